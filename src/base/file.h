@@ -1,0 +1,54 @@
+/* Files, directories and descriptors. Every descriptor made here is close-on-exec. */
+#ifndef MB_BASE_FILE_H
+#define MB_BASE_FILE_H
+
+#include "base/strv.h"
+
+#include <sys/types.h>
+
+/* `mb_auto_fd int fd = open(...);` is closed when it leaves scope. */
+#define mb_auto_fd __attribute__((cleanup(mb_close)))
+
+/* Closes *fd unless it is negative, and sets it to -1. Preserves errno. */
+void mb_close(int *fd);
+
+/* These add to `out`, and refuse more than `limit` bytes. `name` is for messages. */
+int mb_read_fd(int fd, const char *name, size_t limit, struct mb_buf *out, struct mb_error *err);
+int mb_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_error *err);
+
+/* Writes everything, waiting if the descriptor is non-blocking. -1 with errno on failure. */
+int mb_write_all(int fd, const void *data, size_t len);
+
+/* Replaces `path` atomically, through a temporary file beside it. The umask applies to `mode`. */
+int mb_write_file(const char *path, const void *data, size_t len, mode_t mode,
+                  struct mb_error *err);
+
+/* Like mkdir -p. */
+int mb_make_dirs(const char *path, mode_t mode, struct mb_error *err);
+
+/* Like rm -rf: follows no link, and a missing path is no error. */
+int mb_remove_tree(const char *path, struct mb_error *err);
+
+/* Adds the names in a directory, sorted, without "." and "..". */
+int mb_list_dir(const char *path, struct mb_strv *names, struct mb_error *err);
+
+bool mb_is_file(const char *path);
+bool mb_is_dir(const char *path);
+
+/* The last component of `path`, within it. */
+const char *mb_basename(const char *path);
+
+/* These return a new string for the caller to free, or NULL when out of memory. */
+char *mb_dirname(const char *path);
+char *mb_path_join(const char *dir, const char *name); /* an absolute `name` wins */
+char *mb_expand_home(const char *path);                /* a leading ~/ becomes $HOME/ */
+
+/* The path of an executable, found as a shell would; NULL if there is none. The caller frees it. */
+char *mb_find_program(const char *name);
+
+#define MB_TOKEN_SIZE 17
+
+/* Fills `token` with 16 random hex digits and a NUL. */
+int mb_random_token(char token[MB_TOKEN_SIZE], struct mb_error *err);
+
+#endif

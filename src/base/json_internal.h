@@ -1,0 +1,16 @@
+/* What the JSON reader and writer share. */
+#ifndef MB_BASE_JSON_INTERNAL_H
+#define MB_BASE_JSON_INTERNAL_H
+
+#include "base/json.h"
+
+/* Bytes that are not UTF-8 and too many to meet by chance. After a NUL, they end an exact number.
+ * Before four hex digits, they stand for a code unit that has no bytes of its own: a lone
+ * surrogate outside \udc80-\udcff, or a NUL in a key. */
+#define MB_JSON_MARK "\xff\xc0\xf9\xfe\xc1\xfb\xf5\xfd\xf7\xfa"
+#define MB_JSON_MARK_LEN (sizeof MB_JSON_MARK - 1)
+
+/* The shortest digits that read back as `value`, laid out as Python does. */
+void mb_json_add_real(struct mb_buf *out, double value);
+
+#endif

@@ -1,0 +1,165 @@
+#include "base/json_internal.h"
+
+#include "base/text.h"
+
+/* A private style: Python's repr() in place of JSON. */
+#define AS_PYTHON 0x100U
+
+static void write_value(struct mb_buf *out, const json_t *value, unsigned style, unsigned depth);
+
+/* Reads one character as Python would hold it, and returns how many bytes that took. */
+static size_t next_character(const char *text, size_t len, uint32_t *code)
+{
+    size_t size = mb_utf8_decode(text, len, code);
+    char digits[5] = {0};
+
+    if (size)
+        return size;
+    if (len >= MB_JSON_MARK_LEN + 4 && memcmp(text, MB_JSON_MARK, MB_JSON_MARK_LEN) == 0) {
+        memcpy(digits, text + MB_JSON_MARK_LEN, 4);
+        *code = (uint32_t)strtoul(digits, NULL, 16) & 0xffff;
+        return MB_JSON_MARK_LEN + 4;
+    }
+    *code = 0xdc00U | (unsigned char)*text;
+    return 1;
+}
+
+static bool is_visible(uint32_t code)
+{
+    return code >= 0xa0 && !(code >= 0xd800 && code <= 0xdfff) &&
+           !(code >= 0x2028 && code <= 0x202e) && !(code >= 0x2066 && code <= 0x2069);
+}
+
+static void write_character(struct mb_buf *out, uint32_t code, unsigned style)
+{
+    static const char special[] = "\"'\\\n\r\t", letters[] = "\"'\\nrt";
+    const char *found = code && code < 0x80 ? strchr(special, (int)code) : NULL;
+
+    if (found && !(style & MB_JSON_U_ESCAPES))
+        mb_buf_add(out, (char[]){'\\', letters[found - special]}, 2);
+    else if ((style & MB_JSON_UNICODE) && is_visible(code))
+        mb_utf8_encode(out, code);
+    else if ((style & AS_PYTHON) && code <= 0xff)
+        mb_buf_printf(out, "\\x%02x", (unsigned)code);
+    else if (code > 0xffff)
+        mb_buf_printf(out, "\\u%04x\\u%04x", (unsigned)(0xd800 + ((code - 0x10000) >> 10)),
+                      (unsigned)(0xdc00 + (code & 0x3ff)));
+    else
+        mb_buf_printf(out, "\\u%04x", (unsigned)code);
+}
+
+static bool is_plain(char byte, char quote, unsigned style)
+{
+    return byte >= ' ' && byte <= '~' && byte != quote && byte != '\\' &&
+           !(byte == '\'' && (style & MB_JSON_U_ESCAPES));
+}
+
+static void write_string(struct mb_buf *out, const char *text, size_t len, unsigned style)
+{
+    bool single = (style & AS_PYTHON) && (!memchr(text, '\'', len) || memchr(text, '"', len));
+    char quote = single ? '\'' : '"';
+
+    mb_buf_add_char(out, quote);
+    for (size_t at = 0; at < len;) {
+        size_t from = at;
+        uint32_t code;
+        while (at < len && is_plain(text[at], quote, style))
+            at++;
+        mb_buf_add(out, text + from, at - from);
+        if (at < len) {
+            at += next_character(text + at, len - at, &code);
+            write_character(out, code, style);
+        }
+    }
+    mb_buf_add_char(out, quote);
+}
+
+static void break_line(struct mb_buf *out, unsigned style, unsigned depth)
+{
+    if (style & MB_JSON_INDENT)
+        mb_buf_printf(out, "\n%*s", (int)depth * 4, "");
+}
+
+static void start_item(struct mb_buf *out, size_t index, unsigned style, unsigned depth)
+{
+    if (index)
+        mb_buf_add_str(out, (style & MB_JSON_SPACED) && !(style & MB_JSON_INDENT) ? ", " : ",");
+    break_line(out, style, depth);
+}
+
+static void write_array(struct mb_buf *out, const json_t *array, unsigned style, unsigned depth)
+{
+    mb_buf_add_char(out, '[');
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        start_item(out, i, style, depth + 1);
+        write_value(out, json_array_get(array, i), style, depth + 1);
+    }
+    if (json_array_size(array))
+        break_line(out, style, depth);
+    mb_buf_add_char(out, ']');
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void write_object(struct mb_buf *out, const json_t *object, unsigned style, unsigned depth)
+{
+    mb_auto_free const char **keys = calloc(json_object_size(object) + 1, sizeof *keys);
+    size_t count = 0;
+    const char *key;
+    json_t *member;
+
+    if (!keys) {
+        out->failed = true;
+        return;
+    }
+    json_object_foreach((json_t *)object, key, member)
+        keys[count++] = key;
+    if (style & MB_JSON_SORTED)
+        qsort(keys, count, sizeof *keys, compare_keys);
+    mb_buf_add_char(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        start_item(out, i, style, depth + 1);
+        write_string(out, keys[i], strlen(keys[i]), style);
+        mb_buf_add_str(out, style & (MB_JSON_SPACED | MB_JSON_INDENT) ? ": " : ":");
+        write_value(out, json_object_get(object, keys[i]), style, depth + 1);
+    }
+    if (count)
+        break_line(out, style, depth);
+    mb_buf_add_char(out, '}');
+}
+
+static void write_value(struct mb_buf *out, const json_t *value, unsigned style, unsigned depth)
+{
+    if (json_is_object(value))
+        write_object(out, value, style, depth);
+    else if (json_is_array(value))
+        write_array(out, value, style, depth);
+    else if (mb_json_is_string(value))
+        write_string(out, json_string_value(value), json_string_length(value), style);
+    else if (json_is_string(value))
+        mb_buf_add_str(out, json_string_value(value)); /* an exact number's digits */
+    else if (json_is_integer(value))
+        mb_buf_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value))
+        mb_json_add_real(out, json_real_value(value));
+    else if (style & AS_PYTHON)
+        mb_buf_add_str(out, json_is_true(value) ? "True" : json_is_false(value) ? "False" : "None");
+    else
+        mb_buf_add_str(out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
+}
+
+void mb_json_write(struct mb_buf *out, const json_t *value, unsigned style)
+{
+    write_value(out, value, style, 0);
+}
+
+void mb_json_add_str(struct mb_buf *out, const json_t *value)
+{
+    if (mb_json_is_string(value))
+        mb_buf_add(out, json_string_value(value), json_string_length(value));
+    else
+        write_value(out, value, AS_PYTHON | MB_JSON_SPACED | MB_JSON_UNICODE, 0);
+}

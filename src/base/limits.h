@@ -1,0 +1,17 @@
+/* Every stated limit, each well above real use. docs/security.md lists them for users. */
+#ifndef MB_BASE_LIMITS_H
+#define MB_BASE_LIMITS_H
+
+#include "base/common.h"
+
+#define MB_MAX_TEXT_FILE (64 * MB_MIB) /* an inventory, playbook, vars or configuration file */
+#define MB_MAX_ARGS (64 * MB_MIB)      /* one task's arguments, as JSON */
+#define MB_MAX_PAYLOAD (256 * MB_MIB)
+#define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
+#define MB_MAX_DEPTH 200               /* nesting in JSON and YAML */
+#define MB_MAX_VALUES 4000000          /* values in one JSON or YAML document, aliases expanded */
+#define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */
+#define MB_MAX_INCLUDE_DEPTH 64
+#define MB_DEFAULT_MAX_OUTPUT (64 * MB_MIB)
+
+#endif
