@@ -1,0 +1,93 @@
+/* A task: one module or action, for one host. This is the layer that `run` and `play` share. It
+ * finds the module, does the controller's half if there is one, and gives a result in Ansible's
+ * shape. Loops, conditions, registering and failure policy belong to the caller.
+ */
+#ifndef MB_ACTION_TASK_H
+#define MB_ACTION_TASK_H
+
+#include "base/json.h"
+#include "host/engine.h"
+
+struct mb_config;
+struct mb_scope;
+
+enum mb_status {
+    MB_STATUS_OK,
+    MB_STATUS_CHANGED,
+    MB_STATUS_FAILED,
+    MB_STATUS_SKIPPED,
+    MB_STATUS_UNREACHABLE,
+};
+
+/* Where a name is looked up, before the configured places. Each list may be NULL. */
+struct mb_search {
+    const struct mb_strv *dirs; /* roles, then the playbook's folder: library/, files/, ... */
+    const struct mb_strv *collections; /* the `collections` keyword */
+};
+
+/* Everything a task points to is borrowed, and must last until `done` is called. */
+struct mb_task {
+    const char *host;    /* the host whose task this is, even when delegated */
+    const char *module;  /* as the user wrote it */
+    json_t *args;        /* templated; free-form text is under _raw_params */
+    json_t *environment; /* a templated mapping, or NULL */
+    const struct mb_target *target;
+    struct mb_scope *scope; /* for the actions that evaluate: template, debug, assert, package */
+    struct mb_search search;
+    bool check_mode, diff, no_log;
+    unsigned timeout; /* seconds; 0 for none */
+    unsigned async;   /* the job's limit in seconds; 0 to run in the foreground */
+    unsigned poll;    /* seconds between looks at an async job; 0 to leave it running */
+};
+
+/* Borrowed for the length of the callback; take a reference to keep `value`. */
+struct mb_result {
+    enum mb_status status;
+    json_t *value;      /* a mapping that always has `changed`. Not censored for no_log. */
+    const char *runner; /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
+    const char *kept;   /* the payload's path on the host, or NULL */
+    double elapsed_ms;
+    json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
+};
+
+/* What the tasks of one run share: the loop, the engine, modules found and code packed. */
+struct mb_runtime;
+
+struct mb_runtime_hooks {
+    const struct mb_log *log;
+    const struct mb_prompter *prompter;
+    /* A task's output as it comes. NULL unless the user asked for it. */
+    void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
+    void *context;
+};
+
+/* `loop`, `config` and what `hooks` points to are borrowed. */
+struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *config,
+                                  const struct mb_runtime_hooks *hooks, struct mb_error *err);
+
+/* Cuts every task short, and fails those started later. Each still gets its `done`. */
+void mb_runtime_cancel(struct mb_runtime *runtime);
+
+/* Says that a host has no more tasks, so that its idle links can close now. */
+void mb_runtime_release_host(struct mb_runtime *runtime, const char *host);
+
+/* Closes the links and runs the loop until they are gone. Call it from outside the loop. */
+void mb_runtime_free(struct mb_runtime *runtime);
+
+/* Checks, contacting no host, that a task of this name can run: the module exists, and modball has
+ * its controller half if it needs one. `args` may be NULL or hold templates; only its keys count.
+ */
+int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,
+                  const struct mb_search *search, struct mb_error *err);
+
+/* Starts a task. Unless this fails for want of memory, `done` is called once, later, from the loop,
+ * and every other failure is a result. The caller bounds how many tasks run at once. */
+int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,
+                  void (*done)(void *owner, const struct mb_result *result), void *owner,
+                  struct mb_error *err);
+
+/* The status that a result's unreachable, failed, skipped and changed members amount to. */
+enum mb_status mb_status_of(const json_t *value);
+const char *mb_status_name(enum mb_status status);
+
+#endif

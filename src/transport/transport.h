@@ -1,0 +1,100 @@
+/* A transport carries byte streams to commands on a host: locally, through libssh2, or through the
+ * system's ssh. Everything runs on one libuv loop, and nothing here blocks it.
+ *
+ * No event fires from within a call made here; each comes later, from the loop. Any function may be
+ * called from within an event, mb_stream_close() and mb_connection_close() included.
+ */
+#ifndef MB_TRANSPORT_TRANSPORT_H
+#define MB_TRANSPORT_TRANSPORT_H
+
+#include "base/error.h"
+#include "base/log.h"
+
+#include <uv.h>
+
+enum mb_transport_kind {
+    MB_TRANSPORT_SSH, /* libssh2, unless the host needs what only OpenSSH does */
+    MB_TRANSPORT_LIBSSH2,
+    MB_TRANSPORT_OPENSSH,
+    MB_TRANSPORT_LOCAL,
+};
+
+/* Where and how to log in. NULL or 0 leaves a setting to ssh_config, or to ssh's default. */
+struct mb_endpoint {
+    enum mb_transport_kind kind;
+    const char *name;    /* the inventory's name for the host, for the trace */
+    const char *address; /* what a user would give to ssh */
+    unsigned port;
+    const char *user;
+    const char *password;
+    const char *private_key;
+    const char *known_hosts;
+    const char *ssh_config; /* a file, or "none" */
+    const char *ssh_executable;
+    const char *ssh_args; /* ssh_args, ssh_common_args and ssh_extra_args, as one shell line */
+    bool skip_host_key_check;
+    unsigned timeout; /* seconds to connect and log in */
+};
+
+/* Asks the user a question without blocking. `reply` is called once, later, from the loop, with
+ * the answer (wiped on return) or with NULL if there is none to be had. */
+struct mb_prompter {
+    void (*ask)(void *context, const char *question, bool secret,
+                void (*reply)(void *asker, const char *answer), void *asker);
+    void *context;
+};
+
+/* What the connections of one run share: parsed ssh_config and known_hosts, keys and answers. */
+struct mb_transports;
+
+/* `log` and `prompter` are borrowed and may be NULL; with no prompter nothing is ever asked. */
+struct mb_transports *mb_transports_new(uv_loop_t *loop, const struct mb_log *log,
+                                        const struct mb_prompter *prompter, struct mb_error *err);
+
+/* Call once every connection is closed and the loop has run dry. */
+void mb_transports_free(struct mb_transports *transports);
+
+/* One login, shared by its streams. It is made when a stream needs it, and again if it was lost. */
+struct mb_connection;
+
+/* Copies `endpoint`. */
+struct mb_connection *mb_connection_new(struct mb_transports *transports,
+                                        const struct mb_endpoint *endpoint, struct mb_error *err);
+
+/* Call once its streams are closed. The logout finishes on the loop, within a deadline. */
+void mb_connection_close(struct mb_connection *connection);
+
+/* One running command, in a session of its own. */
+struct mb_stream;
+
+struct mb_stream_events {
+    /* The login succeeded and the command was started. May be NULL. */
+    void (*started)(void *owner);
+    void (*output)(void *owner, bool is_stderr, const char *data, size_t len);
+    /* All that was written has been sent. May be NULL. */
+    void (*drained)(void *owner);
+    /* The last event, after all output. `failure` is NULL if the command ended by itself, with
+     * `status` its exit status or 128 plus its signal. The owner still closes the stream. */
+    void (*ended)(void *owner, int status, const struct mb_error *failure);
+};
+
+/* `command` is a line for the login shell. With `terminal` it runs on a pseudo-terminal, where
+ * stderr joins stdout and no escape character is special. `events` is borrowed. */
+struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *command,
+                                 bool terminal, const struct mb_stream_events *events, void *owner,
+                                 struct mb_error *err);
+
+/* Queues a copy of `data`, also before the command has started. A failure comes as `ended`. */
+void mb_stream_write(struct mb_stream *stream, const void *data, size_t len);
+
+/* How many bytes are queued. A large upload waits for `drained` when this grows. */
+size_t mb_stream_backlog(const struct mb_stream *stream);
+
+/* Ends the command's stdin once the queue is sent; on a terminal, hangs up. Events go on. */
+void mb_stream_finish(struct mb_stream *stream);
+
+/* Gives the stream up; no event follows. A command still running sees its stdin end, and is not
+ * signalled. What is left of the stream leaves the loop within a deadline. */
+void mb_stream_close(struct mb_stream *stream);
+
+#endif
