@@ -1,0 +1,3 @@
+libcore_la_SOURCES += \
+	src/inventory/config.h \
+	src/inventory/inventory.h

@@ -1,0 +1,39 @@
+/* Where a task runs and as whom, from the settings, the task's keywords and the host's variables.
+ * Each of those beats the one before, as in Ansible.
+ */
+#ifndef MB_ACTION_TARGET_H
+#define MB_ACTION_TARGET_H
+
+#include "host/engine.h"
+
+struct mb_config;
+struct mb_scope;
+
+/* The templated keywords of a task, each as written: "2222" is as good a port as 2222. NULL and
+ * JSON null mean that the keyword is absent. */
+struct mb_target_keywords {
+    const json_t *connection;
+    const json_t *remote_user;
+    const json_t *port;
+    const json_t *become;
+    const json_t *become_user;
+    const json_t *become_method;
+    const json_t *become_flags;
+    const json_t *become_exe;
+};
+
+/* `host` is the inventory's name for the host that is contacted, the delegate if there is one, and
+ * `scope` holds that host's variables. `keywords` and `scope` may be NULL. The result borrows
+ * nothing; free it with mb_target_free(). */
+struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
+                                    const struct mb_target_keywords *keywords,
+                                    struct mb_scope *scope, struct mb_error *err);
+
+/* Wipes the passwords. */
+void mb_target_free(struct mb_target *target);
+
+/* These refuse by name what modball does not support, so a playbook can be checked beforehand. */
+int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err);
+int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err);
+
+#endif

@@ -1,0 +1,68 @@
+/* Hosts, groups and their variables, read and matched as Ansible does. */
+#ifndef MB_INVENTORY_INVENTORY_H
+#define MB_INVENTORY_INVENTORY_H
+
+#include "base/json.h"
+
+struct mb_config;
+struct mb_log;
+struct mb_scope;
+
+struct mb_inventory;
+
+/* A host lasts as long as its inventory. */
+struct mb_host;
+
+/* `{0}` is valid and empty. */
+struct mb_hosts {
+    struct mb_host **items;
+    size_t count;
+};
+
+#define mb_auto_hosts __attribute__((cleanup(mb_hosts_free)))
+
+void mb_hosts_free(struct mb_hosts *hosts);
+
+/* Reads each source in turn: a comma list, a file, a script or a folder. With no `sources` (NULL or
+ * empty) it reads those of the settings. `config` and `log` are borrowed; `log` may be NULL. */
+struct mb_inventory *mb_inventory_load(const struct mb_config *config,
+                                       const struct mb_strv *sources, const struct mb_log *log,
+                                       struct mb_error *err);
+void mb_inventory_free(struct mb_inventory *inventory);
+
+/* Names the playbook's folder, whose group_vars/ and host_vars/ beat those of the sources. It takes
+ * the place of the one named before. */
+int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
+                                  struct mb_error *err);
+
+/* Narrows every later selection, as -l does. `pattern` may hold @FILE. */
+int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, struct mb_error *err);
+
+/* Fills the empty `hosts` with those that match, in Ansible's order. To match none is no error. */
+int mb_inventory_select(struct mb_inventory *inventory, const char *pattern, struct mb_hosts *hosts,
+                        struct mb_error *err);
+
+/* The host of that name. One that is not listed (localhost, or a delegate) is made, in no group. */
+struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
+                                  struct mb_error *err);
+
+/* Like mb_inventory_host(), but NULL unless the host is listed or is localhost. */
+struct mb_host *mb_inventory_find(struct mb_inventory *inventory, const char *name);
+
+const char *mb_host_name(const struct mb_host *host);
+
+/* Hosts are numbered from 0 as they are made, so that a caller can keep their state in an array.
+ * The count grows when mb_inventory_host() makes one. */
+size_t mb_host_index(const struct mb_host *host);
+size_t mb_inventory_count(const struct mb_inventory *inventory);
+
+/* The `groups` variable: each group's name, and a list of its hosts' names. Borrowed. */
+json_t *mb_inventory_groups(struct mb_inventory *inventory, struct mb_error *err);
+
+/* Pushes a host's variables, weakest first: its groups', group_vars/, its own, host_vars/, and then
+ * inventory_hostname, group_names, groups, inventory_dir and their like. The scope must not outlast
+ * the inventory. Files are read on first need, so this is where a bad one is reported. */
+int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
+                           struct mb_scope *scope, struct mb_error *err);
+
+#endif
