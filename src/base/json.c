@@ -125,6 +125,61 @@ int mb_json_set(json_t *object, const char *key, json_t *value)
     return json_object_set_new_nocheck(object, key, value);
 }
 
+void mb_json_add_key(struct mb_buf *out, const json_t *scalar)
+{
+    if (!mb_json_is_string(scalar)) {
+        mb_buf_add_str(out, MB_JSON_KEY_MARK);
+        mb_json_write(out, scalar, 0);
+        return;
+    }
+    const char *text = json_string_value(scalar);
+    for (size_t i = 0, len = mb_json_text_length(scalar); i < len; i++) {
+        if (text[i])
+            mb_buf_add_char(out, text[i]);
+        else
+            mb_buf_add_str(out, MB_JSON_MARK "0000");
+    }
+}
+
+const char *mb_json_key_text(const char *key)
+{
+    const char *text = mb_after(key, MB_JSON_KEY_MARK);
+
+    return text ? text : key;
+}
+
+json_t *mb_json_key_value(const char *key)
+{
+    const char *text = mb_json_key_text(key);
+    struct mb_error ignored;
+    json_t *typed = text == key ? NULL : mb_json_parse(text, strlen(text), &ignored);
+
+    return typed ? typed : mb_json_string(text);
+}
+
+json_t *mb_json_literal(const char *data, size_t len)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_buf_add(&text, data, len);
+    mb_buf_add(&text, MB_JSON_LITERAL_MARK, sizeof MB_JSON_LITERAL_MARK - 1);
+    return mb_json_from_buf(&text);
+}
+
+bool mb_json_is_literal(const json_t *value)
+{
+    size_t len = json_string_length(value), tail = sizeof MB_JSON_LITERAL_MARK - 1;
+
+    return len >= tail &&
+           memcmp(json_string_value(value) + len - tail, MB_JSON_LITERAL_MARK, tail) == 0;
+}
+
+size_t mb_json_text_length(const json_t *string)
+{
+    return json_string_length(string) -
+           (mb_json_is_literal(string) ? sizeof MB_JSON_LITERAL_MARK - 1 : 0);
+}
+
 static bool is_exact_number(const json_t *value)
 {
     const char *text = json_string_value(value);

@@ -8,6 +8,10 @@
  *   json_pack's "s", and set members with mb_json_set().
  * - A number that would not print back digit for digit (2^80, 1.10, NaN) is an "exact number": a
  *   jansson string of its digits with a hidden mark. mb_json_is_string() tells the two apart.
+ * - A key that YAML or a template gave as a number, boolean or null is a "typed key": its JSON text
+ *   behind a hidden mark. It keeps its type in templates, and is written as a plain string.
+ * - A string that YAML tagged !unsafe, and that would otherwise be a template, is a "literal": its
+ *   text, then a NUL and a hidden mark. Templating and writing both drop the mark.
  */
 #ifndef MB_BASE_JSON_H
 #define MB_BASE_JSON_H
@@ -21,11 +25,12 @@ json_t *mb_json_parse(const char *text, size_t len, struct mb_error *err);
 
 /* With no flag: compact, one line, ASCII only. */
 enum mb_json_style {
-    MB_JSON_SPACED = 1,     /* ", " and ": ", as Python writes them */
-    MB_JSON_INDENT = 2,     /* one member a line, four spaces a level */
-    MB_JSON_SORTED = 4,     /* members by name */
-    MB_JSON_UNICODE = 8,    /* printable characters beyond ASCII as they are */
-    MB_JSON_U_ESCAPES = 16, /* every escape as \uXXXX, so the text can sit in a Python literal */
+    MB_JSON_SPACED = 1,      /* ", " and ": ", as Python writes them */
+    MB_JSON_INDENT = 2,      /* one member a line, four spaces a level */
+    MB_JSON_SORTED = 4,      /* members by name */
+    MB_JSON_UNICODE = 8,     /* printable characters beyond ASCII as they are */
+    MB_JSON_U_ESCAPES = 16,  /* every escape as \uXXXX, so the text can sit in a Python literal */
+    MB_JSON_TYPED_KEYS = 32, /* typed keys with their marks, so that they read back typed */
 };
 void mb_json_write(struct mb_buf *out, const json_t *value, unsigned style);
 
@@ -40,6 +45,19 @@ json_t *mb_json_number(const char *digits, size_t len); /* a valid JSON number, 
 /* Takes over `value`, even on failure. -1 if `object` or `value` is NULL, or out of memory, so
  * that `failed |= mb_json_set(...)` can run several times before one check. */
 int mb_json_set(json_t *object, const char *key, json_t *value);
+
+/* Adds the key that stands for `scalar`: a typed key, unless it is a string. */
+void mb_json_add_key(struct mb_buf *out, const json_t *scalar);
+
+/* The key as people read it, within `key`; and as a value of its own type, a new reference. */
+const char *mb_json_key_text(const char *key);
+json_t *mb_json_key_value(const char *key);
+
+json_t *mb_json_literal(const char *data, size_t len);
+bool mb_json_is_literal(const json_t *value);
+
+/* The length of a string's text, which for a literal is less than json_string_length(). */
+size_t mb_json_text_length(const json_t *string);
 
 bool mb_json_is_string(const json_t *value);
 bool mb_json_is_number(const json_t *value);

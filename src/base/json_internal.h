@@ -10,6 +10,10 @@
 #define MB_JSON_MARK "\xff\xc0\xf9\xfe\xc1\xfb\xf5\xfd\xf7\xfa"
 #define MB_JSON_MARK_LEN (sizeof MB_JSON_MARK - 1)
 
+/* The first starts a typed key; the second ends a literal. */
+#define MB_JSON_KEY_MARK "\xff\xc0\xf9\xfe\xc1\xfb\xf5\xfd\xf7\xf8"
+#define MB_JSON_LITERAL_MARK "\0" MB_JSON_MARK "!"
+
 /* The shortest digits that read back as `value`, laid out as Python does. */
 void mb_json_add_real(struct mb_buf *out, double value);
 

@@ -101,7 +101,21 @@ static void write_array(struct mb_buf *out, const json_t *array, unsigned style,
 
 static int compare_keys(const void *a, const void *b)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return strcmp(mb_json_key_text(*(const char *const *)a),
+                  mb_json_key_text(*(const char *const *)b));
+}
+
+static void write_key(struct mb_buf *out, const char *key, unsigned style)
+{
+    const char *text = style & MB_JSON_TYPED_KEYS ? key : mb_json_key_text(key);
+
+    if (text == key || !(style & AS_PYTHON)) {
+        write_string(out, text, strlen(text), style);
+        return;
+    }
+    json_auto_t *value = mb_json_key_value(key);
+    out->failed |= !value;
+    write_value(out, value, style, 0);
 }
 
 static void write_object(struct mb_buf *out, const json_t *object, unsigned style, unsigned depth)
@@ -122,7 +136,7 @@ static void write_object(struct mb_buf *out, const json_t *object, unsigned styl
     mb_buf_add_char(out, '{');
     for (size_t i = 0; i < count; i++) {
         start_item(out, i, style, depth + 1);
-        write_string(out, keys[i], strlen(keys[i]), style);
+        write_key(out, keys[i], style);
         mb_buf_add_str(out, style & (MB_JSON_SPACED | MB_JSON_INDENT) ? ": " : ":");
         write_value(out, json_object_get(object, keys[i]), style, depth + 1);
     }
@@ -138,7 +152,7 @@ static void write_value(struct mb_buf *out, const json_t *value, unsigned style,
     else if (json_is_array(value))
         write_array(out, value, style, depth);
     else if (mb_json_is_string(value))
-        write_string(out, json_string_value(value), json_string_length(value), style);
+        write_string(out, json_string_value(value), mb_json_text_length(value), style);
     else if (json_is_string(value))
         mb_buf_add_str(out, json_string_value(value)); /* an exact number's digits */
     else if (json_is_integer(value))
@@ -159,7 +173,7 @@ void mb_json_write(struct mb_buf *out, const json_t *value, unsigned style)
 void mb_json_add_str(struct mb_buf *out, const json_t *value)
 {
     if (mb_json_is_string(value))
-        mb_buf_add(out, json_string_value(value), json_string_length(value));
+        mb_buf_add(out, json_string_value(value), mb_json_text_length(value));
     else
         write_value(out, value, AS_PYTHON | MB_JSON_SPACED | MB_JSON_UNICODE, 0);
 }

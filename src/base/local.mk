@@ -25,4 +25,5 @@ libcore_la_SOURCES += \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/textfile.c \
-	src/base/textfile.h
+	src/base/textfile.h \
+	src/base/yaml.h

@@ -1,0 +1,4 @@
+libcore_la_SOURCES += \
+	src/vars/scope.h \
+	src/vars/templar.h \
+	src/vars/template.h
