@@ -8,6 +8,7 @@
 #define MB_MAX_ARGS (64 * MB_MIB)      /* one task's arguments, as JSON */
 #define MB_MAX_PAYLOAD (256 * MB_MIB)
 #define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
+#define MB_MAX_MEMBERS 20000           /* files in a payload */
 #define MB_MAX_DEPTH 200               /* nesting in JSON and YAML */
 #define MB_MAX_VALUES 4000000          /* values in one JSON or YAML document, aliases expanded */
 #define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */

@@ -1,10 +1,13 @@
 libcore_la_SOURCES += \
+	src/base/ansiballz.h \
 	src/base/buf.c \
 	src/base/buf.h \
 	src/base/common.c \
 	src/base/common.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/explode.c \
+	src/base/explode.h \
 	src/base/file.c \
 	src/base/file.h \
 	src/base/frame.c \
@@ -26,4 +29,9 @@ libcore_la_SOURCES += \
 	src/base/text.h \
 	src/base/textfile.c \
 	src/base/textfile.h \
-	src/base/yaml.h
+	src/base/yaml.h \
+	src/base/zip.c \
+	src/base/zip.h \
+	src/base/zip_format.h \
+	src/base/zip_write.c \
+	src/base/zip_write.h

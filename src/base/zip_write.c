@@ -1,0 +1,109 @@
+#include "base/zip_write.h"
+
+#include "base/zip_format.h"
+
+#include <sys/stat.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    VERSION_NEEDED = 20,
+    FIRST_DOS_DATE = 1 << 5 | 1, /* 1980-01-01 */
+    DEFLATE_LEVEL = 1,
+    DEFLATE_MEMORY_LEVEL = 8,
+};
+
+static void add16(struct mb_buf *out, size_t value)
+{
+    unsigned char bytes[] = {value & 0xff, value >> 8 & 0xff};
+
+    mb_buf_add(out, bytes, sizeof bytes);
+}
+
+static void add32(struct mb_buf *out, size_t value)
+{
+    add16(out, value);
+    add16(out, value >> 16);
+}
+
+/* The fields that a member's header and its directory entry have in common. */
+static void add_description(struct mb_buf *out, const struct mb_zip_entry *entry)
+{
+    add16(out, VERSION_NEEDED);
+    add16(out, ZIP_FLAG_UTF8);
+    add16(out, entry->deflated ? ZIP_DEFLATED : ZIP_STORED);
+    add16(out, 0); /* midnight */
+    add16(out, FIRST_DOS_DATE);
+    add32(out, entry->crc);
+    add32(out, entry->packed_size);
+    add32(out, entry->size);
+    add16(out, strlen(entry->name));
+    add16(out, 0); /* no extra field */
+}
+
+/* False if that saves nothing, or if `out` has failed. */
+static bool deflate_smaller(struct mb_buf *out, const char *data, size_t len)
+{
+    z_stream stream = {
+        .next_in = (const Bytef *)data,
+        .avail_in = (uInt)len,
+        .next_out = (Bytef *)mb_buf_reserve(out, len),
+        .avail_out = (uInt)len,
+    };
+
+    if (out->failed || deflateInit2(&stream, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS,
+                                    DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
+        out->failed = true;
+        return false;
+    }
+    bool smaller = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out > 0;
+    mb_buf_commit(out, stream.total_out);
+    deflateEnd(&stream);
+    return smaller;
+}
+
+void mb_zip_add_member(struct mb_buf *out, struct mb_zip_entry *entry, const char *data, size_t len)
+{
+    mb_auto_buf struct mb_buf packed = {0};
+
+    entry->deflated = entry->deflated && len > 0 && deflate_smaller(&packed, data, len);
+    entry->crc = (uint32_t)crc32(0, (const Bytef *)data, (uInt)len);
+    entry->size = len;
+    entry->packed_size = entry->deflated ? packed.len : len;
+    out->failed |= packed.failed;
+    mb_buf_add_str(out, ZIP_LOCAL_MAGIC);
+    add_description(out, entry);
+    mb_buf_add_str(out, entry->name);
+    mb_buf_add(out, entry->deflated ? packed.data : data, entry->packed_size);
+}
+
+size_t mb_zip_member_size(const struct mb_zip_entry *entry)
+{
+    return ZIP_LOCAL_SIZE + strlen(entry->name) + entry->packed_size;
+}
+
+void mb_zip_add_entry(struct mb_buf *out, const struct mb_zip_entry *entry, size_t member_offset)
+{
+    mb_buf_add_str(out, ZIP_ENTRY_MAGIC);
+    add16(out, ZIP_SYSTEM_UNIX << 8 | VERSION_NEEDED);
+    add_description(out, entry);
+    add16(out, 0); /* no comment */
+    add16(out, 0); /* disk number */
+    add32(out, 0); /* internal and DOS attributes */
+    add16(out, S_IFREG | (entry->executable ? 0700 : 0600));
+    add32(out, member_offset);
+    mb_buf_add_str(out, entry->name);
+}
+
+void mb_zip_add_end(struct mb_buf *out, size_t count, size_t directory_offset,
+                    size_t directory_size)
+{
+    mb_buf_add_str(out, ZIP_END_MAGIC);
+    add32(out, 0); /* disk numbers */
+    add16(out, count);
+    add16(out, count);
+    add32(out, directory_size);
+    add32(out, directory_offset);
+    add16(out, 0); /* no comment */
+}
