@@ -14,5 +14,6 @@
 #define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */
 #define MB_MAX_INCLUDE_DEPTH 64
 #define MB_DEFAULT_MAX_OUTPUT (64 * MB_MIB)
+#define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
 
 #endif

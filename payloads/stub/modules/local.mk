@@ -1,0 +1,17 @@
+# The native modules, and the code that only they use.
+NATIVE_SOURCES = \
+	payloads/stub/native.h \
+	payloads/stub/modules/ping.c \
+	payloads/stub/native/accounts.c \
+	payloads/stub/native/accounts.h \
+	payloads/stub/native/child.c \
+	payloads/stub/native/child.h \
+	payloads/stub/native/module.c \
+	payloads/stub/native/module.h \
+	payloads/stub/native/path.c \
+	payloads/stub/native/path.h \
+	payloads/stub/native/pool.c \
+	payloads/stub/native/pool.h \
+	payloads/stub/native/registry.c \
+	payloads/stub/native/spec.c \
+	payloads/stub/native/spec.h

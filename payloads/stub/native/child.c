@@ -1,0 +1,233 @@
+#include "native/child.h"
+
+#include "base/limits.h"
+#include "base/log.h"
+#include "native/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long after its exit a child's output may still come, as from `exec > >(tee log)`. */
+#define LINGER_MS 1000
+#define READ_SIZE (64 * MB_KIB)
+
+/* The first three are numbered as in the child. A byte on EXITED wakes poll() for SIGCHLD. */
+enum {
+    INPUT,
+    OUTPUT,
+    ERRORS,
+    EXITED,
+    EXEC_ERROR,
+    PIPES
+};
+
+struct running {
+    struct child *child;
+    pid_t pid; /* 0 once it has been reaped */
+    struct pollfd ours[PIPES];
+    int theirs[PIPES];
+    size_t sent;
+};
+
+static volatile sig_atomic_t exited_fd = -1;
+
+static void on_child_exit(int signal_number)
+{
+    int saved = errno;
+    ssize_t ignored = write(exited_fd, "", 1);
+
+    (void)signal_number;
+    (void)ignored;
+    errno = saved;
+}
+
+static void open_pipes(struct running *run)
+{
+    for (int i = 0; i < PIPES; i++) {
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            module_fail_errno("cannot make a pipe");
+        run->ours[i].fd = ends[i == INPUT];
+        run->ours[i].events = i == INPUT ? POLLOUT : POLLIN;
+        run->theirs[i] = ends[i != INPUT];
+    }
+    if (fcntl(run->ours[INPUT].fd, F_SETFL, O_NONBLOCK) < 0 ||
+        fcntl(run->theirs[EXITED], F_SETFL, O_NONBLOCK) < 0)
+        module_fail_errno("cannot set up a pipe");
+}
+
+static _Noreturn void become_child(const struct running *run)
+{
+    const struct child *child = run->child;
+    int fd = INPUT;
+
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    mb_close(&task.live_fd);
+    while (fd <= ERRORS && dup2(run->theirs[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0)
+        fd++;
+    if (fd > ERRORS)
+        execvp(child->program ? child->program : child->argv[0], (char *const *)child->argv);
+    int reason = errno;
+    mb_write_all(run->theirs[EXEC_ERROR], &reason, sizeof reason);
+    _exit(127);
+}
+
+static void start(struct running *run)
+{
+    struct sigaction action = {.sa_handler = on_child_exit, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
+    int reason;
+
+    open_pipes(run);
+    exited_fd = run->theirs[EXITED];
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, SIGCHLD);
+    if (sigaction(SIGCHLD, &action, NULL) < 0 ||
+        sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL) < 0 || (run->pid = fork()) < 0)
+        module_fail_errno("cannot start %s", run->child->argv[0]);
+    if (run->pid == 0)
+        become_child(run);
+    for (int i = 0; i < PIPES; i++)
+        if (i != EXITED)
+            mb_close(&run->theirs[i]);
+    if (read(run->ours[EXEC_ERROR].fd, &reason, sizeof reason) == sizeof reason)
+        run->child->start_error = reason;
+}
+
+static void feed(struct running *run)
+{
+    const struct child *child = run->child;
+    size_t left = child->input_len - run->sent;
+    ssize_t wrote = left ? write(run->ours[INPUT].fd, child->input + run->sent, left) : 0;
+
+    if (wrote > 0)
+        run->sent += (size_t)wrote;
+    if (run->sent == child->input_len || (wrote < 0 && errno != EAGAIN && errno != EINTR))
+        mb_close(&run->ours[INPUT].fd);
+}
+
+static void collect(struct running *run, int stream, size_t most)
+{
+    struct child *child = run->child;
+    struct mb_buf *output = stream == OUTPUT ? &child->out : &child->err;
+    char block[READ_SIZE];
+    ssize_t got = read(run->ours[stream].fd, block, most < sizeof block ? most : sizeof block);
+
+    if (got <= 0) {
+        mb_close(&run->ours[stream].fd);
+        return;
+    }
+    if (child->live && task.live_fd >= 0 && mb_write_all(task.live_fd, block, (size_t)got) < 0)
+        mb_close(&task.live_fd);
+    mb_buf_add(output, block, (size_t)got);
+    if (output->failed || child->out.len + child->err.len > MB_MAX_COMMAND_OUTPUT) {
+        if (run->pid)
+            kill(run->pid, SIGKILL);
+        module_fail("%s was stopped after %zu bytes of stdout and %zu of stderr, which is %s: "
+                    "send its output to a file",
+                    child->argv[0], child->out.len, child->err.len,
+                    output->failed ? "all that fits in memory" : "past the limit");
+    }
+}
+
+/* Takes what is in the pipe now, but nothing that a daemon goes on to write. */
+static void drain(struct running *run, int stream)
+{
+    int waiting = 0;
+
+    if (run->ours[stream].fd < 0 || ioctl(run->ours[stream].fd, FIONREAD, &waiting) < 0)
+        return;
+    for (; waiting > 0 && run->ours[stream].fd >= 0; waiting -= (int)READ_SIZE)
+        collect(run, stream, (size_t)waiting);
+}
+
+static bool reap(struct running *run)
+{
+    char wakeups[64];
+    int status;
+
+    if (read(run->ours[EXITED].fd, wakeups, sizeof wakeups) < 0 || !run->pid ||
+        waitpid(run->pid, &status, WNOHANG) != run->pid)
+        return false;
+    run->child->rc = WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+    run->pid = 0;
+    return true;
+}
+
+static void serve(struct running *run)
+{
+    double deadline = run->child->time_limit ? mb_now_ms() + run->child->time_limit * 1e3 : 0;
+
+    while (run->pid || run->ours[OUTPUT].fd >= 0 || run->ours[ERRORS].fd >= 0) {
+        double left = deadline - mb_now_ms();
+        if (deadline && left <= 0) {
+            if (!run->pid)
+                return;
+            kill(run->pid, SIGKILL);
+            deadline = 0;
+        }
+        if (poll(run->ours, EXITED + 1,
+                 !deadline    ? -1
+                 : left > 1e6 ? 1000000
+                              : (int)left + 1) < 0) {
+            if (errno != EINTR)
+                module_fail_errno("cannot wait for %s", run->child->argv[0]);
+            continue;
+        }
+        if (run->ours[INPUT].revents)
+            feed(run);
+        for (int stream = OUTPUT; stream <= ERRORS; stream++)
+            if (run->ours[stream].revents)
+                collect(run, stream, READ_SIZE);
+        if (run->ours[EXITED].revents && reap(run))
+            deadline = mb_now_ms() + LINGER_MS;
+    }
+}
+
+static void move_to_pool(struct mb_buf *output)
+{
+    size_t len = output->len;
+    char *data = pool_string(output);
+
+    *output = (struct mb_buf){.data = data, .len = len};
+}
+
+void child_run(struct child *child)
+{
+    struct running run = {.child = child};
+
+    start(&run);
+    serve(&run);
+    drain(&run, OUTPUT);
+    drain(&run, ERRORS);
+    signal(SIGCHLD, SIG_DFL);
+    mb_close(&run.theirs[EXITED]);
+    for (int i = 0; i < PIPES; i++)
+        mb_close(&run.ours[i].fd);
+    move_to_pool(&child->out);
+    move_to_pool(&child->err);
+}
+
+const char *child_find_tool(const char *name)
+{
+    char *path = mb_find_program(name);
+
+    for (char **dir = pool_split("/sbin /usr/sbin /usr/local/sbin", " "); !path && *dir; dir++)
+        path = mb_find_program(path_join(*dir, name));
+    return path ? pool_adopt(path) : NULL;
+}
+
+char *child_output(const char *const *argv)
+{
+    struct child child = {.argv = argv, .program = child_find_tool(argv[0])};
+
+    if (!child.program)
+        return NULL;
+    child_run(&child);
+    return child.rc == 0 ? child.out.data : NULL;
+}

@@ -1,0 +1,31 @@
+/* Other programs, run on a module's behalf. They stay in its process group. */
+#ifndef MB_NATIVE_CHILD_H
+#define MB_NATIVE_CHILD_H
+
+#include "base/file.h"
+#include "native/module.h"
+
+struct child {
+    const char *const *argv;
+    const char *program; /* if it is not argv[0] */
+    const char *input;
+    size_t input_len;
+    bool live;      /* pass the output on to task.live_fd too */
+    int time_limit; /* seconds until it is killed; 0 for none */
+
+    int start_error; /* an errno value, if it never ran */
+    int rc;          /* the exit status, or minus the signal */
+    struct mb_buf out, err;
+};
+
+/* Returns when the child has exited, even if something that it started still holds its output.
+ * Fails the module once the output passes MB_MAX_COMMAND_OUTPUT. The output goes in the pool. */
+void child_run(struct child *child);
+
+/* The path of a system tool, from PATH or the sbin directories; NULL if the host lacks it. */
+const char *child_find_tool(const char *name);
+
+/* What the tool argv[0] prints, or NULL if the host lacks it or it fails. */
+char *child_output(const char *const *argv);
+
+#endif

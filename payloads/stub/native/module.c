@@ -1,0 +1,155 @@
+/* A module's life: from its arguments to the printing of its result. */
+#include "native/module.h"
+
+#include "base/file.h"
+#include "native.h"
+#include "native/spec.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+struct native_task task;
+
+json_t *arg_value(const char *name)
+{
+    json_t *value = json_object_get(task.params, name);
+
+    return json_is_null(value) ? NULL : value;
+}
+
+const char *arg_str(const char *name)
+{
+    return mb_json_get_string(task.params, name);
+}
+
+bool arg_bool(const char *name)
+{
+    return json_is_true(json_object_get(task.params, name));
+}
+
+void put(json_t *object, const char *key, json_t *value)
+{
+    if (mb_json_set(object, key, value) < 0)
+        pool_exhausted();
+}
+
+void put_str(json_t *object, const char *key, const char *text)
+{
+    put(object, key, mb_json_string(text));
+}
+
+void put_int(json_t *object, const char *key, json_int_t number)
+{
+    put(object, key, json_integer(number));
+}
+
+void put_bool(json_t *object, const char *key, bool truth)
+{
+    put(object, key, json_boolean(truth));
+}
+
+void append(json_t *array, json_t *value)
+{
+    if (json_array_append_new(array, value) < 0)
+        pool_exhausted();
+}
+
+json_t *object_at(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        put(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *array_at(json_t *object, const char *key)
+{
+    if (!json_is_array(json_object_get(object, key)))
+        put(object, key, json_array());
+    return json_object_get(object, key);
+}
+
+void module_changed(bool changed)
+{
+    put_bool(task.result, "changed", changed);
+}
+
+static _Noreturn void report(int status)
+{
+    struct mb_buf text = {0};
+    void (*last_step)(void) = task.before_report;
+
+    task.before_report = NULL;
+    if (last_step)
+        last_step();
+    if (task.params)
+        put(object_at(task.result, "invocation"), "module_args", json_incref(task.params));
+    mb_json_write(&text, task.result, MB_JSON_SPACED);
+    mb_buf_add_char(&text, '\n');
+    size_t len = text.len;
+    exit(mb_write_all(STDOUT_FILENO, pool_string(&text), len) < 0 ? EXIT_FAILURE : status);
+}
+
+void module_warn(const char *format, ...)
+{
+    struct mb_buf text = {0};
+    va_list args;
+
+    va_start(args, format);
+    mb_buf_vprintf(&text, format, args);
+    va_end(args);
+    append(array_at(task.result, "warnings"), mb_json_string(pool_string(&text)));
+}
+
+void module_exit(void)
+{
+    report(EXIT_SUCCESS);
+}
+
+static _Noreturn void report_failure(struct mb_buf *message)
+{
+    put_bool(task.result, "failed", true);
+    put_str(task.result, "msg", pool_string(message));
+    report(EXIT_FAILURE);
+}
+
+void module_fail(const char *format, ...)
+{
+    struct mb_buf message = {0};
+    va_list args;
+
+    va_start(args, format);
+    mb_buf_vprintf(&message, format, args);
+    va_end(args);
+    report_failure(&message);
+}
+
+void module_fail_errno(const char *format, ...)
+{
+    const char *reason = strerror(errno);
+    struct mb_buf message = {0};
+    va_list args;
+
+    va_start(args, format);
+    mb_buf_vprintf(&message, format, args);
+    va_end(args);
+    mb_buf_printf(&message, ": %s", reason);
+    report_failure(&message);
+}
+
+void native_run(const struct native_module *module, json_t *args, int live_fd)
+{
+    task = (struct native_task){.module = module, .result = json_object(), .live_fd = live_fd};
+    /* A child that stops reading, or a file size limit, should be an error that we can report. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    spec_apply(args);
+    if (task.check_mode && module->skips_check_mode) {
+        put_bool(task.result, "skipped", true);
+        put_str(task.result, "msg",
+                pool_format("remote module (%s) does not support check mode", module->name));
+    } else {
+        module->run();
+    }
+    module_exit();
+}

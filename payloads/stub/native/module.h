@@ -1,0 +1,80 @@
+/* What a native module is written with. To add one, define a `struct native_module` in a file under
+ * modules/, and name it in native/registry.c and modules/local.mk.
+ *
+ * A module has a process to itself. So no function under native/ returns an error for its caller to
+ * pass on: it does its job, or fails the module and exits.
+ */
+#ifndef MB_NATIVE_MODULE_H
+#define MB_NATIVE_MODULE_H
+
+#include "native/pool.h"
+
+enum option_type {
+    OPTION_STR,
+    OPTION_PATH, /* a string, with $NAME and ~ expanded */
+    OPTION_BOOL,
+    OPTION_INT,
+    OPTION_LIST, /* of strings */
+    OPTION_RAW,
+};
+
+struct native_option {
+    const char *name;
+    enum option_type type;
+    const char *aliases;  /* separated by spaces */
+    const char *choices;  /* separated by spaces */
+    const char *fallback; /* the default, as a user would type it */
+    bool required;
+    bool binary;        /* may hold NUL, so the module reads it with arg_value() */
+    bool unimplemented; /* refused, unless it is null or false */
+};
+
+struct native_module {
+    const char *name;
+    const char *summary;
+    const struct native_option *options;        /* ends with an empty entry */
+    const struct native_option *shared_options; /* likewise, or NULL */
+    const char *exclusive;                      /* at most one of these may be given */
+    bool skips_check_mode;
+    void (*run)(void); /* fills in the result; returning is success */
+};
+
+struct native_task {
+    const struct native_module *module;
+    json_t *params; /* every option by its own name, of its own type, or null */
+    json_t *result;
+    bool check_mode;
+    bool diff;
+    int ansible_minor; /* 14 for ansible-core 2.14; the newest known if the caller did not say */
+    const char *shell;
+    int live_fd;
+    void (*before_report)(void); /* runs once, on success or failure */
+};
+
+extern struct native_task task;
+
+/* An option's value, borrowed. NULL, or false, if it was not given and has no default. */
+json_t *arg_value(const char *name);
+const char *arg_str(const char *name);
+bool arg_bool(const char *name);
+
+/* These set a member of any object. put() takes over `value`; a NULL `text` is null. */
+void put(json_t *object, const char *key, json_t *value);
+void put_str(json_t *object, const char *key, const char *text);
+void put_int(json_t *object, const char *key, json_int_t number);
+void put_bool(json_t *object, const char *key, bool truth);
+void append(json_t *array, json_t *value);
+
+/* The member of that name, borrowed, made empty first if it is not there. */
+json_t *object_at(json_t *object, const char *key);
+json_t *array_at(json_t *object, const char *key);
+
+void module_changed(bool changed);
+void module_warn(const char *format, ...) MB_PRINTF(1, 2);
+
+/* These print task.result and exit. */
+_Noreturn void module_exit(void);
+_Noreturn void module_fail(const char *format, ...) MB_PRINTF(1, 2);
+_Noreturn void module_fail_errno(const char *format, ...) MB_PRINTF(1, 2);
+
+#endif

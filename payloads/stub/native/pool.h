@@ -1,0 +1,29 @@
+/* Memory that nobody has to free. Every string that a function under native/ returns lives in this
+ * pool, until the process ends or a loop gives back what one of its rounds took.
+ */
+#ifndef MB_NATIVE_POOL_H
+#define MB_NATIVE_POOL_H
+
+#include "base/json.h"
+
+/* Takes over a heap block, and returns it. NULL counts as a failed allocation. */
+void *pool_adopt(void *block);
+
+char *pool_format(const char *format, ...) MB_PRINTF(1, 2);
+char *pool_copy(const char *text, size_t len);
+
+/* These empty their argument. A list ends with NULL. */
+char *pool_string(struct mb_buf *buf);
+char **pool_list(struct mb_strv *list);
+
+/* The non-empty runs of `text` between bytes of `separators`. NULL counts as empty text. */
+char **pool_split(const char *text, const char *separators);
+
+/* pool_release() frees all that was added since the mark was taken. */
+size_t pool_mark(void);
+void pool_release(size_t mark);
+
+/* Fails the module, without allocating. */
+_Noreturn void pool_exhausted(void);
+
+#endif

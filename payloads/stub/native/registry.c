@@ -1,0 +1,60 @@
+/* The list of native modules. */
+#include "base/text.h"
+#include "native.h"
+#include "native/spec.h"
+
+extern const struct native_module ping_module;
+
+static const struct native_module *const modules[] = {
+    &ping_module,
+};
+
+const struct native_module *native_find(const char *name)
+{
+    static const char *const prefixes[] = {"ansible.builtin.", "ansible.legacy.",
+                                           "ansible.modules.", ""};
+
+    for (size_t i = 0; i < MB_COUNT(prefixes); i++)
+        for (size_t j = 0; j < MB_COUNT(modules); j++)
+            if (mb_streq(mb_after(name, prefixes[i]), modules[j]->name))
+                return modules[j];
+    return NULL;
+}
+
+static void put_words(json_t *object, const char *key, const char *words)
+{
+    json_t *list = array_at(object, key);
+
+    for (char **word = pool_split(words, " "); *word; word++)
+        append(list, mb_json_string(*word));
+}
+
+static json_t *describe_option(const struct native_option *option)
+{
+    json_t *entry = json_object();
+
+    put_str(entry, "name", option->name);
+    put_str(entry, "type", spec_type_name(option->type));
+    put_words(entry, "aliases", option->aliases);
+    put(entry, "default", spec_default(option));
+    put_words(entry, "choices", option->choices);
+    put_bool(entry, "required", option->required);
+    put_bool(entry, "implemented", !option->unimplemented);
+    return entry;
+}
+
+json_t *native_describe(void)
+{
+    const struct native_option *option;
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < MB_COUNT(modules); i++) {
+        json_t *entry = json_object();
+        append(list, entry);
+        put_str(entry, "name", modules[i]->name);
+        put_str(entry, "summary", modules[i]->summary);
+        for (size_t j = 0; (option = spec_option(modules[i], j)); j++)
+            append(array_at(entry, "options"), describe_option(option));
+    }
+    return list;
+}

@@ -1,0 +1,280 @@
+#include "native/spec.h"
+
+#include "base/text.h"
+#include "native.h"
+#include "native/path.h"
+
+#include <errno.h>
+
+#define NEWEST_ANSIBLE_MINOR 20
+
+const struct native_option *spec_option(const struct native_module *module, size_t index)
+{
+    const struct native_option *tables[] = {module->options, module->shared_options};
+
+    for (size_t i = 0; i < MB_COUNT(tables); i++)
+        for (const struct native_option *option = tables[i]; option && option->name; option++)
+            if (index-- == 0)
+                return option;
+    return NULL;
+}
+
+const char *spec_type_name(enum option_type type)
+{
+    static const char names[][5] = {
+        [OPTION_STR] = "str", [OPTION_PATH] = "path", [OPTION_BOOL] = "bool",
+        [OPTION_INT] = "int", [OPTION_LIST] = "list", [OPTION_RAW] = "raw",
+    };
+
+    return names[type];
+}
+
+static bool has_word(const char *words, const char *word)
+{
+    return mb_one_of(word, (const char *const *)pool_split(words, " "));
+}
+
+static const char *joined(const char *words, const char *separator)
+{
+    mb_auto_strv struct mb_strv list = {0};
+    struct mb_buf text = {0};
+
+    mb_strv_split(&list, words, " ");
+    mb_strv_join(&list, separator, &text);
+    return pool_string(&text);
+}
+
+static json_t *to_string(const json_t *value)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_json_add_str(&text, value);
+    return mb_json_from_buf(&text);
+}
+
+static json_t *to_integer(const json_t *value)
+{
+    char *end;
+
+    if (json_is_boolean(value))
+        return json_integer(json_is_true(value));
+    json_auto_t *text = to_string(value);
+    const char *digits = text ? json_string_value(text) : "";
+    errno = 0;
+    json_int_t number = strtoll(digits, &end, 10);
+    if (errno || end == digits)
+        return NULL;
+    if (*end == '.')
+        end += 1 + strspn(end + 1, "0");
+    return end[strspn(end, " ")] ? NULL : json_integer(number);
+}
+
+static json_t *to_list(const json_t *value)
+{
+    if (json_is_object(value))
+        return NULL;
+    json_t *list = json_array();
+    if (json_is_array(value)) {
+        for (size_t i = 0; i < json_array_size(value); i++)
+            append(list, to_string(json_array_get(value, i)));
+        return list;
+    }
+    json_auto_t *text = to_string(value);
+    for (const char *at = json_string_value(text); at; at = *at ? at + 1 : NULL) {
+        size_t len = strcspn(at, ",");
+        append(list, mb_json_bytes(at, len));
+        at += len;
+    }
+    return list;
+}
+
+/* A new reference, or NULL if `value` cannot be read as that type. */
+static json_t *convert(json_t *value, enum option_type type)
+{
+    bool truth;
+
+    switch (type) {
+    case OPTION_BOOL:
+        return mb_json_to_bool(value, &truth) ? json_boolean(truth) : NULL;
+    case OPTION_INT:
+        return to_integer(value);
+    case OPTION_LIST:
+        return to_list(value);
+    case OPTION_RAW:
+        return json_incref(value);
+    default:
+        return to_string(value);
+    }
+}
+
+json_t *spec_default(const struct native_option *option)
+{
+    json_auto_t *text = mb_json_string(option->fallback);
+
+    return option->fallback ? convert(text, option->type) : json_null();
+}
+
+static bool holds_nul(const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (holds_nul(json_array_get(value, i)))
+            return true;
+    return mb_json_is_string(value) && strlen(json_string_value(value)) < json_string_length(value);
+}
+
+/* The value given under the option's name or an alias. As in Ansible, an alias wins. */
+static json_t *given_value(const struct native_option *option, const json_t *args)
+{
+    json_t *value = json_object_get(args, option->name);
+
+    for (char **alias = pool_split(option->aliases, " "); *alias; alias++)
+        if (json_object_get(args, *alias))
+            value = json_object_get(args, *alias);
+    return value;
+}
+
+static bool is_refused(const struct native_option *option, const json_t *value)
+{
+    bool truth;
+
+    if (!option->unimplemented || !value || json_is_null(value))
+        return false;
+    return option->type != OPTION_BOOL || !mb_json_to_bool(value, &truth) || truth;
+}
+
+bool native_supports(const struct native_module *module, const json_t *args)
+{
+    const struct native_option *option;
+
+    for (size_t i = 0; (option = spec_option(module, i)); i++)
+        if (is_refused(option, given_value(option, args)))
+            return false;
+    return true;
+}
+
+static json_t *checked_value(const struct native_option *option, json_t *given)
+{
+    json_t *value = convert(given, option->type);
+
+    if (!value)
+        module_fail("argument '%s' is %s and we were unable to convert to %s", option->name,
+                    mb_json_kind(given), spec_type_name(option->type));
+    put(task.params, option->name, value);
+    /* C would stop at the NUL, and act on a name other than the one that was asked for. */
+    if (!option->binary && holds_nul(value))
+        module_fail("argument '%s' holds a NUL character", option->name);
+    if (option->choices && !has_word(option->choices, json_string_value(value)))
+        module_fail("value of %s must be one of: %s, got: %s", option->name,
+                    joined(option->choices, ", "), json_string_value(value));
+    return value;
+}
+
+static void apply_option(const struct native_option *option, const json_t *args)
+{
+    json_t *given = given_value(option, args);
+
+    if (is_refused(option, given))
+        module_fail("the native %s module does not implement the option '%s': leave it out, or "
+                    "run the real module on a host with Python",
+                    task.module->name, option->name);
+    if (!given || json_is_null(given)) {
+        if (option->required)
+            module_fail("missing required arguments: %s", option->name);
+        put(task.params, option->name, spec_default(option));
+        return;
+    }
+    const json_t *value = checked_value(option, given);
+    if (option->type == OPTION_PATH)
+        put_str(task.params, option->name, path_expand(json_string_value(value)));
+    for (char **alias = pool_split(option->aliases, " "); *alias; alias++)
+        if (json_object_get(args, *alias) && json_object_get(args, option->name))
+            module_warn("Both option %s and its alias %s are set.", option->name, *alias);
+}
+
+static void check_exclusive(const json_t *args)
+{
+    size_t given = 0;
+
+    for (char **name = pool_split(task.module->exclusive, " "); *name; name++) {
+        const json_t *value = json_object_get(args, *name);
+        given += value && !json_is_null(value);
+    }
+    if (given > 1)
+        module_fail("parameters are mutually exclusive: %s", joined(task.module->exclusive, "|"));
+}
+
+static void add_option_names(struct mb_strv *names, struct mb_strv *aliases)
+{
+    const struct native_option *option;
+
+    for (size_t i = 0; (option = spec_option(task.module, i)); i++) {
+        mb_strv_add(names, option->name);
+        mb_strv_split(aliases, option->aliases ? option->aliases : "", " ");
+    }
+}
+
+static const char *sorted_list(struct mb_strv *words)
+{
+    struct mb_buf text = {0};
+
+    mb_strv_sort(words);
+    mb_strv_join(words, ", ", &text);
+    return pool_string(&text);
+}
+
+static void check_unknown(void)
+{
+    mb_auto_strv struct mb_strv names = {0}, aliases = {0}, unknown = {0};
+    const char *key;
+    json_t *value;
+
+    add_option_names(&names, &aliases);
+    json_object_foreach(task.params, key, value)
+        if (!mb_strv_has(&names, key) && !mb_strv_has(&aliases, key))
+            mb_strv_add(&unknown, key);
+    if (unknown.count || unknown.failed)
+        module_fail(
+            "Unsupported parameters for (%s) module: %s. Supported parameters include: %s%s.",
+            task.module->name, sorted_list(&unknown), sorted_list(&names),
+            aliases.count ? pool_format(" (%s)", sorted_list(&aliases)) : "");
+}
+
+static bool setting(const json_t *args, const char *key)
+{
+    const json_t *value = json_object_get(args, key);
+    bool truth = false;
+
+    if (value && !json_is_null(value) && !mb_json_to_bool(value, &truth))
+        module_fail("%s must be a boolean", key);
+    return truth;
+}
+
+static void apply_settings(const json_t *args)
+{
+    const char *version = mb_json_get_string(args, "_ansible_version");
+    const char *minor = version ? mb_after(version, "2.") : NULL;
+    const char *shell = mb_json_get_string(args, "_ansible_shell_executable");
+
+    task.check_mode = setting(args, "_ansible_check_mode");
+    task.diff = setting(args, "_ansible_diff");
+    task.ansible_minor = minor ? (int)strtol(minor, NULL, 10) : NEWEST_ANSIBLE_MINOR;
+    task.shell = shell && *shell ? shell : "/bin/sh";
+}
+
+void spec_apply(json_t *args)
+{
+    const struct native_option *option;
+    const char *key;
+    json_t *value;
+
+    task.params = json_object();
+    json_object_foreach(args, key, value)
+        if (!mb_after(key, "_ansible_"))
+            put(task.params, key, json_incref(value));
+    apply_settings(args);
+    check_exclusive(args);
+    for (size_t i = 0; (option = spec_option(task.module, i)); i++)
+        apply_option(option, args);
+    if (!setting(args, "_ansible_ignore_unknown_opts"))
+        check_unknown();
+}
