@@ -1,0 +1,41 @@
+# Unit tests: tests/unit/test_NAME.c defines NAME_suite(). List NAME here.
+UNIT_SUITES = \
+	base \
+	json
+
+# Fuzz targets: tests/fuzz/fuzz_NAME.c, with seeds in tests/fuzz/seeds/NAME/. List NAME here.
+FUZZ_TARGETS = \
+	frame \
+	json
+
+EXTRA_DIST += tests/e2e tests/fuzz tests/unit tests/bench tests/run
+
+# Both lists are expanded by make, so these programs have rules of their own.
+TEST_COMPILE = $(CC) $(DEFS) $(AM_CPPFLAGS) -I$(srcdir)/tests $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
+TEST_LINK = $(LIBTOOL) --silent --tag=CC --mode=link $(CC) $(CFLAGS) $(LDFLAGS)
+UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o
+FUZZERS = $(FUZZ_TARGETS:%=tests/fuzz/fuzz_%)
+
+$(UNIT_OBJECTS) $(FUZZERS:=.o) tests/fuzz/replay.o: %.o: %.c Makefile libcore.la
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(TEST_COMPILE) $(CHECK_CFLAGS) \
+		'-DSUITES=$(patsubst %,SUITE(%),$(UNIT_SUITES))' -c -o $@ $<
+
+tests/unit/unit: $(UNIT_OBJECTS) libcore.la
+	$(AM_V_CCLD)$(TEST_LINK) -o $@ $^ $(CHECK_LIBS)
+
+# Without a fuzzing engine, a target replays the files that it is given.
+FUZZ_ENGINE = tests/fuzz/replay.o
+$(FUZZERS): %: %.o tests/fuzz/replay.o libcore.la
+	$(AM_V_CCLD)$(TEST_LINK) -o $@ $< $(FUZZ_ENGINE) libcore.la
+
+CLEANFILES += $(UNIT_OBJECTS) tests/unit/unit $(FUZZERS) $(FUZZERS:=.o) \
+	tests/fuzz/replay.o
+
+RUN_TESTS = MODBALL_BUILD='$(abs_builddir)' $(srcdir)/tests/run
+
+test-programs: tests/unit/unit $(FUZZERS)
+
+check-local: test-programs
+	$(RUN_TESTS)
+
+.PHONY: test-programs

@@ -1,0 +1,3 @@
+libcore_la_SOURCES += \
+	src/action/status.c \
+	src/action/task.h

@@ -10,6 +10,7 @@
 
 struct mb_config;
 struct mb_scope;
+struct mb_templar;
 
 enum mb_status {
     MB_STATUS_OK,
@@ -68,6 +69,15 @@ struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *confi
 /* Cuts every task short, and fails those started later. Each still gets its `done`. */
 void mb_runtime_cancel(struct mb_runtime *runtime);
 
+bool mb_runtime_cancelled(const struct mb_runtime *runtime);
+
+/* The runtime's loop. Idle links keep it alive, so turn it with UV_RUN_ONCE until your tasks end.
+ */
+uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime);
+
+/* The runtime's Jinja helper, for making scopes. Borrowed. */
+struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime);
+
 /* Says that a host has no more tasks, so that its idle links can close now. */
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host);
 
@@ -89,5 +99,8 @@ int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,
 /* The status that a result's unreachable, failed, skipped and changed members amount to. */
 enum mb_status mb_status_of(const json_t *value);
 const char *mb_status_name(enum mb_status status);
+
+/* What may be shown of a no_log result: a new reference, or NULL when out of memory. */
+json_t *mb_result_censored(const json_t *value);
 
 #endif

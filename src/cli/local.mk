@@ -1,0 +1,15 @@
+bin_PROGRAMS = modball
+modball_LDADD = libcore.la
+modball_SOURCES = \
+	src/cli/cli.h \
+	src/cli/commands.h \
+	src/cli/diff.c \
+	src/cli/diff.h \
+	src/cli/main.c \
+	src/cli/options.c \
+	src/cli/options.def \
+	src/cli/output.c \
+	src/cli/output.h \
+	src/cli/report.c \
+	src/cli/report.h \
+	src/cli/session.h

@@ -1,0 +1,76 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct cli_command *const commands[] = {
+    NULL,
+};
+
+static int print_overview(void)
+{
+    cli_print(CLI_PLAIN, "usage: modball COMMAND [FLAGS]\n\n"
+                         "Packs Ansible modules into self-extracting zips, and runs them on hosts."
+                         "\n\ncommands:\n");
+    for (const struct cli_command *const *command = commands; *command; command++)
+        cli_print(CLI_PLAIN, "  %-8s %s\n", (*command)->name, (*command)->summary);
+    cli_print(CLI_PLAIN, "\n'modball COMMAND --help' gives a command's flags and an example.\n"
+                         "'modball --version' gives the version.\n");
+    return CLI_EXIT_OK;
+}
+
+static int run_command(const struct cli_command *command, int argc, char **argv)
+{
+    struct cli_args args;
+    struct mb_error err;
+    int status = CLI_EXIT_OK;
+
+    if (cli_args_parse(command, argc, argv, &args, &err) < 0)
+        status = cli_fail("%s\n'modball %s --help' lists the flags.", err.message, command->name);
+    else if (cli_has(&args, CLI_OPT_HELP))
+        cli_print_help(command);
+    else
+        status = command->main(&args);
+    cli_args_free(&args);
+    return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2)
+        return cli_fail("no command given; 'modball --help' lists them");
+    if (mb_one_of(argv[1], (const char *const[]){"--help", "-h", "help", NULL}))
+        return print_overview();
+    if (mb_streq(argv[1], "--version")) {
+        cli_print(CLI_PLAIN, "modball %s\n", PACKAGE_VERSION);
+        return CLI_EXIT_OK;
+    }
+
+    struct mb_suggestion suggestion = {.typed = argv[1]};
+    for (const struct cli_command *const *command = commands; *command; command++) {
+        if (mb_streq(argv[1], (*command)->name))
+            return run_command(*command, argc - 1, argv + 1);
+        mb_suggest(&suggestion, (*command)->name);
+    }
+    if (suggestion.best[0])
+        return cli_fail("unknown command '%s'; did you mean '%s'?", argv[1], suggestion.best);
+    return cli_fail("unknown command '%s'; 'modball --help' lists them", argv[1]);
+}
+
+/* A closed standard descriptor would go to the first socket opened, and be printed to. */
+static bool fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            return false;
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    if (!fill_standard_descriptors())
+        return CLI_EXIT_USAGE;
+    return cli_output_finish(dispatch(argc, argv));
+}

@@ -1,0 +1,168 @@
+/* Parses flags, and prints help, from the one table in options.def. */
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/output.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* getopt_long() returns this plus an option's index for a long name. */
+#define LONG_BASE 256
+
+static const struct {
+    char letter;
+    const char *name;
+    const char *value;
+    unsigned commands;
+    const char *help;
+} options[] = {
+#define CLI_OPTION(id, ...) {__VA_ARGS__},
+#include "cli/options.def"
+#undef CLI_OPTION
+};
+
+struct grammar {
+    char letters[2 * CLI_OPTION_COUNT + 3];
+    struct option names[CLI_OPTION_COUNT + 1];
+};
+
+static void make_grammar(const struct cli_command *command, struct grammar *grammar)
+{
+    /* "-" hands over operands in place, and ":" tells a missing value from an unknown flag. */
+    char *letter = stpcpy(grammar->letters, "-:");
+    struct option *name = grammar->names;
+
+    for (int i = 0; i < CLI_OPTION_COUNT; i++) {
+        if (!(options[i].commands & command->bit))
+            continue;
+        *name++ = (struct option){options[i].name, options[i].value != NULL, NULL, LONG_BASE + i};
+        if (options[i].letter)
+            *letter++ = options[i].letter;
+        if (options[i].letter && options[i].value)
+            *letter++ = ':';
+    }
+}
+
+static int option_for(int code)
+{
+    int index = 0;
+
+    if (code >= LONG_BASE)
+        return code - LONG_BASE;
+    while (index < CLI_OPTION_COUNT - 1 && options[index].letter != code)
+        index++;
+    return index;
+}
+
+static int refuse_flag(const struct grammar *grammar, const char *word, struct mb_error *err)
+{
+    if (optopt >= LONG_BASE)
+        return mb_fail(err, MB_ERR_INPUT, "--%s takes no value", options[option_for(optopt)].name);
+    if (optopt)
+        return mb_fail(err, MB_ERR_INPUT, "unknown flag -%c", optopt);
+
+    mb_auto_free char *typed = strndup(word + 2, strcspn(word + 2, "="));
+    struct mb_suggestion suggestion = {.typed = typed};
+    if (!typed)
+        return mb_fail_memory(err);
+    for (const struct option *known = grammar->names; known->name; known++)
+        mb_suggest(&suggestion, known->name);
+    if (suggestion.best[0])
+        return mb_fail(err, MB_ERR_INPUT, "unknown flag --%s; did you mean --%s?", typed,
+                       suggestion.best);
+    return mb_fail(err, MB_ERR_INPUT, "unknown flag --%s", typed);
+}
+
+static int check_operands(const struct cli_command *command, const struct mb_strv *operands,
+                          struct mb_error *err)
+{
+    if (mb_strv_check(operands, err) < 0)
+        return -1;
+    if (operands->count < command->min_operands)
+        return mb_fail(err, MB_ERR_INPUT, "usage: modball %s %s", command->name, command->synopsis);
+    if (operands->count > command->max_operands)
+        return mb_fail(err, MB_ERR_INPUT, "unexpected '%s'; usage: modball %s %s",
+                       operands->items[command->max_operands], command->name, command->synopsis);
+    return 0;
+}
+
+int cli_args_parse(const struct cli_command *command, int argc, char **argv, struct cli_args *args,
+                   struct mb_error *err)
+{
+    struct grammar grammar = {0};
+
+    *args = (struct cli_args){.log.write = cli_log_line};
+    make_grammar(command, &grammar);
+    for (int code; (code = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1;) {
+        if (code == '?')
+            return refuse_flag(&grammar, argv[optind - 1], err);
+        if (code == ':')
+            return mb_fail(err, MB_ERR_INPUT, "%s needs a value", argv[optind - 1]);
+        struct mb_strv *list = code == 1 ? &args->operands : &args->values[option_for(code)];
+        mb_strv_add(list, optarg ? optarg : "");
+        if (mb_strv_check(list, err) < 0)
+            return -1;
+    }
+    while (optind < argc)
+        mb_strv_add(&args->operands, argv[optind++]);
+    args->log.verbosity = (int)args->values[CLI_OPT_VERBOSE].count;
+    return cli_has(args, CLI_OPT_HELP) ? 0 : check_operands(command, &args->operands, err);
+}
+
+void cli_args_free(struct cli_args *args)
+{
+    mb_strv_free(&args->operands);
+    for (size_t i = 0; i < CLI_OPTION_COUNT; i++)
+        mb_strv_free(&args->values[i]);
+}
+
+void cli_print_help(const struct cli_command *command)
+{
+    cli_print(CLI_PLAIN, "usage: modball %s %s\n\n%s\n\nflags:\n", command->name, command->synopsis,
+              command->summary);
+    for (size_t i = 0; i < CLI_OPTION_COUNT; i++) {
+        char letter[] = {'-', options[i].letter, ',', '\0'};
+        if (options[i].commands & command->bit)
+            cli_print(CLI_PLAIN, "  %3s --%s %-*s %s\n", options[i].letter ? letter : "",
+                      options[i].name, 20 - (int)strlen(options[i].name),
+                      options[i].value ? options[i].value : "", options[i].help);
+    }
+    cli_print(CLI_PLAIN, "\nexample:\n  %s\n", command->example);
+}
+
+bool cli_has(const struct cli_args *args, enum cli_option option)
+{
+    return args->values[option].count > 0;
+}
+
+const char *cli_value(const struct cli_args *args, enum cli_option option)
+{
+    const struct mb_strv *values = &args->values[option];
+
+    return values->count ? values->items[values->count - 1] : NULL;
+}
+
+const char *cli_option_name(enum cli_option option)
+{
+    return options[option].name;
+}
+
+void cli_stub_dirs(struct mb_strv *dirs)
+{
+    const char *chosen = getenv("MODBALL_STUB_DIR");
+    char self[PATH_MAX] = {0};
+
+    if (chosen && *chosen) {
+        mb_strv_split(dirs, chosen, ":");
+        return;
+    }
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+        int len = (int)(mb_basename(self) - self);
+        mb_strv_adopt(dirs, mb_format("%.*sstubs", len, self));
+        mb_strv_adopt(dirs, mb_format("%.*s../libexec/modball", len, self));
+    }
+    mb_strv_add(dirs, PKGLIBEXECDIR);
+}

@@ -1,0 +1,173 @@
+#include "cli/output.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const char *const colour_codes[] = {
+    [CLI_GREEN] = "0;32", [CLI_YELLOW] = "0;33", [CLI_RED] = "0;31",    [CLI_BRIGHT_RED] = "1;31",
+    [CLI_CYAN] = "0;36",  [CLI_BLUE] = "0;34",   [CLI_PURPLE] = "1;35",
+};
+
+/* A process has one terminal, so this much is rightly global. */
+static struct {
+    bool colour_forced, colour_wanted;
+    char status_line[80];
+    bool mid_line; /* the last write left the cursor after text, which the status must not cover */
+    int failure;
+} screen;
+
+void cli_force_colour(bool wanted)
+{
+    screen.colour_forced = true;
+    screen.colour_wanted = wanted;
+}
+
+static bool is_capable_terminal(int fd)
+{
+    return isatty(fd) && !mb_streq(getenv("TERM"), "dumb");
+}
+
+static bool wants_colour(int fd)
+{
+    const char *refusal = getenv("NO_COLOR");
+
+    if (screen.colour_forced)
+        return screen.colour_wanted;
+    return !(refusal && *refusal) && is_capable_terminal(fd);
+}
+
+static void draw_status(const char *line)
+{
+    char text[sizeof screen.status_line + 8];
+    int len = snprintf(text, sizeof text, "\r%s\033[K", line);
+
+    if (!screen.mid_line && len > 0)
+        (void)mb_write_all(STDERR_FILENO, text, (size_t)len);
+}
+
+void cli_set_status_line(const char *line)
+{
+    if (mb_streq(line, screen.status_line) || !is_capable_terminal(STDERR_FILENO))
+        return;
+    snprintf(screen.status_line, sizeof screen.status_line, "%s", line);
+    draw_status(screen.status_line);
+}
+
+static void emit(int fd, const struct mb_buf *text)
+{
+    if (screen.status_line[0])
+        draw_status("");
+    errno = ENOMEM;
+    if ((text->failed || mb_write_all(fd, text->data, text->len) < 0) && fd == STDOUT_FILENO &&
+        !screen.failure)
+        screen.failure = errno;
+    if (text->len)
+        screen.mid_line = text->data[text->len - 1] != '\n';
+    if (screen.status_line[0])
+        draw_status(screen.status_line);
+}
+
+static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t len)
+{
+    mb_auto_buf struct mb_buf out = {0};
+    bool coloured = colour != CLI_PLAIN && wants_colour(fd);
+    size_t newline = len && text[len - 1] == '\n';
+
+    if (coloured)
+        mb_buf_printf(&out, "\033[%sm", colour_codes[colour]);
+    mb_add_printable(&out, text, len - newline);
+    mb_buf_printf(&out, "%s%s", coloured ? "\033[0m" : "", newline ? "\n" : "");
+    emit(fd, &out);
+}
+
+MB_PRINTF(3, 0)
+static void emit_formatted(int fd, enum cli_colour colour, const char *format, va_list args)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_buf_vprintf(&text, format, args);
+    if (text.failed)
+        emit(fd, &text);
+    else
+        emit_safely(fd, colour, text.data, text.len);
+}
+
+MB_PRINTF(2, 3)
+static void say(enum cli_colour colour, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    emit_formatted(STDERR_FILENO, colour, format, args);
+    va_end(args);
+}
+
+void cli_print(enum cli_colour colour, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    emit_formatted(STDOUT_FILENO, colour, format, args);
+    va_end(args);
+}
+
+void cli_print_bytes(enum cli_colour colour, const char *text, size_t len)
+{
+    emit_safely(STDOUT_FILENO, colour, text, len);
+}
+
+void cli_print_json(const json_t *value)
+{
+    mb_auto_buf struct mb_buf line = {.failed = !value};
+
+    mb_json_write(&line, value, 0);
+    mb_buf_add_char(&line, '\n');
+    emit(STDOUT_FILENO, &line);
+}
+
+int cli_fail(const char *format, ...)
+{
+    mb_auto_buf struct mb_buf message = {0};
+    va_list args;
+
+    va_start(args, format);
+    mb_buf_vprintf(&message, format, args);
+    va_end(args);
+    say(CLI_RED, "modball: %s\n", message.failed ? "out of memory" : mb_buf_str(&message));
+    return CLI_EXIT_USAGE;
+}
+
+int cli_error(const struct mb_error *err)
+{
+    return cli_fail("%s", err->message);
+}
+
+void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line)
+{
+    (void)context;
+    if (level == MB_LOG_WARNING)
+        say(CLI_PURPLE, "[WARNING]: %s%s%s\n", host ? host : "", host ? ": " : "", line);
+    else
+        say(CLI_BLUE, "%s%s%s%s\n", host ? "<" : "", host ? host : "", host ? "> " : "", line);
+}
+
+int cli_output_failure(void)
+{
+    return screen.failure;
+}
+
+int cli_output_finish(int status)
+{
+    cli_set_status_line("");
+    if (screen.failure == EPIPE)
+        return CLI_EXIT_SIGNAL + SIGPIPE;
+    if (screen.failure)
+        return cli_fail("cannot write to standard output: %s", strerror(screen.failure));
+    return status;
+}

@@ -1,0 +1,45 @@
+/* Everything that the command writes passes through here, and is made safe for a terminal. */
+#ifndef MB_CLI_OUTPUT_H
+#define MB_CLI_OUTPUT_H
+
+#include "base/json.h"
+#include "base/log.h"
+
+enum cli_colour {
+    CLI_PLAIN,
+    CLI_GREEN,
+    CLI_YELLOW,
+    CLI_RED,
+    CLI_BRIGHT_RED,
+    CLI_CYAN,
+    CLI_BLUE,
+    CLI_PURPLE,
+};
+
+/* By default there is colour on a terminal, unless NO_COLOR is set. */
+void cli_force_colour(bool wanted);
+
+/* To stdout, at once. Control characters but newline and tab are spelled out. */
+void cli_print(enum cli_colour colour, const char *format, ...) MB_PRINTF(2, 3);
+void cli_print_bytes(enum cli_colour colour, const char *text, size_t len);
+
+/* One JSON line to stdout. NULL counts as a failure to write. */
+void cli_print_json(const json_t *value);
+
+/* "modball: ..." to stderr. Both return CLI_EXIT_USAGE. */
+int cli_fail(const char *format, ...) MB_PRINTF(1, 2);
+int cli_error(const struct mb_error *err);
+
+/* The function of an mb_log: warnings and the trace, to stderr. */
+void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line);
+
+/* Keeps one line below all other output, if stderr is a terminal. "" removes it. */
+void cli_set_status_line(const char *line);
+
+/* The errno of the first failure to write to stdout, or 0. */
+int cli_output_failure(void);
+
+/* Returns `status`, or a failure if stdout could not be written. */
+int cli_output_finish(int status);
+
+#endif

@@ -1,0 +1,36 @@
+/* The parts of a task's result that `run` and `play` show in the same way. */
+#ifndef MB_CLI_REPORT_H
+#define MB_CLI_REPORT_H
+
+#include "action/task.h"
+#include "cli/output.h"
+
+enum cli_colour cli_status_colour(enum mb_status status);
+
+/* What may be shown of a result's value: a new reference, censored under no_log, and without
+ * `invocation` unless `verbose`. NULL when out of memory. */
+json_t *cli_visible_value(const json_t *value, bool no_log, bool verbose);
+
+/* The "result" line of --json, for the caller to add to and print: a new reference, or NULL. */
+json_t *cli_result_event(const char *host, const char *task, const struct mb_result *result,
+                         bool no_log, bool verbose);
+
+/* For people: a visible value as indented JSON, less what is shown apart (warnings, diff). */
+void cli_add_value(struct mb_buf *out, const json_t *visible);
+
+/* For people: the warnings and deprecations of a visible value, on stderr. */
+void cli_report_warnings(const char *host, const json_t *visible);
+
+/* For people: the `diff` member of a visible value, as a unified diff. */
+void cli_report_diff(const json_t *visible);
+
+/* For people: where the payload was kept and how to explode it. Nothing if it was not. */
+void cli_report_kept(const char *host, const struct mb_result *result);
+
+/* The progress line on a terminal. cli_set_status_line("") removes it. */
+struct cli_progress {
+    size_t total, done, running, failed, unreachable;
+};
+void cli_show_progress(const struct cli_progress *progress);
+
+#endif

@@ -1,0 +1,22 @@
+/* What the commands that reach hosts share: the loop, signals, prompts, --stream, the runtime. */
+#ifndef MB_CLI_SESSION_H
+#define MB_CLI_SESSION_H
+
+#include "action/task.h"
+#include "cli/cli.h"
+
+struct cli_session;
+
+/* `args` and `config` are borrowed. A signal, or a stdout that breaks, cancels the runtime. */
+struct cli_session *cli_session_open(const struct cli_args *args, const struct mb_config *config,
+                                     struct mb_error *err);
+
+struct mb_runtime *cli_session_runtime(const struct cli_session *session);
+
+/* Shows what is left of a host's --stream output. Call it before showing that host's result. */
+void cli_session_flush(struct cli_session *session, const char *host);
+
+/* Closes every link and frees the session. Returns `status`, or 128+N after signal N. */
+int cli_session_close(struct cli_session *session, int status);
+
+#endif
