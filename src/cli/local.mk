@@ -10,6 +10,8 @@ modball_SOURCES = \
 	src/cli/options.def \
 	src/cli/output.c \
 	src/cli/output.h \
+	src/cli/prompt.c \
+	src/cli/prompt.h \
 	src/cli/report.c \
 	src/cli/report.h \
 	src/cli/session.h

@@ -37,10 +37,13 @@ struct mb_endpoint {
 };
 
 /* Asks the user a question without blocking. `reply` is called once, later, from the loop, with
- * the answer (wiped on return) or with NULL if there is none to be had. */
+ * the answer (wiped on return) or with NULL if there is none to be had. `withdraw` takes back the
+ * open question of that asker, and no reply follows. */
 struct mb_prompter {
-    void (*ask)(void *context, const char *question, bool secret,
-                void (*reply)(void *asker, const char *answer), void *asker);
+    /* Returns -1 if it cannot ask, and no reply follows. */
+    int (*ask)(void *context, const char *question, bool secret,
+               void (*reply)(void *asker, const char *answer), void *asker);
+    void (*withdraw)(void *context, void *asker);
     void *context;
 };
 
@@ -93,8 +96,8 @@ size_t mb_stream_backlog(const struct mb_stream *stream);
 /* Ends the command's stdin once the queue is sent; on a terminal, hangs up. Events go on. */
 void mb_stream_finish(struct mb_stream *stream);
 
-/* Gives the stream up; no event follows. A command still running sees its stdin end, and is not
- * signalled. What is left of the stream leaves the loop within a deadline. */
+/* Gives the stream up, with whatever is still queued; no event follows. A command still running
+ * sees its stdin end, and is not signalled. The rest leaves the loop within a deadline. */
 void mb_stream_close(struct mb_stream *stream);
 
 #endif
