@@ -223,6 +223,33 @@ char *mb_expand_home(const char *path)
     return strdup(path);
 }
 
+static void add_components(struct mb_buf *out, const char *path)
+{
+    for (size_t len; *(path += strspn(path, "/")); path += len) {
+        len = strcspn(path, "/");
+        if (len > 2 || strspn(path, ".") < len)
+            mb_buf_printf(out, "/%.*s", (int)len, path);
+        else if (len == 2 && out->len)
+            mb_buf_truncate(out, (size_t)(mb_basename(out->data) - out->data) - 1);
+    }
+}
+
+char *mb_absolute_path(const char *path, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf out = {0};
+    mb_auto_free char *start = path[0] == '/' ? strdup("") : getcwd(NULL, 0);
+
+    if (!start) {
+        mb_fail_errno(err, "cannot tell where %s is", path);
+        return NULL;
+    }
+    add_components(&out, start);
+    add_components(&out, path);
+    if (!out.len)
+        mb_buf_add_char(&out, '/');
+    return mb_buf_check(&out, err) < 0 ? NULL : mb_buf_take(&out);
+}
+
 static bool is_program(const char *path)
 {
     return path && mb_is_file(path) && access(path, X_OK) == 0;

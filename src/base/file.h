@@ -43,6 +43,9 @@ char *mb_dirname(const char *path);
 char *mb_path_join(const char *dir, const char *name); /* an absolute `name` wins */
 char *mb_expand_home(const char *path);                /* a leading ~/ becomes $HOME/ */
 
+/* `path` from the root, with no "." or ".." and no link followed. The caller frees it. */
+char *mb_absolute_path(const char *path, struct mb_error *err);
+
 /* The path of an executable, found as a shell would; NULL if there is none. The caller frees it. */
 char *mb_find_program(const char *name);
 

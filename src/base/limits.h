@@ -12,6 +12,8 @@
 #define MB_MAX_DEPTH 200               /* nesting in JSON and YAML */
 #define MB_MAX_VALUES 4000000          /* values in one JSON or YAML document, aliases expanded */
 #define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */
+#define MB_MAX_HOSTS 2000000           /* hosts in an inventory */
+#define MB_MAX_SETTING 2000000         /* a setting that is a count, or seconds (23 days) */
 #define MB_MAX_INCLUDE_DEPTH 64
 #define MB_DEFAULT_MAX_OUTPUT (64 * MB_MIB)
 #define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
