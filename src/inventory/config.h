@@ -46,6 +46,7 @@ enum mb_setting {
     MB_CFG_INTERPRETER,
     MB_CFG_REMOTE_TMP,
     MB_CFG_ANSIBLE_ROOT,
+    MB_CFG_ANSIBLE_HOME,
     MB_CFG_PLAYBOOK_DIR,
     MB_CFG_MODULE_NAME,
     MB_CFG_EXECUTABLE, /* the shell of the `shell` module */
@@ -87,6 +88,20 @@ enum mb_setting {
     MB_CFG_NOCOLOR,
     MB_CFG_FORCE_COLOR,
 
+    /* Each become method's own form of the user, password, executable and flags. */
+    MB_CFG_SUDO_USER,
+    MB_CFG_SUDO_PASSWORD,
+    MB_CFG_SUDO_EXE,
+    MB_CFG_SUDO_FLAGS,
+    MB_CFG_SU_USER,
+    MB_CFG_SU_PASSWORD,
+    MB_CFG_SU_EXE,
+    MB_CFG_SU_FLAGS,
+    MB_CFG_DOAS_USER,
+    MB_CFG_DOAS_PASSWORD,
+    MB_CFG_DOAS_EXE,
+    MB_CFG_DOAS_FLAGS,
+
     MB_CFG_COUNT
 };
 
@@ -101,9 +116,8 @@ struct mb_config *mb_config_new(struct mb_error *err);
  */
 struct mb_config *mb_config_load(const struct mb_log *log, struct mb_error *err);
 
-/* Applies the text of an ansible.cfg. `path` is for messages and relative paths. */
-int mb_config_parse(struct mb_config *config, const char *text, const char *path,
-                    struct mb_error *err);
+/* Applies the text of an ansible.cfg, cutting it up. `path` is for messages and relative paths. */
+int mb_config_parse(struct mb_config *config, char *text, const char *path, struct mb_error *err);
 
 /* Wipes the passwords. */
 void mb_config_free(struct mb_config *config);
@@ -128,8 +142,20 @@ unsigned mb_config_number(const struct mb_config *config, enum mb_setting id);
 size_t mb_config_size(const struct mb_config *config, enum mb_setting id);
 const struct mb_strv *mb_config_list(const struct mb_config *config, enum mb_setting id);
 
-/* Whether anything but the default gave the value. */
-bool mb_config_is_set(const struct mb_config *config, enum mb_setting id);
+/* Where a value came from. Each beats those before it. */
+enum mb_config_origin {
+    MB_FROM_DEFAULT,
+    MB_FROM_FILE,
+    MB_FROM_ENVIRONMENT,
+    MB_FROM_CALLER,
+};
+
+enum mb_config_origin mb_config_origin(const struct mb_config *config, enum mb_setting id);
+
+static inline bool mb_config_is_set(const struct mb_config *config, enum mb_setting id)
+{
+    return mb_config_origin(config, id) != MB_FROM_DEFAULT;
+}
 
 /* The file that was read, or NULL. */
 const char *mb_config_file(const struct mb_config *config);
