@@ -21,6 +21,20 @@ AC_ARG_ENABLE([stub-only],
     [AS_HELP_STRING([--enable-stub-only], [build only the static stub, for --host])])
 AM_CONDITIONAL([CONTROLLER], [test "$enable_stub_only" != yes])
 
+AC_ARG_VAR([STUB_ARCH], [the ARCH in the name of the stub, if not the one that --host implies])
+AC_ARG_VAR([STUB_EMULATOR], [what runs the stub on the build machine, to cross-build the controller])
+AS_IF([test -z "$STUB_ARCH"], [
+    AS_CASE([$host_cpu-$host_os],
+        [armv7*|arm-*hf], [STUB_ARCH=armv7],
+        [armv6*], [STUB_ARCH=armv6],
+        [armv5*|arm-*], [STUB_ARCH=armv5],
+        [i?86-*], [STUB_ARCH=i686],
+        [mips64el-*], [STUB_ARCH=mipsel],
+        [mips64-*], [STUB_ARCH=mips],
+        [powerpc*], [STUB_ARCH=$(echo "$host_cpu" | sed s,powerpc,ppc,)],
+        [STUB_ARCH=$host_cpu])
+])
+
 AS_IF([test "$enable_stub_only" != yes], [
     PKG_CHECK_MODULES([DEPS], [jansson >= 2.13 libmd libssh2 >= 1.10 libuv >= 1.40 yaml-0.1 zlib])
     PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
