@@ -1,10 +1,10 @@
 # The stub. It is built with several compilers, which Automake cannot do, so stub.mk has the rules.
 include payloads/stub/modules/local.mk
 
-STUB_OWN_SOURCES = \
+STUB_FILES = \
 	payloads/stub/main.c
 
-STUB_BASE_SOURCES = \
+STUB_BASE_FILES = \
 	src/base/buf.c \
 	src/base/common.c \
 	src/base/error.c \
@@ -20,14 +20,14 @@ STUB_BASE_SOURCES = \
 	src/base/text.c \
 	src/base/zip.c
 
-EXTRA_DIST += payloads/stub/stub.mk $(STUB_OWN_SOURCES) $(NATIVE_SOURCES)
+EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
 
 STUB = stubs/modball-stub-$(STUB_ARCH)
 STUB_LIBS = -ljansson -lmd -lz -lm
 STUB_TRIM = -ffunction-sections -fdata-sections
 STUB_MAKE = $(MAKE) --no-print-directory -f $(srcdir)/payloads/stub/stub.mk srcdir='$(srcdir)' \
 	verbose=$$($(AM_V_P) && echo yes) \
-	sources='$(STUB_OWN_SOURCES) $(NATIVE_SOURCES) $(STUB_BASE_SOURCES)' \
+	sources='$(STUB_FILES) $(NATIVE_FILES) $(STUB_BASE_FILES)' \
 	cflags='-std=c11 $(WARN_CFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
 	-I$(srcdir)/payloads/stub -DSTUB_VERSION=\"$(VERSION)\"'
 
@@ -66,4 +66,4 @@ uninstall-local:
 clean-local:
 	rm -rf stubs
 
-.PHONY: stub-always
+stub-always:

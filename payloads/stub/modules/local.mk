@@ -1,5 +1,5 @@
 # The native modules, and the code that only they use.
-NATIVE_SOURCES = \
+NATIVE_FILES = \
 	payloads/stub/native.h \
 	payloads/stub/modules/ping.c \
 	payloads/stub/native/accounts.c \

@@ -82,7 +82,8 @@ def stub_command(arch=None):
     path = BUILD / "stubs" / f"modball-stub-{arch}"
     need(path.exists(), f"the {arch} stub")
     if arch == NATIVE_ARCH:
-        return [str(path)]
+        sanitized = path.parent / "sanitized" / path.name
+        return [str(sanitized if sanitized.exists() else path)]
     return [need_program(f"qemu-{QEMU_NAMES.get(arch, arch)}-static"), str(path)]
 
 
