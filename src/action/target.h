@@ -36,4 +36,8 @@ void mb_target_free(struct mb_target *target);
 int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err);
 int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err);
 
+/* Whether this variable decides where, as whom or with what program a task runs. A host must not
+ * be able to set one through its facts. */
+bool mb_steers_target(const char *variable);
+
 #endif

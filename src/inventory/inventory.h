@@ -31,7 +31,7 @@ struct mb_inventory *mb_inventory_load(const struct mb_config *config,
 void mb_inventory_free(struct mb_inventory *inventory);
 
 /* Names the playbook's folder, whose group_vars/ and host_vars/ beat those of the sources. It takes
- * the place of the one named before. */
+ * the place of the one named before, which at first is the working directory. */
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
                                   struct mb_error *err);
 
@@ -41,6 +41,10 @@ int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, stru
 /* Fills the empty `hosts` with those that match, in Ansible's order. To match none is no error. */
 int mb_inventory_select(struct mb_inventory *inventory, const char *pattern, struct mb_hosts *hosts,
                         struct mb_error *err);
+
+/* The same for a play's `hosts` when that is a list of patterns. */
+int mb_inventory_select_list(struct mb_inventory *inventory, const struct mb_strv *patterns,
+                             struct mb_hosts *hosts, struct mb_error *err);
 
 /* The host of that name. One that is not listed (localhost, or a delegate) is made, in no group. */
 struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
@@ -59,9 +63,14 @@ size_t mb_inventory_count(const struct mb_inventory *inventory);
 /* The `groups` variable: each group's name, and a list of its hosts' names. Borrowed. */
 json_t *mb_inventory_groups(struct mb_inventory *inventory, struct mb_error *err);
 
+/* Reads the group_vars/ and host_vars/ of these hosts now, to find a bad file before work starts.
+ */
+int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts *hosts,
+                           struct mb_error *err);
+
 /* Pushes a host's variables, weakest first: its groups', group_vars/, its own, host_vars/, and then
  * inventory_hostname, group_names, groups, inventory_dir and their like. The scope must not outlast
- * the inventory. Files are read on first need, so this is where a bad one is reported. */
+ * the inventory. Files are read on first need. */
 int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
                            struct mb_scope *scope, struct mb_error *err);
 

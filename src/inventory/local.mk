@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/inventory/config_file.c \
 	src/inventory/config_internal.h \
 	src/inventory/config_load.c \
+	src/inventory/hostvars.h \
 	src/inventory/inventory.h \
 	src/inventory/settings.c \
 	src/inventory/settings.h

@@ -1,0 +1,46 @@
+/* From flags to settings, an inventory and hosts. */
+#ifndef MB_CLI_HOSTS_H
+#define MB_CLI_HOSTS_H
+
+#include "cli/cli.h"
+#include "inventory/config.h"
+#include "inventory/hostvars.h"
+
+/* ansible.cfg and the environment, overlaid with each flag that is a setting (all but -t and
+ * --skip-tags). Applies the colour and verbosity settings. The caller frees the result. */
+struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *err);
+
+/* `{0}` is valid and empty. */
+struct cli_fleet {
+    const struct cli_args *args;
+    struct mb_config *config;
+    struct mb_inventory *inventory; /* narrowed by -l */
+    json_t *extra_vars;             /* from -e; a mapping */
+    json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
+    struct mb_hostvars hostvars;
+};
+
+#define cli_auto_fleet __attribute__((cleanup(cli_fleet_free)))
+
+/* Release `fleet` with cli_fleet_free(), also after a failure. */
+int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err);
+void cli_fleet_free(struct cli_fleet *fleet);
+
+/* Asks for the passwords that -k and -K promise, or reads their files. Call it once, before the
+ * first host is contacted. */
+int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err);
+
+/* Prints hosts as --list-hosts does, each line behind `indent`, or with --json one event each. */
+void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, const char *indent);
+
+/* All that `run` and `clean` do before they start: fills `hosts` with those that match, checks
+ * their variable files and gets the passwords. Returns 1 if there is work to do; 0 if there is
+ * none, after a warning or --list-hosts; or -1. */
+int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                      struct mb_error *err);
+
+/* A new scope with all that a host sees outside a play. It must not outlast the fleet. */
+struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_templar *templar,
+                                 struct mb_host *host, struct mb_error *err);
+
+#endif
