@@ -1,0 +1,39 @@
+"""Runs a payload's module, whatever its style."""
+import os
+import re
+
+from payload.args import json_for_literal, read_args, read_manifest, render
+from payload.base import MYPY, TEXT, Failure, to_bytes, to_native
+from payload.program import run_program
+from payload.python_module import check_python, print_crash, run_python
+
+if MYPY:
+    from payload.importer import Importer
+
+UNFIT_FOR_LITERAL = re.compile(br"[^ -~]|\\[^u]")
+
+
+def run(importer):
+    # type: (Importer) -> int
+    os.environ.pop("MODBALL_LIVE_FD", None)
+    manifest = read_manifest(importer.payload)
+    style = manifest.get("style")
+    if style not in ("python", "want_json", "jsonargs", "old", "binary"):
+        raise Failure("%s is a %s module, which Python cannot run; run the payload with "
+                      "modball-stub-ARCH" % (manifest.get("name"), style))
+    data, envelope = read_args(importer.payload)
+    args = envelope["ANSIBLE_MODULE_ARGS"]
+    tmpdir = args.get("_ansible_tmpdir")
+    stale = tmpdir is not None and not os.path.isdir(to_native(TEXT(tmpdir)))
+    if stale:
+        args["_ansible_tmpdir"] = None
+    if style != "python":
+        return run_program(importer.payload, manifest, envelope)
+    check_python(manifest)
+    if stale or UNFIT_FOR_LITERAL.search(data):
+        data = to_bytes(render(envelope, json_for_literal))
+    try:
+        run_python(importer, to_native(manifest["fqn"]), data)
+    except Exception:
+        print_crash()
+    return 1
