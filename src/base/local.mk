@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/base/ansiballz.c \
 	src/base/ansiballz.h \
 	src/base/buf.c \
 	src/base/buf.h \
