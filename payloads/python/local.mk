@@ -12,11 +12,28 @@ PYTHON_MAIN = \
 	$(PYTHON_SHARED) \
 	payloads/python/payload/explode.py \
 	payloads/python/payload/command.py
+PYTHON_RUNNER = \
+	payloads/python/resident/__init__.py \
+	$(PYTHON_SHARED) \
+	payloads/python/resident/system.py \
+	payloads/python/resident/link.py \
+	payloads/python/resident/roots.py \
+	payloads/python/resident/compiled.py \
+	payloads/python/resident/warm.py \
+	payloads/python/resident/interpreter.py \
+	payloads/python/resident/process.py \
+	payloads/python/resident/task.py \
+	payloads/python/resident/jobs.py \
+	payloads/python/resident/server.py
 
 join_python = $(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/build-aux/join-python $(filter %.py,$^) \
 	>$@.tmp && mv $@.tmp $@
 payloads/python/main.py: $(PYTHON_MAIN) build-aux/join-python
 	$(join_python)
+payloads/python/runner.py: $(PYTHON_RUNNER) build-aux/join-python
+	$(join_python)
 
-BUILT_SOURCES += payloads/python/main.py payloads/python/main.py.inc
-EXTRA_DIST += build-aux/join-python $(PYTHON_MAIN)
+PYTHON_JOINED = payloads/python/main.py payloads/python/runner.py
+BUILT_SOURCES += $(PYTHON_JOINED) $(PYTHON_JOINED:=.inc)
+EMBEDDED += payloads/python/loader.py
+EXTRA_DIST += build-aux/join-python $(PYTHON_MAIN) $(PYTHON_RUNNER)

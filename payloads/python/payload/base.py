@@ -1,4 +1,5 @@
 """Text, files and failure, alike on Python 2 and 3."""
+import codecs
 import json
 import os
 import re
@@ -12,6 +13,8 @@ if MYPY:
 PY2 = sys.version_info[0] == 2
 if PY2:
     from collections import OrderedDict as Ordered
+    codecs.register_error("modball.escape", lambda error: (
+        unichr(0xdc00 + ord(error.object[error.start])), error.start + 1))  # type: ignore # noqa
 else:
     Ordered = dict  # type: ignore
 
@@ -61,7 +64,7 @@ def to_native(text):
 def from_native(native):
     # type: (Any) -> str
     if isinstance(native, bytes):
-        return native.decode("utf-8", "replace" if PY2 else "surrogateescape")
+        return native.decode("utf-8", "modball.escape" if PY2 else "surrogateescape")
     return native if PY2 else from_native(os.fsencode(native))
 
 

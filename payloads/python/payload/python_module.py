@@ -54,6 +54,8 @@ def run_python(importer, fqn, args):
             raise Failure("%s does not hold %s; pack it again" % (path, name))
     importer.main = fqn
     sys.path[0] = path
+    if not os.path.isdir(path):  # only `importer` need look there, and other processes
+        sys.path_importer_cache[path] = None  # type: ignore
     del sys.argv[1:]
     if importer not in sys.meta_path:  # type: ignore
         sys.meta_path.insert(0, importer)  # type: ignore

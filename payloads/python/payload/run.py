@@ -15,7 +15,9 @@ UNFIT_FOR_LITERAL = re.compile(br"[^ -~]|\\[^u]")
 
 def run(importer):
     # type: (Importer) -> int
-    os.environ.pop("MODBALL_LIVE_FD", None)
+    live = os.environ.pop("MODBALL_LIVE_FD", "")
+    if live.isdigit():  # only native modules write there
+        os.closerange(int(live), int(live) + 1)
     manifest = read_manifest(importer.payload)
     style = manifest.get("style")
     if style not in ("python", "want_json", "jsonargs", "old", "binary"):

@@ -1,0 +1,128 @@
+"""Does ahead of the fork what each task would do alike, and hides that it did."""
+import gc
+import os
+import sys
+
+from payload.base import MYPY, Failure, import_module
+from payload.importer import Importer
+from payload.python_module import ANSIBLE_LOADER, BASIC
+from resident.compiled import relocate
+
+if MYPY:
+    from typing import Any, Callable, Dict, List, Optional, Tuple
+    from payload.archive import Archive
+    from resident.compiled import CodeStore
+
+PROFILES = "ansible.module_utils._internal._json._profiles._module_legacy_"
+CORE_MODULES = (BASIC, ANSIBLE_LOADER, PROFILES + "c2m", PROFILES + "m2c")
+MAX_COMPILED_AHEAD = 1 << 20  # a larger source would keep the link waiting
+
+# Standard modules that take no note of the time, the environment or the host as they load.
+INERT_MODULES = frozenset("""
+    ast base64 bz2 calendar codecs configparser copy csv ctypes datetime decimal difflib email
+    email.mime.application email.mime.multipart email.mime.nonmultipart email.parser email.policy
+    email.utils filecmp fnmatch getpass glob gzip hmac http.client ipaddress lzma math mimetypes
+    netrc operator pathlib pty queue socket string struct tarfile termios textwrap typing
+    urllib.error urllib.parse urllib.request xml.etree.ElementTree zipfile""".split())
+
+
+class WarmImporter(Importer):
+    """The importer of every task, which holds the core module_utils of the first."""
+
+    def __init__(self, store):
+        # type: (CodeStore) -> None
+        self.store = store
+        self.main = ""
+        self.core = None  # type: Optional[str]
+        self.usable = True
+        self.loaded = {}  # type: Dict[str, Any]
+        self.pins = []  # type: List[Tuple[Dict[str, Any], str, Callable[[str], Any], str]]
+
+    def get_code(self, name):
+        # type: (str) -> Any
+        member = self.require(name)
+        code = self.loaded[member] = self.store.get(self.payload, member)  # type: ignore
+        return relocate(code, self.get_filename(name))
+
+    def import_core(self, core):
+        # type: (str) -> None
+        self.core = core
+        sys.meta_path.insert(0, self)  # type: ignore
+        gc.disable()
+        try:
+            for name in CORE_MODULES:
+                if self.member(name):
+                    import_module(name)
+        except BaseException:  # a real exec will meet the same, and report it
+            self.usable = False
+            for stream in sys.stdout, sys.stderr:
+                stream.flush()
+        self.find_pins()
+        self.forget_host()
+
+    def forget_host(self):
+        # type: () -> None
+        """Drops what importing has left in the standard library's caches."""
+        for name, cache in ("platform", "_uname_cache"), ("tempfile", "tempdir"):
+            if name in sys.modules:
+                setattr(sys.modules[name], cache, None)
+        for path in list(sys.path_importer_cache):
+            if path.startswith(self.payload.path):
+                del sys.path_importer_cache[path]
+        if hasattr(gc, "freeze"):
+            gc.freeze()
+        gc.enable()
+
+    def find_pins(self):
+        # type: () -> None
+        """Finds the variables that hold a path within this payload, such as __file__."""
+        root = self.payload.path
+        kinds = {str: str, list: lambda path: [path]}  # type: Dict[Any, Callable[[str], Any]]
+        if "pathlib" in sys.modules:
+            kinds[sys.modules["pathlib"].PosixPath] = sys.modules["pathlib"].PosixPath
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] != "ansible" or type(module) is not type(sys):
+                continue
+            for scope in vars(module), getattr(vars(module).get("__spec__"), "__dict__", {}):
+                for key, value in scope.items():
+                    kind = type(value)
+                    if kind in kinds:
+                        path = str(value[0] if kind is list and len(value) == 1 else value)
+                        if path.startswith(root):
+                            self.pins.append((scope, key, kinds[kind], path[len(root):]))
+
+    def compile_ahead(self, member):
+        # type: (str) -> None
+        try:
+            code = self.store.get(self.payload, member)  # type: ignore
+        except (Failure, Exception):
+            return  # the task will report it, if it does import this
+        for name in INERT_MODULES.intersection(code.co_names).difference(sys.modules):
+            try:
+                import_module(name)
+            except Exception:
+                pass
+
+    def prepare(self, archive, manifest, offered, proceed):
+        # type: (Archive, Dict[str, Any], Dict[str, bytes], Callable[[], bool]) -> None
+        """Only a member that comes a second time is compiled ahead: until then, that might be
+        work which no task repays. `proceed` serves the link meanwhile."""
+        self.payload = archive
+        again = [member for member, entry in archive.members.items()
+                 if member.endswith(".py") and member not in self.loaded and member != "__main__.py"
+                 and self.store.note(archive, member, offered.get(member))
+                 and entry[3] <= MAX_COMPILED_AHEAD]
+        if self.core is None:
+            self.import_core(manifest["core"])
+        for member in again:
+            if self.usable and member not in self.loaded and proceed():
+                self.compile_ahead(member)
+
+    def move_in(self):
+        # type: () -> None
+        """In the task: makes the core look as if it had come from the task's own payload."""
+        root = self.payload.path
+        for scope, key, kind, rest in self.pins:
+            scope[key] = kind(root + rest)
+        for member, code in self.loaded.items():
+            relocate(code, os.path.join(root, member))
