@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support import tools
+from support.runners import launch, link, root, start  # noqa: F401
 from support.servers import Sshd
 
 
