@@ -30,6 +30,10 @@ libcore_la_SOURCES += \
 	src/base/text.h \
 	src/base/textfile.c \
 	src/base/textfile.h \
+	src/base/yaml.c \
+	src/base/yaml_internal.h \
+	src/base/yaml_origin.c \
+	src/base/yaml_scalar.c \
 	src/base/yaml.h \
 	src/base/zip.c \
 	src/base/zip.h \
