@@ -1,0 +1,152 @@
+/* Evaluation of whole values: which strings are templates, loops, and what becomes of markers. */
+#include "vars/internal.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+/* Values that refer to themselves as a whole would otherwise take factorial time. */
+#define MAX_LOOPS_TOLERATED 1000
+
+/* Sets *result to what takes the place of `part`, or to NULL to drop it. */
+typedef int change_fn(const void *context, const json_t *part, json_t **result,
+                      struct mb_error *err);
+
+bool mb_is_template(const json_t *value)
+{
+    const char *text = json_string_value(value);
+
+    if (!text || mb_json_is_literal(value))
+        return false;
+    const char *end = text + json_string_length(value);
+    for (const char *at = text; (at = memchr(at, '{', (size_t)(end - at))); at++)
+        if (at[1] == '{' || at[1] == '%' || at[1] == '#')
+            return true;
+    return mb_after(text, "#jinja2:");
+}
+
+bool mb_has_template(const json_t *source)
+{
+    const char *key;
+    json_t *member;
+
+    for (size_t i = 0; i < json_array_size(source); i++)
+        if (mb_has_template(json_array_get(source, i)))
+            return true;
+    json_object_foreach((json_t *)source, key, member)
+        if (mb_has_template(member))
+            return true;
+    return mb_is_template(source) || mb_json_is_literal(source);
+}
+
+/* Applies `change` to each part of a mapping or list, which is copied only if a part changes. */
+static json_t *change_parts(const json_t *container, change_fn *change, const void *context,
+                            struct mb_error *err)
+{
+    json_t *original = (json_t *)container, *part, *result;
+    json_auto_t *copy = NULL;
+    const char *key;
+    int failed = 0;
+
+    json_object_foreach(original, key, part) {
+        if (change(context, part, &result, err) < 0)
+            return NULL;
+        if (result != part && !copy)
+            failed |= !(copy = json_copy(original));
+        if (result != part)
+            failed |=
+                result ? json_object_set_nocheck(copy, key, result) : json_object_del(copy, key);
+        json_decref(result);
+    }
+    for (size_t i = 0; (part = json_array_get(original, i)); i++) {
+        if (change(context, part, &result, err) < 0)
+            return NULL;
+        if (result != part && !copy) {
+            failed |= !(copy = json_array());
+            for (size_t kept = 0; kept < i; kept++)
+                failed |= json_array_append(copy, json_array_get(original, kept));
+        }
+        if (copy && result)
+            failed |= json_array_append(copy, result);
+        json_decref(result);
+    }
+    return mb_allocated(failed ? NULL : json_incref(copy ? copy : original), err);
+}
+
+static int check_for_loop(struct mb_templar *templar, const struct mb_active *next,
+                          struct mb_error *err)
+{
+    bool loop = next->depth > MB_MAX_TEMPLATE_DEPTH;
+
+    if (!next->outer)
+        templar->loops = 0;
+    for (const struct mb_active *at = next->outer; at && !loop; at = at->outer)
+        loop = at->source == next->source &&
+               (at->owner == next->owner || mb_streq(at->owner, next->owner));
+    if (!loop && templar->loops <= MAX_LOOPS_TOLERATED)
+        return 0;
+    templar->loops++;
+    if (next->depth > MB_MAX_TEMPLATE_DEPTH)
+        return mb_fail(err, MB_ERR_LIMIT,
+                       "variables refer to each other deeper than the limit of %d",
+                       MB_MAX_TEMPLATE_DEPTH);
+    return mb_fail(err, MB_ERR_INPUT, "recursive loop detected in template: %.200s",
+                   json_string_value(next->source));
+}
+
+static json_t *evaluate_template(const struct mb_scope *scope, const json_t *source,
+                                 struct mb_error *err)
+{
+    struct mb_templar *templar = scope->templar;
+    const struct mb_active *outer = templar->active;
+    struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1};
+    struct mb_plain plain = {0};
+
+    if (check_for_loop(templar, &active, err) < 0)
+        return NULL;
+    templar->active = &active;
+    if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
+                          MB_PLAIN_VALUE, &plain, err) == 0)
+        plain.value = mb_jinja_call(scope, "template", json_pack("[O]", source), err);
+    templar->active = outer;
+    return plain.value;
+}
+
+static int evaluate_part(const void *context, const json_t *part, json_t **result,
+                         struct mb_error *err)
+{
+    const struct mb_scope *scope = context;
+
+    *result = mb_evaluate(scope, part, err);
+    if (!*result && err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM)
+        *result = mb_allocated(mb_marker_from_error(scope->templar, err), err);
+    return *result ? 0 : -1;
+}
+
+json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct mb_error *err)
+{
+    if (mb_is_template(source))
+        return evaluate_template(scope, source, err);
+    if (mb_json_is_literal(source))
+        return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
+                            err);
+    return change_parts(source, evaluate_part, scope, err);
+}
+
+static int settle_part(const void *templar, const json_t *part, json_t **result,
+                       struct mb_error *err)
+{
+    *result = NULL;
+    if (mb_marker_is(templar, part, MB_MARKER_OMIT))
+        return 0;
+    *result = mb_settle(templar, json_incref((json_t *)part), err);
+    return *result ? 0 : -1;
+}
+
+json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+{
+    json_auto_t *owned = value;
+
+    if (!owned || mb_marker_raise(templar, owned, err) < 0)
+        return NULL;
+    return change_parts(owned, settle_part, templar, err);
+}

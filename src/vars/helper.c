@@ -1,0 +1,224 @@
+/* The Jinja helper as a process: starting it, ending it, and lines to and from it. */
+#include "vars/internal.h"
+
+#include "base/json_internal.h"
+#include "base/limits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define READ_SIZE (64 * MB_KIB)
+
+static const unsigned char boot_py[] = {
+#include "src/vars/jinja/boot.py.inc"
+};
+static const unsigned char values_py[] = {
+#include "src/vars/jinja/mb_values.py.inc"
+};
+static const unsigned char channel_py[] = {
+#include "src/vars/jinja/mb_channel.py.inc"
+};
+static const unsigned char variables_py[] = {
+#include "src/vars/jinja/mb_variables.py.inc"
+};
+static const unsigned char plugins_py[] = {
+#include "src/vars/jinja/mb_plugins.py.inc"
+};
+static const unsigned char lookups_py[] = {
+#include "src/vars/jinja/mb_lookups.py.inc"
+};
+static const unsigned char environment_py[] = {
+#include "src/vars/jinja/mb_environment.py.inc"
+};
+static const unsigned char main_py[] = {
+#include "src/vars/jinja/mb_main.py.inc"
+};
+
+/* Each after those that it imports. */
+static const struct {
+    const char *name;
+    const unsigned char *source;
+} modules[] = {
+    {"mb_values", values_py},   {"mb_channel", channel_py}, {"mb_variables", variables_py},
+    {"mb_plugins", plugins_py}, {"mb_lookups", lookups_py}, {"mb_environment", environment_py},
+    {"mb_main", main_py},
+};
+
+void mb_helper_stop(struct mb_helper *helper)
+{
+    mb_close(&helper->fd);
+    if (helper->pid > 0) {
+        kill(helper->pid, SIGKILL);
+        while (waitpid(helper->pid, NULL, 0) < 0 && errno == EINTR)
+            ;
+    }
+    mb_buf_free(&helper->input);
+    *helper = (struct mb_helper){.fd = -1};
+}
+
+static int fail_stopped(struct mb_error *err)
+{
+    return mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper stopped unexpectedly");
+}
+
+static int send_line(int fd, const json_t *message, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf line = {0};
+
+    mb_json_write(&line, message, MB_JSON_TYPED_KEYS);
+    mb_buf_add_char(&line, '\n');
+    if (!message || line.failed)
+        return mb_fail_memory(err);
+    for (size_t sent = 0; sent < line.len;) {
+        ssize_t count = send(fd, line.data + sent, line.len - sent, MSG_NOSIGNAL);
+        if (count < 0 && errno != EINTR)
+            return fail_stopped(err);
+        sent += count > 0 ? (size_t)count : 0;
+    }
+    return 0;
+}
+
+int mb_helper_send(struct mb_helper *helper, const json_t *message, struct mb_error *err)
+{
+    int status = send_line(helper->fd, message, err);
+
+    if (status < 0)
+        mb_helper_stop(helper);
+    return status;
+}
+
+/* The two sides take turns, so nothing follows the line. */
+static int receive_line(int fd, struct mb_buf *line, struct mb_error *err)
+{
+    mb_buf_truncate(line, 0);
+    while (!line->len || line->data[line->len - 1] != '\n') {
+        char *room = mb_buf_reserve(line, READ_SIZE);
+        if (!room)
+            return mb_fail_memory(err);
+        ssize_t count = read(fd, room, READ_SIZE);
+        if (count == 0 || (count < 0 && errno != EINTR))
+            return fail_stopped(err);
+        mb_buf_commit(line, count > 0 ? (size_t)count : 0);
+        if (line->len > MB_MAX_RENDERED)
+            return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MB",
+                           MB_MAX_RENDERED / MB_MIB);
+    }
+    return 0;
+}
+
+json_t *mb_helper_receive(struct mb_helper *helper, struct mb_error *err)
+{
+    json_t *message = NULL;
+
+    if (receive_line(helper->fd, &helper->input, err) == 0 &&
+        !(message = mb_json_parse(helper->input.data, helper->input.len, err)))
+        mb_fail_within(err, "in a template's result");
+    if (!message)
+        mb_helper_stop(helper);
+    return message;
+}
+
+/* In a session of its own the helper has no terminal: it can neither write there nor get Ctrl-C. */
+static int spawn(const char *python, int channel, pid_t *pid)
+{
+    char *argv[] = {(char *)python, "-Xutf8", "-c", (char *)boot_py, NULL};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int error = posix_spawn_file_actions_init(&actions);
+
+    if (error)
+        return error;
+    if (!(error = posix_spawnattr_init(&attributes))) {
+        if (!(error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID)) &&
+            !(error = posix_spawn_file_actions_adddup2(&actions, channel, 0)) &&
+            !(error = posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0)) &&
+            !(error = posix_spawn_file_actions_adddup2(&actions, 1, 2)))
+            error = posix_spawnp(pid, python, &actions, &attributes, argv, environ);
+        posix_spawnattr_destroy(&attributes);
+    }
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+/* The helper answers the greeting with null, or with why it cannot work. */
+static int start_under(struct mb_helper *helper, const char *python, const json_t *greeting,
+                       struct mb_error *err)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return mb_fail_errno(err, "cannot make a socket pair");
+    int error = spawn(python, ends[1], &helper->pid);
+    helper->fd = ends[0];
+    close(ends[1]);
+    if (error) {
+        helper->pid = 0;
+        return mb_fail(err, MB_ERR_SYSTEM, "%s", strerror(error));
+    }
+    json_auto_t *reply =
+        mb_helper_send(helper, greeting, err) < 0 ? NULL : mb_helper_receive(helper, err);
+    if (json_is_string(reply))
+        return mb_fail(err, MB_ERR_SYSTEM, "%s", json_string_value(reply));
+    return reply ? 0 : -1;
+}
+
+static json_t *make_greeting(const struct mb_templar *templar, const struct mb_jinja_setup *setup)
+{
+    json_t *greeting = json_object(), *sources = json_object();
+    int failed = 0;
+
+    for (size_t i = 0; i < MB_COUNT(modules); i++)
+        failed |=
+            mb_json_set(sources, modules[i].name, mb_json_string((const char *)modules[i].source));
+    failed |= mb_json_set(greeting, "modules", sources);
+    failed |= mb_json_set(greeting, "marker_key", mb_json_string(templar->marker_key));
+    failed |= mb_json_set(greeting, "key_mark", mb_json_string(MB_JSON_KEY_MARK));
+    failed |= mb_json_set(greeting, "ansible_root", mb_json_from_buf(&setup->ansible_root));
+    failed |= mb_json_set(greeting, "collections", mb_json_from_strv(&setup->collection_paths));
+    if (failed)
+        json_decref(mb_take(&greeting));
+    return greeting;
+}
+
+static int start_any(struct mb_templar *templar, const struct mb_jinja_setup *setup,
+                     struct mb_error *err)
+{
+    const char *pythons[] = {mb_buf_str(&setup->python), "/usr/bin/python3", "python3"};
+    json_auto_t *greeting = make_greeting(templar, setup);
+    mb_auto_buf struct mb_buf tried = {0};
+    double began = mb_now_ms();
+
+    if (!greeting)
+        return mb_fail_memory(err);
+    for (size_t i = setup->python.len ? 0 : 1; i < MB_COUNT(pythons); i++) {
+        if (start_under(&templar->helper, pythons[i], greeting, err) == 0) {
+            mb_log(templar->options.log, MB_LOG_TRACE, NULL,
+                   "started the Jinja helper under %s in %.0f ms", pythons[i], mb_now_ms() - began);
+            return 0;
+        }
+        mb_helper_stop(&templar->helper);
+        mb_buf_printf(&tried, "%s%s: %s", tried.len ? "; " : "", pythons[i], err->message);
+    }
+    return mb_fail(err, MB_ERR_SYSTEM,
+                   "this template needs Python 3 with Jinja2 3 on the controller; install Ansible "
+                   "or python3-jinja2 (%s)",
+                   mb_buf_str(&tried));
+}
+
+int mb_helper_start(struct mb_templar *templar, struct mb_error *err)
+{
+    struct mb_jinja_setup setup = {0};
+
+    if (templar->options.locate)
+        templar->options.locate(templar->options.context, &setup);
+    int status = start_any(templar, &setup, err);
+    mb_buf_free(&setup.ansible_root);
+    mb_buf_free(&setup.python);
+    mb_strv_free(&setup.collection_paths);
+    return status;
+}

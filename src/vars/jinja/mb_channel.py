@@ -1,0 +1,123 @@
+"""The helper's end of the conversation that jinja.c describes."""
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import select
+import threading
+from collections.abc import Mapping
+from typing import Any, Callable
+
+import jinja2
+
+from mb_values import OMIT, Failure, Undefined, describe, failed_value, is_sequence, used
+
+LAZY = object()  # stands for a mapping that is read a member at a time
+
+
+class Channel:
+    def __init__(self, marker_key: str, key_mark: str, serve: Callable[..., Any]) -> None:
+        self.marker_key = marker_key
+        self.key_mark = key_mark
+        self.serve = serve
+        self.depth = 0
+        # Reals that Python would spell differently, by id, so that they go back as they came.
+        self.spellings: dict[int, tuple[float, str]] = {}
+        self.decoder = json.JSONDecoder(object_hook=self.read_mapping, parse_float=self.read_real)
+        descriptor = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # out of reach of what a plugin starts
+        self.input = open(descriptor, "rb")
+        self.output = open(descriptor, "wb", closefd=False)
+        threading.Thread(target=self.exit_with_controller, daemon=True).start()
+
+    def exit_with_controller(self) -> None:
+        """Ends even a template that would never finish."""
+        poller = select.poll()
+        poller.register(self.input, select.POLLHUP)
+        poller.poll()
+        os._exit(0)
+
+    def read_real(self, digits: str) -> float:
+        value = float(digits)
+        if repr(value) != digits:
+            self.spellings[id(value)] = value, digits
+        return value
+
+    def read_key(self, key: str) -> Any:
+        try:
+            value = json.loads(key[len(self.key_mark):]) if key.startswith(self.key_mark) else key
+        except (ValueError, RecursionError):
+            return key
+        return key if isinstance(value, (list, dict)) else value
+
+    def read_mapping(self, mapping: dict[str, Any]) -> Any:
+        marker = mapping.get(self.marker_key)
+        if marker is not None:
+            return OMIT if marker == "omit" else LAZY if marker == "lazy" else failed_value(*marker)
+        if all(map(str.isascii, mapping)):
+            return mapping
+        return {self.read_key(key): value for key, value in mapping.items()}
+
+    def write_key(self, key: Any) -> str:
+        if used(key) is None or isinstance(key, (int, float)):
+            return json.dumps(self.key_mark + json.dumps(key))
+        return self.write(key if isinstance(key, (str, bytes)) else str(key))
+
+    def write_marker(self, content: object) -> str:
+        return json.dumps({self.marker_key: content})
+
+    def write(self, value: Any) -> str:
+        if id(value) in self.spellings:
+            return self.spellings[id(value)][1]
+        if value is None or isinstance(value, (str, int, float)):
+            return json.dumps(value)
+        if isinstance(value, Undefined):
+            try:
+                used(value)
+            except Exception as error:
+                return self.write_marker(describe(error))
+        if isinstance(value, jinja2.Undefined):  # from an inline `if` with no `else`
+            return '""'
+        if value is OMIT:
+            return self.write_marker("omit")
+        if isinstance(value, Mapping):
+            members = (f"{self.write_key(key)}:{self.write(part)}" for key, part in value.items())
+            return "{" + ",".join(members) + "}"
+        if is_sequence(value):
+            return "[" + ",".join(map(self.write, value)) + "]"
+        if isinstance(value, bytes):
+            return json.dumps(value.decode("utf-8", "surrogateescape"))
+        if isinstance(value, (datetime.date, datetime.time)):
+            return json.dumps(value.isoformat())
+        raise Failure(f"a template cannot give a value of type '{type(value).__name__}'")
+
+    def send(self, line: str) -> None:
+        self.output.write(line.encode("ascii") + b"\n")
+        self.output.flush()
+
+    def answer(self, job: str, arguments: list[Any]) -> None:
+        self.depth += 1
+        try:
+            result = self.serve(job, arguments, self.write)
+        except Exception as error:
+            result = self.write_marker(describe(error))
+        self.depth -= 1
+        if not self.depth:
+            self.spellings.clear()
+        self.send(f'["return",{result}]')
+
+    def wait(self) -> Any:
+        """Serves the controller's jobs until it returns a value."""
+        while True:
+            line = self.input.readline()
+            if not line:
+                os._exit(0)
+            job, *arguments = self.decoder.decode(line.decode("ascii"))
+            if job == "return":
+                return arguments[0]
+            self.answer(job, arguments)
+
+    def ask(self, *request: Any) -> Any:
+        self.send(self.write(request))
+        return used(self.wait())

@@ -1,0 +1,161 @@
+"""Jinja, sandboxed, and set up to read and to render as Ansible's does."""
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import jinja2
+from jinja2 import nodes
+from jinja2.ext import Extension
+from jinja2.nativetypes import NativeCodeGenerator
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+from jinja2.visitor import NodeTransformer
+
+from mb_values import OMIT, Undefined, is_sequence, settled, used
+from mb_variables import Reference
+
+LOOKUP_NAMES = ("lookup", "query", "q")
+
+
+def to_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape")
+    return str(settled(value) if isinstance(value, dict) or is_container(value) else value)
+
+
+def is_container(value: Any) -> bool:
+    return is_sequence(value) and not isinstance(value, jinja2.Undefined)
+
+
+def concat(pieces: Iterable[Any]) -> Any:
+    """A lone piece keeps its type. Several make a string, which is never read as anything else."""
+    pieces = iter(pieces)
+    head = list(itertools.islice(pieces, 2))
+    if len(head) < 2:
+        return head[0] if head else None
+    return "".join(to_text(piece) for piece in itertools.chain(head, pieces) if piece is not OMIT)
+
+
+@jinja2.pass_context
+def finalize(context: Context, value: Any) -> Any:
+    """Fails where the line is known. Taking the context stops constants being folded into text."""
+    return used(value)
+
+
+def call(name: str, *arguments: nodes.Expr, lineno: int) -> nodes.Call:
+    method = nodes.EnvironmentAttribute(name, lineno=lineno)
+    return nodes.Call(method, list(arguments), [], None, None, lineno=lineno)
+
+
+class Rewriter(NodeTransformer):
+    """Turns each `name.key[index]` into one call of Environment.follow, which can fetch just that.
+
+    Where Ansible allows templates inside string constants (in conditions, and in the arguments of
+    lookups), turns those into calls of Environment.embedded.
+    """
+
+    def __init__(self, embeds: bool) -> None:
+        self.embeds = embeds
+
+    def visit_Name(self, node: nodes.Expr) -> nodes.Node:
+        steps: list[nodes.Expr] = []
+        base = node
+        while isinstance(base, (nodes.Getattr, nodes.Getitem)):
+            if isinstance(base, nodes.Getitem) and isinstance(base.arg, nodes.Slice):
+                break
+            steps.insert(0, base)
+            base = base.node
+        if not isinstance(base, nodes.Name) or base.ctx != "load":
+            return self.generic_visit(node)
+        dotted = nodes.Const(tuple(isinstance(step, nodes.Getattr) for step in steps))
+        keys = [self.visit(step.arg) if isinstance(step, nodes.Getitem)
+                else nodes.Const(getattr(step, "attr")) for step in steps]
+        return call("follow", base, dotted, *keys, lineno=node.lineno)
+
+    visit_Getattr = visit_Getitem = visit_Name
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:
+        is_lookup = isinstance(node.node, nodes.Name) and node.node.name in LOOKUP_NAMES
+        return (Rewriter(True) if is_lookup else self).generic_visit(node)
+
+    def visit_Const(self, node: nodes.Const) -> nodes.Node:
+        if self.embeds and isinstance(node.value, str) and re.search(r"{{.*}}|{%.*%}", node.value):
+            return call("embedded", node, lineno=node.lineno)
+        return node
+
+
+class LiteralBackslashes(Extension):
+    """In a playbook's {{ }}, YAML has already had its turn at escapes: '\\1' is two characters."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if name or "\\" not in source:
+            return source
+        written, inside, at = [], False, 0
+        for _, kind, text in self.environment.lex(source):
+            if kind in ("variable_begin", "variable_end"):
+                inside = kind == "variable_begin"
+            start = source.find(text, at)
+            if start >= 0:
+                escaped = text.replace("\\", "\\\\") if inside and kind == "string" else text
+                written += [source[at:start], escaped]
+                at = start + len(text)
+        return "".join(written) + source[at:]
+
+
+class LazyContext(Context):
+    def resolve_or_missing(self, key: str) -> Any:
+        value = super().resolve_or_missing(key)
+        environment: Any = self.environment
+        return environment.host.reference(key) if value is jinja2.utils.missing else value
+
+
+class Environment(SandboxedEnvironment):
+    code_generator_class = NativeCodeGenerator
+    context_class = LazyContext
+    concat = staticmethod(concat)  # type: ignore[assignment]
+
+    def __init__(self, host: Any, **options: Any) -> None:
+        """`host` gives the job in hand its variables, plugins and inline templates."""
+        super().__init__(**{"trim_blocks": True, **options}, undefined=Undefined, optimized=False,
+                         finalize=finalize, extensions=[LiteralBackslashes])
+        self.host = host
+        self.filters = host.filters
+        self.tests = host.tests
+        self.globals = {}  # variables come first, so the host looks these up
+
+    def _generate(self, source: nodes.Template, *args: Any, **kwargs: Any) -> str:
+        tree = Rewriter(getattr(source, "embeds", False)).visit(source)
+        return super()._generate(tree.set_environment(self), *args, **kwargs)
+
+    def follow(self, value: Any, dotted: tuple[bool, ...], *keys: Any) -> Any:
+        taken = 0
+        if isinstance(value, Reference):
+            value, taken = value._follow(keys)
+        for is_attribute, key in zip(dotted[taken:], keys[taken:]):
+            value = (self.getattr if is_attribute else self.getitem)(value, key)
+        return value
+
+    def embedded(self, source: str) -> Any:
+        return self.host.job_template(source)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        return argument if isinstance(argument, Undefined) else super().getitem(obj, argument)
+
+    def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(__obj, Undefined):
+            return __obj
+        if getattr(__obj, "__self__", None) is __self:  # one of the Rewriter's calls
+            return __obj(*args)
+        return super().call(__context, __obj, *args, **kwargs)
+
+
+# Before Jinja 3.1, compiled templates took `concat` from here and not from the environment.
+if not hasattr(jinja2.Environment, "concat"):
+    setattr(jinja2.runtime, "concat", concat)

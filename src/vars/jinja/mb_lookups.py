@@ -1,0 +1,230 @@
+"""The lookups that modball has. lookup.c lists their names too, and holds items, list and dict."""
+from __future__ import annotations
+
+import glob
+import itertools
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import jinja2
+
+from mb_channel import Channel
+from mb_plugins import BUILTIN_PREFIXES, is_defined
+from mb_values import Failure, Undefined, describe, used
+
+ENVIRONMENT = dict(os.environ)  # the controller's, before any plugin changes it
+MAX_SEQUENCE = 4000000
+TEMPLATE_SYNTAX = {f"{tag}_{side}_string" for tag in ("block", "variable", "comment")
+                   for side in ("start", "end")} | {"trim_blocks", "lstrip_blocks"}
+REQUIRED = object()
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def flatten(terms: list[Any]) -> list[Any]:
+    return [item for term in terms for item in as_list(term)]
+
+
+def to_bool(value: Any) -> bool:
+    return str(value).lower() in ("true", "yes", "on", "y", "t", "1")
+
+
+def split_all(value: Any, separators: str) -> list[str]:
+    return [piece for text in flatten(as_list(value)) if is_defined(text) and text
+            for piece in re.split(f"[{separators}]", str(text)) if piece]
+
+
+class Lookups:
+    """Each lookup_NAME method takes the terms, then the lookup's options, and gives a list."""
+
+    def __init__(self, channel: Channel, variables: Mapping[str, Any], folder: str = "files"):
+        self.channel = channel
+        self.variables = variables
+        self.folder = folder  # where first_found looks
+
+    def run(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
+        short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
+        method = getattr(self, f"lookup_{short}", None)
+        if not method:
+            return self.channel.ask("lookup", name, terms)
+        try:
+            return method(terms if short == "first_found" else list(map(used, terms)), **options)
+        except (TypeError, ValueError, OSError, re.error) as error:
+            problem = re.sub(r"^\S*lookup_\w+\(\) ", "it ", str(error))
+            raise Failure(f"the lookup '{name}' failed: {problem}") from None
+
+    def query(self, name: str, /, *terms: Any, **options: Any) -> Any:
+        return self.lookup(name, *terms, **{**options, "wantlist": True})
+
+    def lookup(self, name: str, /, *terms: Any, wantlist: bool = False, errors: str = "strict",
+               allow_unsafe: bool = False, **options: Any) -> Any:
+        try:
+            results = self.run(used(name), list(terms), options)
+        except jinja2.UndefinedError as error:
+            return Undefined(hint=str(error))
+        except Failure as error:
+            if errors not in ("warn", "ignore") or describe(error)[0] != "input":
+                raise
+            return [] if wantlist else None
+        if wantlist or not results:
+            return results
+        if len(results) == 1:
+            return results[0]
+        return ",".join(results) if all(isinstance(item, str) for item in results) else results
+
+    def candidates(self, folder: str, name: str) -> Iterator[str]:
+        name = os.path.expanduser(name)
+        for base in self.variables["ansible_search_path"] or [os.curdir]:
+            if name.split(os.sep)[0] != folder:
+                yield os.path.abspath(os.path.join(base, folder, name))
+            yield os.path.abspath(os.path.join(base, name))
+
+    def find(self, folder: str, name: str) -> str:
+        tried = list(dict.fromkeys(self.candidates(folder, name)))
+        for path in filter(os.path.exists, tried):
+            return path
+        raise Failure(f"could not find the file '{name}'; looked for {', '.join(tried)}")
+
+    def lookup_env(self, terms: list[Any], default: Any = "") -> list[Any]:
+        names = [(term.split() or [""])[0] for term in map(str, terms)]
+        if not is_defined(default):
+            return [ENVIRONMENT.get(name, Undefined(
+                hint=f"the environment variable '{name}' is not set")) for name in names]
+        return [ENVIRONMENT.get(name, default) for name in names]
+
+    def lookup_file(self, terms: list[Any], lstrip: Any = False, rstrip: Any = True) -> list[Any]:
+        results = []
+        for term in terms:
+            path = self.find("files", term)
+            with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
+                text = file.read()
+            if text.startswith("$ANSIBLE_VAULT;"):
+                raise Failure(f"{path}: vault files are not supported", "unsupported")
+            text = text.lstrip() if to_bool(lstrip) else text
+            results.append(text.rstrip() if to_bool(rstrip) else text)
+        return results
+
+    def lookup_template(self, terms: list[Any], template_vars: Any = None, convert_data: Any = None,
+                        jinja2_native: Any = None, **syntax: Any) -> list[Any]:
+        for unknown in syntax.keys() - TEMPLATE_SYNTAX:
+            raise ValueError(f"it has no option '{unknown}'")
+        return [self.channel.ask("render", self.find("templates", term), {**syntax, "src": term},
+                                 template_vars) for term in terms]
+
+    def lookup_fileglob(self, terms: list[Any]) -> list[Any]:
+        results = []
+        for term in terms:
+            folder, pattern = os.path.split(term)
+            for base in self.candidates("files", folder):
+                paths = glob.glob(os.path.join(glob.escape(base), pattern))
+                found = sorted(filter(os.path.isfile, paths))
+                results += found
+                if found:
+                    break
+        return results
+
+    def lookup_first_found(self, terms: list[Any], files: Any = (), paths: Any = (),
+                           skip: Any = False) -> list[Any]:
+        """A name that uses an undefined variable is passed over."""
+        names = []
+        for term in flatten(flatten(terms)) or [{}]:
+            group = term if isinstance(term, Mapping) else {"files": term}
+            skip = group.get("skip", skip)
+            folders = split_all(group.get("paths", paths), ",:;") or [""]
+            names += [os.path.join(folder, name) for folder in folders
+                      for name in split_all(group.get("files", files), ",;")]
+        for name in names:
+            for path in filter(os.path.exists, self.candidates(self.folder, name)):
+                return [path]
+        if to_bool(skip):
+            return []
+        raise Failure(f"first_found found none of these files: {', '.join(names)}")
+
+    def lookup_vars(self, terms: list[Any], default: Any = REQUIRED) -> list[Any]:
+        return [self.variables.get(name, Undefined(name=name) if default is REQUIRED else default)
+                for name in terms]
+
+    def lookup_varnames(self, terms: list[Any]) -> list[Any]:
+        return [name for term in terms for name in self.variables if re.search(term, name)]
+
+    def lookup_indexed_items(self, terms: list[Any]) -> list[Any]:
+        return list(enumerate(flatten(terms)))
+
+    def lookup_nested(self, terms: list[Any]) -> list[Any]:
+        if not terms:
+            raise ValueError("it needs at least one list")
+        return [flatten(list(row)) for row in itertools.product(*map(as_list, terms))]
+
+    def lookup_together(self, terms: list[Any]) -> list[Any]:
+        if not terms:
+            raise ValueError("it needs at least one list")
+        return [flatten(list(row)) for row in itertools.zip_longest(*map(as_list, terms))]
+
+    def lookup_random_choice(self, terms: list[Any]) -> list[Any]:
+        import secrets
+        return [secrets.choice(terms)] if terms else []
+
+    def lookup_subelements(self, terms: list[Any]) -> list[Any]:
+        if len(terms) not in (2, 3) or not isinstance(terms[1], str):
+            raise ValueError("it takes a list of mappings, a key and optional flags")
+        parents, path, flags = (*terms, {})[:3]
+        if isinstance(parents, Mapping):
+            parents = [] if parents.get("skipped") else list(parents.values())
+        results = []
+        for parent in parents:
+            if not isinstance(used(parent), Mapping):
+                raise ValueError(f"it needs mappings, not '{parent}'")
+            if not parent.get("skipped"):
+                rest, children = detach(parent, path.split("."), to_bool(flags.get("skip_missing")))
+                results += [[rest, child] for child in children]
+        return results
+
+    def lookup_sequence(self, terms: list[Any], **options: Any) -> list[Any]:
+        return [item for term in terms or [""]
+                for item in sequence(**{**options, **read_sequence(str(term))})]
+
+
+def detach(parent: Any, keys: list[str], optional: bool) -> tuple[Any, list[Any]]:
+    """The list at `keys`, after a copy of `parent` that lacks it."""
+    key = keys[0]
+    if not isinstance(parent, Mapping) or key not in parent:
+        if optional:
+            return parent, []
+        raise ValueError(f"an item has no key '{key}'")
+    rest = dict(parent)
+    if keys[1:]:
+        rest[key], children = detach(rest[key], keys[1:], optional)
+        return rest, children
+    if not isinstance(used(rest[key]), list):
+        raise ValueError(f"'{key}' is not a list")
+    return rest, rest.pop(key)
+
+
+def read_sequence(term: str) -> dict[str, str]:
+    """Reads "start=1 end=5", or the short form [start-]end[/stride][:format]."""
+    short = re.fullmatch(
+        r"(?:(?P<start>\w+)-)?(?P<end>\w+)(?:/(?P<stride>\w+))?(?::(?P<format>.+))?", term)
+    if short:
+        return {key: value for key, value in short.groupdict().items() if value}
+    import shlex
+    return dict(word.partition("=")[::2] for word in shlex.split(term))
+
+
+def sequence(start: Any = 1, end: Any = None, count: Any = None, stride: Any = 1,
+             format: str = "%d") -> list[str]:
+    if (end is None) == (count is None):
+        raise ValueError("it needs either end or count")
+    first, step = int(str(start), 0), int(str(stride), 0)
+    if count is not None:
+        numbers = range(first, first + int(str(count), 0) * step, step)
+    else:
+        numbers = range(first, int(str(end), 0) + (1 if step > 0 else -1), step)
+        if not numbers:
+            raise ValueError("its stride leads away from its end")
+    if len(numbers) > MAX_SEQUENCE:
+        raise Failure(f"a sequence longer than the limit of {MAX_SEQUENCE}", "limit")
+    return [format % number for number in numbers]

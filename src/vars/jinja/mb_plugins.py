@@ -1,0 +1,241 @@
+"""Filters and tests: Jinja's, the installed Ansible's, collections' and the playbook's own.
+
+Importing Ansible is slow, so it happens only when a template names something that Jinja lacks.
+"""
+from __future__ import annotations
+
+import functools
+import glob
+import importlib
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator, MappingView
+from typing import Any, Callable
+
+import jinja2
+
+from mb_values import Broken, Failure, Undefined, describe, settled, used
+from mb_variables import is_lazy
+
+Plugin = Callable[..., Any]
+
+BUILTIN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
+ANSIBLE_REPLACES = {"random", "unique"}  # filters that both have
+SERIALISERS = {"to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "tojson"}
+
+
+def is_defined(value: Any) -> bool:
+    if isinstance(value, Broken):
+        used(value)
+    return not isinstance(value, jinja2.Undefined)
+
+
+def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
+    return value if is_defined(value) and (not boolean or value) else default_value
+
+
+def mandatory(value: Any, msg: str | None = None) -> Any:
+    if not is_defined(value):
+        raise Failure(msg or f"mandatory variable not defined: {value._undefined_message}")
+    return value
+
+
+def ternary(value: Any, true_val: Any, false_val: Any, none_val: Any = None) -> Any:
+    if isinstance(value, Undefined):
+        return value
+    if value is None and none_val is not None:
+        return none_val
+    return true_val if value else false_val
+
+
+@jinja2.pass_environment
+def extract(environment: jinja2.Environment, item: Any, container: Any,
+            morekeys: Any = None) -> Any:
+    more = [] if morekeys is None else morekeys if isinstance(morekeys, list) else [morekeys]
+    return functools.reduce(environment.getitem, [item, *more], container)
+
+
+def type_debug(value: Any) -> str:
+    return "dict" if is_lazy(used(value)) else type(value).__name__
+
+
+# These look at undefined or lazy values, and Ansible's own know only Ansible's kinds of those.
+OURS: dict[str, dict[str, Plugin]] = {
+    "filter": {"default": default, "d": default, "mandatory": mandatory, "ternary": ternary,
+               "extract": extract, "type_debug": type_debug},
+    "test": {"defined": is_defined, "undefined": lambda value: not is_defined(value)},
+}
+
+
+def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
+    """Makes a plugin pass an undefined argument on as its result, and give lists for iterators."""
+    passed = 1 if hasattr(plugin, "jinja_pass_arg") else 0
+    # These hand their arguments on, to a filter that may be `default`.
+    relays = name in ("map", "select", "reject", "selectattr", "rejectattr")
+
+    @functools.wraps(plugin)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for value in args[:passed + 1] if relays else (*args, *kwargs.values()):
+            if isinstance(value, Undefined):
+                return value
+        try:
+            if name in SERIALISERS:
+                args = (*args[:passed], *map(settled, args[passed:]))
+            elif not plugin.__module__.startswith("jinja2"):
+                args = tuple(value.copy() if is_lazy(value) else value for value in args)
+            result = plugin(*args, **kwargs)
+            return list(result) if isinstance(result, (Iterator, MappingView)) else result
+        except jinja2.UndefinedError as error:
+            return Undefined(hint=str(error))
+        except (Failure, RecursionError):
+            raise
+        except Exception as error:
+            raise Failure(f"the {kind} '{name}' failed: {describe(error)[1]}") from None
+
+    return call
+
+
+class Ansible:
+    """The user's installation."""
+
+    def __init__(self, root: str, collection_paths: list[str]) -> None:
+        self.root = root
+        self.collection_paths = collection_paths
+        self.imported = False
+        self.finds_collections = False
+
+    def load(self) -> None:
+        if self.imported:
+            return
+        import shutil
+        import tempfile
+        spec = importlib.machinery.PathFinder.find_spec("ansible", [self.root] if self.root else [])
+        if spec and spec.loader:
+            sys.path.append(self.root)
+            sys.modules["ansible"] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules["ansible"])
+        # Ansible makes a temp directory as it reads its settings. Filters have no use for it.
+        scratch = os.environ["ANSIBLE_LOCAL_TEMP"] = tempfile.mkdtemp(prefix="modball-")
+        try:
+            importlib.import_module("ansible.constants")
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        self.imported = True
+
+    def builtins(self, kind: str) -> Iterator[Any]:
+        """Its modules of this kind, the likeliest first."""
+        self.load()
+        package = importlib.import_module(f"ansible.plugins.{kind}")
+        stems = {os.path.basename(path)[:-3] for path in python_files(package.__path__[0])}
+        for stem in sorted(stems, key=lambda stem: (stem != "core", stem == "encryption", stem)):
+            yield importlib.import_module(f"{package.__name__}.{stem}")
+
+    def routed(self, kind: str, name: str) -> Plugin | None:
+        """What Ansible's own loader finds: a collection's plugin, or one that moved to one."""
+        self.load()
+        loaders = importlib.import_module("ansible.plugins.loader")
+        if not self.finds_collections and hasattr(loaders, "init_plugin_loader"):
+            loaders.init_plugin_loader(self.collection_paths)
+        elif not self.finds_collections:
+            finders = importlib.import_module("ansible.utils.collection_loader._collection_finder")
+            paths = self.collection_paths + sys.modules["ansible.constants"].COLLECTIONS_PATHS
+            finders._AnsibleCollectionFinder(paths)._install()
+        self.finds_collections = True
+        try:
+            found = getattr(loaders, f"{kind}_loader").get(name)
+        except KeyError:
+            return None
+        return found.j2_function if found else None
+
+
+def python_files(folder: str) -> list[str]:
+    return sorted(glob.glob(os.path.join(glob.escape(folder), "[!_]*.py")))
+
+
+class Plugins(dict):
+    """An environment's table of filters or of tests, filled as names are used."""
+
+    def __init__(self, kind: str, jinjas: dict[str, Any], ansible: Ansible) -> None:
+        super().__init__()
+        self.kind = kind
+        self.jinjas = jinjas
+        self.ansible = ansible
+        self.unread: list[str] = []
+        self.seen: set[str] = set()
+        self.local: dict[str, Plugin] = {}
+
+    def add_folder(self, folder: str) -> None:
+        for path in python_files(os.path.join(folder, f"{self.kind}_plugins")):
+            if path not in self.seen:
+                self.seen.add(path)
+                self.unread.append(path)
+                self.clear()
+
+    def offered_by(self, module: Any) -> dict[str, Plugin]:
+        maker = getattr(module, f"{self.kind.title()}Module", None)
+        return getattr(maker(), f"{self.kind}s")() if maker else {}
+
+    def read_local(self, path: str) -> None:
+        """Runs the file from its source, which leaves no __pycache__ beside it."""
+        module = sys.modules[path] = type(sys)(path)
+        module.__file__ = path
+        try:
+            with open(path, "rb") as file:
+                source = file.read()
+            if b"ansible" in source:
+                self.ansible.load()
+            exec(compile(source, path, "exec"), vars(module))
+            self.local.update(self.offered_by(module))
+        except Exception as error:
+            raise Failure(f"cannot load {path}: {error}") from None
+
+    def find_builtin(self, name: str) -> Plugin | None:
+        if name in self.jinjas and name not in ANSIBLE_REPLACES:
+            return self.jinjas[name]
+        try:
+            for module in self.ansible.builtins(self.kind):
+                if name in self.offered_by(module):
+                    return self.offered_by(module)[name]
+        except ImportError:
+            if name not in self.jinjas:
+                raise
+        return self.jinjas.get(name)
+
+    def find(self, name: str) -> Plugin:
+        while self.unread:
+            self.read_local(self.unread[0])
+            del self.unread[0]
+        short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
+        plugin = None if name.startswith("ansible.builtin.") else self.local.get(short)
+        if not plugin and short in OURS[self.kind]:
+            return OURS[self.kind][short]
+        try:
+            if not plugin and "." not in short:
+                plugin = self.find_builtin(short)
+            plugin = plugin or self.ansible.routed(self.kind, name)
+        except ImportError as error:
+            raise Failure(f"the {self.kind} '{name}' is not one of Jinja's, and Ansible's could "
+                          f"not be loaded ({error}); install Ansible, or give --ansible-root")
+        if not plugin:
+            raise Failure(f"there is no {self.kind} named '{name}'")
+        return adapt(self.kind, short, plugin)
+
+    def __missing__(self, name: str) -> Plugin:
+        try:
+            self[name] = self.find(name)
+        except Exception as error:
+            problem = describe(error)[1]
+
+            def refuse(*args: Any, **kwargs: Any) -> None:
+                raise Failure(problem)
+
+            return refuse  # only if the template gets that far
+        return self[name]
+
+    def get(self, name: str, default: Any = None) -> Plugin:
+        return self[name]
+
+    def __contains__(self, name: Any) -> bool:
+        return self[name] is dict.get(self, name)

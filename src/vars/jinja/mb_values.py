@@ -1,0 +1,85 @@
+"""The values that exist only inside a template: undefined ones, failed ones and `omit`."""
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+import jinja2
+
+
+class Failure(Exception):
+    """An error for the user. `code` is one of the names in marker.c."""
+
+    def __init__(self, message: str, code: str = "input") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Undefined(jinja2.ChainableUndefined, jinja2.StrictUndefined):
+    """Passes through attributes and filters to `default`, and fails when it is used."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> NoReturn:
+        self._fail_with_undefined_error()
+
+    __index__ = __repr__
+
+
+class Broken(Undefined):
+    """A variable whose own template failed. No `default` hides that."""
+
+    __slots__ = ()
+
+
+class Omit:
+    """Drops the member or element that it is the value of."""
+
+    def __str__(self) -> str:
+        return ""
+
+    def __deepcopy__(self, memo: object) -> Omit:
+        return self
+
+
+OMIT = Omit()
+
+
+def failed_value(code: str, message: str) -> Undefined:
+    if code == "undefined":
+        return Undefined(hint=message)
+    raiser: Any = lambda text: Failure(text, code)  # noqa: E731
+    return Broken(hint=message, exc=raiser)
+
+
+def describe(error: BaseException) -> tuple[str, str]:
+    """The code and the message for any exception."""
+    if isinstance(error, Failure):
+        return error.code, str(error)
+    if isinstance(error, jinja2.UndefinedError):
+        return "undefined", str(error)
+    if isinstance(error, RecursionError):
+        return "limit", "the template recurses without end"
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return "input", f"syntax error in template: {error.message}"
+    return "input", str(error) or type(error).__name__
+
+
+def used(value: Any) -> Any:
+    """Returns `value`, unless it is undefined."""
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    return value
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping))
+
+
+def settled(value: Any) -> Any:
+    """A copy made of dicts and lists, without what is omitted. Fails if a part is undefined."""
+    if isinstance(used(value), Mapping):
+        return {key: settled(part) for key, part in value.items() if part is not OMIT}
+    if is_sequence(value):
+        return [settled(part) for part in value if part is not OMIT]
+    return value
