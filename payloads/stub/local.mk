@@ -2,9 +2,43 @@
 include payloads/stub/modules/local.mk
 
 STUB_FILES = \
-	payloads/stub/main.c
+	payloads/stub/main.c \
+	payloads/stub/payload/builtin.c \
+	payloads/stub/payload/builtin.h \
+	payloads/stub/payload/interpreter.c \
+	payloads/stub/payload/interpreter.h \
+	payloads/stub/payload/payload.c \
+	payloads/stub/payload/payload.h \
+	payloads/stub/payload/program.c \
+	payloads/stub/payload/program.h \
+	payloads/stub/payload/python.c \
+	payloads/stub/payload/python.h \
+	payloads/stub/payload/source.c \
+	payloads/stub/payload/source.h \
+	payloads/stub/payload/styles.c \
+	payloads/stub/payload/styles.h \
+	payloads/stub/runner/chunks.c \
+	payloads/stub/runner/chunks.h \
+	payloads/stub/runner/job.c \
+	payloads/stub/runner/link.c \
+	payloads/stub/runner/link.h \
+	payloads/stub/runner/process.c \
+	payloads/stub/runner/process.h \
+	payloads/stub/runner/request.c \
+	payloads/stub/runner/roots.c \
+	payloads/stub/runner/roots.h \
+	payloads/stub/runner/runner.c \
+	payloads/stub/runner/runner.h \
+	payloads/stub/runner/signals.c \
+	payloads/stub/runner/signals.h \
+	payloads/stub/runner/state.h \
+	payloads/stub/self.c \
+	payloads/stub/self.h \
+	payloads/stub/system.c \
+	payloads/stub/system.h
 
 STUB_BASE_FILES = \
+	src/base/ansiballz.c \
 	src/base/buf.c \
 	src/base/common.c \
 	src/base/error.c \

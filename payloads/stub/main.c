@@ -1,45 +1,91 @@
-/* The stub's command line. */
+/* The stub's command line. modball-stub(1) describes its uses. */
 #include "base/file.h"
-#include "base/limits.h"
+#include "base/text.h"
 #include "native.h"
+#include "payload/interpreter.h"
+#include "payload/payload.h"
+#include "runner/runner.h"
+#include "self.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-static int print_json(json_t *value)
-{
-    mb_auto_buf struct mb_buf text = {0};
+static const char usage[] =
+    "usage: modball-stub PAYLOAD [explode [--force] | execute]\n"
+    "       modball-stub DIR                     run an exploded payload\n"
+    "       modball-stub [WRAPPER]               stand in for Ansible's Python\n"
+    "       modball-stub --module NAME [FILE]    run a native module on the args in FILE or stdin\n"
+    "       modball-stub --describe              list the native modules, as JSON\n"
+    "       modball-stub --runner MARK [--unlink]\n"
+    "       modball-stub --help | --version\n";
 
-    mb_json_write(&text, value, 0);
-    mb_buf_add_char(&text, '\n');
-    json_decref(value);
-    return text.failed || mb_write_all(STDOUT_FILENO, text.data, text.len) < 0;
+static int print(const char *text)
+{
+    return mb_write_all(STDOUT_FILENO, text, strlen(text)) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int run_module(const char *name, const char *path, struct mb_error *err)
+static int refuse_usage(void)
 {
-    static struct mb_buf text;
-    static json_t *document;
-    const struct native_module *module = native_find(name);
+    fputs(usage, stderr);
+    return EXIT_FAILURE;
+}
 
-    if (!module)
-        return mb_fail(err, MB_ERR_NOT_FOUND, "no native module %s", name);
-    if (path ? mb_read_file(path, MB_MAX_ARGS, &text, err)
-             : mb_read_fd(STDIN_FILENO, "stdin", MB_MAX_ARGS, &text, err))
-        return -1;
-    if (!(document = mb_json_parse(text.data, text.len, err)))
-        return -1;
-    json_t *args = json_object_get(document, "ANSIBLE_MODULE_ARGS");
-    native_run(module, args ? args : document, -1);
+static int describe(struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf text = {0};
+    json_auto_t *modules = native_describe();
+
+    mb_json_write(&text, modules, 0);
+    mb_buf_add_char(&text, '\n');
+    return mb_buf_check(&text, err) < 0 ? -1 : print(text.data);
+}
+
+static int serve(const char *self, const char *mark, bool unlink_self)
+{
+    struct mb_error err = {.message = "cannot find its own file"};
+
+    if (self && runner_serve(self, mark, unlink_self, &err) == 0)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "modball-stub: %s\n", err.message);
+    return EXIT_FAILURE;
+}
+
+static int run_option(int count, char **words, const char *self, struct mb_error *err)
+{
+    bool unlink_self = count == 3 && mb_streq(words[2], "--unlink");
+
+    if (mb_streq(words[0], "--runner") && (count == 2 || unlink_self))
+        return serve(self, words[1], unlink_self);
+    if (mb_streq(words[0], "--module") && (count == 2 || count == 3))
+        return payload_run_native(words[1], words[2], err);
+    if (mb_streq(words[0], "--describe") && count == 1)
+        return describe(err);
+    if (mb_streq(words[0], "--version") && count == 1)
+        return print("modball-stub " STUB_VERSION "\n");
+    return mb_streq(words[0], "--help") ? print(usage) : refuse_usage();
+}
+
+/* `words` are the `count` arguments, and NULL. */
+static int dispatch(int count, char **words, const char *self, struct mb_error *err)
+{
+    if (self && payload_is_packed(self))
+        return payload_command(self, words, err);
+    if (count == 0 && isatty(STDIN_FILENO))
+        return refuse_usage();
+    if (count > 0 && mb_after(words[0], "--"))
+        return run_option(count, words, self, err);
+    if (count > 0 && (mb_is_dir(words[0]) || payload_is_packed(words[0])))
+        return payload_command(words[0], words + 1, err);
+    return interpreter_run(words, err);
 }
 
 int main(int argc, char **argv)
 {
     struct mb_error err;
 
-    if (argc == 2 && mb_streq(argv[1], "--describe"))
-        return print_json(native_describe());
-    if (argc >= 3 && mb_streq(argv[1], "--module") && run_module(argv[2], argv[3], &err) < 0)
-        fprintf(stderr, "modball-stub: %s\n", err.message);
-    return 1;
+    if (argc < 1)
+        return refuse_usage();
+    mb_auto_free char *self = self_find(argv[0]);
+    int status = dispatch(argc - 1, argv + 1, self, &err);
+    return status < 0 ? payload_report(&err) : status;
 }

@@ -58,7 +58,8 @@ def test_roots_that_are_refused(start, root, tmp_path):
 def test_exec_root_passes_over_noexec(start, root, tmp_path):
     link = start(prefix=with_mounts(("noexec", root)))
     ready = link.hello(roots=[str(root), str(tmp_path / "other")]).ready
-    assert (ready["root"], ready["exec_root"]) == (str(root), str(tmp_path / "other"))
+    assert ready["exec_root"] == str(tmp_path / "other")
+    assert ready["root"] == (ready["exec_root"] if ready["runner"] == "stub" else str(root))
     assert [line.split(": ")[0] for line in ready["refused"] if "noexec" in line] == [str(root)]
 
 

@@ -1,0 +1,218 @@
+#include "runner/roots.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define HEX_DIGITS "0123456789abcdef"
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define HOST_LEN 8
+#define UPLOAD_SECONDS 600 /* after which a stub's file has been abandoned */
+
+static bool add_variable(struct mb_buf *out, const char *name, size_t len)
+{
+    mb_auto_free char *copy = strndup(name, len);
+    const char *value = copy ? getenv(copy) : NULL;
+
+    mb_buf_add_str(out, value ? value : "");
+    return value && *value;
+}
+
+/* False if a variable is not set. */
+static bool expand(struct mb_buf *out, const char *root)
+{
+    if (root[0] == '~' && (root[1] == '/' || !root[1])) {
+        if (!add_variable(out, "HOME", strlen("HOME")))
+            return false;
+        root++;
+    }
+    while (*root) {
+        size_t braces = mb_after(root, "${") ? 1 : 0;
+        const char *name = root + 1 + braces;
+        size_t len = *root == '$' ? strspn(name, NAME_CHARACTERS) : 0;
+        if (!len || (braces && name[len] != '}'))
+            mb_buf_add_char(out, *root++);
+        else if (add_variable(out, name, len))
+            root = name + len + braces;
+        else
+            return false;
+    }
+    while (out->len > 1 && out->data[out->len - 1] == '/')
+        mb_buf_truncate(out, out->len - 1);
+    return out->len > 0;
+}
+
+/* What follows `count` hex digits, or NULL. `text` may be NULL. */
+static const char *after_hex(const char *text, size_t count)
+{
+    return text && strspn(text, HEX_DIGITS) == count ? text + count : NULL;
+}
+
+static bool is_random(const char *text)
+{
+    return mb_streq(after_hex(text, MB_TOKEN_SIZE - 1), "");
+}
+
+/* The PID in HOST-PID-RANDOM, or 0 if `text` is NULL or has another form. */
+static pid_t tagged_pid(const char *text)
+{
+    char *end;
+
+    text = after_hex(text, HOST_LEN);
+    if (!text || text[0] != '-' || !strspn(text + 1, "0123456789"))
+        return 0;
+    long long pid = strtoll(text + 1, &end, 10);
+    return pid <= INT_MAX && is_random(mb_after(end, "-")) ? (pid_t)pid : 0;
+}
+
+static bool is_stale(const struct roots *roots, const char *name, const struct stat *status)
+{
+    const char *tag = mb_after(name, "modball-task-");
+    pid_t pid = tagged_pid(tag);
+
+    if (is_random(mb_after(name, "modball-stub-")))
+        return S_ISREG(status->st_mode) && time(NULL) - status->st_mtime > UPLOAD_SECONDS;
+    return pid && S_ISDIR(status->st_mode) && mb_after(tag, roots->host) && kill(pid, 0) < 0 &&
+           errno == ESRCH;
+}
+
+static bool is_kept(const struct roots *roots, const char *name, const struct stat *status)
+{
+    (void)roots;
+    if (is_random(mb_after(name, "modball-job-")))
+        return S_ISREG(status->st_mode);
+    return S_ISDIR(status->st_mode) &&
+           (tagged_pid(mb_after(name, "modball-kept-")) || mb_streq(name, "modball-cache"));
+}
+
+typedef bool selector(const struct roots *roots, const char *name, const struct stat *status);
+
+/* 1 if it was removed, 0 if it is not to be, or -1. */
+static int remove_entry(const struct roots *roots, const char *path, selector *wanted)
+{
+    struct mb_error ignored;
+    struct stat status;
+
+    if (lstat(path, &status) < 0 || status.st_uid != geteuid() ||
+        !wanted(roots, mb_basename(path), &status))
+        return 0;
+    mb_auto_fd int lock = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        return 0;
+    return mb_remove_tree(path, &ignored) < 0 ? -1 : 1;
+}
+
+/* Returns the errno of the first failure, or 0. `removed` may be NULL. */
+static int remove_entries(const struct roots *roots, const char *root, selector *wanted,
+                          json_t *removed, struct mb_buf *stuck)
+{
+    mb_auto_strv struct mb_strv names = {0};
+    struct mb_error ignored;
+    int failure = 0;
+
+    mb_list_dir(root, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!mb_after(names.items[i], "modball-"))
+            continue;
+        mb_auto_free char *path = mb_path_join(root, names.items[i]);
+        int outcome = path ? remove_entry(roots, path, wanted) : -1;
+        if (outcome > 0 && removed)
+            json_array_append_new(removed, mb_json_string(path));
+        if (outcome < 0 && !stuck->len) {
+            failure = errno;
+            mb_buf_add_str(stuck, path ? path : root);
+        }
+    }
+    return failure;
+}
+
+int roots_clean(const struct roots *roots, json_t *removed, struct mb_buf *stuck)
+{
+    int failure = 0;
+
+    for (size_t i = 0; i < roots->paths.count; i++)
+        failure |= remove_entries(roots, roots->paths.items[i], is_kept, removed, stuck);
+    errno = failure;
+    return failure ? -1 : 0;
+}
+
+/* The probe has a task's name, so that it is swept if the runner is killed just then. */
+static bool can_make_directory(const char *root, const char *tag)
+{
+    struct mb_error ignored;
+    char token[MB_TOKEN_SIZE];
+
+    if (mb_make_dirs(root, S_IRWXU, &ignored) < 0 || mb_random_token(token, &ignored) < 0)
+        return false;
+    mb_auto_free char *probe = mb_format("%s/modball-task-%s-%s", root, tag, token);
+    return probe && mkdir(probe, S_IRWXU) == 0 && rmdir(probe) == 0;
+}
+
+/* Why `root` will not serve for running programs, or NULL if it will. */
+static const char *try_root(struct roots *roots, const char *root, const char *tag)
+{
+    mb_auto_buf struct mb_buf stuck = {0};
+
+    /* Sweeping comes first, since leftovers may be what fills the disk. */
+    remove_entries(roots, root, is_stale, NULL, &stuck);
+    if (!can_make_directory(root, tag))
+        return strerror(errno);
+    bool noexec = system_is_noexec(root);
+    if (!roots->chosen || !noexec)
+        roots->chosen = root;
+    return noexec ? "mounted noexec" : NULL;
+}
+
+static void list_roots(struct roots *roots, const json_t *wanted)
+{
+    const json_t *root;
+    size_t i;
+
+    json_array_foreach(wanted, i, root) {
+        mb_auto_buf struct mb_buf expanded = {0};
+        if (!mb_json_is_string(root) || !expand(&expanded, json_string_value(root)))
+            continue;
+        mb_auto_free char *path = system_absolute(mb_buf_str(&expanded));
+        if (path && !mb_strv_has(&roots->paths, path))
+            mb_strv_add(&roots->paths, path);
+    }
+}
+
+int roots_choose(struct roots *roots, const json_t *wanted, json_t *ready)
+{
+    json_auto_t *refused = json_array();
+    struct utsname machine = {0};
+    char tag[32];
+    int failed = 0;
+
+    uname(&machine);
+    snprintf(roots->host, sizeof roots->host, "%08x",
+             (unsigned)crc32(0, (const Bytef *)machine.nodename, (uInt)strlen(machine.nodename)));
+    snprintf(tag, sizeof tag, "%s-%d", roots->host, (int)getpid());
+    list_roots(roots, wanted);
+    for (size_t i = 0; i < roots->paths.count; i++) {
+        const char *root = roots->paths.items[i], *reason = try_root(roots, root, tag);
+        if (!reason) {
+            failed |= mb_json_set(ready, "exec_root", mb_json_string(root));
+            break;
+        }
+        failed |= json_array_append_new(refused, mb_json_format("%s: %s", root, reason));
+    }
+    if (roots->chosen)
+        failed |= mb_json_set(ready, "root", mb_json_string(roots->chosen));
+    failed |= mb_json_set(ready, "refused", json_incref(refused));
+    failed |= mb_json_set(ready, "tag", mb_json_string(tag));
+    return roots->paths.failed ? -1 : failed;
+}
