@@ -108,6 +108,7 @@ int mb_make_dirs(const char *path, mode_t mode, struct mb_error *err)
     for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         if (mkdir(partial, mode) < 0) {
+            errno = errno == EEXIST ? ENOTDIR : errno;
             mb_fail_errno(err, "cannot create the directory %s", partial);
             if (!mb_is_dir(partial))
                 return -1;
@@ -150,8 +151,8 @@ static int remove_at(int parent, const char *name)
         return errno == ENOENT ? 0 : -1;
     if (!S_ISDIR(status.st_mode))
         return unlinkat(parent, name, 0) < 0 && errno != ENOENT ? -1 : 0;
-    /* A directory that its owner locked must be opened up first. Root has no need to. */
-    if ((status.st_mode & S_IRWXU) != S_IRWXU && geteuid() != 0)
+    /* A directory that its owner locked must be opened up first. Root seldom has a need to. */
+    if ((status.st_mode & S_IRWXU) != S_IRWXU && faccessat(parent, name, R_OK | W_OK | X_OK, 0) < 0)
         (void)fchmodat(parent, name, S_IRWXU, 0);
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0 || remove_contents(fd) < 0 || unlinkat(parent, name, AT_REMOVEDIR) < 0)
