@@ -9,6 +9,8 @@
 #define MB_MAX_PAYLOAD (256 * MB_MIB)
 #define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
 #define MB_MAX_MEMBERS 20000           /* files in a payload */
+#define MB_MAX_IMPORTS 100000          /* names that one Python file imports */
+#define MB_MAX_REDIRECTS 32            /* from one name to the next, in routing files */
 #define MB_MAX_DEPTH 200               /* nesting in JSON and YAML */
 #define MB_MAX_VALUES 4000000          /* values in one JSON or YAML document, aliases expanded */
 #define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */

@@ -5,11 +5,18 @@ modball_SOURCES = \
 	src/cli/commands.h \
 	src/cli/diff.c \
 	src/cli/diff.h \
+	src/cli/execute.c \
+	src/cli/explode.c \
+	src/cli/inspect.c \
+	src/cli/library.c \
+	src/cli/library.h \
 	src/cli/main.c \
+	src/cli/modules.c \
 	src/cli/options.c \
 	src/cli/options.def \
 	src/cli/output.c \
 	src/cli/output.h \
+	src/cli/pack.c \
 	src/cli/prompt.c \
 	src/cli/prompt.h \
 	src/cli/report.c \

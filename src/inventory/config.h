@@ -14,6 +14,7 @@ enum mb_setting {
     MB_CFG_INVENTORY,
     MB_CFG_INVENTORY_IGNORE_EXTENSIONS,
     MB_CFG_INVENTORY_IGNORE_PATTERNS,
+    MB_CFG_MODULE_PATH, /* -M, which comes before even a playbook's library/ */
     MB_CFG_LIBRARY,
     MB_CFG_MODULE_UTILS,
     MB_CFG_COLLECTIONS_PATH,

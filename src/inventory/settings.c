@@ -39,6 +39,7 @@ const struct mb_setting_spec mb_settings[] = {
                                           KEYS("defaults.inventory_ignore_patterns",
                                                "inventory.ignore_patterns"),
                                           ENV("ANSIBLE_INVENTORY_IGNORE_REGEX")},
+    [MB_CFG_MODULE_PATH] = {.type = MB_TYPE_SEARCH_PATH},
     [MB_CFG_LIBRARY] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("modules"), KEYS("defaults.library"),
                         ENV("ANSIBLE_LIBRARY")},
     [MB_CFG_MODULE_UTILS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("module_utils"),

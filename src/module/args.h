@@ -5,6 +5,11 @@
 #include "base/json.h"
 #include "module/installation.h"
 
+#define MB_RAW_PARAMS "_raw_params"
+
+/* What follows "ansible.builtin." or "ansible.legacy.", or else all of `module`. */
+const char *mb_args_short_name(const char *module);
+
 /* Whether this module (in any spelling) takes free-form text: command, shell, script or raw. */
 bool mb_args_free_form(const char *module);
 
@@ -30,6 +35,7 @@ struct mb_invocation {
     const char *tmpdir; /* the task directory, with a final slash */
     const char *remote_tmp;
     const char *shell_executable;
+    const char *syslog_facility;
     const char *interpreter; /* replaces the first word of a script module's #! line */
 };
 

@@ -13,7 +13,8 @@
 /* Any member may be NULL. The finder copies all but the log. */
 struct mb_finder_settings {
     const char *ansible_root;          /* holds the `ansible` package; NULL to look for it */
-    const struct mb_strv *module_dirs; /* -M, then the `library` setting */
+    const struct mb_strv *option_dirs; /* -M, which comes before all else */
+    const struct mb_strv *module_dirs; /* the `library` setting */
     const struct mb_strv *module_utils_dirs;
     const struct mb_strv *action_dirs;
     const struct mb_strv *collection_dirs; /* each holds, or is, an ansible_collections folder */
@@ -35,14 +36,14 @@ struct mb_module {
     /* For the closure and the packer. */
     char *fqn; /* the name that Python imports it by */
     struct mb_source *source;
-    const struct mb_places *places;
+    struct mb_places *places;
 };
 
 struct mb_finder *mb_finder_new(const struct mb_finder_settings *settings, struct mb_error *err);
 void mb_finder_free(struct mb_finder *finder);
 
-/* `name` is a short name, a collection name, or a file's path (it has a slash, or is a file here
- * and no module's name). Each of `dirs` may hold library/, module_utils/, action_plugins/ and
+/* `name` is a short name, a collection name, or a file's path (it has a slash, or an extension
+ * and is no module's name). Each of `dirs` may hold library/, module_utils/, action_plugins/ and
  * collections/, which come before the configured places. `collections` is the playbook keyword.
  * Both may be NULL. Asking again costs one hash lookup, and gives the same pointer.
  *

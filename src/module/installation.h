@@ -4,6 +4,9 @@
 
 #include "base/strv.h"
 
+/* As a root, this means to use no Ansible even if one is installed. */
+#define MB_NO_ANSIBLE "none"
+
 struct mb_installation {
     char *root;       /* absolute; holds the `ansible` package */
     char *version;    /* "2.14.18" */
@@ -13,8 +16,8 @@ struct mb_installation {
     struct mb_strv internal_args; /* the _ansible_ keys that its modules accept, less the prefix */
 };
 
-/* With a NULL `root`, looks behind the `ansible` command on PATH, then in the active virtualenv or
- * conda environment, then where pipx, pip and apt install. MB_ERR_NOT_FOUND if there is none. */
+/* With a NULL `root`, looks in PYTHONPATH, behind each `ansible` on PATH, in the active virtualenv
+ * or conda environment, then where pipx, pip and apt install. MB_ERR_NOT_FOUND if there is none. */
 struct mb_installation *mb_installation_find(const char *root, struct mb_error *err);
 void mb_installation_free(struct mb_installation *installation);
 

@@ -1,0 +1,25 @@
+libcore_la_SOURCES += \
+	src/module/args.c \
+	src/module/args.h \
+	src/module/cache.c \
+	src/module/cache.h \
+	src/module/catalogue.c \
+	src/module/closure.c \
+	src/module/closure.h \
+	src/module/finder.c \
+	src/module/finder.h \
+	src/module/finder_internal.h \
+	src/module/imports.c \
+	src/module/imports.h \
+	src/module/installation.c \
+	src/module/installation.h \
+	src/module/keyvalue.c \
+	src/module/places.c \
+	src/module/resolve.c \
+	src/module/routing.c \
+	src/module/source.c \
+	src/module/source.h \
+	src/module/style.c \
+	src/module/style.h \
+	src/module/unit.c \
+	src/module/unit.h

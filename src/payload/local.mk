@@ -1,4 +1,10 @@
 
 libcore_la_SOURCES += \
+	src/payload/bundle_internal.h \
+	src/payload/packer.c \
+	src/payload/packer.h \
+	src/payload/payload.c \
+	src/payload/reader.c \
+	src/payload/reader.h \
 	src/payload/stubs.c \
 	src/payload/stubs.h

@@ -10,6 +10,11 @@
 
 #define MB_PAYLOAD_FORMAT 1
 
+/* The members that are the payload's own. */
+#define MB_MAIN "__main__.py"
+#define MB_MANIFEST "manifest.json"
+#define MB_ARGS "args"
+
 /* A run of bytes that many payloads share, named by its SHA-256. */
 struct mb_chunk {
     unsigned char digest[MB_DIGEST_SIZE];
@@ -19,8 +24,8 @@ struct mb_chunk {
 /* Sets the digest, once the bytes are complete. Fails if the buffer has. */
 int mb_chunk_seal(struct mb_chunk *chunk, struct mb_error *err);
 
-/* Fills the zeroed `head` with what makes a payload run under `python`: a path or a command line,
- * or NULL for the python3 on PATH. The caller frees head->bytes. */
+/* Fills the zeroed `head` with what makes a payload run under `python`: a shell command line
+ * (so quote an odd path), or NULL for the python3 on PATH. The caller frees head->bytes. */
 int mb_python_head(struct mb_chunk *head, const char *python, struct mb_error *err);
 
 struct mb_bundle_file {

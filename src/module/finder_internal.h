@@ -1,0 +1,91 @@
+/* What the parts of the finder share. */
+#ifndef MB_MODULE_FINDER_INTERNAL_H
+#define MB_MODULE_FINDER_INTERNAL_H
+
+#include "module/finder.h"
+#include "module/source.h"
+
+#define MB_BUILTIN "ansible.builtin"
+#define MB_LEGACY "ansible.legacy"
+
+enum mb_plugin_kind {
+    MB_PLUGIN_MODULE,
+    MB_PLUGIN_ACTION,
+    MB_PLUGIN_MODULE_UTILS,
+    MB_PLUGIN_KINDS,
+};
+
+/* Folders to search, in order: absolute, and known to exist. Lookups whose extra folders hold
+ * nothing of interest share one of these, and so share what has been found through it. */
+struct mb_places {
+    struct mb_strv loose[MB_PLUGIN_KINDS]; /* of files that are in no collection */
+    struct mb_strv collection_roots;       /* each is an ansible_collections folder */
+    struct mb_cache collections;           /* "namespace.name" to its folder, or to "" */
+    struct mb_cache units;                 /* see unit.h */
+};
+
+struct mb_finder {
+    char *ansible_root;
+    struct mb_strv option_dirs, loose[MB_PLUGIN_KINDS], collection_dirs;
+    const struct mb_log *log;
+
+    struct mb_installation *ansible;
+    struct mb_error ansible_error; /* why `ansible` is NULL; MB_OK until we have looked */
+
+    struct mb_cache places, sources, answers;
+    json_t *routing; /* a file's path to its plugin_routing mapping, or to null */
+    json_t *warned;
+};
+
+/* places.c */
+
+/* `dirs` may be NULL. So may `collection_root`, an ansible_collections folder to search first. */
+struct mb_places *mb_places_for(struct mb_finder *finder, const struct mb_strv *dirs,
+                                const char *collection_root, struct mb_error *err);
+void mb_places_free(struct mb_cache *places);
+
+/* The folder of the collection "namespace.name": "" if it is not installed, NULL on failure. */
+const char *mb_collection_dir(struct mb_places *places, const char *collection,
+                              struct mb_error *err);
+
+/* Adds the folder that holds a collection's plugins of this kind; nothing if it is not installed.
+ * MB_BUILTIN counts as a collection. */
+int mb_plugin_dir(struct mb_finder *finder, struct mb_places *places, const char *collection,
+                  enum mb_plugin_kind kind, struct mb_buf *dir, struct mb_error *err);
+
+/* Adds a dotted name as a path: "/a/b" for a.b. */
+void mb_add_dotted_path(struct mb_buf *path, const char *name);
+
+/* The length of "namespace.name" in "namespace.name.rest"; 0 if `name` is not of that form. */
+size_t mb_collection_len(const char *name);
+
+/* routing.c */
+
+struct mb_route {
+    const char *redirect;      /* or NULL */
+    const char *action_plugin; /* or NULL */
+};
+
+/* Looks `name` up in a collection's routing file. Warns of a deprecation, once, and fails on a
+ * tombstone. */
+int mb_route(struct mb_finder *finder, struct mb_places *places, const char *collection,
+             enum mb_plugin_kind kind, const char *name, struct mb_route *route,
+             struct mb_error *err);
+
+/* catalogue.c */
+
+/* The length of the name of the module in a file called `file`; 0 if it is not a module's file. */
+size_t mb_module_stem(const char *file);
+
+/* Fails with MB_ERR_NOT_FOUND, and the best advice there is. */
+int mb_fail_unknown_module(struct mb_finder *finder, struct mb_places *places, const char *name,
+                           struct mb_error *err);
+
+/* resolve.c. Both fill the zeroed `module`, all but `places`, which the second may replace. */
+
+int mb_resolve_name(struct mb_finder *finder, struct mb_module *module, const char *name,
+                    const struct mb_strv *collections, struct mb_error *err);
+int mb_resolve_path(struct mb_finder *finder, struct mb_module *module, const char *path,
+                    const struct mb_strv *dirs, struct mb_error *err);
+
+#endif

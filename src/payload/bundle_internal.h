@@ -1,0 +1,23 @@
+/* What the packer, which builds bundles, shares with the code that makes and reads payloads. */
+#ifndef MB_PAYLOAD_BUNDLE_INTERNAL_H
+#define MB_PAYLOAD_BUNDLE_INTERNAL_H
+
+#include "base/zip_write.h"
+#include "module/cache.h"
+#include "payload/packer.h"
+
+struct mb_bundle_whole {
+    struct mb_bundle public;
+    struct mb_zip_entry *entries; /* one for each file */
+    struct mb_cache directories;  /* chunks, by the size of the head that their offsets count */
+};
+
+/* The text of every payload's MB_MAIN. */
+const char *mb_payload_main(size_t *len);
+
+void mb_manifest_write(struct mb_buf *out, const json_t *manifest);
+
+/* For a chunk from calloc(), as a cache's destructor. */
+void mb_chunk_destroy(void *chunk);
+
+#endif

@@ -1,0 +1,31 @@
+/* Opens a payload to look at it. Nothing in it is run, and nothing in it is trusted. */
+#ifndef MB_PAYLOAD_READER_H
+#define MB_PAYLOAD_READER_H
+
+#include "base/json.h"
+#include "base/zip.h"
+
+/* `{0}` is valid and empty. A wrapper that Ansible kept (AnsiballZ_NAME.py) reads like a payload of
+ * ours: its zip gains a manifest, its arguments, and the __main__.py that runs them. */
+struct mb_reader {
+    struct mb_buf file;
+    struct mb_zip zip;
+    json_t *manifest;
+    bool ansiballz;
+    struct mb_buf wrapped_zip, wrapped_args, made_manifest;
+};
+
+#define mb_auto_reader __attribute__((cleanup(mb_reader_close)))
+
+/* mb_reader_close() is due even after a failure. */
+int mb_reader_open(struct mb_reader *reader, const char *path, struct mb_error *err);
+
+/* The same, for bytes that the caller has put in reader->file. */
+int mb_reader_parse(struct mb_reader *reader, struct mb_error *err);
+
+void mb_reader_close(struct mb_reader *reader);
+
+/* A new reference to the manifest in `text`, if it is of a format that we know. */
+json_t *mb_manifest_parse(const struct mb_buf *text, struct mb_error *err);
+
+#endif
