@@ -1,14 +1,21 @@
 # Unit tests: tests/unit/test_NAME.c defines NAME_suite(). List NAME here.
 UNIT_SUITES = \
+	scope \
+	template \
+	yaml \
 	base \
 	json
 
 # Fuzz targets: tests/fuzz/fuzz_NAME.c, with seeds in tests/fuzz/seeds/NAME/. List NAME here.
 FUZZ_TARGETS = \
+	template \
+	yaml \
 	frame \
 	json
 
 EXTRA_DIST += tests/e2e tests/fuzz tests/unit tests/bench tests/run
+EXTRA_DIST += tests/record-templates
+EMBEDDED += tests/unit/templates.json tests/unit/templates.yml
 
 # Both lists are expanded by make, so these programs have rules of their own.
 TEST_COMPILE = $(CC) $(DEFS) $(AM_CPPFLAGS) -I$(srcdir)/tests $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)

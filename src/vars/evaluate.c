@@ -80,7 +80,7 @@ static int check_for_loop(struct mb_templar *templar, const struct mb_active *ne
     if (!next->outer)
         templar->loops = 0;
     for (const struct mb_active *at = next->outer; at && !loop; at = at->outer)
-        loop = at->source == next->source &&
+        loop = json_equal(at->source, next->source) &&
                (at->owner == next->owner || mb_streq(at->owner, next->owner));
     if (!loop && templar->loops <= MAX_LOOPS_TOLERATED)
         return 0;

@@ -89,7 +89,7 @@ static json_t *render(const struct mb_scope *scope, const char *path, const stru
 
     /* A failure is left to Jinja too, which knows its line. */
     if (!json_object_size(syntax) &&
-        mb_plain_evaluate(scope, mb_buf_str(text), text->len, MB_PLAIN_TEXT, &plain, err) > 0)
+        mb_plain_evaluate(scope, mb_buf_str(text), text->len, MB_PLAIN_VALUE, &plain, err) > 0)
         return plain.value;
     return mb_jinja_call(scope, "file",
                          json_pack("[ooO]", mb_json_string(path), mb_json_from_buf(text), syntax),
@@ -116,23 +116,27 @@ json_t *mb_render_file(const struct mb_scope *scope, const char *path, const jso
     }
     mb_auto_scope struct mb_scope *own = mb_scope_child(scope);
     describe_file(own, path, &status, options);
-    return mb_scope_check(own, err) < 0 ? NULL : render(own, path, &text, syntax, err);
+    if (mb_scope_check(own, err) < 0)
+        return NULL;
+    return mb_settle(own->templar, render(own, path, &text, syntax, err), err);
 }
 
 int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,
                      struct mb_buf *out, struct mb_error *err)
 {
     const char *encoding = mb_json_get_string(options, "output_encoding");
-    json_auto_t *text = mb_render_file(scope, path, options, err);
+    json_auto_t *value = mb_render_file(scope, path, options, err);
+    mb_auto_buf struct mb_buf text = {0};
+    bool recode = encoding && !mb_streq(encoding, "utf-8");
 
-    if (!text)
+    if (!value)
         return -1;
-    if (!encoding || mb_streq(encoding, "utf-8")) {
-        mb_json_add_str(out, text);
+    if (!json_is_null(value) && !mb_template_omitted(scope, value))
+        mb_json_add_str(recode ? &text : out, value);
+    if (!recode)
         return mb_buf_check(out, err);
-    }
-    json_auto_t *base64 =
-        mb_jinja_call(scope, "encode", json_pack("[Oo]", text, mb_json_string(encoding)), err);
+    json_auto_t *base64 = mb_jinja_call(
+        scope, "encode", json_pack("[oo]", mb_json_from_buf(&text), mb_json_string(encoding)), err);
     if (!base64)
         return mb_fail_within(err, "%s: output_encoding", path);
     mb_decode_base64(out, json_string_value(base64), json_string_length(base64));

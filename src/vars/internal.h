@@ -105,7 +105,6 @@ json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_er
 enum mb_plain_form {
     MB_PLAIN_EXPRESSION, /* a path with no braces */
     MB_PLAIN_VALUE,      /* text and {{ paths }}; a lone path keeps its type */
-    MB_PLAIN_TEXT,       /* the same, but always a string */
 };
 
 struct mb_plain {
@@ -134,7 +133,7 @@ json_t *mb_helper_receive(struct mb_helper *helper, struct mb_error *err);
 
 /* file.c */
 
-/* Like mb_template_file(), but gives a string, and ignores output_encoding. */
+/* Like mb_template_file(), but gives a value, and ignores output_encoding. */
 json_t *mb_render_file(const struct mb_scope *scope, const char *path, const json_t *options,
                        struct mb_error *err);
 

@@ -208,7 +208,7 @@ int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len
     if (!pieces)
         return 0;
     json_t *first = json_array_get(pieces, 0);
-    bool lone = form == MB_PLAIN_VALUE && json_array_size(pieces) == 1 && json_is_array(first);
+    bool lone = json_array_size(pieces) == 1 && json_is_array(first);
     int status =
         lone ? evaluate_path(scope, first, result, err) : join_pieces(scope, pieces, result, err);
     return status <= 0 ? status : restore_newline(text, len, result, err);

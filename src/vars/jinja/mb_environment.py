@@ -18,6 +18,7 @@ from mb_values import OMIT, Undefined, is_sequence, settled, used
 from mb_variables import Reference
 
 LOOKUP_NAMES = ("lookup", "query", "q")
+SEES_VARIABLES = "sees variables"  # in each context but that of an import without one
 
 
 def to_text(value: Any) -> str:
@@ -41,6 +42,10 @@ def concat(pieces: Iterable[Any]) -> Any:
     if len(head) < 2:
         return head[0] if head else None
     return "".join(to_text(piece) for piece in itertools.chain(head, pieces) if piece is not OMIT)
+
+
+def run(template: jinja2.Template) -> Any:
+    return concat(template.generate({SEES_VARIABLES: True}))
 
 
 @jinja2.pass_context
@@ -112,8 +117,10 @@ class LiteralBackslashes(Extension):
 class LazyContext(Context):
     def resolve_or_missing(self, key: str) -> Any:
         value = super().resolve_or_missing(key)
+        if value is not jinja2.utils.missing:
+            return value
         environment: Any = self.environment
-        return environment.host.reference(key) if value is jinja2.utils.missing else value
+        return environment.host.resolve(key, SEES_VARIABLES in self.parent)
 
 
 class Environment(SandboxedEnvironment):

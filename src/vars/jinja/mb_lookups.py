@@ -58,7 +58,8 @@ class Lookups:
             raise Failure(f"the lookup '{name}' failed: {problem}") from None
 
     def query(self, name: str, /, *terms: Any, **options: Any) -> Any:
-        return self.lookup(name, *terms, **{**options, "wantlist": True})
+        options["wantlist"] = True
+        return self.lookup(name, *terms, **options)
 
     def lookup(self, name: str, /, *terms: Any, wantlist: bool = False, errors: str = "strict",
                allow_unsafe: bool = False, **options: Any) -> Any:

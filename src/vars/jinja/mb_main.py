@@ -14,10 +14,10 @@ from jinja2 import nodes
 from jinja2.parser import Parser
 
 from mb_channel import Channel
-from mb_environment import Environment, concat, to_text
+from mb_environment import LOOKUP_NAMES, Environment, run
 from mb_lookups import TEMPLATE_SYNTAX, Lookups
 from mb_plugins import Ansible, Plugins
-from mb_values import Failure, Undefined, describe
+from mb_values import Failure, Undefined, describe, settled
 from mb_variables import LazyMapping, Place, Reference
 
 HEADER = "#jinja2:"
@@ -103,12 +103,15 @@ class Helper:
         finally:
             self.root = outer
 
-    def reference(self, name: str) -> Reference:
-        fallback = GLOBALS.get(name)
-        if name in ("lookup", "query", "q"):
+    def resolve(self, name: str, sees_variables: bool) -> Any:
+        """Variables hide the global functions."""
+        function = GLOBALS.get(name)
+        if name in LOOKUP_NAMES:
             lookups = Lookups(self.channel, LazyMapping(self.root))
-            fallback = lookups.lookup if name == "lookup" else lookups.query
-        return Reference(self.root, name, fallback)
+            function = lookups.lookup if name == "lookup" else lookups.query
+        if sees_variables:
+            return Reference(self.root, name, function)
+        return function or jinja2.utils.missing
 
     def include_folders(self, *more: str) -> tuple[str, ...]:
         bases = [*LazyMapping(self.root)["ansible_search_path"], *more]
@@ -139,11 +142,9 @@ class Helper:
         setattr(tree, "embeds", embeds)
         return Template.from_code(environment, environment.compile(tree), {})
 
-    def render(self, template: jinja2.Template, body: str, as_text: bool = False) -> Any:
+    def render(self, template: jinja2.Template, body: str) -> Any:
         """Jinja drops a final newline, which Ansible puts back."""
-        result = concat(template.generate())
-        if as_text:
-            result = to_text(result)
+        result = run(template)
         if isinstance(result, str) and body.endswith("\n"):
             newline = template.environment.newline_sequence
             result += newline * (final_newlines(body) - final_newlines(result, newline))
@@ -159,12 +160,12 @@ class Helper:
         return self.render(template, body)
 
     def job_expression(self, source: str) -> Any:
-        return concat(self.compile_expression(source, False).generate())
+        return run(self.compile_expression(source, False))
 
     def job_condition(self, source: str) -> Any:
-        return concat(self.compile_expression(source, True).generate())
+        return run(self.compile_expression(source, True))
 
-    def job_file(self, path: str, source: str, options: dict[str, Any]) -> str:
+    def job_file(self, path: str, source: str, options: dict[str, Any]) -> Any:
         files = {path}
         try:
             header, body = split_header(source)
@@ -172,12 +173,13 @@ class Helper:
             environment: Any = self.environment(folders, **{**options, **header})
             files = environment.loader.loaded
             files.add(path)
-            return self.render(self.compile(environment, body, path), body, as_text=True)
+            return settled(self.render(self.compile(environment, body, path), body))
         except Exception as error:
             code, message = describe(error)
             file, line = locate(error, files) or (path, 0)
             line += file == path and source.startswith(HEADER)
-            raise Failure(f"{file}:{line}: {message}" if line else f"{file}: {message}", code)
+            place = f"{file}:{line}: " if line else f"{file}: "
+            raise Failure(message if message.startswith(place) else place + message, code)
 
     def job_encode(self, text: str, encoding: str) -> str:
         import base64

@@ -11,7 +11,7 @@ import importlib.machinery
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator, MappingView
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any, Callable
 
 import jinja2
@@ -23,6 +23,7 @@ Plugin = Callable[..., Any]
 
 BUILTIN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
 ANSIBLE_REPLACES = {"random", "unique"}  # filters that both have
+BECOME_LISTS = (Iterator, ItemsView, KeysView, ValuesView)
 SERIALISERS = {"to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "tojson"}
 
 
@@ -86,7 +87,7 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
             elif not plugin.__module__.startswith("jinja2"):
                 args = tuple(value.copy() if is_lazy(value) else value for value in args)
             result = plugin(*args, **kwargs)
-            return list(result) if isinstance(result, (Iterator, MappingView)) else result
+            return list(result) if isinstance(result, BECOME_LISTS) else result
         except jinja2.UndefinedError as error:
             return Undefined(hint=str(error))
         except (Failure, RecursionError):

@@ -1,0 +1,28 @@
+/* The two readers of templates that are written in C: plain paths, and the check for lookups. */
+#include "fuzz/fuzz.h"
+
+#include "base/yaml.h"
+#include "vars/internal.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const char variables[] = "{a: {b: [1, '{{ k }}', ~], 3: 1.5}, k: b, c: '{{ c }}'}";
+    struct mb_error err;
+    struct mb_templar *templar = mb_templar_new(NULL);
+    struct mb_scope *scope = mb_scope_new(templar);
+    json_auto_t *layer = mb_yaml_parse(variables, sizeof variables - 1, "fuzz", NULL, &err);
+    json_auto_t *source = mb_json_bytes((const char *)data, size);
+
+    mb_scope_add(scope, layer, MB_LAYER_SOURCE);
+    for (enum mb_plain_form form = MB_PLAIN_EXPRESSION; form <= MB_PLAIN_VALUE; form++) {
+        struct mb_plain result = {0};
+        mb_template_check(source, form == MB_PLAIN_EXPRESSION, &err);
+        int status = mb_plain_evaluate(scope, json_string_value(source), size, form, &result, &err);
+        if ((status > 0) != (result.value != NULL))
+            abort();
+        json_decref(result.value);
+    }
+    mb_scope_free(scope);
+    mb_templar_free(templar);
+    return 0;
+}

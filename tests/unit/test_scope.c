@@ -1,0 +1,238 @@
+/* What the recorded table cannot show: layers, laziness, the helper's life and exact messages. */
+#include "unit/suites.h"
+
+#include "base/yaml.h"
+#include "vars/internal.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static struct mb_templar *templar;
+static struct mb_scope *scope;
+static unsigned hosts_opened;
+
+static json_t *parse(const char *text)
+{
+    struct mb_error err;
+    json_t *value = mb_yaml_parse(text, strlen(text), "test", NULL, &err);
+
+    ck_assert_msg(value, "%s", err.message);
+    return value;
+}
+
+static void add(struct mb_scope *to, const char *text, enum mb_layer layer)
+{
+    json_auto_t *mapping = parse(text);
+
+    mb_scope_add(to, mapping, layer);
+}
+
+static void begin(const char *source, const char *data)
+{
+    templar = mb_templar_new(NULL);
+    scope = mb_scope_new(templar);
+    add(scope, source, MB_LAYER_SOURCE);
+    add(scope, data, MB_LAYER_DATA);
+}
+
+static void end(void)
+{
+    mb_scope_free(scope);
+    mb_templar_free(templar);
+}
+
+static void assert_gives(const char *text, const char *expected)
+{
+    struct mb_error err;
+    mb_auto_buf struct mb_buf out = {0};
+    json_auto_t *source = mb_json_string(text), *value = mb_template(scope, source, &err);
+
+    ck_assert_msg(value, "%s: %s", text, err.message);
+    mb_json_write(&out, value, 0);
+    ck_assert_str_eq(out.data, expected);
+}
+
+static void assert_fails(const char *text, enum mb_code code, const char *words)
+{
+    struct mb_error err;
+    json_auto_t *source = mb_json_string(text);
+
+    ck_assert_ptr_null(mb_template(scope, source, &err));
+    ck_assert_msg(err.code == code && strstr(err.message, words), "%s: %s", text, err.message);
+}
+
+START_TEST(plain_paths_start_no_helper)
+{
+    begin("{a: {b: [x, '{{ c }}']}, c: 1, k: b}", "{c: 2}");
+    json_auto_t *terms = parse("['{{ a.b }}', '{{ omit }}', 3]");
+    struct mb_error err;
+    json_auto_t *items = mb_template_lookup(scope, "items", terms, NULL, &err);
+    json_auto_t *omitted = mb_template_expression(scope, "omit", &err);
+
+    ck_assert_uint_eq(json_array_size(items), 3);
+    ck_assert(mb_template_omitted(scope, omitted));
+    assert_gives("{{ a[k] }}", "[\"x\",2]");
+    assert_gives("{{ a['b'][0] }}:{{ a.b.1 }}\n", "\"x:2\\n\"");
+    assert_fails("{{ a.b[2] }}", MB_ERR_UNDEFINED, "'a.b[2]' is undefined");
+    ck_assert_ptr_null(mb_template_variable(scope, "absent", &err));
+    ck_assert_int_eq(err.code, MB_ERR_NOT_FOUND);
+    ck_assert_int_eq(templar->helper.pid, 0);
+    end();
+}
+
+START_TEST(data_is_never_evaluated)
+{
+    static const char *const ways[] = {"{{ fact }}",
+                                       "{{ via }}",
+                                       "{{ via | trim }}",
+                                       "{{ vars['fa' ~ 'ct'] }}",
+                                       "{{ [via] | first }}",
+                                       "{{ lookup('vars', 'via') }}",
+                                       "{{ q('list', via)[0] }}"};
+    struct mb_error err;
+
+    begin("{via: '{{ fact }}'}", "{fact: '{{ 6 * 7 }}', claim: 1 == 1, omit: 1}");
+    for (size_t i = 0; i < MB_COUNT(ways); i++)
+        assert_gives(ways[i], "\"{{ 6 * 7 }}\"");
+    assert_gives("{{ [omit] }}", "[]");
+    json_auto_t *condition = mb_json_string("{{ claim }}");
+    ck_assert_int_eq(mb_template_condition(scope, condition, NULL, &err), -1);
+    end();
+}
+
+/* ansible-core 2.20 fails on each of these. */
+START_TEST(undefined_values_reach_default_and_first_found)
+{
+    begin("{site: {}}", "{}");
+    assert_gives("{{ site[absent] | default(1) }}", "1");
+    assert_gives("{{ 1 if site }}", "\"\"");
+    assert_gives("{{ (1 if site) | default(2) }}", "2");
+    assert_gives("{{ lookup('first_found', [absent, '/dev/null']) }}", "\"/dev/null\"");
+    end();
+}
+
+START_TEST(values_survive_the_helper)
+{
+#define ODD                                                                                        \
+    "[1208925819614629174706176,1.10,1e999,NaN,\"a\\u0000\\udcff\\ud83d\\ude00\",{"                \
+    "\"\\udce9\\u0000\":1}]"
+    begin("{vlans: {30: voice}}", "{\"odd\": " ODD "}");
+    assert_gives("{{ odd | list }}", ODD);
+    assert_gives("v{{ odd[1] }}", "\"v1.1\"");
+    add(scope, "{copy: '{{ dict(vlans) }}'}", MB_LAYER_SOURCE);
+    assert_gives("{{ copy | first }}", "30");
+    end();
+}
+
+static json_t *host_names(void *unused, struct mb_error *err)
+{
+    (void)unused, (void)err;
+    return parse("[a, b]");
+}
+
+static struct mb_scope *open_host(void *map, const char *name, struct mb_error *err)
+{
+    if (!mb_streq(name, "a") && !mb_streq(name, "b")) {
+        mb_fail(err, MB_ERR_NOT_FOUND, "no such host");
+        return NULL;
+    }
+    struct mb_scope *host = mb_scope_new(templar);
+    hosts_opened++;
+    add(host, "{url: 'x://{{ me }}', bad: '{{ absent }}', cycle: '{{ hostvars.b.cycle }}'}",
+        MB_LAYER_SOURCE);
+    mb_scope_set(host, "me", mb_json_string(name));
+    mb_scope_set_map(host, "hostvars", map, map);
+    return host;
+}
+
+START_TEST(hostvars_opens_only_what_is_used)
+{
+    static struct mb_scope_map map = {host_names, open_host};
+
+    begin("{me: asker, other: '{{ hostvars[peer] }}'}", "{peer: b}");
+    mb_scope_set_map(scope, "hostvars", &map, &map);
+    assert_gives("{{ hostvars[peer].url }}", "\"x://b\"");
+    assert_gives("{{ hostvars[peer].url | upper }}", "\"X://B\"");
+    assert_gives("{{ hostvars | list }}", "[\"a\",\"b\"]");
+    ck_assert_uint_eq(hosts_opened, 2);
+    assert_gives("{{ ['a', 'b'] | map('extract', hostvars, 'url') }}", "[\"x://a\",\"x://b\"]");
+    assert_gives("{{ hostvars.values() | map(attribute='me') }}", "[\"a\",\"b\"]");
+    assert_gives("{{ [hostvars.a.get('no', 1), 'bad' in hostvars.a, 'c' in hostvars] }}",
+                 "[1,true,false]");
+    assert_gives("{{ other.url }}", "\"x://b\"");
+    assert_fails("{{ hostvars.c.url }}", MB_ERR_UNDEFINED, "'hostvars.c' is undefined");
+    assert_fails("{{ hostvars.a.cycle }}", MB_ERR_INPUT, "recursive loop");
+    end();
+}
+
+static void assert_file_fails(const char *text, enum mb_code code, const char *words)
+{
+    struct mb_error err;
+    mb_auto_buf struct mb_buf out = {0};
+
+    ck_assert_int_eq(mb_write_file("t.j2", text, strlen(text), 0600, &err), 0);
+    ck_assert_int_eq(mb_template_file(scope, "./t.j2", NULL, &out, &err), -1);
+    ck_assert_msg(err.code == code && strstr(err.message, words), "%s: %s", text, err.message);
+}
+
+START_TEST(errors_name_the_cause_and_the_place)
+{
+    begin("{via: '{{ absent }}'}", "{}");
+    assert_file_fails("a\n{{ via }}\n", MB_ERR_UNDEFINED, "t.j2:2: 'absent' is undefined");
+    assert_file_fails("#jinja2: trim_blocks: False\n\n{% if via %}{% endif %}", MB_ERR_UNDEFINED,
+                      "t.j2:3: 'absent'");
+    assert_file_fails("\n\n{% fi %}\n", MB_ERR_INPUT, "t.j2:3: syntax error");
+    assert_file_fails("{% include 'absent.j2' %}", MB_ERR_INPUT, "t.j2:1: could not find");
+    assert_file_fails("{% include 't.j2' %}", MB_ERR_LIMIT, "without end");
+    assert_file_fails("{{ lookup('template', 't.j2') }}", MB_ERR_LIMIT, "deeper than the limit");
+    assert_fails("{{ lookup('pi' ~ 'pe', 'x', errors='ignore') }}", MB_ERR_UNSUPPORTED, "'pipe'");
+    assert_fails("{{ lookup.__globals__ }}", MB_ERR_INPUT, "unsafe");
+    end();
+}
+
+START_TEST(the_helper_has_its_own_session_and_is_replaced_if_it_dies)
+{
+    begin("{}", "{}");
+    assert_gives("{{ 1 + 1 }}", "2");
+    ck_assert_int_eq(getsid(templar->helper.pid), templar->helper.pid);
+    kill(templar->helper.pid, SIGKILL);
+    assert_fails("{{ 1 + 1 }}", MB_ERR_SYSTEM, "stopped unexpectedly");
+    assert_gives("{{ 1 + 1 }}", "2");
+    end();
+}
+
+static void assert_check(const char *text, bool bare, const char *refusal)
+{
+    struct mb_error err = {0};
+    json_auto_t *source = mb_json_string(text);
+
+    ck_assert_int_eq(mb_template_check(source, bare, &err), *refusal ? -1 : 0);
+    ck_assert_msg(strstr(err.message, refusal), "%s: %s", text, err.message);
+}
+
+START_TEST(unsupported_lookups_are_found_in_code_only)
+{
+    assert_check("{{ lookup('ansible.builtin.env', 'A') }} lookup('pipe')", false, "");
+    assert_check("{# {{ q('pipe') }} #}{% raw %}{{ q('pipe') }}{% endraw %}", false, "");
+    assert_check("{{ \"q('pipe')\" ~ a.query('pipe') ~ seq('pipe') ~ q('fi' ~ 'le') }}", false, "");
+    assert_check("{{ {'a': {}} and query ( \"url\", 1) }}", false, "lookup 'url' is");
+    assert_check("{% if q('a.b.c') %}{{ q('pipe') }}", false, "lookups 'a.b.c', 'pipe' are");
+    assert_check("lookup('pipe', 'x') == 1", true, "'pipe'");
+}
+
+Suite *scope_suite(void)
+{
+    const TTest *tests[] = {
+        plain_paths_start_no_helper,
+        data_is_never_evaluated,
+        undefined_values_reach_default_and_first_found,
+        values_survive_the_helper,
+        hostvars_opens_only_what_is_used,
+        errors_name_the_cause_and_the_place,
+        the_helper_has_its_own_session_and_is_replaced_if_it_dies,
+        unsupported_lookups_are_found_in_code_only,
+        NULL,
+    };
+
+    return suite_of("scope", tests);
+}
