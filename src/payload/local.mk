@@ -1,6 +1,8 @@
 
 libcore_la_SOURCES += \
 	src/payload/bundle_internal.h \
+	src/payload/bytecode.c \
+	src/payload/bytecode.h \
 	src/payload/packer.c \
 	src/payload/packer.h \
 	src/payload/payload.c \
@@ -8,3 +10,5 @@ libcore_la_SOURCES += \
 	src/payload/reader.h \
 	src/payload/stubs.c \
 	src/payload/stubs.h
+
+EMBEDDED += src/payload/compile.py
