@@ -7,12 +7,13 @@
 #include "inventory/hostvars.h"
 
 /* ansible.cfg and the environment, overlaid with each flag that is a setting (all but -t and
- * --skip-tags). Applies the colour and verbosity settings. The caller frees the result. */
+ * --skip-tags). Applies the colour settings. The caller frees the result. */
 struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *err);
 
 /* `{0}` is valid and empty. */
 struct cli_fleet {
     const struct cli_args *args;
+    struct mb_log log; /* that of `args`, as verbose as the flags and the settings ask */
     struct mb_config *config;
     struct mb_inventory *inventory; /* narrowed by -l */
     json_t *extra_vars;             /* from -e; a mapping */

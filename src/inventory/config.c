@@ -165,6 +165,15 @@ int mb_config_set(struct mb_config *config, enum mb_setting id, const char *text
                            &(struct mb_config_offer){.text = text, .origin = MB_FROM_CALLER}, err);
 }
 
+int mb_config_set_list(struct mb_config *config, enum mb_setting id, const struct mb_strv *items,
+                       struct mb_error *err)
+{
+    if (mb_strv_check(items, err) < 0 || mb_config_set(config, id, "", err) < 0)
+        return -1;
+    mb_strv_add_all(&config->values[id].list, items);
+    return mb_strv_check(&config->values[id].list, err);
+}
+
 int mb_config_prepend(struct mb_config *config, enum mb_setting id, const char *text,
                       struct mb_error *err)
 {

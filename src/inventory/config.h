@@ -28,6 +28,7 @@ enum mb_setting {
 
     /* Strings. */
     MB_CFG_CONNECTION,
+    MB_CFG_ADDRESS, /* only a host's variable gives it */
     MB_CFG_REMOTE_USER,
     MB_CFG_PASSWORD,
     MB_CFG_PASSWORD_FILE,
@@ -127,6 +128,10 @@ void mb_config_free(struct mb_config *config);
  * value, and leaves it to the caller to name the flag. */
 int mb_config_set(struct mb_config *config, enum mb_setting id, const char *text,
                   struct mb_error *err);
+
+/* Sets a list to a copy of `items`, as they are. */
+int mb_config_set_list(struct mb_config *config, enum mb_setting id, const struct mb_strv *items,
+                       struct mb_error *err);
 
 /* Puts the items of `text` in front of a list, as -M does. */
 int mb_config_prepend(struct mb_config *config, enum mb_setting id, const char *text,

@@ -60,6 +60,9 @@ const char *mb_host_name(const struct mb_host *host);
 size_t mb_host_index(const struct mb_host *host);
 size_t mb_inventory_count(const struct mb_inventory *inventory);
 
+/* How many hosts the sources list. */
+size_t mb_inventory_listed(const struct mb_inventory *inventory);
+
 /* The `groups` variable: each group's name, and a list of its hosts' names. Borrowed. */
 json_t *mb_inventory_groups(struct mb_inventory *inventory, struct mb_error *err);
 

@@ -6,7 +6,24 @@ libcore_la_SOURCES += \
 	src/inventory/config_file.c \
 	src/inventory/config_internal.h \
 	src/inventory/config_load.c \
+	src/inventory/entry.c \
+	src/inventory/group.c \
 	src/inventory/hostvars.h \
+	src/inventory/inventory.c \
 	src/inventory/inventory.h \
+	src/inventory/literal.c \
+	src/inventory/literal.h \
+	src/inventory/model.h \
+	src/inventory/pattern.c \
+	src/inventory/read_ini.c \
+	src/inventory/read_script.c \
+	src/inventory/read_yaml.c \
+	src/inventory/readers.h \
+	src/inventory/regex.c \
+	src/inventory/regex.h \
 	src/inventory/settings.c \
-	src/inventory/settings.h
+	src/inventory/settings.h \
+	src/inventory/source.c \
+	src/inventory/variables.c \
+	src/inventory/vars_root.c \
+	src/inventory/vars_root.h

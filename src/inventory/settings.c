@@ -57,8 +57,8 @@ const struct mb_setting_spec mb_settings[] = {
                                KEYS("defaults.filter_plugins"), ENV("ANSIBLE_FILTER_PLUGINS")},
     [MB_CFG_TEST_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("test"),
                              KEYS("defaults.test_plugins"), ENV("ANSIBLE_TEST_PLUGINS")},
-    [MB_CFG_STUB_DIRS] = {MB_TYPE_SEARCH_PATH, NULL, KEYS("modball.stub_path"),
-                          ENV("MODBALL_STUB_PATH")},
+    [MB_CFG_STUB_DIRS] = {MB_TYPE_SEARCH_PATH, NULL, KEYS("modball.stub_dir"),
+                          ENV("MODBALL_STUB_DIR")},
     [MB_CFG_ANSIBLE_ROOT] = {MB_TYPE_PATH, NULL, KEYS("modball.ansible_root"),
                              ENV("MODBALL_ANSIBLE_ROOT")},
     [MB_CFG_ANSIBLE_HOME] = {MB_TYPE_PATH, NULL, KEYS("defaults.home"), ENV("ANSIBLE_HOME")},
@@ -77,6 +77,7 @@ const struct mb_setting_spec mb_settings[] = {
     /* Logging in. */
     [MB_CFG_CONNECTION] = {MB_TYPE_STRING, "ssh", KEYS("defaults.transport"),
                            ENV("ANSIBLE_TRANSPORT"), VARS("ansible_connection")},
+    [MB_CFG_ADDRESS] = {MB_TYPE_STRING, NULL, VARS("ansible_host", "ansible_ssh_host")},
     [MB_CFG_REMOTE_USER] = {MB_TYPE_STRING, NULL, KEYS("defaults.remote_user"),
                             ENV("ANSIBLE_REMOTE_USER"), VARS("ansible_user", "ansible_ssh_user")},
     [MB_CFG_REMOTE_PORT] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.remote_port"),
@@ -229,6 +230,16 @@ const struct mb_setting_spec mb_settings[] = {
 };
 
 const size_t mb_settings_count = MB_COUNT(mb_settings);
+
+const struct mb_setting_spec *mb_setting_of_variable(const char *name)
+{
+    if (!mb_after(name, "ansible_"))
+        return NULL;
+    for (size_t i = 0; i < mb_settings_count; i++)
+        if (mb_settings[i].variables && mb_one_of(name, mb_settings[i].variables))
+            return &mb_settings[i];
+    return NULL;
+}
 
 static int check_choice(const char *const *choices, const char *text, struct mb_error *err)
 {

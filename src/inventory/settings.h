@@ -4,6 +4,7 @@
 
 #include "inventory/config.h"
 
+/* Text comes first, then what is parsed to a number, then lists. */
 enum mb_setting_type {
     MB_TYPE_STRING,
     MB_TYPE_SECRET,
@@ -32,6 +33,9 @@ struct mb_setting_spec {
  * in ways that modball does not follow. */
 extern const struct mb_setting_spec mb_settings[];
 extern const size_t mb_settings_count;
+
+/* The setting that a host's variable of this name gives, or NULL. */
+const struct mb_setting_spec *mb_setting_of_variable(const char *name);
 
 /* Checks `text` against a choice, boolean, number or size. All but a choice give a `number`. */
 int mb_setting_parse(const struct mb_setting_spec *spec, const char *text, uint64_t *number,

@@ -1,0 +1,357 @@
+#include "action/target.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "inventory/settings.h"
+#include "vars/template.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+struct owned_target {
+    struct mb_target target;
+    struct mb_strv strings;
+};
+
+/* The first failure sticks, and makes every later value absent. */
+struct resolver {
+    const struct mb_config *config;
+    const struct mb_target_keywords *keywords;
+    const struct mb_scope *scope;
+    struct mb_strv *strings;
+    const char *variable; /* the one that gave the last value, or NULL */
+    bool failed;
+    struct mb_error *err;
+};
+
+struct method {
+    const char *name;
+    enum mb_setting user, password, executable, flags;
+};
+
+static const struct method methods[] = {
+    [MB_BECOME_SUDO] = {"sudo", MB_CFG_SUDO_USER, MB_CFG_SUDO_PASSWORD, MB_CFG_SUDO_EXE,
+                        MB_CFG_SUDO_FLAGS},
+    [MB_BECOME_SU] = {"su", MB_CFG_SU_USER, MB_CFG_SU_PASSWORD, MB_CFG_SU_EXE, MB_CFG_SU_FLAGS},
+    [MB_BECOME_DOAS] = {"doas", MB_CFG_DOAS_USER, MB_CFG_DOAS_PASSWORD, MB_CFG_DOAS_EXE,
+                        MB_CFG_DOAS_FLAGS},
+};
+
+static const char *short_plugin_name(const char *name)
+{
+    static const char *const homes[] = {"ansible.builtin.", "ansible.legacy.",
+                                        "community.general."};
+
+    for (size_t i = 0; i < MB_COUNT(homes); i++)
+        if (mb_after(name, homes[i]))
+            return mb_after(name, homes[i]);
+    return name;
+}
+
+int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err)
+{
+    static const char *const like_ssh[] = {"ssh", "smart", "paramiko", "paramiko_ssh", NULL};
+    const char *plugin = short_plugin_name(name);
+
+    if (mb_one_of(plugin, like_ssh))
+        *kind = MB_TRANSPORT_SSH;
+    else if (mb_streq(plugin, "local"))
+        *kind = MB_TRANSPORT_LOCAL;
+    else if (mb_streq(name, "libssh2"))
+        *kind = MB_TRANSPORT_LIBSSH2;
+    else if (mb_streq(name, "openssh"))
+        *kind = MB_TRANSPORT_OPENSSH;
+    else
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "the connection '%s' is not supported; use ssh, libssh2, openssh or local",
+                       name);
+    return 0;
+}
+
+int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err)
+{
+    for (size_t i = 0; i < MB_COUNT(methods); i++) {
+        if (mb_streq(short_plugin_name(name), methods[i].name)) {
+            *method = (enum mb_become_method)i;
+            return 0;
+        }
+    }
+    return mb_fail(err, MB_ERR_UNSUPPORTED,
+                   "the become method '%s' is not supported; use sudo, su or doas", name);
+}
+
+bool mb_steers_target(const char *variable)
+{
+    return mb_setting_of_variable(variable) ||
+           (mb_after(variable, "ansible_") && mb_ends_with(variable, "_interpreter"));
+}
+
+/* Names the variable or keyword that the error in `err` is about. */
+static void blame(struct resolver *resolver, const char *name)
+{
+    if (name)
+        mb_fail_within(resolver->err, "%s", name);
+    resolver->failed = true;
+}
+
+/* Takes over `text`, and lends it back. */
+static const char *keep(struct resolver *resolver, char *text)
+{
+    mb_strv_adopt(resolver->strings, text);
+    if (!resolver->strings->failed)
+        return resolver->strings->items[resolver->strings->count - 1];
+    if (!resolver->failed)
+        mb_fail_memory(resolver->err);
+    resolver->failed = true;
+    return NULL;
+}
+
+/* The text of a variable's or keyword's value. NULL, null and `omit` are absent. */
+static const char *text_of(struct resolver *resolver, const char *name, const json_t *value)
+{
+    struct mb_buf text = {0};
+
+    if (resolver->failed || !value || json_is_null(value) ||
+        (resolver->scope && mb_template_omitted(resolver->scope, value)))
+        return NULL;
+    mb_json_add_str(&text, value);
+    if (json_is_array(value) || json_is_object(value) || strlen(mb_buf_str(&text)) != text.len) {
+        mb_fail(resolver->err, MB_ERR_INPUT, "expected one line of text, not %s",
+                mb_json_is_string(value) ? "a NUL" : mb_json_kind(value));
+        blame(resolver, name);
+        mb_buf_wipe(&text);
+        return NULL;
+    }
+    resolver->variable = name;
+    return keep(resolver, mb_buf_take(&text));
+}
+
+static const char *from_variables(struct resolver *resolver, size_t index)
+{
+    const char *const *names = mb_settings[index].variables;
+    size_t count = 0;
+
+    resolver->variable = NULL;
+    while (resolver->scope && names && names[count])
+        count++;
+    while (count-- > 0 && !resolver->failed) {
+        if (!mb_scope_has(resolver->scope, names[count]))
+            continue;
+        json_auto_t *value = mb_template_variable(resolver->scope, names[count], resolver->err);
+        if (!value)
+            blame(resolver, names[count]);
+        const char *text = text_of(resolver, names[count], value);
+        if (text)
+            return text;
+    }
+    return NULL;
+}
+
+static const char *from_keyword(struct resolver *resolver, enum mb_setting id)
+{
+    const struct mb_target_keywords *given = resolver->keywords;
+
+    switch (id) {
+    case MB_CFG_CONNECTION:
+        return text_of(resolver, "connection", given->connection);
+    case MB_CFG_REMOTE_USER:
+        return text_of(resolver, "remote_user", given->remote_user);
+    case MB_CFG_REMOTE_PORT:
+        return text_of(resolver, "port", given->port);
+    case MB_CFG_BECOME:
+        return text_of(resolver, "become", given->become);
+    case MB_CFG_BECOME_USER:
+        return text_of(resolver, "become_user", given->become_user);
+    case MB_CFG_BECOME_METHOD:
+        return text_of(resolver, "become_method", given->become_method);
+    case MB_CFG_BECOME_FLAGS:
+        return text_of(resolver, "become_flags", given->become_flags);
+    case MB_CFG_BECOME_EXE:
+        return text_of(resolver, "become_exe", given->become_exe);
+    default:
+        return NULL;
+    }
+}
+
+/* NULL if there is no value, or it is empty. */
+static const char *get_text(struct resolver *resolver, enum mb_setting id)
+{
+    const char *text = from_variables(resolver, id);
+
+    if (!text)
+        text = from_keyword(resolver, id);
+    if (!text && !resolver->failed && (text = mb_config_string(resolver->config, id)))
+        text = keep(resolver, strdup(text));
+    return text && *text ? text : NULL;
+}
+
+/* Also for a boolean. */
+static unsigned get_number(struct resolver *resolver, enum mb_setting id)
+{
+    const char *text = get_text(resolver, id);
+    uint64_t number = mb_config_number(resolver->config, id);
+
+    if (text && mb_setting_parse(&mb_settings[id], text, &number, resolver->err) < 0)
+        blame(resolver, resolver->variable);
+    return (unsigned)number;
+}
+
+/* A become method's own form of a setting beats the common one from the same kind of place. */
+static const char *get_become_text(struct resolver *resolver, enum mb_setting common,
+                                   enum mb_setting own)
+{
+    const char *text = from_variables(resolver, own);
+
+    if (text)
+        return *text ? text : NULL;
+    text = get_text(resolver, common);
+    if (!resolver->variable && mb_config_is_set(resolver->config, own) &&
+        mb_config_origin(resolver->config, own) >= mb_config_origin(resolver->config, common))
+        return get_text(resolver, own);
+    return text;
+}
+
+static void refuse_unsupported(struct resolver *resolver)
+{
+    for (size_t index = MB_CFG_COUNT; index < mb_settings_count; index++) {
+        const char *text = from_variables(resolver, index);
+        if (text && *text && mb_setting_parse(&mb_settings[index], text, NULL, resolver->err) < 0)
+            blame(resolver, resolver->variable);
+    }
+}
+
+static const char *get_ssh_args(struct resolver *resolver)
+{
+    static const enum mb_setting parts[] = {MB_CFG_SSH_ARGS, MB_CFG_SSH_COMMON_ARGS,
+                                            MB_CFG_SSH_EXTRA_ARGS};
+    const char *line = NULL;
+
+    for (size_t i = 0; i < MB_COUNT(parts); i++) {
+        const char *part = get_text(resolver, parts[i]);
+        if (part)
+            line = line ? keep(resolver, mb_format("%s %s", line, part)) : part;
+    }
+    return line;
+}
+
+static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
+{
+    const char *key = get_text(resolver, MB_CFG_PRIVATE_KEY_FILE);
+
+    endpoint->private_key = key ? keep(resolver, mb_expand_home(key)) : NULL;
+    endpoint->password = get_text(resolver, MB_CFG_PASSWORD);
+    endpoint->known_hosts = get_text(resolver, MB_CFG_KNOWN_HOSTS);
+    endpoint->ssh_config = get_text(resolver, MB_CFG_SSH_CONFIG);
+    endpoint->ssh_executable = get_text(resolver, MB_CFG_SSH_EXECUTABLE);
+    endpoint->ssh_args = get_ssh_args(resolver);
+    endpoint->skip_host_key_check = !get_number(resolver, MB_CFG_HOST_KEY_CHECKING);
+    endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
+}
+
+static void resolve_endpoint(struct resolver *resolver, const char *host,
+                             struct mb_endpoint *endpoint)
+{
+    const char *connection = get_text(resolver, MB_CFG_CONNECTION);
+    bool chosen = resolver->variable || mb_config_is_set(resolver->config, MB_CFG_CONNECTION);
+
+    if (connection && mb_parse_connection(connection, &endpoint->kind, resolver->err) < 0)
+        blame(resolver, resolver->variable);
+    endpoint->name = endpoint->address = keep(resolver, strdup(host));
+    if (endpoint->kind == MB_TRANSPORT_LOCAL)
+        return;
+
+    const char *address = get_text(resolver, MB_CFG_ADDRESS);
+    endpoint->port = get_number(resolver, MB_CFG_REMOTE_PORT);
+    endpoint->user = get_text(resolver, MB_CFG_REMOTE_USER);
+    if (address)
+        endpoint->address = address;
+    /* An inventory that only lists localhost has not said to log in to it. */
+    if (!chosen && !address && !endpoint->port && !endpoint->user && mb_streq(host, "localhost"))
+        endpoint->kind = MB_TRANSPORT_LOCAL;
+    else
+        resolve_login(resolver, endpoint);
+}
+
+/* A login that ssh_config decides is not known here, so it never counts as the same user. */
+static bool logs_in_as(const struct mb_endpoint *endpoint, const char *user)
+{
+    struct passwd entry, *found;
+    char room[4096];
+
+    if (endpoint->kind != MB_TRANSPORT_LOCAL)
+        return mb_streq(endpoint->user, user);
+    return getpwuid_r(geteuid(), &entry, room, sizeof room, &found) == 0 && found &&
+           mb_streq(found->pw_name, user);
+}
+
+static void resolve_become(struct resolver *resolver, struct mb_target *target)
+{
+    struct mb_become become = {.timeout =
+                                   mb_config_number(resolver->config, MB_CFG_BECOME_TIMEOUT)};
+    const char *name = get_text(resolver, MB_CFG_BECOME_METHOD);
+
+    if (resolver->failed)
+        return;
+    if (mb_parse_become_method(name ? name : "sudo", &become.method, resolver->err) < 0) {
+        blame(resolver, resolver->variable);
+        return;
+    }
+    const struct method *method = &methods[become.method];
+    if (!(become.user = get_become_text(resolver, MB_CFG_BECOME_USER, method->user)))
+        become.user = "root";
+    if (!mb_config_bool(resolver->config, MB_CFG_BECOME_ALLOW_SAME_USER) &&
+        logs_in_as(&target->endpoint, become.user))
+        return;
+    become.password = get_become_text(resolver, MB_CFG_BECOME_PASSWORD, method->password);
+    become.executable = get_become_text(resolver, MB_CFG_BECOME_EXE, method->executable);
+    become.flags = get_become_text(resolver, MB_CFG_BECOME_FLAGS, method->flags);
+    target->become = become;
+}
+
+static const char *get_interpreter(struct resolver *resolver)
+{
+    static const char *const discovered[] = {"auto_silent", "auto_legacy", "auto_legacy_silent",
+                                             NULL};
+    const char *interpreter = get_text(resolver, MB_CFG_INTERPRETER);
+
+    return !interpreter || mb_one_of(interpreter, discovered) ? "auto" : interpreter;
+}
+
+struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
+                                    const struct mb_target_keywords *keywords,
+                                    struct mb_scope *scope, struct mb_error *err)
+{
+    static const struct mb_target_keywords none = {0};
+    struct owned_target *owned = calloc(1, sizeof *owned);
+
+    if (!owned) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    struct mb_target *target = &owned->target;
+    struct resolver resolver = {config, keywords ? keywords : &none, scope, &owned->strings,
+                                .err = err};
+
+    resolve_endpoint(&resolver, host, &target->endpoint);
+    refuse_unsupported(&resolver);
+    if (get_number(&resolver, MB_CFG_BECOME))
+        resolve_become(&resolver, target);
+    target->interpreter = get_interpreter(&resolver);
+    target->remote_tmp = get_text(&resolver, MB_CFG_REMOTE_TMP);
+    target->heartbeat = mb_config_number(config, MB_CFG_HEARTBEAT);
+    if (!resolver.failed)
+        return target;
+    mb_target_free(target);
+    return NULL;
+}
+
+void mb_target_free(struct mb_target *target)
+{
+    if (!target)
+        return;
+    struct owned_target *owned = MB_CONTAINER(target, struct owned_target, target);
+    for (size_t i = 0; i < owned->strings.count; i++)
+        explicit_bzero(owned->strings.items[i], strlen(owned->strings.items[i]));
+    mb_strv_free(&owned->strings);
+    free(owned);
+}

@@ -1,0 +1,290 @@
+/* The inventory's life, and its hosts. */
+#include "inventory/model.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "inventory/config.h"
+#include "inventory/vars_root.h"
+
+bool mb_hosts_add(struct mb_hosts *hosts, struct mb_host *host)
+{
+    if (!mb_grow(&hosts->items, hosts->count, sizeof(struct mb_host *)))
+        return false;
+    hosts->items[hosts->count++] = host;
+    return true;
+}
+
+void mb_hosts_free(struct mb_hosts *hosts)
+{
+    free(hosts->items);
+    *hosts = (struct mb_hosts){0};
+}
+
+const char *mb_host_name(const struct mb_host *host)
+{
+    return json_string_value(host->name);
+}
+
+size_t mb_host_index(const struct mb_host *host)
+{
+    return host->index;
+}
+
+size_t mb_inventory_count(const struct mb_inventory *inventory)
+{
+    return inventory->hosts.count;
+}
+
+size_t mb_inventory_listed(const struct mb_inventory *inventory)
+{
+    return inventory->listed;
+}
+
+static bool names_localhost(const char *name)
+{
+    return mb_one_of(name, (const char *const[]){"localhost", "127.0.0.1", "::1", NULL});
+}
+
+static struct mb_host *known_host(const struct mb_inventory *inventory, const char *name)
+{
+    const json_t *place = json_object_get(inventory->host_index, name);
+
+    return place ? inventory->hosts.items[json_integer_value(place)] : NULL;
+}
+
+struct mb_host *mb_listed_host(const struct mb_inventory *inventory, const char *name)
+{
+    struct mb_host *host = known_host(inventory, name);
+
+    return host && host->source ? host : NULL;
+}
+
+static int check_name(const char *name, struct mb_error *err)
+{
+    if (!*name)
+        return mb_fail(err, MB_ERR_INPUT, "a host's name is empty");
+    if (strlen(name) > MB_MAX_HOST_NAME)
+        return mb_fail(err, MB_ERR_LIMIT, "the host name '%.40s...' is longer than %d bytes", name,
+                       MB_MAX_HOST_NAME);
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at < ' ' || *at == '\x7f')
+            return mb_fail(err, MB_ERR_INPUT, "the host name '%s' holds a control character", name);
+    return 0;
+}
+
+static struct mb_host *make_host(struct mb_inventory *inventory, const char *name,
+                                 struct mb_error *err)
+{
+    if (check_name(name, err) < 0)
+        return NULL;
+    struct mb_host *host = calloc(1, sizeof *host);
+    if (!host || !mb_hosts_add(&inventory->hosts, host)) {
+        free(host);
+        mb_fail_memory(err);
+        return NULL;
+    }
+    host->inventory = inventory;
+    host->index = inventory->hosts.count - 1;
+    host->name = mb_json_string(name);
+    if (!host->name ||
+        mb_json_set(inventory->host_index, name, json_integer((json_int_t)host->index)) < 0) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    return host;
+}
+
+static struct mb_host *list_host(struct mb_inventory *inventory, const char *name, unsigned port,
+                                 struct mb_error *err)
+{
+    if (inventory->listed == MB_MAX_HOSTS) {
+        mb_fail(err, MB_ERR_LIMIT, "the inventory has more than %d hosts", MB_MAX_HOSTS);
+        return NULL;
+    }
+    struct mb_host *host = make_host(inventory, name, err);
+    if (!host)
+        return NULL;
+    inventory->listed++;
+    host->source = inventory->sources;
+    host->port = port;
+    if (!inventory->localhost && names_localhost(name))
+        inventory->localhost = host;
+    return host;
+}
+
+static bool join(struct mb_host *host, struct mb_group *group)
+{
+    return mb_groups_have(&host->groups, group) ||
+           (mb_groups_add(&host->groups, group) && mb_hosts_add(&group->hosts, host));
+}
+
+struct mb_host *mb_group_add_host(struct mb_inventory *inventory, struct mb_group *group,
+                                  const char *name, unsigned port, struct mb_error *err)
+{
+    struct mb_host *host = known_host(inventory, name);
+
+    if (++inventory->entries > MB_MAX_HOST_ENTRIES) {
+        mb_fail(err, MB_ERR_LIMIT, "the inventory names hosts more than %d times",
+                MB_MAX_HOST_ENTRIES);
+        return NULL;
+    }
+    if (!host && !(host = list_host(inventory, name, port, err)))
+        return NULL;
+    if (port && port != host->port)
+        mb_log(inventory->log, MB_LOG_WARNING, NULL,
+               "ignoring the port in %s:%u, since that host was named before; "
+               "give each host a name of its own, with ansible_host and ansible_port",
+               name, port);
+    if (join(host, group))
+        return host;
+    mb_fail_memory(err);
+    return NULL;
+}
+
+/* The interpreter is the host's own variable so that one meant for `all` does not reach it. */
+static struct mb_host *make_localhost(struct mb_inventory *inventory, const char *name,
+                                      struct mb_error *err)
+{
+    const char *interpreter = mb_config_string(inventory->config, MB_CFG_INTERPRETER);
+    json_auto_t *mapping = json_object();
+
+    if (mb_json_set(mapping, "ansible_connection", mb_json_string("local")) < 0 ||
+        mb_json_set(mapping, "ansible_python_interpreter", mb_json_string(interpreter)) < 0) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    if ((inventory->localhost = make_host(inventory, name, err)))
+        inventory->localhost->variables.mapping = json_incref(mapping);
+    return inventory->localhost;
+}
+
+struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
+                                  struct mb_error *err)
+{
+    struct mb_host *host = known_host(inventory, name);
+
+    if (host)
+        return host;
+    if (!names_localhost(name))
+        return make_host(inventory, name, err);
+    return inventory->localhost ? inventory->localhost : make_localhost(inventory, name, err);
+}
+
+struct mb_host *mb_inventory_find(struct mb_inventory *inventory, const char *name)
+{
+    struct mb_error ignored;
+
+    return names_localhost(name) ? mb_inventory_host(inventory, name, &ignored)
+                                 : mb_listed_host(inventory, name);
+}
+
+struct mb_inventory *mb_inventory_new(const struct mb_config *config, const struct mb_log *log,
+                                      struct mb_error *err)
+{
+    struct mb_inventory *inventory = calloc(1, sizeof *inventory);
+
+    if (inventory) {
+        *inventory = (struct mb_inventory){.config = config,
+                                           .log = log,
+                                           .host_index = json_object(),
+                                           .group_index = json_object()};
+        if (inventory->host_index && (inventory->all = mb_group_declare(inventory, "all", err)) &&
+            (inventory->ungrouped = mb_group_declare(inventory, "ungrouped", err)) &&
+            mb_group_add_child(inventory, inventory->all, inventory->ungrouped, err) == 0)
+            return inventory;
+    }
+    mb_inventory_free(inventory);
+    mb_fail_memory(err);
+    return NULL;
+}
+
+int mb_inventory_begin(struct mb_inventory *inventory, const char *file, bool is_list,
+                       struct mb_error *err)
+{
+    mb_auto_free char *dir = is_list ? strdup("None") : mb_dirname(file);
+    struct mb_source *source = dir ? malloc(sizeof *source) : NULL;
+
+    if (!source)
+        return mb_fail_memory(err);
+    *source = (struct mb_source){inventory->sources, json_object()};
+    inventory->sources = source;
+    if (mb_json_set(source->variables, "inventory_file", mb_json_string(file)) < 0 ||
+        mb_json_set(source->variables, "inventory_dir", mb_json_string(dir)) < 0)
+        return mb_fail_memory(err);
+    return 0;
+}
+
+static bool is_grouped(const struct mb_host *host)
+{
+    for (size_t i = 0; i < host->groups.count; i++)
+        if (host->groups.items[i] != host->inventory->all &&
+            host->groups.items[i] != host->inventory->ungrouped)
+            return true;
+    return false;
+}
+
+static void leave(struct mb_host *host, const struct mb_group *group)
+{
+    for (size_t i = 0; i < host->groups.count; i++)
+        if (host->groups.items[i] == group)
+            host->groups.items[i] = host->groups.items[--host->groups.count];
+}
+
+int mb_inventory_finish(struct mb_inventory *inventory, struct mb_error *err)
+{
+    struct mb_hosts *strays = &inventory->ungrouped->hosts;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < inventory->groups.count; i++) {
+        struct mb_group *group = inventory->groups.items[i];
+        if (group != inventory->all && !group->parents.count &&
+            mb_group_add_child(inventory, inventory->all, group, err) < 0)
+            return -1;
+    }
+    mb_groups_rank(inventory);
+
+    for (size_t i = 0; i < strays->count; i++) {
+        if (is_grouped(strays->items[i]))
+            leave(strays->items[i], inventory->ungrouped);
+        else
+            strays->items[kept++] = strays->items[i];
+    }
+    strays->count = kept;
+    for (size_t i = 0; i < inventory->listed; i++) {
+        struct mb_host *host = inventory->hosts.items[i];
+        if (!is_grouped(host) && !join(host, inventory->ungrouped))
+            return mb_fail_memory(err);
+    }
+    return 0;
+}
+
+void mb_inventory_free(struct mb_inventory *inventory)
+{
+    if (!inventory)
+        return;
+    for (size_t i = 0; i < inventory->hosts.count; i++) {
+        struct mb_host *host = inventory->hosts.items[i];
+        json_decref(host->name);
+        json_decref(host->variables.mapping);
+        free(host->groups.items);
+        free(host);
+    }
+    for (size_t i = 0; i < inventory->groups.count; i++)
+        mb_group_free(inventory->groups.items[i]);
+    while (inventory->sources) {
+        mb_auto_free struct mb_source *source = inventory->sources;
+        inventory->sources = source->next;
+        json_decref(source->variables);
+    }
+    mb_vars_roots_free(inventory->known_roots);
+    free(inventory->roots);
+    free(inventory->hosts.items);
+    free(inventory->groups.items);
+    free(inventory->walk.items);
+    json_decref(inventory->host_index);
+    json_decref(inventory->group_index);
+    json_decref(inventory->members);
+    free(inventory);
+}

@@ -1,0 +1,26 @@
+/* A folder that may hold group_vars/ and host_vars/. Each file is read once, on first need. */
+#ifndef MB_INVENTORY_VARS_ROOT_H
+#define MB_INVENTORY_VARS_ROOT_H
+
+#include "base/json.h"
+
+enum mb_vars_kind {
+    MB_GROUP_VARS,
+    MB_HOST_VARS,
+};
+
+struct mb_vars_root;
+
+/* Finds `dir` in the list that starts at `*known`, or adds it. Reads nothing yet. */
+struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const char *dir,
+                                       struct mb_error *err);
+void mb_vars_roots_free(struct mb_vars_root *known);
+
+/* The variables of one group or host: a borrowed mapping, JSON null if it has none, or NULL. */
+json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, const char *name,
+                         struct mb_error *err);
+
+/* mb_list_dir() for a folder `depth` below where a search began. It stops a loop of links. */
+int mb_list_nested_dir(const char *path, int depth, struct mb_strv *names, struct mb_error *err);
+
+#endif
