@@ -4,13 +4,18 @@ UNIT_SUITES = \
 	template \
 	yaml \
 	base \
+	config \
+	target \
 	json
 
 # Fuzz targets: tests/fuzz/fuzz_NAME.c, with seeds in tests/fuzz/seeds/NAME/. List NAME here.
 FUZZ_TARGETS = \
 	template \
 	yaml \
+	config \
 	frame \
+	inventory \
+	pattern \
 	json
 
 EXTRA_DIST += tests/e2e tests/fuzz tests/unit tests/bench tests/run

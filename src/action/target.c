@@ -116,7 +116,7 @@ static const char *text_of(struct resolver *resolver, const char *name, const js
         return NULL;
     mb_json_add_str(&text, value);
     if (json_is_array(value) || json_is_object(value) || strlen(mb_buf_str(&text)) != text.len) {
-        mb_fail(resolver->err, MB_ERR_INPUT, "expected one line of text, not %s",
+        mb_fail(resolver->err, MB_ERR_INPUT, "expected text, not %s",
                 mb_json_is_string(value) ? "a NUL" : mb_json_kind(value));
         blame(resolver, name);
         mb_buf_wipe(&text);

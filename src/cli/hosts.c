@@ -64,7 +64,7 @@ static int apply_flags(struct mb_config *config, const struct cli_args *args, st
             return mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
     }
     for (size_t i = 0; i < module_paths->count; i++)
-        if (mb_config_prepend(config, MB_CFG_LIBRARY, module_paths->items[i], err) < 0)
+        if (mb_config_prepend(config, MB_CFG_MODULE_PATH, module_paths->items[i], err) < 0)
             return -1;
     snprintf(verbosity, sizeof verbosity, "%u",
              mb_config_number(config, MB_CFG_VERBOSITY) + (unsigned)args->log.verbosity);

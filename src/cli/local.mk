@@ -7,6 +7,8 @@ modball_SOURCES = \
 	src/cli/diff.h \
 	src/cli/execute.c \
 	src/cli/explode.c \
+	src/cli/hosts.c \
+	src/cli/hosts.h \
 	src/cli/inspect.c \
 	src/cli/library.c \
 	src/cli/library.h \

@@ -60,7 +60,7 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_STUB_DIRS] = {MB_TYPE_SEARCH_PATH, NULL, KEYS("modball.stub_dir"),
                           ENV("MODBALL_STUB_DIR")},
     [MB_CFG_ANSIBLE_ROOT] = {MB_TYPE_PATH, NULL, KEYS("modball.ansible_root"),
-                             ENV("MODBALL_ANSIBLE_ROOT")},
+                             ENV("MODBALL_ANSIBLE_ROOT"), CHOICES("none")},
     [MB_CFG_ANSIBLE_HOME] = {MB_TYPE_PATH, NULL, KEYS("defaults.home"), ENV("ANSIBLE_HOME")},
     [MB_CFG_PLAYBOOK_DIR] = {MB_TYPE_PATH, NULL, KEYS("defaults.playbook_dir"),
                              ENV("ANSIBLE_PLAYBOOK_DIR")},
