@@ -206,7 +206,8 @@ def test_the_remote_cache(launch, bare_python, root, tmp_path):
         old.truncate(65 << 20)
     os.utime(old.name, (1e9, 1e9))
     assert run(cache=True) == 42
-    assert set(files()) == set(first) and not any(data.endswith(b"?") for _, data in files().values())
+    assert set(files()) == set(first)
+    assert not any(data.endswith(b"?") for _, data in files().values())
 
     for path in first:
         path.unlink()
@@ -237,7 +238,7 @@ module.deprecate("old", version="99")
 module.exit_json(
     paths=[__file__, basic.__file__, process.__file__, sys.modules["ansible"].__path__],
     source=inspect.getsource(process.get_bin_path)[:16], argv=sys.argv, path=sys.path,
-    env=dict(os.environ, PYTHONANYTHING=""), fds=sorted(os.listdir("/proc/self/fd")),
+    env=dict(os.environ, PYTHONANYTHING=""), fds=len(os.listdir("/proc/self/fd")),
     signals=[str(signal.getsignal(number)) for number in range(1, 32)],
     streams=[sys.stdin.read(), sys.stdout.isatty(), sys.stdout.encoding], name=__name__)
 """

@@ -2,23 +2,23 @@
 import os
 import re
 
-from payload.args import json_for_literal, read_args, read_manifest, render
+from payload.args import json_for_literal, read_args, render
 from payload.base import MYPY, TEXT, Failure, to_bytes, to_native
 from payload.program import run_program
 from payload.python_module import check_python, print_crash, run_python
 
 if MYPY:
+    from typing import Any, Dict
     from payload.importer import Importer
 
 UNFIT_FOR_LITERAL = re.compile(br"[^ -~]|\\[^u]")
 
 
-def run(importer):
-    # type: (Importer) -> int
+def run(importer, manifest):
+    # type: (Importer, Dict[str, Any]) -> int
     live = os.environ.pop("MODBALL_LIVE_FD", "")
     if live.isdigit():  # only native modules write there
         os.closerange(int(live), int(live) + 1)
-    manifest = read_manifest(importer.payload)
     style = manifest.get("style")
     if style not in ("python", "want_json", "jsonargs", "old", "binary"):
         raise Failure("%s is a %s module, which Python cannot run; run the payload with "

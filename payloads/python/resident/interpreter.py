@@ -27,6 +27,9 @@ STARTUP_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale")
 FLAGS = (("isolated", "-I"), ("ignore_environment", "-E"), ("no_user_site", "-s"),
          ("no_site", "-S"), ("dont_write_bytecode", "-B"), ("optimize", "-O"))
 
+# In a fork each page that is touched must be copied, and the enums of `signal` touch many.
+RAW_SIGNAL = sys.modules.get("_signal", signal)
+
 PRELUDE = "import sys; sys.path[:] = filter(None, sys.path); import json, marshal, os; "
 RESUME = PRELUDE + """code, state = marshal.loads(os.fdopen(%d, "rb").read()); os.wait()
 scope = {"__name__": "modball"}; exec(code, scope); scope["serve"](code, state)"""
@@ -69,10 +72,10 @@ def flush_quietly(streams):
             pass
 
 
-def finalize(inherited):
-    # type: (Dict[str, Any]) -> None
+def finalize(own_modules):
+    # type: (List[str]) -> None
     """All of Python's exit that can be seen from outside, for a fraction of the cost: it takes
-    apart only the modules that are not `inherited` from the runner."""
+    apart only the modules that the task itself has imported from the payload."""
     if "threading" in sys.modules:
         sys.modules["threading"]._shutdown()  # type: ignore
     if "atexit" in sys.modules:
@@ -84,12 +87,10 @@ def finalize(inherited):
         flush_quietly([item for item in gc.get_objects() if type(item) in kinds])
     if PY2:
         sys.exc_clear()  # type: ignore
-    for name in [name for name in sys.modules if name not in inherited] + ["__main__"]:
-        module = sys.modules.pop(name, None)
+    for name in own_modules + ["__main__"]:
         parent, _, child = name.rpartition(".")
-        if parent in inherited and getattr(inherited[parent], child, None) is module:
-            vars(inherited[parent]).pop(child, None)
-    module = None
+        getattr(sys.modules.get(parent), "__dict__", {}).pop(child, None)
+        sys.modules.pop(name, None)
     gc.collect()
 
 
@@ -99,9 +100,11 @@ class Interpreter(object):
         self.command = [sys.executable] + [flag for name, flag in FLAGS
                                            for _ in range(getattr(sys.flags, name, 0))]
         self.umask = os.umask(0o077)
-        self.ignored = [number for number in range(1, signal.NSIG)
-                        if number not in (signal.SIGPIPE, signal.SIGXFSZ)
-                        and signal.getsignal(number) == signal.SIG_IGN]
+        self.altered_signals = [
+            number for number in range(1, signal.NSIG)
+            if number in STOP_SIGNALS + (signal.SIGCHLD,)
+            or RAW_SIGNAL.getsignal(number) == RAW_SIGNAL.SIG_IGN
+            and number not in (signal.SIGPIPE, signal.SIGXFSZ)]
         self.coerced = os.environ.get("LC_CTYPE") if sys.version_info >= (3, 7) else None
         if self.coerced:
             undo_locale_coercion()
@@ -111,6 +114,7 @@ class Interpreter(object):
         self.watched = [sys.executable, user_site or ""] + sys.path + list(STARTUP_FILES)
         self.fingerprint = list(map(identify, self.watched))
         self.other_core = self.retired = False
+        self.manifest = {}  # type: Dict[str, Any]
 
     def is_stale(self):
         # type: () -> bool
@@ -142,7 +146,7 @@ class Interpreter(object):
         """What a fork needs to run this payload, or None if it takes a real exec."""
         try:
             archive = Archive(path)
-            manifest = read_manifest(archive)
+            manifest = self.manifest = read_manifest(archive)
             if manifest.get("style") != "python":
                 return Importer(archive)
             check_python(manifest)
@@ -163,9 +167,9 @@ class Interpreter(object):
         # type: () -> None
         """In the task: undoes what the runner did to its process."""
         os.umask(self.umask)
-        signal.set_wakeup_fd(-1)
-        for number in self.ignored + list(STOP_SIGNALS) + [signal.SIGCHLD]:
-            signal.signal(number, signal.SIG_DFL)
+        RAW_SIGNAL.set_wakeup_fd(-1)
+        for number in self.altered_signals:
+            RAW_SIGNAL.signal(number, RAW_SIGNAL.SIG_DFL)
 
     def enter(self, path, importer):
         # type: (str, Optional[Importer]) -> int
@@ -176,23 +180,20 @@ class Interpreter(object):
             gc.freeze()  # or a collection would copy every page that is shared with the runner
         elif "random" in sys.modules:
             sys.modules["random"].seed()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        RAW_SIGNAL.signal(signal.SIGINT, signal.default_int_handler)
         sys.argv[:] = [path]
         sys.path.insert(0, path)
-        if importer is self.importer:
-            self.importer.move_in()
-            if self.coerced:
-                os.environ.setdefault("LC_CTYPE", self.coerced)
-        inherited = dict(sys.modules)
+        if importer is self.importer and self.coerced:
+            os.environ.setdefault("LC_CTYPE", self.coerced)
         try:
-            status = reporting(run, importer)
+            status = reporting(run, importer, self.manifest)
         except SystemExit as stop:
             status = exit_status(stop)
         except BaseException:
             print_crash()
             status = 1
         try:
-            finalize(inherited)
+            finalize(self.importer.imported)
         except BaseException:
             print_crash()
         flush_quietly([sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])

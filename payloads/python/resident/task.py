@@ -52,7 +52,8 @@ class Task(object):
     def append(self, pieces):
         # type: (List[bytes]) -> None
         with StepError("put", self.file_path):
-            write_all(self.file_fd, b"".join(pieces))
+            for piece in pieces:
+                write_all(self.file_fd, piece)
 
     def accept(self, kind, body):
         # type: (bytes, bytes) -> None

@@ -1,6 +1,5 @@
 """Does ahead of the fork what each task would do alike, and hides that it did."""
 import gc
-import os
 import sys
 
 from payload.base import MYPY, Failure, import_module
@@ -26,6 +25,19 @@ INERT_MODULES = frozenset("""
     urllib.error urllib.parse urllib.request xml.etree.ElementTree zipfile""".split())
 
 
+def load_locale():
+    # type: () -> None
+    """Every AnsibleModule sets the locale, and the C library reads its files only once."""
+    locale = sys.modules.get("locale")
+    if locale:
+        try:
+            before = locale.setlocale(locale.LC_ALL)
+            locale.setlocale(locale.LC_ALL, "")
+            locale.setlocale(locale.LC_ALL, before)
+        except locale.Error:
+            pass
+
+
 class WarmImporter(Importer):
     """The importer of every task, which holds the core module_utils of the first."""
 
@@ -36,13 +48,15 @@ class WarmImporter(Importer):
         self.core = None  # type: Optional[str]
         self.usable = True
         self.loaded = {}  # type: Dict[str, Any]
+        self.imported = []  # type: List[str]
         self.pins = []  # type: List[Tuple[Dict[str, Any], str, Callable[[str], Any], str]]
 
     def get_code(self, name):
         # type: (str) -> Any
         member = self.require(name)
         code = self.loaded[member] = self.store.get(self.payload, member)  # type: ignore
-        return relocate(code, self.get_filename(name))
+        self.imported.append(name)
+        return relocate(code, self.payload.path + "/" + member)
 
     def import_core(self, core):
         # type: (str) -> None
@@ -57,7 +71,7 @@ class WarmImporter(Importer):
             self.usable = False
             for stream in sys.stdout, sys.stderr:
                 stream.flush()
-        self.find_pins()
+        self.imported = []
         self.forget_host()
 
     def forget_host(self):
@@ -107,6 +121,8 @@ class WarmImporter(Importer):
         # type: (Archive, Dict[str, Any], Dict[str, bytes], Callable[[], bool]) -> None
         """Only a member that comes a second time is compiled ahead: until then, that might be
         work which no task repays. `proceed` serves the link meanwhile."""
+        if self.core is not None and self.usable:
+            self.move_to(archive.path)
         self.payload = archive
         again = [member for member, entry in archive.members.items()
                  if member.endswith(".py") and member not in self.loaded and member != "__main__.py"
@@ -118,11 +134,13 @@ class WarmImporter(Importer):
             if self.usable and member not in self.loaded and proceed():
                 self.compile_ahead(member)
 
-    def move_in(self):
-        # type: () -> None
-        """In the task: makes the core look as if it had come from the task's own payload."""
-        root = self.payload.path
+    def move_to(self, root):
+        # type: (str) -> None
+        """Makes the core look as if it had come from the next task's own payload."""
+        if not self.pins:
+            self.find_pins()
+            load_locale()
         for scope, key, kind, rest in self.pins:
             scope[key] = kind(root + rest)
         for member, code in self.loaded.items():
-            relocate(code, os.path.join(root, member))
+            relocate(code, root + "/" + member)
