@@ -54,6 +54,8 @@ static const char *advice(const char *line, size_t len)
 {
     if (memmem(line, len, ": {{", 4) || memmem(line, len, "- {{", 4))
         return "; a value that starts with {{ must be in quotes";
+    if (memmem(line, len, "\xc2\xa0", 2))
+        return "; there is a no-break space where a space may be meant";
     if (memchr(line, '\t', len))
         return "; YAML is indented with spaces, not tabs";
     return "";
@@ -62,7 +64,7 @@ static const char *advice(const char *line, size_t len)
 static int refuse_syntax(const struct reader *in)
 {
     const yaml_parser_t *parser = &in->parser;
-    const char *at = in->text, *end = in->text + in->len, *next;
+    const char *at = in->text, *end = in->text + in->len, *previous = NULL, *next;
     bool by_offset = parser->error == YAML_READER_ERROR;
     size_t line = 0;
 
@@ -71,10 +73,13 @@ static int refuse_syntax(const struct reader *in)
     while (
         (next = memchr(at, '\n', (size_t)(end - at))) &&
         (by_offset ? next < in->text + parser->problem_offset : line < parser->problem_mark.line)) {
+        previous = at;
         at = next + 1;
         line++;
     }
     const char *hint = advice(at, (size_t)((next ? next : end) - at));
+    if (!*hint && previous && parser->context && parser->context_mark.line + 1 == line)
+        hint = advice(previous, (size_t)(at - previous));
     if (by_offset)
         mb_fail(in->err, MB_ERR_INPUT, "%s; save the file as UTF-8 text", parser->problem);
     else if (parser->context)

@@ -101,11 +101,12 @@ START_TEST(data_is_never_evaluated)
 }
 
 /* ansible-core 2.20 fails on each of these. */
-START_TEST(undefined_values_reach_default_and_first_found)
+START_TEST(some_templates_are_taken_leniently)
 {
     begin("{site: {}}", "{}");
     assert_gives("{{ site[absent] | default(1) }}", "1");
     assert_gives("{{ 1 if site }}", "\"\"");
+    assert_gives("{% for i in [1, 2] %}{% do i %}{{ i }}{% break %}{% endfor %}", "1");
     assert_gives("{{ (1 if site) | default(2) }}", "2");
     assert_gives("{{ lookup('first_found', [absent, '/dev/null']) }}", "\"/dev/null\"");
     end();
@@ -225,7 +226,7 @@ Suite *scope_suite(void)
     const TTest *tests[] = {
         plain_paths_start_no_helper,
         data_is_never_evaluated,
-        undefined_values_reach_default_and_first_found,
+        some_templates_are_taken_leniently,
         values_survive_the_helper,
         hostvars_opens_only_what_is_used,
         errors_name_the_cause_and_the_place,

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 from jinja2 import nodes
-from jinja2.ext import Extension
+from jinja2.ext import Extension, do, loopcontrols
 from jinja2.nativetypes import NativeCodeGenerator
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
@@ -131,7 +131,8 @@ class Environment(SandboxedEnvironment):
     def __init__(self, host: Any, **options: Any) -> None:
         """`host` gives the job in hand its variables, plugins and inline templates."""
         super().__init__(**{"trim_blocks": True, **options}, undefined=Undefined, optimized=False,
-                         finalize=finalize, extensions=[LiteralBackslashes])
+                         finalize=finalize,
+                         extensions=[LiteralBackslashes, do, loopcontrols])
         self.host = host
         self.filters = host.filters
         self.tests = host.tests

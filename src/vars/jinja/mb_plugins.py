@@ -121,6 +121,8 @@ class Ansible:
         scratch = os.environ["ANSIBLE_LOCAL_TEMP"] = tempfile.mkdtemp(prefix="modball-")
         try:
             importlib.import_module("ansible.constants")
+        except Exception as error:  # such as a SyntaxError, under a Python that is too old for it
+            raise ImportError(f"{sys.executable}: {error}") from None
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         self.imported = True
