@@ -28,14 +28,20 @@ struct mb_transports {
     uv_loop_t *loop;
     const struct mb_log *log;
     const struct mb_prompter *prompter;
+    struct mb_ssh_shared *ssh;
 };
 
 struct mb_connection {
     struct mb_transports *transports;
     struct mb_endpoint endpoint; /* its strings are in `strings` */
     struct mb_buf strings;
+    struct mb_ssh_host *ssh;
     size_t users; /* the owner, and each stream */
+    size_t holds; /* the users together, and each login that may outlast them */
 };
+
+/* Drops one hold, and frees the connection with the last. */
+void mb_connection_release(struct mb_connection *connection);
 
 struct mb_stream {
     struct mb_connection *connection;

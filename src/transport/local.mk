@@ -1,9 +1,51 @@
 libcore_la_SOURCES += \
+	src/transport/answers.c \
+	src/transport/answers.h \
 	src/transport/child.c \
 	src/transport/child.h \
+	src/transport/config/blob.c \
+	src/transport/config/blob.h \
+	src/transport/config/keywords.c \
+	src/transport/config/keywords.h \
+	src/transport/config/known_hosts.c \
+	src/transport/config/known_hosts.h \
+	src/transport/config/pattern.c \
+	src/transport/config/pattern.h \
+	src/transport/config/select.c \
+	src/transport/config/settings.c \
+	src/transport/config/settings.h \
+	src/transport/config/ssh_config.c \
+	src/transport/config/ssh_config.h \
+	src/transport/config/tokens.c \
+	src/transport/config/tokens.h \
+	src/transport/gate.c \
+	src/transport/gate.h \
 	src/transport/internal.h \
 	src/transport/local.c \
 	src/transport/loop.c \
 	src/transport/loop.h \
+	src/transport/openssh/call.c \
+	src/transport/openssh/command.c \
+	src/transport/openssh/command.h \
+	src/transport/openssh/dialogue.c \
+	src/transport/openssh/dialogue.h \
+	src/transport/ssh.c \
+	src/transport/ssh.h \
+	src/transport/ssh2/agent.c \
+	src/transport/ssh2/agent.h \
+	src/transport/ssh2/channel.c \
+	src/transport/ssh2/dial.c \
+	src/transport/ssh2/dial.h \
+	src/transport/ssh2/handshake.c \
+	src/transport/ssh2/keyfile.c \
+	src/transport/ssh2/keyfile.h \
+	src/transport/ssh2/keys.c \
+	src/transport/ssh2/password.c \
+	src/transport/ssh2/session.c \
+	src/transport/ssh2/session.h \
+	src/transport/ssh2/wire.c \
+	src/transport/ssh2/wire.h \
+	src/transport/table.c \
+	src/transport/table.h \
 	src/transport/transport.c \
 	src/transport/transport.h

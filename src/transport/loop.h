@@ -9,6 +9,13 @@
 
 #include <uv.h>
 
+/* How far some work has got. A failing step can `return mb_fail(...)`. */
+enum mb_step {
+    MB_STEP_FAILED = -1,
+    MB_STEP_DONE,
+    MB_STEP_WAITING,
+};
+
 struct mb_watch {
     uv_poll_t *handle; /* NULL while closed */
     int fd;

@@ -1,7 +1,7 @@
 /* Connections and streams, whatever carries them. Calls from the owner only take note of what is
  * wanted; the work is done on the loop's next turn, which is why no event fires within a call.
  */
-#include "transport/internal.h"
+#include "transport/ssh.h"
 
 /* An emptied queue larger than this goes back to the heap, so that idle streams stay small. */
 #define KEPT_QUEUE (16 * MB_KIB)
@@ -21,6 +21,8 @@ struct mb_transports *mb_transports_new(uv_loop_t *loop, const struct mb_log *lo
 
 void mb_transports_free(struct mb_transports *transports)
 {
+    if (transports)
+        mb_ssh_shared_free(transports->ssh);
     free(transports);
 }
 
@@ -60,16 +62,26 @@ struct mb_connection *mb_connection_new(struct mb_transports *transports,
         return NULL;
     }
     connection->transports = transports;
-    connection->users = 1;
+    connection->users = connection->holds = 1;
     return connection;
+}
+
+void mb_connection_release(struct mb_connection *connection)
+{
+    if (--connection->holds)
+        return;
+    mb_ssh_host_free(connection->ssh);
+    mb_buf_wipe(&connection->strings);
+    free(connection);
 }
 
 void mb_connection_close(struct mb_connection *connection)
 {
     if (!connection || --connection->users)
         return;
-    mb_buf_wipe(&connection->strings);
-    free(connection);
+    if (connection->ssh)
+        mb_libssh2_log_out(connection);
+    mb_connection_release(connection);
 }
 
 static const struct mb_carrier *choose_carrier(struct mb_connection *connection,
@@ -77,8 +89,7 @@ static const struct mb_carrier *choose_carrier(struct mb_connection *connection,
 {
     if (connection->endpoint.kind == MB_TRANSPORT_LOCAL)
         return &mb_local_carrier;
-    mb_fail(err, MB_ERR_UNSUPPORTED, "this build has only the local transport");
-    return NULL;
+    return mb_ssh_choose(connection, err);
 }
 
 static void free_stream(uv_handle_t *handle)

@@ -1,0 +1,467 @@
+#include "transport/config/settings.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "transport/config/pattern.h"
+#include "transport/config/tokens.h"
+
+#include <limits.h>
+#include <pwd.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_PORT 22
+#define DEFAULT_TIMEOUT 10
+
+/* The first failure sticks, so that the steps below need no checks between them. */
+struct resolver {
+    struct mb_ssh_settings *settings;
+    const struct mb_endpoint *endpoint;
+    struct mb_ssh_selection selection;
+    struct mb_ssh_tokens tokens;
+    struct mb_error *err;
+    bool failed;
+};
+
+struct choice {
+    const char *word;
+    int value;
+};
+
+int mb_ssh_account_init(struct mb_ssh_account *account, struct mb_error *err)
+{
+    char strings[16 * MB_KIB];
+    struct passwd storage, *entry = NULL;
+    const char *home = getenv("HOME"), *name = getenv("USER");
+
+    (void)getpwuid_r(getuid(), &storage, strings, sizeof strings, &entry);
+    if (!home || !*home)
+        home = entry ? entry->pw_dir : "/";
+    account->name = strdup(entry ? entry->pw_name : name ? name : "");
+    account->home = strdup(home);
+    account->home_is_moved = entry && !mb_streq(home, entry->pw_dir);
+    if (account->name && account->home)
+        return 0;
+    mb_ssh_account_free(account);
+    return mb_fail_memory(err);
+}
+
+void mb_ssh_account_free(struct mb_ssh_account *account)
+{
+    free(mb_take(&account->name));
+    free(mb_take(&account->home));
+}
+
+/* Passes on a new string, noting if it could not be made. */
+static char *made(struct resolver *resolver, char *text)
+{
+    if (!text && !resolver->failed)
+        resolver->failed = mb_fail_memory(resolver->err);
+    return text;
+}
+
+static void give_reason(struct resolver *resolver, char **reason, const char *what,
+                        const struct mb_ssh_line *line)
+{
+    if (!*reason)
+        *reason =
+            made(resolver, line->number ? mb_format("%s (%s:%zu)", what, line->path, line->number)
+                                        : mb_format("%s (%s)", what, line->path));
+}
+
+static void reject(struct resolver *resolver, const struct mb_ssh_line *line, const char *wanted)
+{
+    if (resolver->failed)
+        return;
+    mb_fail(resolver->err, MB_ERR_INPUT, "%s is '%s', but must be %s", line->name,
+            line->args.items[0], wanted);
+    resolver->failed = mb_ssh_line_failed(line, resolver->err);
+}
+
+/* `line` is NULL for a default. A value that only OpenSSH can expand gives NULL. */
+static char *expand(struct resolver *resolver, const struct mb_ssh_line *line, const char *text)
+{
+    struct mb_error err;
+    char *expanded = mb_ssh_expand(&resolver->tokens, text, &err);
+
+    if (expanded || resolver->failed)
+        return expanded;
+    if (line && err.code == MB_ERR_UNSUPPORTED) {
+        give_reason(resolver, &resolver->settings->obstacle, err.message, line);
+    } else {
+        *resolver->err = err;
+        resolver->failed = !line || mb_ssh_line_failed(line, resolver->err);
+    }
+    return NULL;
+}
+
+static int choose(struct resolver *resolver, const char *keyword, const struct choice *choices,
+                  const char *wanted, int otherwise)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
+
+    for (; line && choices->word; choices++) {
+        if (strcasecmp(line->args.items[0], choices->word) == 0)
+            return choices->value;
+    }
+    if (line)
+        reject(resolver, line, wanted);
+    return otherwise;
+}
+
+static bool flag(struct resolver *resolver, const char *keyword, bool otherwise)
+{
+    static const struct choice choices[] = {
+        {"yes", true},     {"true", true},       {"no", false}, {"false", false},
+        {"unbound", true}, {"host-bound", true}, {NULL, false}};
+
+    return choose(resolver, keyword, choices, "yes or no", otherwise);
+}
+
+static unsigned number(struct resolver *resolver, const char *keyword, unsigned otherwise)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
+    uint64_t value = otherwise;
+
+    if (line && (!mb_parse_unsigned(line->args.items[0], UINT16_MAX, &value) || !value))
+        reject(resolver, line, "a number from 1 to 65535");
+    return (unsigned)value;
+}
+
+/* A time such as 90 or 1m30s, in seconds; 0 if there is none. */
+static unsigned duration(struct resolver *resolver, const char *keyword)
+{
+    static const char units[] = "smhdw";
+    static const unsigned scales[] = {1, 60, 3600, 86400, 604800};
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
+    uint64_t total = 0;
+
+    if (!line || mb_streq(line->args.items[0], "none"))
+        return 0;
+    for (char *at = line->args.items[0], *end; *at; at = end + (*end != '\0')) {
+        uint64_t count = strtoull(at, &end, 10);
+        const char *unit = *end ? strchr(units, *end | ' ') : units;
+        if (end == at || !unit || count > INT_MAX ||
+            (total += count * scales[unit - units]) > INT_MAX) {
+            reject(resolver, line, "a time such as 30 or 2m");
+            return 0;
+        }
+    }
+    return (unsigned)total;
+}
+
+static void resolve_destination(struct resolver *resolver)
+{
+    static const struct choice families[] = {
+        {"any", AF_UNSPEC}, {"inet", AF_INET}, {"inet6", AF_INET6}, {NULL, 0}};
+    struct mb_ssh_settings *settings = resolver->settings;
+    const struct mb_endpoint *endpoint = resolver->endpoint;
+    const struct mb_ssh_line *name = mb_ssh_find(&resolver->selection, "HostName");
+    const struct mb_ssh_line *user = mb_ssh_find(&resolver->selection, "User");
+
+    resolver->tokens.hostname = settings->host;
+    /* The % in an IPv6 address starts its zone, not a token. */
+    if (name && !strchr(name->args.items[0], ':'))
+        settings->hostname = expand(resolver, name, name->args.items[0]);
+    if (!settings->hostname)
+        settings->hostname = made(resolver, strdup(name ? name->args.items[0] : settings->host));
+    if (settings->hostname && !strchr(settings->hostname, '%'))
+        mb_ssh_lower(settings->hostname);
+    settings->user_is_chosen = settings->user || user;
+    if (!settings->user)
+        settings->user =
+            made(resolver, strdup(user ? user->args.items[0] : resolver->tokens.account->name));
+    settings->port = endpoint->port ? endpoint->port : number(resolver, "Port", DEFAULT_PORT);
+    settings->timeout =
+        endpoint->timeout ? endpoint->timeout : duration(resolver, "ConnectTimeout");
+    if (!settings->timeout)
+        settings->timeout = DEFAULT_TIMEOUT;
+    settings->family = choose(resolver, "AddressFamily", families, "any, inet or inet6", AF_UNSPEC);
+
+    const char *alias = mb_ssh_value(&resolver->selection, "HostKeyAlias");
+    resolver->tokens.original = settings->host;
+    resolver->tokens.hostname = settings->hostname;
+    resolver->tokens.user = settings->user;
+    resolver->tokens.key_alias = alias ? alias : settings->host;
+    resolver->tokens.port = settings->port;
+}
+
+static void add_path(struct resolver *resolver, struct mb_strv *paths,
+                     const struct mb_ssh_line *line, const char *text)
+{
+    mb_auto_free char *path = strcasecmp(text, "none") ? expand(resolver, line, text) : NULL;
+
+    if (path && !mb_strv_has(paths, path))
+        mb_strv_add(paths, path);
+}
+
+static void add_files(struct resolver *resolver, struct mb_strv *paths, const char *keyword,
+                      const char *const *defaults)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
+
+    for (const char *const *text = line ? (const char *const *)line->args.items : defaults; *text;
+         text++)
+        add_path(resolver, paths, line, *text);
+}
+
+static void resolve_host_key(struct resolver *resolver)
+{
+    static const char *const user_files[] = {"~/.ssh/known_hosts", "~/.ssh/known_hosts2", NULL};
+    static const char *const global_files[] = {MB_SSH_SYSTEM_DIR "/ssh_known_hosts",
+                                               MB_SSH_SYSTEM_DIR "/ssh_known_hosts2", NULL};
+    static const struct choice policies[] = {{"ask", MB_CHECK_ASK},
+                                             {"yes", MB_CHECK_STRICT},
+                                             {"true", MB_CHECK_STRICT},
+                                             {"no", MB_CHECK_OFF},
+                                             {"false", MB_CHECK_OFF},
+                                             {"off", MB_CHECK_OFF},
+                                             {"accept-new", MB_CHECK_ACCEPT_NEW},
+                                             {NULL, 0}};
+    struct mb_ssh_settings *settings = resolver->settings;
+    const char *alias = mb_ssh_value(&resolver->selection, "HostKeyAlias");
+
+    if (alias || settings->port == DEFAULT_PORT) {
+        settings->key_name = made(resolver, strdup(alias ? alias : settings->hostname));
+    } else {
+        settings->key_name =
+            made(resolver, mb_format("[%s]:%u", settings->hostname, settings->port));
+        settings->portless_name = made(resolver, strdup(settings->hostname));
+    }
+    if (settings->key_name)
+        mb_ssh_lower(settings->key_name);
+    if (resolver->endpoint->known_hosts)
+        mb_strv_adopt(&settings->user_known_hosts, mb_expand_home(resolver->endpoint->known_hosts));
+    else
+        add_files(resolver, &settings->user_known_hosts, "UserKnownHostsFile", user_files);
+    add_files(resolver, &settings->global_known_hosts, "GlobalKnownHostsFile", global_files);
+    settings->checking = resolver->endpoint->skip_host_key_check
+                             ? MB_CHECK_OFF
+                             : choose(resolver, "StrictHostKeyChecking", policies,
+                                      "yes, ask, accept-new or no", MB_CHECK_ASK);
+    settings->hash_known_hosts = flag(resolver, "HashKnownHosts", false);
+    settings->min_rsa_bits = number(resolver, "RequiredRSASize", 1024);
+}
+
+static void resolve_identities(struct resolver *resolver)
+{
+    static const char *const defaults[] = {"~/.ssh/id_rsa",
+                                           "~/.ssh/id_ecdsa",
+                                           "~/.ssh/id_ecdsa_sk",
+                                           "~/.ssh/id_ed25519",
+                                           "~/.ssh/id_ed25519_sk",
+                                           "~/.ssh/id_dsa",
+                                           NULL};
+    struct mb_ssh_settings *settings = resolver->settings;
+    const struct mb_ssh_selection *selection = &resolver->selection;
+
+    if (resolver->endpoint->private_key)
+        mb_strv_adopt(&settings->identities, mb_expand_home(resolver->endpoint->private_key));
+    else if (!mb_ssh_find(selection, "IdentityFile"))
+        add_files(resolver, &settings->identities, "IdentityFile", defaults);
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct mb_ssh_line *line = selection->lines[i];
+        if (mb_ssh_line_is(line, "IdentityFile"))
+            add_path(resolver, &settings->identities, line, line->args.items[0]);
+    }
+    settings->identities_only = flag(resolver, "IdentitiesOnly", false);
+}
+
+static void resolve_agent(struct resolver *resolver)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "IdentityAgent");
+    const char *value = line ? line->args.items[0] : "SSH_AUTH_SOCK";
+
+    if (mb_streq(value, "SSH_AUTH_SOCK") || (value[0] == '$' && value[1] != '{')) {
+        const char *path = getenv(value + (value[0] == '$'));
+        if (path && *path)
+            resolver->settings->agent = made(resolver, strdup(path));
+    } else if (!mb_streq(value, "none")) {
+        resolver->settings->agent = expand(resolver, line, value);
+    }
+}
+
+static bool may_try(struct resolver *resolver, const char *keyword, bool otherwise,
+                    const char *method)
+{
+    const char *preferred = mb_ssh_value(&resolver->selection, "PreferredAuthentications");
+
+    return flag(resolver, keyword, otherwise) &&
+           (!preferred || mb_ssh_match_list(preferred, method));
+}
+
+static void resolve_methods(struct resolver *resolver)
+{
+    struct mb_ssh_settings *settings = resolver->settings;
+    const struct mb_ssh_selection *selection = &resolver->selection;
+
+    settings->batch = flag(resolver, "BatchMode", false);
+    settings->try_keys = may_try(resolver, "PubkeyAuthentication", true, "publickey");
+    settings->try_password = may_try(resolver, "PasswordAuthentication", true, "password");
+    settings->try_interactive =
+        may_try(resolver, "KbdInteractiveAuthentication", true, "keyboard-interactive");
+    settings->try_gssapi = may_try(resolver, "GSSAPIAuthentication", false, "gssapi-with-mic");
+    settings->kex = mb_ssh_value(selection, "KexAlgorithms");
+    settings->ciphers = mb_ssh_value(selection, "Ciphers");
+    settings->macs = mb_ssh_value(selection, "MACs");
+    settings->host_key_algorithms = mb_ssh_value(selection, "HostKeyAlgorithms");
+    settings->key_algorithms = mb_ssh_value(selection, "PubkeyAcceptedAlgorithms");
+}
+
+/* SendEnv lines add up, and a pattern with a leading - takes back the earlier ones it matches. */
+static void collect_sent_names(const struct mb_ssh_line *line, struct mb_strv *patterns)
+{
+    for (char **arg = line->args.items; *arg; arg++) {
+        for (size_t i = 0; **arg == '-' && i < patterns->count; i++) {
+            if (mb_ssh_match_list(*arg + 1, patterns->items[i]))
+                patterns->items[i][0] = '\0';
+        }
+        if (**arg != '-')
+            mb_strv_add(patterns, *arg);
+    }
+}
+
+static void resolve_env(struct resolver *resolver)
+{
+    const struct mb_ssh_line *set = mb_ssh_find(&resolver->selection, "SetEnv");
+    struct mb_strv *env = &resolver->settings->env;
+    mb_auto_strv struct mb_strv patterns = {0};
+
+    for (size_t i = 0; i < resolver->selection.count; i++) {
+        if (mb_ssh_line_is(resolver->selection.lines[i], "SendEnv"))
+            collect_sent_names(resolver->selection.lines[i], &patterns);
+    }
+    for (char **pair = environ; patterns.count && pair && *pair; pair++) {
+        mb_auto_free char *name = made(resolver, strndup(*pair, strcspn(*pair, "=")));
+        if (name && *name && strchr(*pair, '=') && mb_ssh_match_words(&patterns, name))
+            mb_strv_add(env, *pair);
+    }
+    env->failed |= patterns.failed;
+    for (size_t i = 0; set && i < set->args.count; i++) {
+        if (strchr(set->args.items[i], '='))
+            mb_strv_add(env, set->args.items[i]);
+        else
+            reject(resolver, set, "NAME=VALUE");
+    }
+}
+
+static bool is_ignored(struct resolver *resolver, const struct mb_ssh_line *line)
+{
+    const char *list = mb_ssh_value(&resolver->selection, "IgnoreUnknown");
+    mb_auto_free char *patterns = made(resolver, strdup(list ? list : ""));
+    mb_auto_free char *name = made(resolver, strdup(line->name));
+
+    if (!patterns || !name)
+        return false;
+    mb_ssh_lower(patterns);
+    mb_ssh_lower(name);
+    return mb_ssh_match_list(patterns, name);
+}
+
+static bool is_proxy(const struct mb_ssh_line *line)
+{
+    return mb_ssh_line_is(line, "ProxyJump") || mb_ssh_line_is(line, "ProxyCommand");
+}
+
+static bool takes_openssh(struct resolver *resolver, const struct mb_ssh_line *line)
+{
+    if (!line->keyword)
+        return !is_ignored(resolver, line);
+    if (line->keyword->role != MB_SSH_FOREIGN)
+        return mb_ssh_line_is(line, "Match");
+    return line == mb_ssh_find(&resolver->selection, line->keyword->name) &&
+           strcasecmp(line->args.items[0], line->keyword->off) != 0;
+}
+
+static void find_obstacles(struct resolver *resolver)
+{
+    struct mb_ssh_settings *settings = resolver->settings;
+
+    for (size_t i = 0; i < resolver->selection.count; i++) {
+        const struct mb_ssh_line *line = resolver->selection.lines[i];
+        const char *name = line->keyword ? line->keyword->name : line->name;
+        if (takes_openssh(resolver, line)) {
+            give_reason(resolver, &settings->obstacle, name, line);
+            settings->undecided |= mb_ssh_line_is(line, "Match");
+            if (!settings->proxy && is_proxy(line))
+                settings->proxy = line;
+        } else if (!line->number && (!line->keyword || line->keyword->role != MB_SSH_TUNING)) {
+            give_reason(resolver, &settings->preference, name, line);
+        }
+    }
+}
+
+/* Someone who keeps a master connection open may have no other way in, past a one-time code. */
+static void find_master(struct resolver *resolver)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "ControlPath");
+    struct mb_error ignored;
+    struct stat info;
+    mb_auto_free char *path =
+        line ? mb_ssh_expand(&resolver->tokens, line->args.items[0], &ignored) : NULL;
+
+    if (path && stat(path, &info) == 0 && S_ISSOCK(info.st_mode))
+        give_reason(resolver, &resolver->settings->preference,
+                    "a master connection is open at ControlPath", line);
+}
+
+static void split_address(struct resolver *resolver)
+{
+    const struct mb_endpoint *endpoint = resolver->endpoint;
+    const char *address = endpoint->address ? endpoint->address : endpoint->name;
+    const char *at = address ? strrchr(address, '@') : NULL;
+
+    if (!address || !*(at ? at + 1 : address)) {
+        resolver->failed = mb_fail(resolver->err, MB_ERR_INPUT, "the host's address is empty");
+        return;
+    }
+    resolver->settings->host = made(resolver, strdup(at ? at + 1 : address));
+    if (endpoint->user)
+        resolver->settings->user = made(resolver, strdup(endpoint->user));
+    else if (at)
+        resolver->settings->user = made(resolver, strndup(address, (size_t)(at - address)));
+}
+
+int mb_ssh_settings_init(struct mb_ssh_settings *settings, const struct mb_endpoint *endpoint,
+                         const struct mb_ssh_config *options, const struct mb_ssh_config *config,
+                         const struct mb_ssh_account *account, struct mb_error *err)
+{
+    static void (*const steps[])(struct resolver *) = {
+        resolve_destination, resolve_host_key, resolve_identities, resolve_agent,
+        resolve_methods,     resolve_env,      find_obstacles,     find_master,
+    };
+    struct resolver resolver = {
+        .settings = settings, .endpoint = endpoint, .tokens.account = account, .err = err};
+
+    split_address(&resolver);
+    resolver.failed = resolver.failed ||
+                      mb_ssh_config_select(options, settings->host, &resolver.selection, err) < 0 ||
+                      mb_ssh_config_select(config, settings->host, &resolver.selection, err) < 0;
+    for (size_t i = 0; i < MB_COUNT(steps) && !resolver.failed; i++)
+        steps[i](&resolver);
+    free(resolver.selection.lines);
+    if (resolver.failed)
+        return -1;
+    if (settings->user_known_hosts.failed || settings->global_known_hosts.failed ||
+        settings->identities.failed || settings->env.failed)
+        return mb_fail_memory(err);
+    return 0;
+}
+
+void mb_ssh_settings_free(struct mb_ssh_settings *settings)
+{
+    free(settings->host);
+    free(settings->hostname);
+    free(settings->user);
+    free(settings->key_name);
+    free(settings->portless_name);
+    mb_strv_free(&settings->user_known_hosts);
+    mb_strv_free(&settings->global_known_hosts);
+    mb_strv_free(&settings->identities);
+    free(settings->agent);
+    mb_strv_free(&settings->env);
+    free(settings->obstacle);
+    free(settings->preference);
+    *settings = (struct mb_ssh_settings){0};
+}

@@ -1,0 +1,63 @@
+/* What the two SSH transports share, and the choice between them. */
+#ifndef MB_TRANSPORT_SSH_H
+#define MB_TRANSPORT_SSH_H
+
+#include "transport/answers.h"
+#include "transport/config/settings.h"
+#include "transport/gate.h"
+#include "transport/internal.h"
+
+#define MB_SSH_TRUST_ADVICE                                                                        \
+    "check it and accept it on a terminal, add it to known_hosts, or set StrictHostKeyChecking "   \
+    "accept-new"
+
+extern const struct mb_carrier mb_libssh2_carrier, mb_openssh_carrier;
+
+/* One for a run, made when the first host needs SSH. Files are read once, on first use. */
+struct mb_ssh_shared {
+    struct mb_ssh_account account;
+    struct mb_answers answers;
+    struct mb_table configs, known_hosts, keys, agents; /* by path */
+    struct mb_table gates;
+    bool libssh2_is_ready;
+};
+
+/* One for a connection. */
+struct mb_ssh_host {
+    struct mb_ssh_settings settings;
+    struct mb_strv option_words;
+    struct mb_ssh_config options;
+    char *config_file; /* what ssh is to get with -F, or NULL */
+    bool uses_openssh;
+    struct mb_list sessions; /* of libssh2 */
+};
+
+/* Reads the host's settings if it has not yet, and chooses its transport. */
+const struct mb_carrier *mb_ssh_choose(struct mb_connection *connection, struct mb_error *err);
+
+/* Moves the host to OpenSSH because of `reason`; or fails, if the user insists on libssh2. */
+int mb_ssh_switch(struct mb_connection *connection, const char *reason, struct mb_error *err);
+
+/* Takes a place in the queue for the host's server or jump host. */
+int mb_ssh_take_ticket(struct mb_connection *connection, struct mb_ticket *ticket,
+                       void (*go)(void *owner), void *owner, struct mb_error *err);
+
+/* The server hung up before it named itself. Returns whether the login will be tried again; `busy`
+ * is whether it gave MaxStartups as the reason. */
+bool mb_ssh_retry(struct mb_connection *connection, struct mb_ticket *ticket, bool busy);
+
+/* Whether a server's prompt asks for the login password, and not for a code or a new password. */
+bool mb_ssh_is_password_prompt(const char *prompt);
+
+/* Traces the start of a login. */
+void mb_ssh_announce(const struct mb_connection *connection, const char *transport);
+
+/* The connection has no streams left, and will get no more. */
+void mb_libssh2_log_out(struct mb_connection *connection);
+void mb_libssh2_free_shared(struct mb_ssh_shared *shared);
+
+/* Both take NULL. */
+void mb_ssh_host_free(struct mb_ssh_host *host);
+void mb_ssh_shared_free(struct mb_ssh_shared *shared);
+
+#endif

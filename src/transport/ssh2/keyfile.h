@@ -1,0 +1,26 @@
+/* What can be told of an identity file without its passphrase. */
+#ifndef MB_TRANSPORT_SSH2_KEYFILE_H
+#define MB_TRANSPORT_SSH2_KEYFILE_H
+
+#include "transport/config/blob.h"
+
+struct mb_keyfile {
+    char *path;
+    struct mb_buf text;   /* the private key; empty if there is none to use */
+    struct mb_buf public; /* empty if it is not known */
+    struct mb_key_type type;
+    const char *defect; /* why ssh would not use it either, or NULL */
+    bool exists, encrypted, has_certificate;
+    bool is_unusual; /* not in OpenSSH's own format */
+};
+
+/* Fails only when out of memory. */
+struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err);
+
+/* Fills in what key->text tells. */
+void mb_keyfile_parse(struct mb_keyfile *key);
+
+/* Wipes the private key. */
+void mb_keyfile_free(void *keyfile);
+
+#endif

@@ -1,0 +1,215 @@
+#include "transport/ssh2/wire.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <stdalign.h>
+#include <stdio.h>
+
+#define TURN_BUDGET (256 * MB_KIB)
+#define FULL (128 * MB_KIB)
+#define KEPT_BUFFER (8 * MB_KIB)
+/* No honest server makes libssh2 hold this much, or makes us queue it. */
+#define MAX_HELD (8 * MB_MIB)
+
+struct block {
+    struct mb_list node;
+    size_t size;
+    alignas(max_align_t) char data[];
+};
+
+static void lose(struct mb_wire *wire, const char *why)
+{
+    if (!wire->lost[0])
+        (void)snprintf(wire->lost, sizeof wire->lost, "%s", why);
+}
+
+static LIBSSH2_ALLOC_FUNC(allocate)
+{
+    struct mb_wire *wire = *abstract;
+
+    if (count > MAX_HELD - wire->allocated) {
+        lose(wire, "the server sent more than was asked for");
+        return NULL;
+    }
+    struct block *block = malloc(sizeof *block + count);
+    if (!block)
+        return NULL;
+    block->size = count;
+    wire->allocated += count;
+    mb_list_append(&wire->blocks, &block->node);
+    return block->data;
+}
+
+/* Passwords, keys and arguments pass through these blocks, so each is wiped. */
+static LIBSSH2_FREE_FUNC(deallocate)
+{
+    struct mb_wire *wire = *abstract;
+
+    if (!ptr)
+        return;
+    struct block *block = MB_CONTAINER(ptr, struct block, data);
+    mb_list_remove(&block->node);
+    wire->allocated -= block->size;
+    explicit_bzero(block->data, block->size);
+    free(block);
+}
+
+static LIBSSH2_REALLOC_FUNC(reallocate)
+{
+    void *moved = allocate(count, abstract);
+
+    if (moved && ptr) {
+        size_t size = MB_CONTAINER(ptr, struct block, data)->size;
+        memcpy(moved, ptr, size < count ? size : count);
+        deallocate(ptr, abstract);
+    }
+    return moved;
+}
+
+void *mb_wire_copy(struct mb_wire *wire, const void *data, size_t len)
+{
+    void *self = wire, *copy = allocate(len, &self);
+
+    return copy ? memcpy(copy, data, len) : NULL;
+}
+
+static LIBSSH2_SEND_FUNC(queue_bytes)
+{
+    struct mb_wire *wire = *abstract;
+
+    (void)socket;
+    (void)flags;
+    if (wire->out.len > MAX_HELD)
+        lose(wire, "the server asks for replies that it does not read");
+    if (!wire->lost[0])
+        mb_buf_add(&wire->out, buffer, length);
+    if (wire->out.failed)
+        lose(wire, "out of memory");
+    return (ssize_t)length;
+}
+
+static LIBSSH2_RECV_FUNC(receive_bytes)
+{
+    struct mb_wire *wire = *abstract;
+
+    if (wire->closing)
+        return -ECONNRESET;
+    if (wire->readable && wire->received < TURN_BUDGET) {
+        ssize_t len = recv(socket, buffer, length, flags);
+        wire->readable = len == (ssize_t)length;
+        if (len > 0) {
+            wire->received += (size_t)len;
+            return len;
+        }
+        if (len == 0 || (errno != EAGAIN && errno != EINTR))
+            lose(wire, len ? strerror(errno) : "closed by the remote host");
+    }
+    wire->starved = true;
+    return -EAGAIN;
+}
+
+static LIBSSH2_DISCONNECT_FUNC(on_disconnect)
+{
+    struct mb_wire *wire = *abstract;
+
+    (void)session;
+    (void)reason;
+    (void)language;
+    (void)language_len;
+    (void)snprintf(wire->lost, sizeof wire->lost, "the server disconnected: %.*s",
+                   message && message_len > 0 ? message_len : 0, message ? message : "");
+}
+
+static void on_ready(void *owner, int events)
+{
+    struct mb_wire *wire = owner;
+
+    wire->readable = events & UV_READABLE;
+    wire->wake(wire->owner);
+}
+
+#if LIBSSH2_VERSION_NUM >= 0x010b01
+#define SET_CALLBACK(ssh, type, function)                                                          \
+    libssh2_session_callback_set2(ssh, type, (libssh2_cb_generic *)(function))
+#else
+#define SET_CALLBACK(ssh, type, function) libssh2_session_callback_set(ssh, type, function)
+#endif
+
+int mb_wire_open(struct mb_wire *wire, uv_loop_t *loop, int fd, void (*wake)(void *owner),
+                 void *owner, struct mb_error *err)
+{
+    *wire = (struct mb_wire){.wake = wake, .owner = owner};
+    mb_list_init(&wire->blocks);
+    if (mb_watch_open(&wire->watch, loop, fd, on_ready, wire, err) < 0)
+        return -1;
+    if (!(wire->ssh = libssh2_session_init_ex(allocate, deallocate, reallocate, wire)))
+        return mb_fail_memory(err);
+    libssh2_session_set_blocking(wire->ssh, 0);
+    SET_CALLBACK(wire->ssh, LIBSSH2_CALLBACK_SEND, queue_bytes);
+    SET_CALLBACK(wire->ssh, LIBSSH2_CALLBACK_RECV, receive_bytes);
+    SET_CALLBACK(wire->ssh, LIBSSH2_CALLBACK_DISCONNECT, on_disconnect);
+    return 0;
+}
+
+static void flush(struct mb_wire *wire)
+{
+    if (!wire->out.len)
+        return;
+    ssize_t len = send(wire->watch.fd, wire->out.data, wire->out.len, MSG_NOSIGNAL);
+    if (len >= 0)
+        mb_buf_drop_front(&wire->out, (size_t)len);
+    /* Reading finds the failure too, after whatever the server sent before it. */
+    else if (errno != EAGAIN && errno != EINTR)
+        mb_buf_truncate(&wire->out, 0);
+}
+
+bool mb_wire_is_full(struct mb_wire *wire)
+{
+    return wire->out.len >= FULL;
+}
+
+void mb_wire_end_turn(struct mb_wire *wire)
+{
+    /* Channels that were held back have more to write, even if all of this goes at once. */
+    bool was_full = mb_wire_is_full(wire);
+
+    flush(wire);
+#ifdef TCP_QUICKACK
+    /* sshd leaves Nagle's algorithm on at first, so its next packet waits for our ACK. */
+    if (wire->received)
+        (void)setsockopt(wire->watch.fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+#endif
+    if (!wire->out.len && !was_full && wire->out.capacity > KEPT_BUFFER)
+        mb_buf_free(&wire->out);
+    mb_watch_for(&wire->watch,
+                 (wire->starved ? UV_READABLE : 0) | (wire->out.len || was_full ? UV_WRITABLE : 0));
+    wire->received = 0;
+    wire->starved = false;
+}
+
+const char *mb_wire_error(struct mb_wire *wire)
+{
+    char *message = NULL;
+
+    if (wire->lost[0])
+        return wire->lost;
+    (void)libssh2_session_last_error(wire->ssh, &message, NULL, 0);
+    return message ? message : "unknown error";
+}
+
+void mb_wire_close(struct mb_wire *wire)
+{
+    void *self = wire;
+
+    if (wire->ssh) {
+        /* With every read failing, libssh2 waits for nothing. */
+        wire->closing = true;
+        (void)libssh2_session_free(wire->ssh);
+        /* It forgets some blocks when a call was left unfinished. */
+        mb_list_foreach(node, &wire->blocks)
+            deallocate(MB_CONTAINER(node, struct block, node)->data, &self);
+    }
+    mb_watch_close(&wire->watch);
+    mb_buf_free(&wire->out);
+    *wire = (struct mb_wire){0};
+}

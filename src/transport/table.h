@@ -1,0 +1,20 @@
+/* Pointers by name. `{0}` is valid and empty. */
+#ifndef MB_TRANSPORT_TABLE_H
+#define MB_TRANSPORT_TABLE_H
+
+#include "base/error.h"
+
+#include <jansson.h>
+
+struct mb_table {
+    json_t *members;
+};
+
+void *mb_table_get(const struct mb_table *table, const char *name);
+int mb_table_set(struct mb_table *table, const char *name, void *value, struct mb_error *err);
+void mb_table_remove(struct mb_table *table, const char *name);
+
+/* Calls `free_value` on each value that is left. */
+void mb_table_free(struct mb_table *table, void (*free_value)(void *value));
+
+#endif
