@@ -10,8 +10,12 @@
 enum {
     VERSION_NEEDED = 20,
     FIRST_DOS_DATE = 1 << 5 | 1, /* 1980-01-01 */
-    DEFLATE_LEVEL = 1,
+    DEFLATE_LEVEL = 1,           /* compressing is most of the time that packing takes */
     DEFLATE_MEMORY_LEVEL = 8,
+};
+
+struct mb_deflater {
+    z_stream stream;
 };
 
 static void add16(struct mb_buf *out, size_t value)
@@ -42,32 +46,42 @@ static void add_description(struct mb_buf *out, const struct mb_zip_entry *entry
     add16(out, 0); /* no extra field */
 }
 
-/* False if that saves nothing, or if `out` has failed. */
-static bool deflate_smaller(struct mb_buf *out, const char *data, size_t len)
+struct mb_deflater *mb_deflater_new(void)
 {
-    z_stream stream = {
-        .next_in = (const Bytef *)data,
-        .avail_in = (uInt)len,
-        .next_out = (Bytef *)mb_buf_reserve(out, len),
-        .avail_out = (uInt)len,
-    };
+    struct mb_deflater *deflater = calloc(1, sizeof *deflater);
 
-    if (out->failed || deflateInit2(&stream, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS,
-                                    DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK) {
-        out->failed = true;
+    if (deflater && deflateInit2(&deflater->stream, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS,
+                                 DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        free(mb_take(&deflater));
+    return deflater;
+}
+
+void mb_deflater_free(struct mb_deflater *deflater)
+{
+    if (deflater)
+        deflateEnd(&deflater->stream);
+    free(deflater);
+}
+
+/* False if that saves nothing, or if `out` has failed. */
+static bool deflate_smaller(z_stream *stream, struct mb_buf *out, const char *data, size_t len)
+{
+    stream->next_in = (const Bytef *)data;
+    stream->next_out = (Bytef *)mb_buf_reserve(out, len);
+    stream->avail_in = stream->avail_out = (uInt)len;
+    if (out->failed || deflateReset(stream) != Z_OK)
         return false;
-    }
-    bool smaller = deflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out > 0;
-    mb_buf_commit(out, stream.total_out);
-    deflateEnd(&stream);
+    bool smaller = deflate(stream, Z_FINISH) == Z_STREAM_END && stream->avail_out > 0;
+    mb_buf_commit(out, stream->total_out);
     return smaller;
 }
 
-void mb_zip_add_member(struct mb_buf *out, struct mb_zip_entry *entry, const char *data, size_t len)
+void mb_zip_add_member(struct mb_buf *out, struct mb_zip_entry *entry, const char *data, size_t len,
+                       struct mb_deflater *deflater)
 {
     mb_auto_buf struct mb_buf packed = {0};
 
-    entry->deflated = entry->deflated && len > 0 && deflate_smaller(&packed, data, len);
+    entry->deflated = deflater && len > 0 && deflate_smaller(&deflater->stream, &packed, data, len);
     entry->crc = (uint32_t)crc32(0, (const Bytef *)data, (uInt)len);
     entry->size = len;
     entry->packed_size = entry->deflated ? packed.len : len;

@@ -7,7 +7,7 @@
 
 #include "base/buf.h"
 
-/* The caller sets the first three; mb_zip_add_member() corrects `deflated` and sets the rest. */
+/* The caller sets the first two, and mb_zip_add_member() the rest. */
 struct mb_zip_entry {
     const char *name;
     bool executable;
@@ -16,8 +16,14 @@ struct mb_zip_entry {
     size_t size, packed_size;
 };
 
-void mb_zip_add_member(struct mb_buf *out, struct mb_zip_entry *entry, const char *data,
-                       size_t len);
+/* zlib's working memory, which costs more to set up than a small file does to compress. NULL when
+ * out of memory. */
+struct mb_deflater *mb_deflater_new(void);
+void mb_deflater_free(struct mb_deflater *deflater);
+
+/* The member is stored if `deflater` is NULL, or would not make it smaller. */
+void mb_zip_add_member(struct mb_buf *out, struct mb_zip_entry *entry, const char *data, size_t len,
+                       struct mb_deflater *deflater);
 
 /* The number of bytes that mb_zip_add_member() added. */
 size_t mb_zip_member_size(const struct mb_zip_entry *entry);

@@ -31,7 +31,7 @@ struct mb_finder *mb_finder_new(const struct mb_finder_settings *settings, struc
 {
     struct mb_finder *finder = calloc(1, sizeof *finder);
 
-    if (finder && (finder->routing = json_object()) && (finder->warned = json_object()) &&
+    if (finder && (finder->warned = json_object()) &&
         (!settings->ansible_root || (finder->ansible_root = strdup(settings->ansible_root))) &&
         copy_list(&finder->option_dirs, settings->option_dirs) &&
         copy_list(&finder->loose[MB_PLUGIN_MODULE], settings->module_dirs) &&
@@ -53,7 +53,7 @@ void mb_finder_free(struct mb_finder *finder)
     mb_cache_free(&finder->answers, destroy_answer);
     mb_places_free(&finder->places);
     mb_sources_free(&finder->sources);
-    json_decref(finder->routing);
+    mb_routing_free(&finder->routing);
     json_decref(finder->warned);
     mb_installation_free(finder->ansible);
     mb_strv_free(&finder->option_dirs);

@@ -32,9 +32,8 @@ struct mb_finder {
     struct mb_installation *ansible;
     struct mb_error ansible_error; /* why `ansible` is NULL; MB_OK until we have looked */
 
-    struct mb_cache places, sources, answers;
-    json_t *routing; /* a file's path to its plugin_routing mapping, or to null */
-    json_t *warned;
+    struct mb_cache places, sources, routing, answers;
+    json_t *warned; /* the names whose deprecation has been told */
 };
 
 /* places.c */
@@ -71,6 +70,7 @@ struct mb_route {
 int mb_route(struct mb_finder *finder, struct mb_places *places, const char *collection,
              enum mb_plugin_kind kind, const char *name, struct mb_route *route,
              struct mb_error *err);
+void mb_routing_free(struct mb_cache *files);
 
 /* catalogue.c */
 

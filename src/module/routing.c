@@ -1,10 +1,18 @@
-/* Routing files say which names have moved, are deprecated or are gone. Ansible's own is large, so
- * a file is parsed only when a name needs it.
+/* Routing files say which names have moved, are deprecated or are gone. Parsing a large one takes
+ * longer than all the rest of packing, so it waits for a name that the text mentions.
  */
 #include "module/finder_internal.h"
 
 #include "base/file.h"
+#include "base/textfile.h"
 #include "base/yaml.h"
+
+#include <ctype.h>
+
+struct routing_file {
+    struct mb_buf text; /* empty if there is no such file */
+    json_t *document;   /* NULL until it is needed */
+};
 
 static const struct {
     const char *section, *noun;
@@ -14,23 +22,64 @@ static const struct {
     [MB_PLUGIN_MODULE_UTILS] = {"module_utils", "module_utils"},
 };
 
-/* The file's plugin_routing, borrowed: JSON null if it has none, or does not exist. */
-static const json_t *load(struct mb_finder *finder, const char *path, struct mb_error *err)
+static bool is_name_byte(char byte)
 {
-    json_t *routing = json_object_get(finder->routing, path);
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '.';
+}
 
-    if (routing)
-        return routing;
-    json_auto_t *document = mb_is_file(path) ? mb_yaml_load(path, NULL, err) : json_null();
-    if (!document)
-        return NULL;
-    routing = json_object_get(document, "plugin_routing");
-    routing = routing ? routing : json_null();
-    if (mb_json_set(finder->routing, path, json_incref(routing)) < 0) {
-        mb_fail_memory(err);
+static bool mentions(const struct mb_buf *text, const char *name)
+{
+    size_t len = strlen(name);
+
+    for (const char *at = text->data; len && (at = strstr(at, name)); at++)
+        if ((at == text->data || !is_name_byte(at[-1])) && !is_name_byte(at[len]))
+            return true;
+    return false;
+}
+
+static void destroy(void *item)
+{
+    struct routing_file *file = item;
+
+    mb_buf_free(&file->text);
+    json_decref(file->document);
+    free(file);
+}
+
+void mb_routing_free(struct mb_cache *files)
+{
+    mb_cache_free(files, destroy);
+}
+
+static struct routing_file *read_once(struct mb_finder *finder, const char *path,
+                                      struct mb_error *err)
+{
+    struct routing_file *file = mb_cache_get(&finder->routing, path);
+
+    if (file)
+        return file;
+    file = calloc(1, sizeof *file);
+    if (file && mb_is_file(path) && mb_read_text(path, &file->text, err) < 0) {
+        destroy(file);
         return NULL;
     }
-    return routing;
+    return mb_cache_put(&finder->routing, path, file, destroy, err);
+}
+
+/* Sets *entry to what the file says of this name: borrowed, and NULL if it says nothing. */
+static int look_up(struct mb_finder *finder, const char *path, enum mb_plugin_kind kind,
+                   const char *name, const json_t **entry, struct mb_error *err)
+{
+    struct routing_file *file = read_once(finder, path, err);
+
+    if (!file)
+        return -1;
+    if (!file->document && file->text.len && mentions(&file->text, name) &&
+        !(file->document = mb_yaml_parse(file->text.data, file->text.len, path, NULL, err)))
+        return -1;
+    const json_t *routing = json_object_get(file->document, "plugin_routing");
+    *entry = json_object_get(json_object_get(routing, kinds[kind].section), name);
+    return 0;
 }
 
 /* Adds " in version 2.0.0 of COLLECTION: the authors' advice", or as much as `notice` says. */
@@ -90,10 +139,9 @@ int mb_route(struct mb_finder *finder, struct mb_places *places, const char *col
         top, builtin ? "ansible/config/ansible_builtin_runtime.yml" : "meta/runtime.yml");
     if (!path)
         return mb_fail_memory(err);
-    const json_t *routing = load(finder, path, err);
-    if (!routing)
+    const json_t *entry;
+    if (look_up(finder, path, kind, name, &entry, err) < 0)
         return -1;
-    const json_t *entry = json_object_get(json_object_get(routing, kinds[kind].section), name);
     route->redirect = mb_json_get_string(entry, "redirect");
     route->action_plugin = mb_json_get_string(entry, "action_plugin");
     if (route->redirect && !mb_collection_len(route->redirect))

@@ -164,7 +164,7 @@ static const struct mb_unit *routed(struct mb_finder *finder, struct mb_places *
 }
 
 /* Whether a name that is not among Ansible's helpers could have moved to a collection. It spares
- * nearly every run the parsing of Ansible's routing file. */
+ * nearly every run hundreds of searches of Ansible's routing file. */
 static bool may_have_moved(struct mb_finder *finder, struct mb_places *places, const char *name,
                            const struct mb_unit *importer)
 {

@@ -10,6 +10,7 @@
 
 struct mb_packer {
     struct mb_finder *finder;
+    struct mb_deflater *deflater;
     struct mb_cache bundles, members, cores;
 };
 
@@ -57,11 +58,13 @@ struct mb_packer *mb_packer_new(struct mb_finder *finder, struct mb_error *err)
 {
     struct mb_packer *packer = calloc(1, sizeof *packer);
 
-    if (packer)
+    if (packer && (packer->deflater = mb_deflater_new())) {
         packer->finder = finder;
-    else
-        mb_fail_memory(err);
-    return packer;
+        return packer;
+    }
+    free(packer);
+    mb_fail_memory(err);
+    return NULL;
 }
 
 void mb_packer_free(struct mb_packer *packer)
@@ -71,6 +74,7 @@ void mb_packer_free(struct mb_packer *packer)
     mb_cache_free(&packer->bundles, destroy_bundle);
     mb_cache_free(&packer->cores, mb_chunk_destroy);
     mb_cache_free(&packer->members, destroy_member);
+    mb_deflater_free(packer->deflater);
     free(packer);
 }
 
@@ -86,9 +90,9 @@ static struct member *member_for(struct build *build, const char *name, const ch
     if (key && (member = calloc(1, sizeof *member + strlen(name) + 1))) {
         memcpy(member->name, name, strlen(name) + 1);
         member->entry = (struct mb_zip_entry){.name = member->name,
-                                              .executable = mb_after(name, "module/") != NULL,
-                                              .deflated = build->deflate};
-        mb_zip_add_member(&member->chunk.bytes, &member->entry, text, len);
+                                              .executable = mb_after(name, "module/") != NULL};
+        mb_zip_add_member(&member->chunk.bytes, &member->entry, text, len,
+                          build->deflate ? build->packer->deflater : NULL);
         if (member->chunk.bytes.failed)
             destroy_member(mb_take(&member));
     }

@@ -89,7 +89,7 @@ int mb_payload_make(struct mb_payload *payload, struct mb_bundle *bundle, size_t
         return -1;
     if (args) {
         struct mb_zip_entry entry = {.name = MB_ARGS};
-        mb_zip_add_member(&payload->args, &entry, mb_buf_str(args), args->len);
+        mb_zip_add_member(&payload->args, &entry, mb_buf_str(args), args->len, NULL);
         mb_zip_add_entry(&payload->end, &entry, args_offset);
     }
     size_t directory_offset = args_offset + payload->args.len;
