@@ -27,5 +27,6 @@
 #define MB_MAX_RENDERED (256 * MB_MIB)      /* the result of one template */
 #define MB_DEFAULT_MAX_OUTPUT (64 * MB_MIB)
 #define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
+#define MB_MAX_SLURP (256 * MB_MIB)         /* a file that the native slurp reads */
 
 #endif

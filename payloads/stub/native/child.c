@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/log.h"
+#include "base/shell.h"
 #include "native/path.h"
 
 #include <errno.h>
@@ -71,8 +72,12 @@ static _Noreturn void become_child(const struct running *run)
     mb_close(&task.live_fd);
     while (fd <= ERRORS && dup2(run->theirs[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0)
         fd++;
-    if (fd > ERRORS)
-        execvp(child->program ? child->program : child->argv[0], (char *const *)child->argv);
+    /* Not execvp(): glibc's hands a file that it cannot run to the shell, and musl's does not. */
+    const char *program = child->program ? child->program : child->argv[0];
+    if (!strchr(program, '/') && !(program = mb_find_program(program)))
+        errno = ENOENT;
+    else if (fd > ERRORS)
+        execv(program, (char *const *)child->argv);
     int reason = errno;
     mb_write_all(run->theirs[EXEC_ERROR], &reason, sizeof reason);
     _exit(127);
@@ -161,20 +166,13 @@ static bool reap(struct running *run)
 
 static void serve(struct running *run)
 {
-    double deadline = run->child->time_limit ? mb_now_ms() + run->child->time_limit * 1e3 : 0;
+    double deadline = 0;
 
     while (run->pid || run->ours[OUTPUT].fd >= 0 || run->ours[ERRORS].fd >= 0) {
-        double left = deadline - mb_now_ms();
-        if (deadline && left <= 0) {
-            if (!run->pid)
-                return;
-            kill(run->pid, SIGKILL);
-            deadline = 0;
-        }
-        if (poll(run->ours, EXITED + 1,
-                 !deadline    ? -1
-                 : left > 1e6 ? 1000000
-                              : (int)left + 1) < 0) {
+        int wait_ms = run->pid ? -1 : (int)(deadline - mb_now_ms());
+        if (!run->pid && wait_ms <= 0)
+            return;
+        if (poll(run->ours, EXITED + 1, wait_ms) < 0) {
             if (errno != EINTR)
                 module_fail_errno("cannot wait for %s", run->child->argv[0]);
             continue;
@@ -211,6 +209,46 @@ void child_run(struct child *child)
         mb_close(&run.ours[i].fd);
     move_to_pool(&child->out);
     move_to_pool(&child->err);
+}
+
+char **child_split(const char *line)
+{
+    struct mb_strv words = {0};
+    struct mb_error err;
+
+    if (mb_shell_split(line, false, &words, &err) < 0)
+        module_fail("cannot split the command into words: %s", err.message);
+    return pool_list(&words);
+}
+
+const char *child_join(char *const *words)
+{
+    struct mb_buf line = {0};
+
+    for (char *const *word = words; *word; word++) {
+        mb_buf_add_str(&line, word == words ? "" : " ");
+        mb_shell_quote(&line, *word);
+    }
+    return pool_string(&line);
+}
+
+void child_run_words(struct child *child, char *const *words, bool expand)
+{
+    struct mb_strv expanded = {0};
+
+    for (; *words; words++)
+        mb_strv_add(&expanded, expand ? path_expand(*words) : *words);
+    char **argv = pool_list(&expanded);
+    child->argv = (const char *const *)argv;
+    child_run(child);
+    if (!child->start_error)
+        return;
+    json_object_clear(task.result);
+    put_str(task.result, "cmd", child_join(argv));
+    put_int(task.result, "rc", child->start_error);
+    put_str(task.result, "stdout", "");
+    put_str(task.result, "stderr", "");
+    module_fail("Error executing command %s: %s", argv[0], strerror(child->start_error));
 }
 
 const char *child_find_tool(const char *name)

@@ -10,8 +10,7 @@ struct child {
     const char *program; /* if it is not argv[0] */
     const char *input;
     size_t input_len;
-    bool live;      /* pass the output on to task.live_fd too */
-    int time_limit; /* seconds until it is killed; 0 for none */
+    bool live; /* pass the output on to task.live_fd too */
 
     int start_error; /* an errno value, if it never ran */
     int rc;          /* the exit status, or minus the signal */
@@ -21,6 +20,13 @@ struct child {
 /* Returns when the child has exited, even if something that it started still holds its output.
  * Fails the module once the output passes MB_MAX_COMMAND_OUTPUT. The output goes in the pool. */
 void child_run(struct child *child);
+
+/* The words of a command line, as a shell would split it but with nothing expanded. */
+char **child_split(const char *line);
+const char *child_join(char *const *words);
+
+/* Runs `words` with $NAME and ~ expanded if `expand`; fails the module if it cannot be started. */
+void child_run_words(struct child *child, char *const *words, bool expand);
 
 /* The path of a system tool, from PATH or the sbin directories; NULL if the host lacks it. */
 const char *child_find_tool(const char *name);

@@ -45,7 +45,7 @@ struct native_task {
     json_t *result;
     bool check_mode;
     bool diff;
-    int ansible_minor; /* 14 for ansible-core 2.14; the newest known if the caller did not say */
+    bool older_ansible; /* the caller is ansible-core before 2.20, whose results differ a little */
     const char *shell;
     int live_fd;
     void (*before_report)(void); /* runs once, on success or failure */

@@ -1,10 +1,12 @@
 #include "native/path.h"
 
+#include "base/text.h"
 #include "native/accounts.h"
 #include "native/module.h"
 
+#include <errno.h>
+#include <fnmatch.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_LINKS 40
@@ -73,14 +75,23 @@ static const char *resolve(const char *dir, const char *path, int *links_left)
     return dir;
 }
 
-const char *path_real(const char *path)
+static const char *resolve_from_cwd(const char *path, int links_left)
 {
     char cwd[PATH_MAX] = "/";
-    int links_left = MAX_LINKS;
 
     if (path[0] != '/' && !getcwd(cwd, sizeof cwd))
         module_fail_errno("cannot tell the working directory");
     return resolve(pool_copy(cwd, sizeof cwd), path, &links_left);
+}
+
+const char *path_absolute(const char *path)
+{
+    return resolve_from_cwd(path, 0);
+}
+
+const char *path_real(const char *path)
+{
+    return resolve_from_cwd(path, MAX_LINKS);
 }
 
 const char *path_join(const char *dir, const char *name)
@@ -107,12 +118,124 @@ bool path_is_link(const char *path)
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-char **path_list(const char *dir)
+struct stat path_status(const char *path)
+{
+    struct stat status;
+
+    if (lstat(path, &status) < 0)
+        module_fail_errno("cannot examine %s", path);
+    return status;
+}
+
+bool path_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+double path_seconds(struct timespec time)
+{
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+const char *path_as_operand(const char *path)
+{
+    return path_join(".", path);
+}
+
+const char *path_beside(const char *path)
+{
+    char token[MB_TOKEN_SIZE];
+    struct mb_error err;
+
+    if (mb_random_token(token, &err) < 0)
+        module_fail("%s", err.message);
+    return pool_format("%.*s.modball-%s", (int)(mb_basename(path) - path), path, token);
+}
+
+void path_make_dirs(const char *path, void (*made)(const char *dir))
+{
+    const char *dir = path[0] == '/' ? "/" : "";
+
+    for (char **name = pool_split(path, "/"); *name; name++) {
+        dir = path_join(dir, *name);
+        if (mb_is_dir(dir))
+            continue;
+        /* Another task may be making the same directory. */
+        if (mkdir(dir, 0777) < 0 && !(errno == EEXIST && mb_is_dir(dir)))
+            module_fail("cannot create the directory %s: %s", dir,
+                        strerror(errno == EEXIST ? ENOTDIR : errno));
+        made(dir);
+    }
+}
+
+static char **list(const char *dir, bool required)
 {
     struct mb_strv names = {0};
     struct mb_error err;
 
-    if (mb_list_dir(dir, &names, &err) < 0)
+    if (mb_list_dir(dir, &names, &err) < 0 && required)
         module_fail("%s", err.message);
     return pool_list(&names);
+}
+
+char **path_list(const char *dir)
+{
+    return list(dir, false);
+}
+
+/* glob() would bring NSS into a static glibc program. */
+static bool matches_below(const char *dir, char *const *parts, const char *ending)
+{
+    struct stat status;
+
+    if (!*parts)
+        return lstat(pool_format("%s%s", dir, ending), &status) == 0;
+    if (!strpbrk(*parts, "*?["))
+        return matches_below(path_join(dir, *parts), parts + 1, ending);
+    for (char **name = path_list(*dir ? dir : "."); *name; name++)
+        if (fnmatch(*parts, *name, FNM_NOESCAPE | FNM_PERIOD) == 0 &&
+            matches_below(path_join(dir, *name), parts + 1, ending))
+            return true;
+    return false;
+}
+
+bool path_matches_any(const char *pattern)
+{
+    return matches_below(pattern[0] == '/' ? "/" : "", pool_split(pattern, "/"),
+                         mb_ends_with(pattern, "/") ? "/" : "");
+}
+
+struct ancestor {
+    struct stat status;
+    const struct ancestor *parent;
+};
+
+static bool is_new(const struct ancestor *dir)
+{
+    for (const struct ancestor *above = dir->parent; above; above = above->parent)
+        if (path_same_file(&above->status, &dir->status))
+            return false;
+    return true;
+}
+
+static void walk_below(const struct path_walk *walk, const char *dir, const struct ancestor *parent)
+{
+    for (char **name = list(dir, true); *name; name++) {
+        size_t mark = pool_mark();
+        const char *path = path_join(dir, *name);
+        struct ancestor entry = {.parent = parent};
+        bool enters = (walk->follow ? stat : lstat)(path, &entry.status) == 0 &&
+                      S_ISDIR(entry.status.st_mode) && is_new(&entry);
+        walk->visit(walk, path, enters);
+        if (enters)
+            walk_below(walk, path, &entry);
+        pool_release(mark);
+    }
+}
+
+void path_walk(const struct path_walk *walk, const char *dir)
+{
+    struct ancestor top = {.status = path_status(path_join(dir, ""))};
+
+    walk_below(walk, dir, &top);
 }

@@ -4,8 +4,13 @@
 
 #include "base/file.h"
 
+#include <sys/stat.h>
+
 /* Expands $NAME and ${NAME} where they are set, then a leading ~ or ~USER. */
 const char *path_expand(const char *path);
+
+/* Absolute, and without "." and "..". */
+const char *path_absolute(const char *path);
 
 /* Absolute, with every link resolved. What does not exist is kept as it is written. */
 const char *path_real(const char *path);
@@ -19,7 +24,33 @@ const char *path_parent(const char *path);
 bool path_exists(const char *path); /* follows links */
 bool path_is_link(const char *path);
 
-/* The sorted names in a directory, ending with NULL; fails the module if it cannot be read. */
+/* lstat(), of something that must exist. */
+struct stat path_status(const char *path);
+bool path_same_file(const struct stat *a, const struct stat *b);
+double path_seconds(struct timespec time);
+
+/* The same path, written so that no program takes it for an option. */
+const char *path_as_operand(const char *path);
+
+/* A fresh hidden name in the directory of `path`. */
+const char *path_beside(const char *path);
+
+/* Like mkdir -p, calling `made` on each new directory, outermost first. */
+void path_make_dirs(const char *path, void (*made)(const char *dir));
+
+/* The sorted names in a directory, ending with NULL; none if it cannot be read. */
 char **path_list(const char *dir);
+
+/* Whether anything matches a shell pattern. */
+bool path_matches_any(const char *pattern);
+
+struct path_walk {
+    /* Hears of each thing below the directory, parents first, and whether the walk will go into it.
+     * What it takes from the pool is given back afterwards. */
+    void (*visit)(const struct path_walk *walk, const char *path, bool enters);
+    void *context;
+    bool follow; /* go into linked directories too, unless that would be a circle */
+};
+void path_walk(const struct path_walk *walk, const char *dir);
 
 #endif

@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-#define NEWEST_ANSIBLE_MINOR 20
-
 const struct native_option *spec_option(const struct native_module *module, size_t index)
 {
     const struct native_option *tables[] = {module->options, module->shared_options};
@@ -257,7 +255,7 @@ static void apply_settings(const json_t *args)
 
     task.check_mode = setting(args, "_ansible_check_mode");
     task.diff = setting(args, "_ansible_diff");
-    task.ansible_minor = minor ? (int)strtol(minor, NULL, 10) : NEWEST_ANSIBLE_MINOR;
+    task.older_ansible = minor && strtol(minor, NULL, 10) < 20;
     task.shell = shell && *shell ? shell : "/bin/sh";
 }
 

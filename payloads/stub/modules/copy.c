@@ -1,0 +1,295 @@
+/* The host's half of copy. Unless remote_src is set, `src` is an upload, and is used up. */
+#include "base/text.h"
+#include "native/attrs.h"
+#include "native/child.h"
+#include "native/digest.h"
+#include "native/path.h"
+#include "native/replace.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const struct native_option options[] = {
+    {.name = "src", .type = OPTION_PATH},
+    {.name = "content", .type = OPTION_STR, .binary = true},
+    {.name = "dest", .type = OPTION_PATH, .required = true},
+    {.name = "remote_src", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "force", .type = OPTION_BOOL, .fallback = "true"},
+    {.name = "backup", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "validate", .type = OPTION_STR},
+    {.name = "checksum", .type = OPTION_STR},
+    {.name = "directory_mode", .type = OPTION_RAW},
+    {.name = "follow", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "local_follow", .type = OPTION_BOOL},
+    {.name = "_original_basename", .type = OPTION_STR},
+    {0},
+};
+
+static void finish_report(void)
+{
+    if (arg_value("content"))
+        put_str(task.params, "content", "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER");
+    attrs_report();
+}
+
+/* The file's name is put in after the command is split, so that it stays one word. */
+static void validate(const char *path)
+{
+    char **words = child_split(arg_str("validate"));
+    struct child child = {0};
+
+    for (char **word = words; *word; word++) {
+        struct mb_buf text = {0};
+        for (const char *at = *word; *at; at++) {
+            bool escape = at[0] == '%' && (at[1] == 's' || at[1] == '%');
+            if (escape && *++at == 's')
+                mb_buf_add_str(&text, path);
+            else
+                mb_buf_add_char(&text, *at);
+        }
+        *word = pool_string(&text);
+    }
+    child_run_words(&child, words, true);
+    if (child.rc == 0)
+        return;
+    json_object_clear(task.result);
+    put_int(task.result, "exit_status", child.rc);
+    put(task.result, "stdout", mb_json_from_buf(&child.out));
+    put(task.result, "stderr", mb_json_from_buf(&child.err));
+    module_fail("failed to validate");
+}
+
+static const char *source_digest(const char *algorithm)
+{
+    const json_t *content = arg_value("content");
+
+    if (content)
+        return digest_bytes(algorithm, json_string_value(content), json_string_length(content));
+    return mb_is_file(arg_str("src")) ? digest_file(algorithm, arg_str("src")) : NULL;
+}
+
+static bool has_checksum(const char *path, const char *checksum)
+{
+    return mb_is_file(path) && !path_is_link(path) && access(path, R_OK) == 0 &&
+           mb_streq(digest_file("sha1", path), checksum);
+}
+
+static void check_source(const char *source)
+{
+    struct stat status;
+
+    if (stat(source, &status) < 0)
+        module_fail("Source %s not found", source);
+    if (access(source, R_OK) < 0)
+        module_fail("Source %s not readable", source);
+    if (!S_ISREG(status.st_mode) && !(S_ISDIR(status.st_mode) && arg_bool("remote_src")))
+        module_fail("Source %s is not a regular file, or a directory with remote_src", source);
+    if (mb_streq(arg_str("mode"), "preserve"))
+        put_int(task.params, "mode", status.st_mode & MODE_BITS);
+}
+
+/* Refuses all that can be seen to be wrong before anything changes. Returns the source's SHA-1,
+ * or NULL for a directory. */
+static const char *check_request(void)
+{
+    const char *command = arg_str("validate"), *expected = arg_str("checksum");
+
+    if (arg_str("src"))
+        check_source(arg_str("src"));
+    else if (!arg_value("content"))
+        module_fail("src (or content) is required");
+    if (command && *command && !strstr(command, "%s"))
+        module_fail("validate must contain %%s: %s", command);
+    attrs_check();
+    attrs_mode(arg_value("directory_mode"), 0);
+    const char *checksum = source_digest("sha1");
+    if (expected && *expected && !mb_streq(checksum, expected)) {
+        put_str(task.result, "checksum", checksum);
+        put_str(task.result, "expected_checksum", expected);
+        module_fail("Copied file does not match the expected checksum. Transfer failed.");
+    }
+    return checksum;
+}
+
+static void settle_new_directory(const char *path)
+{
+    attrs_apply_owner(path, NULL);
+    attrs_apply_mode(path, arg_value("directory_mode"), NULL);
+}
+
+static const char *followed(const char *dest)
+{
+    return arg_bool("follow") && path_is_link(dest) && path_exists(dest) ? path_real(dest) : dest;
+}
+
+/* A `dest` that is a directory, or ends in a slash, stands for the source's name within it. */
+static const char *find_destination(bool *made_parents)
+{
+    const char *dest = arg_str("dest"), *name = arg_str("_original_basename");
+    bool is_folder = mb_ends_with(dest, "/");
+
+    if (!strchr(dest, '/'))
+        dest = path_as_operand(dest);
+    if (!is_folder && !mb_is_dir(dest))
+        return followed(dest);
+    if (!arg_str("src"))
+        module_fail("content needs a dest that is not a directory: %s", dest);
+    dest = path_join(dest, name && *name ? name : mb_basename(arg_str("src")));
+    if (is_folder && !path_exists(path_parent(dest))) {
+        if (task.check_mode) {
+            module_changed(true);
+            put_str(task.result, "src", arg_str("src"));
+            put_str(task.result, "msg",
+                    pool_format("dest directory %s would be created", path_parent(dest)));
+            module_exit();
+        }
+        path_make_dirs(path_parent(dest), settle_new_directory);
+        *made_parents = true;
+    }
+    return followed(dest);
+}
+
+/* A device or a directory that became a file would be a surprise that nobody asked for. */
+static void check_replaceable(const char *dest)
+{
+    if (path_exists(dest) && !path_is_link(dest) && !mb_is_file(dest))
+        module_fail("Destination %s exists and is not a regular file: remove it first", dest);
+}
+
+static void copy_file(const char *dest, const char *checksum)
+{
+    const char *command = arg_str("validate");
+
+    check_replaceable(dest);
+    if (has_checksum(dest, checksum))
+        return;
+    module_changed(true);
+    if (task.check_mode)
+        module_exit();
+    replace_file(dest, &(struct replacement){
+                           .source = arg_str("src"),
+                           .content = arg_value("content"),
+                           .consume = arg_str("src") && !arg_bool("remote_src"),
+                           .mode = arg_value("mode"),
+                           .validate = command && *command ? validate : NULL,
+                           .backup = arg_bool("backup"),
+                       });
+}
+
+struct tree {
+    const char *source, *dest;
+};
+
+static void copy_directory(const char *source, const char *dest)
+{
+    if (mb_is_dir(dest))
+        return;
+    module_changed(true);
+    mode_t mode = path_status(path_join(source, "")).st_mode & MODE_BITS;
+    /* It has yet to be filled, so its owner may always write to it. */
+    if (!task.check_mode && (mkdir(dest, 0700) < 0 || chmod(dest, mode | S_IRWXU) < 0))
+        module_fail_errno("cannot create the directory %s", dest);
+}
+
+static void copy_entry(const struct path_walk *walk, const char *source, bool enters)
+{
+    const struct tree *tree = walk->context;
+    const char *name = source + strlen(tree->source), *dest = path_join(tree->dest, name);
+    const char *target = walk->follow && mb_is_file(source) ? NULL : path_read_link(source);
+
+    if (enters) {
+        copy_directory(source, dest);
+        return;
+    }
+    if (!target && !mb_is_file(source))
+        module_fail("%s is not a regular file, a directory or a link", source);
+    check_replaceable(dest);
+    if (target ? mb_streq(target, path_read_link(dest))
+               : mb_is_file(dest) && has_checksum(dest, digest_file("sha1", source)))
+        return;
+    module_changed(true);
+    if (task.check_mode)
+        return;
+    if (target) {
+        replace_with_link(dest, target, false);
+    } else {
+        json_auto_t *mode = json_integer(path_status(path_real(source)).st_mode & MODE_BITS);
+        replace_file(dest, &(struct replacement){.source = source, .mode = mode});
+    }
+}
+
+static void own_entry(const struct path_walk *walk, const char *path, bool enters)
+{
+    (void)walk;
+    (void)enters;
+    attrs_apply_owner(path, NULL);
+}
+
+static void copy_tree(const char *dest)
+{
+    const char *source = arg_str("src");
+    struct tree tree = {.source = path_join(source, ""), .dest = dest};
+    bool names_parent = !mb_ends_with(source, "/") && !mb_is_dir(arg_str("dest"));
+
+    if (arg_str("validate") && *arg_str("validate"))
+        module_fail("validate is for one file, and %s is a directory", source);
+    if (path_exists(dest) && !mb_is_dir(dest))
+        module_fail("Destination %s is a file, and the source is a directory", dest);
+    if (names_parent)
+        tree.dest = path_join(dest, mb_basename(source));
+    const char *within = mb_after(path_real(tree.dest), path_join(path_real(source), ""));
+    if (within && *within)
+        module_fail("cannot copy the directory %s into itself, at %s", source, tree.dest);
+    if (names_parent && !task.check_mode)
+        path_make_dirs(dest, settle_new_directory);
+    copy_directory(source, tree.dest);
+    path_walk(&(struct path_walk){.visit = copy_entry,
+                                  .context = &tree,
+                                  .follow = arg_bool("local_follow")},
+              tree.source);
+    if (mb_is_dir(dest) && (arg_str("owner") || arg_str("group")))
+        path_walk(&(struct path_walk){.visit = own_entry}, dest);
+}
+
+static void check_parent(const char *dest)
+{
+    const char *parent = path_parent(dest);
+
+    if (path_exists(parent))
+        return;
+    module_fail("Destination directory %s %s", parent,
+                errno == EACCES ? "is not accessible" : "does not exist");
+}
+
+static void run(void)
+{
+    bool made_parents = false;
+
+    task.before_report = finish_report;
+    const char *checksum = check_request(), *dest = find_destination(&made_parents);
+    check_parent(dest);
+    module_changed(made_parents);
+    put_str(task.result, "dest", dest);
+    put_str(task.result, "src", arg_str("src"));
+    if (!arg_bool("force") && !made_parents && path_exists(dest)) {
+        put_str(task.result, "msg", "file already exists");
+        return;
+    }
+    put_str(task.result, "checksum", checksum);
+    put_str(task.result, "md5sum", source_digest("md5"));
+    if (checksum)
+        copy_file(dest, checksum);
+    else
+        copy_tree(dest);
+    if (path_exists(dest))
+        attrs_apply(dest, arg_value("mode"), NULL);
+}
+
+const struct native_module copy_module = {
+    .name = "copy",
+    .summary = "Put a file in place atomically, or copy files and trees on the host",
+    .options = options,
+    .shared_options = attrs_options,
+    .exclusive = "src content",
+    .run = run,
+};

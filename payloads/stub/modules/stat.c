@@ -1,0 +1,155 @@
+#include "base/text.h"
+#include "native/accounts.h"
+#include "native/attrs.h"
+#include "native/child.h"
+#include "native/digest.h"
+#include "native/path.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static const struct native_option options[] = {
+    {.name = "path", .type = OPTION_PATH, .aliases = "dest name", .required = true},
+    {.name = "follow", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "get_checksum", .type = OPTION_BOOL, .fallback = "true"},
+    {.name = "checksum_algorithm",
+     .type = OPTION_STR,
+     .aliases = "checksum checksum_algo",
+     .choices = DIGEST_ALGORITHMS,
+     .fallback = "sha1"},
+    {.name = "get_mime",
+     .type = OPTION_BOOL,
+     .aliases = "mime mime_type mime-type",
+     .fallback = "true"},
+    {.name = "get_attributes",
+     .type = OPTION_BOOL,
+     .aliases = "attr attributes",
+     .fallback = "true"},
+    {.name = "get_md5", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "get_selinux_context",
+     .type = OPTION_BOOL,
+     .fallback = "false",
+     .unimplemented = true},
+    {0},
+};
+
+static void put_mode(json_t *facts, mode_t mode)
+{
+    static const struct {
+        char name[7];
+        mode_t mask, value;
+    } tests[] = {
+        {"isdir", S_IFMT, S_IFDIR},   {"ischr", S_IFMT, S_IFCHR},  {"isblk", S_IFMT, S_IFBLK},
+        {"isreg", S_IFMT, S_IFREG},   {"isfifo", S_IFMT, S_IFIFO}, {"islnk", S_IFMT, S_IFLNK},
+        {"issock", S_IFMT, S_IFSOCK}, {"wusr", S_IWUSR, S_IWUSR},  {"rusr", S_IRUSR, S_IRUSR},
+        {"xusr", S_IXUSR, S_IXUSR},   {"wgrp", S_IWGRP, S_IWGRP},  {"rgrp", S_IRGRP, S_IRGRP},
+        {"xgrp", S_IXGRP, S_IXGRP},   {"woth", S_IWOTH, S_IWOTH},  {"roth", S_IROTH, S_IROTH},
+        {"xoth", S_IXOTH, S_IXOTH},   {"isuid", S_ISUID, S_ISUID}, {"isgid", S_ISGID, S_ISGID},
+    };
+
+    put_str(facts, "mode", pool_format("%04o", (unsigned)(mode & MODE_BITS)));
+    for (size_t i = 0; i < MB_COUNT(tests); i++)
+        put_bool(facts, tests[i].name, (mode & tests[i].mask) == tests[i].value);
+}
+
+/* Overlay and network file systems use all 64 bits, one more than a json_int_t has. */
+static void put_unsigned(json_t *facts, const char *key, uint64_t number)
+{
+    const char *digits = pool_format("%" PRIu64, number);
+
+    put(facts, key, mb_json_number(digits, strlen(digits)));
+}
+
+static void put_status(json_t *facts, const struct stat *status)
+{
+    put_mode(facts, status->st_mode);
+    put_int(facts, "uid", status->st_uid);
+    put_int(facts, "gid", status->st_gid);
+    put_int(facts, "size", status->st_size);
+    put_unsigned(facts, "inode", status->st_ino);
+    put_unsigned(facts, "dev", status->st_dev);
+    put_unsigned(facts, "nlink", status->st_nlink);
+    put(facts, "atime", json_real(path_seconds(status->st_atim)));
+    put(facts, "mtime", json_real(path_seconds(status->st_mtim)));
+    put(facts, "ctime", json_real(path_seconds(status->st_ctim)));
+    put_int(facts, "blocks", status->st_blocks);
+    put_int(facts, "block_size", status->st_blksize);
+    put_unsigned(facts, "device_type", status->st_rdev);
+}
+
+static void put_name(json_t *facts, const char *key, char *const *account)
+{
+    if (account)
+        put_str(facts, key, account[ACCOUNT_NAME]);
+}
+
+static void put_mime(json_t *facts, const char *path)
+{
+    const char *argv[] = {"file", "--mime-type", "--mime-encoding", path_as_operand(path), NULL};
+    const char *answer = child_output(argv);
+    char **words = pool_split(answer ? strrchr(answer, ':') : NULL, ":; \n");
+    const char *charset = words[0] && words[1] ? mb_after(words[1], "charset=") : NULL;
+
+    put_str(facts, "mimetype", charset ? words[0] : "unknown");
+    put_str(facts, "charset", charset ? charset : "unknown");
+}
+
+static void put_flags(json_t *facts, const char *path)
+{
+    static const char meanings[] =
+        "A=noatime a=append c=compressed C=nocow d=nodump D=dirsync e=extents E=encrypted "
+        "h=blocksize i=immutable I=indexed j=journalled N=inline s=zero S=synchronous t=notail "
+        "T=blockroot u=undelete X=compressedraw Z=compresseddirty";
+    const char *version = NULL, *flags = attrs_read_flags(path, &version);
+    json_t *names = array_at(facts, "attributes");
+
+    put_str(facts, "version", version);
+    put_str(facts, "attr_flags", flags ? flags : "");
+    for (; flags && *flags; flags++)
+        for (char **meaning = pool_split(meanings, " "); *meaning; meaning++)
+            if (**meaning == *flags)
+                append(names, mb_json_string(*meaning + 2));
+}
+
+static void run(void)
+{
+    const char *path = arg_str("path");
+    struct stat status;
+    bool exists = (arg_bool("follow") ? stat : lstat)(path, &status) == 0;
+
+    if (!exists && errno != ENOENT)
+        module_fail("%s", strerror(errno));
+    module_changed(false);
+    json_t *facts = object_at(task.result, "stat");
+    put_bool(facts, "exists", exists);
+    if (!exists)
+        return;
+    put_str(facts, "path", path);
+    put_status(facts, &status);
+    bool readable = access(path, R_OK) == 0;
+    put_bool(facts, "readable", readable);
+    put_bool(facts, "writeable", access(path, W_OK) == 0);
+    put_bool(facts, "executable", access(path, X_OK) == 0);
+    if (S_ISLNK(status.st_mode)) {
+        put_str(facts, "lnk_source", path_real(path));
+        put_str(facts, "lnk_target", path_read_link(path));
+    }
+    put_name(facts, "pw_name", account_numbered(USERS, status.st_uid));
+    put_name(facts, "gr_name", account_numbered(GROUPS, status.st_gid));
+    if (S_ISREG(status.st_mode) && readable && arg_bool("get_md5"))
+        put_str(facts, "md5", digest_file("md5", path));
+    if (S_ISREG(status.st_mode) && readable && arg_bool("get_checksum"))
+        put_str(facts, "checksum", digest_file(arg_str("checksum_algorithm"), path));
+    if (arg_bool("get_mime"))
+        put_mime(facts, path);
+    if (arg_bool("get_attributes"))
+        put_flags(facts, path);
+}
+
+const struct native_module stat_module = {
+    .name = "stat",
+    .summary = "Describe a file",
+    .options = options,
+    .run = run,
+};

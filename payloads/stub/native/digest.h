@@ -1,0 +1,13 @@
+/* Checksums, as lower-case hex in the pool. */
+#ifndef MB_NATIVE_DIGEST_H
+#define MB_NATIVE_DIGEST_H
+
+#include <stddef.h>
+
+#define DIGEST_ALGORITHMS "md5 sha1 sha224 sha256 sha384 sha512"
+
+/* `algorithm` is one of DIGEST_ALGORITHMS. A file is read a block at a time. */
+const char *digest_bytes(const char *algorithm, const void *data, size_t len);
+const char *digest_file(const char *algorithm, const char *path);
+
+#endif

@@ -1,0 +1,25 @@
+/* Putting new contents at a path in one step, so that a reader sees all of the old or the new. */
+#ifndef MB_NATIVE_REPLACE_H
+#define MB_NATIVE_REPLACE_H
+
+#include "base/json.h"
+
+#include <sys/types.h>
+
+struct replacement {
+    const char *source;    /* a file, or NULL... */
+    const json_t *content; /* ...for this string */
+    bool consume;          /* the source is an upload, which is moved or removed */
+    const json_t *mode;    /* changes the old file's mode, or the default for a new one */
+    void (*validate)(const char *path); /* may fail the module, leaving all as it was */
+    bool backup;                        /* sets "backup_file" in the result */
+};
+
+/* The new file keeps the old one's owner, mode and extended attributes (its ACL and SELinux label),
+ * but for what the task's options change. It has them all before it has its name. */
+void replace_file(const char *dest, const struct replacement *with);
+
+/* Makes `dest` a symbolic or a hard link to `target`. */
+void replace_with_link(const char *dest, const char *target, bool hard);
+
+#endif

@@ -1,0 +1,60 @@
+"""Two ways to run a module, with one interface: the stub's native one, and Ansible's real one."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from support import tools
+
+BASE_ENV = {"PATH": tools.SYSTEM_PATH, "LC_ALL": "C.UTF-8"}
+
+
+class Native:
+    def __init__(self, stub, cwd):
+        self.stub, self.cwd = stub, cwd
+
+    def start(self, module, args, env=None, prefix=(), **popen):
+        process = subprocess.Popen(
+            [*prefix, *self.stub, "--module", module], cwd=self.cwd, text=True,
+            env={**BASE_ENV, **tools.PASSED_ON, **(env or {})},
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **popen)
+        with process.stdin:
+            json.dump({"ANSIBLE_MODULE_ARGS": args}, process.stdin)
+        process.stdin = None
+        return process
+
+    @staticmethod
+    def finish(process):
+        try:
+            stdout, stderr = process.communicate(timeout=120)
+        finally:
+            process.kill()
+        assert stderr == "" and stdout.isascii() and stdout.count("\n") == 1, (stdout, stderr)
+        result = json.loads(stdout)
+        assert process.returncode == (1 if result.get("failed") else 0), result
+        return result
+
+    def run(self, module, args, env=None, **options):
+        return self.finish(self.start(module, args, env, **options))
+
+
+class Real:
+    def __init__(self, cwd, prefix=()):
+        self.cwd = cwd
+        self.process = subprocess.Popen(
+            [*prefix, tools.SYSTEM_PYTHON, "-I", "-B", Path(__file__).with_name("oracle.py"),
+             tools.ansible_root()],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=BASE_ENV)
+        self.version = self.process.stdout.readline().strip()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.process.communicate(timeout=60)
+
+    def run(self, module, args, env=None):
+        request = {"module": module, "args": args, "cwd": str(self.cwd),
+                   "env": {**BASE_ENV, **(env or {})}}
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return json.loads(json.loads(self.process.stdout.readline()))
