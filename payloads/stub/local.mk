@@ -54,11 +54,12 @@ STUB_BASE_FILES = \
 	src/base/text.c \
 	src/base/zip.c
 
-EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
+EXTRA_DIST += build-aux/stub-sdk payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
 
 STUB = stubs/modball-stub-$(STUB_ARCH)
 STUB_LIBS = -ljansson -lmd -lz -lm
 STUB_TRIM = -ffunction-sections -fdata-sections
+STUB_LINK = -static -s -Wl,--gc-sections
 STUB_MAKE = $(MAKE) --no-print-directory -f $(srcdir)/payloads/stub/stub.mk srcdir='$(srcdir)' \
 	verbose=$$($(AM_V_P) && echo yes) \
 	sources='$(STUB_FILES) $(NATIVE_FILES) $(STUB_BASE_FILES)' \
@@ -70,18 +71,61 @@ STUB_MAKE = $(MAKE) --no-print-directory -f $(srcdir)/payloads/stub/stub.mk srcd
 STUB_SANITIZERS = $(filter -fsanitize% -fno-sanitize%,$(CC) $(CFLAGS) $(LDFLAGS))
 STUB_SYSTEM_CC = $(filter-out $(STUB_SANITIZERS),$(CC) $(CPPFLAGS) $(CFLAGS))
 
-all-local: $(STUB) $(if $(STUB_SANITIZERS),stubs/sanitized/modball-stub-$(STUB_ARCH))
+# `make stubs`. STUB_CC_ARCH=COMMAND replaces the compiler that stub-sdk would provide.
+STUB_ARCHES = x86_64 aarch64 armv7 mipsel s390x
+STUB_SDK = stub-sdk
+STUB_MUSL_FLAGS = -Oz -fno-asynchronous-unwind-tables -fno-unwind-tables $(STUB_TRIM)
+STUB_MUSL_MAKE = $(STUB_MAKE) output=stubs/objects/$*/stub objdir=stubs/objects/$* \
+	libraries='$(STUB_SDK)/src' ldflags='$(STUB_LINK) -lm'
+STUB_MUSL_PLACE = cmp -s stubs/objects/$*/stub stubs/modball-stub-$* || \
+	$(INSTALL) stubs/objects/$*/stub stubs/modball-stub-$*
 
-$(STUB): stub-always
-	+@$(STUB_MAKE) output=$@ objdir=stubs/objects/system \
+# A musl stub leaves a note of its compiler, with which plain `make` then keeps it up to date.
+STUB_MUSL_BUILT = $(patsubst stubs/objects/%/compiler,%,$(wildcard stubs/objects/*/compiler))
+STUB_FOREIGN_BUILT = $(filter-out $(STUB_ARCH),$(STUB_MUSL_BUILT))
+
+all-local: $(STUB) $(STUB_FOREIGN_BUILT:%=refresh-stub-%) \
+	$(if $(STUB_SANITIZERS),stubs/sanitized/modball-stub-$(STUB_ARCH))
+
+$(STUB): $(if $(filter $(STUB_ARCH),$(STUB_MUSL_BUILT)),refresh-stub-$(STUB_ARCH),system-stub)
+	@:
+
+system-stub: stub-always
+	+@$(STUB_MAKE) output=$(STUB) objdir=stubs/objects/system \
 	    compiler='$(STUB_SYSTEM_CC) $(STUB_TRIM)' \
-	    ldflags='$(filter-out $(STUB_SANITIZERS),$(LDFLAGS)) -static -s -Wl,--gc-sections $(STUB_LIBS)'
+	    ldflags='$(filter-out $(STUB_SANITIZERS),$(LDFLAGS)) $(STUB_LINK) $(STUB_LIBS)'
 
 stubs/sanitized/modball-stub-$(STUB_ARCH): stub-always
 	+@$(STUB_MAKE) output=$@ objdir=stubs/objects/sanitized \
 	    compiler='$(CC) $(CPPFLAGS) $(CFLAGS)' ldflags='$(LDFLAGS) $(STUB_LIBS)'
 
+stubs: $(STUB_ARCHES:%=musl-stub-%)
+
+fetch-stub-sdk: stub-always
+	@$(srcdir)/build-aux/stub-sdk '$(STUB_SDK)' \
+	    $(foreach arch,$(STUB_ARCHES),$(if $(STUB_CC_$(arch)),,$(arch)))
+
+musl-stub-%: fetch-stub-sdk
+	+@compiler='$(or $(STUB_CC_$*),$(STUB_SDK)/$*/cc) $(STUB_MUSL_FLAGS)'; \
+	echo "$$compiler" | cmp -s - stubs/objects/$*/compiler || rm -rf stubs/objects/$*; \
+	$(STUB_MUSL_MAKE) compiler="$$compiler" && echo "$$compiler" >stubs/objects/$*/compiler
+	@$(STUB_MUSL_PLACE)
+
+refresh-stub-%: stub-always
+	+@$(STUB_MUSL_MAKE) compiler="$$(cat stubs/objects/$*/compiler)"
+	@$(STUB_MUSL_PLACE)
+
 if CONTROLLER
+# The tests that need only a stub, on each of STUB_ARCHES; foreign ones run under qemu-user.
+STUB_TESTS = test_runner*.py test_stub_payloads.py test_native*.py
+
+check-stubs: stubs payloads/python/main.py
+	set -e; for arch in $(STUB_ARCHES); do \
+	    echo "Testing the $$arch stub"; \
+	    MODBALL_TEST_STUB=$$arch $(RUN_TESTS) -k 'stub or native' \
+	        $(subst $(srcdir)/,,$(wildcard $(STUB_TESTS:%=$(srcdir)/tests/e2e/%))); \
+	done
+
 # The controller knows the native modules without starting a stub.
 BUILT_SOURCES += stubs/native.json.inc
 
@@ -99,5 +143,8 @@ uninstall-local:
 
 clean-local:
 	rm -rf stubs
+
+distclean-local:
+	rm -rf stub-sdk
 
 stub-always:
