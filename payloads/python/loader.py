@@ -14,7 +14,7 @@ def take(count):
     # type: (int) -> bytes
     data = b""
     while len(data) < count:
-        select.select([0], [], [])
+        select.select([0], [], [], 600)[0] or sys.exit(1)
         data += os.read(0, count - len(data)) or sys.exit(1)
     return data
 

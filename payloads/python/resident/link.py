@@ -15,6 +15,7 @@ FRAME_HEADER = struct.Struct(">cL")
 MAX_BODY = 1 << 20
 MAX_BACKLOG = 1 << 18
 DIGEST_SIZE = 32
+HELLO_SECONDS = 600
 
 
 class Hangup(Exception):
@@ -77,7 +78,7 @@ class Link(Outlet):
             self.watched.append(self.output)  # it turns readable once its reader has gone
         self.inbound, self.outbound = bytearray(), bytearray()
         self.chunks = {}  # type: Dict[bytes, List[bytes]]
-        self.heartbeat, self.heard = 0, clock()
+        self.heartbeat, self.heard = HELLO_SECONDS, clock()
         self.cancel = False
 
     def restore_stdio(self):

@@ -8,7 +8,7 @@ from payload.python_module import ANSIBLE_LOADER, BASIC
 from resident.compiled import relocate
 
 if MYPY:
-    from typing import Any, Callable, Dict, List, Optional, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Set, Tuple
     from payload.archive import Archive
     from resident.compiled import CodeStore
 
@@ -21,7 +21,7 @@ INERT_MODULES = frozenset("""
     ast base64 bz2 calendar codecs configparser copy csv ctypes datetime decimal difflib email
     email.mime.application email.mime.multipart email.mime.nonmultipart email.parser email.policy
     email.utils filecmp fnmatch getpass glob gzip hmac http.client ipaddress lzma math mimetypes
-    netrc operator pathlib pty queue socket string struct tarfile termios textwrap typing
+    netrc operator pathlib pty queue socket ssl string struct tarfile termios textwrap typing
     urllib.error urllib.parse urllib.request xml.etree.ElementTree zipfile""".split())
 
 
@@ -49,6 +49,7 @@ class WarmImporter(Importer):
         self.usable = True
         self.loaded = {}  # type: Dict[str, Any]
         self.imported = []  # type: List[str]
+        self.ahead = set()  # type: Set[Tuple[str, int]]
         self.pins = []  # type: List[Tuple[Dict[str, Any], str, Callable[[str], Any], str]]
 
     def get_code(self, name):
@@ -111,7 +112,8 @@ class WarmImporter(Importer):
             code = self.store.get(self.payload, member)  # type: ignore
         except (Failure, Exception):
             return  # the task will report it, if it does import this
-        for name in INERT_MODULES.intersection(code.co_names).difference(sys.modules):
+        names = [name.rpartition("six.moves.")[2] for name in code.co_names]
+        for name in INERT_MODULES.intersection(names).difference(sys.modules):
             try:
                 import_module(name)
             except Exception:
@@ -124,15 +126,20 @@ class WarmImporter(Importer):
         if self.core is not None and self.usable:
             self.move_to(archive.path)
         self.payload = archive
-        again = [member for member, entry in archive.members.items()
-                 if member.endswith(".py") and member not in self.loaded and member != "__main__.py"
-                 and self.store.note(archive, member, offered.get(member))
-                 and entry[3] <= MAX_COMPILED_AHEAD]
+        again = []
+        for member, (_, crc, _, size, _, _) in archive.members.items():
+            if member in self.loaded or not member.endswith(".py") or member == "__main__.py":
+                continue
+            if not self.store.note(archive, member, offered.get(member)):
+                self.ahead.discard((member, crc))
+            elif (member, crc) not in self.ahead and size <= MAX_COMPILED_AHEAD:
+                again.append((member, crc))
         if self.core is None:
             self.import_core(manifest["core"])
-        for member in again:
+        for member, crc in again:
             if self.usable and member not in self.loaded and proceed():
                 self.compile_ahead(member)
+                self.ahead.add((member, crc))
 
     def move_to(self, root):
         # type: (str) -> None
