@@ -6,8 +6,12 @@
 #ifndef MB_HOST_ENGINE_H
 #define MB_HOST_ENGINE_H
 
+#include "base/file.h"
 #include "base/json.h"
 #include "transport/transport.h"
+
+struct mb_bundle;
+struct mb_stubs;
 
 enum mb_become_method {
     MB_BECOME_NONE,
@@ -34,5 +38,114 @@ struct mb_target {
     const char *remote_tmp;
     unsigned heartbeat; /* seconds of silence that end a link */
 };
+
+/* The runner that a job was given to, as it described itself. */
+struct mb_runner {
+    bool is_stub;
+    bool inflates;
+    const char *python; /* the interpreter's path; NULL for the stub */
+};
+
+/* A file to put beside the payload: the one at `path`, which is streamed, or else `content`. */
+struct mb_upload {
+    const char *name;
+    const char *path;
+    const struct mb_buf *content;
+    unsigned mode;
+};
+
+enum mb_job_kind {
+    MB_JOB_RUN,    /* run a payload */
+    MB_JOB_GET,    /* download `path` */
+    MB_JOB_STATUS, /* look at the async job `id` */
+    MB_JOB_CLEAN,  /* remove what was kept */
+    MB_JOB_RAW,    /* run `command` in a shell, with no runner */
+};
+
+/* Which runner a job wants when the target leaves the choice open. */
+enum mb_preference {
+    MB_PREFER_PYTHON,
+    MB_PREFER_STUB,
+    MB_NEED_PYTHON,
+    MB_NEED_STUB,
+    MB_PREFER_OPEN, /* whichever has a link already */
+};
+
+/* What became of a job. Borrowed for the length of the callback. */
+struct mb_outcome {
+    /* Why the job did not run to its own end, or NULL. Output may be there all the same. */
+    const struct mb_error *error;
+    bool timed_out;
+    int rc; /* the exit status, or minus the signal */
+    struct mb_buf out, err;
+    const char *runner;   /* "python", "stub" or "shell"; NULL if none was reached */
+    const char *kept;     /* the payload's path, if it was kept */
+    const char *root;     /* the temp root in use, or NULL */
+    const json_t *report; /* the runner's done frame, or NULL. It is the host's word. */
+};
+
+struct mb_job_events {
+    /* For MB_JOB_RUN, once the runner and the task directory are known: returns the code to run,
+     * borrowed, and fills in `args`. */
+    struct mb_bundle *(*prepare)(void *owner, const struct mb_runner *runner, const char *dir,
+                                 struct mb_buf *args, struct mb_error *err);
+    /* For MB_JOB_GET, the file's bytes. A failure ends the job. */
+    int (*download)(void *owner, const char *data, size_t len, struct mb_error *err);
+    /* With `live`, output as it comes. */
+    void (*output)(void *owner, bool is_stderr, const char *data, size_t len);
+    void (*done)(void *owner, const struct mb_outcome *outcome);
+};
+
+/* Everything that a job points to is borrowed until it is done. */
+struct mb_job {
+    enum mb_job_kind kind;
+    const struct mb_target *target;
+    const struct mb_job_events *events;
+    void *owner;
+    enum mb_preference preference;
+    const char *python_min; /* "3.9"; NULL for any */
+    json_t *environment;    /* names and strings, or NULL */
+    unsigned timeout;       /* seconds; 0 for none */
+    size_t max_output;
+    bool live;
+
+    const char *name; /* of the module, for the payload's file name */
+    const struct mb_upload *uploads;
+    size_t upload_count;
+    bool needs_exec;  /* a binary must run from the task directory */
+    bool secret_args; /* keep the arguments out of the payload */
+    bool keep;
+    char id[MB_TOKEN_SIZE]; /* set to run as an async job, whose limit is then `timeout` */
+    bool collect;           /* MB_JOB_STATUS: remove the result once it is read */
+
+    const char *path;
+    const char *command, *shell;
+};
+
+struct mb_engine;
+
+/* All borrowed. `log` and `prompter` may be NULL. */
+struct mb_engine_settings {
+    uv_loop_t *loop;
+    const struct mb_log *log;
+    const struct mb_prompter *prompter;
+    struct mb_stubs *stubs;
+    bool remote_cache;
+    bool raise_file_limit; /* the limit belongs to the whole process, so this is the caller's say */
+};
+
+struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struct mb_error *err);
+
+/* Copies `job`. Unless this fails, its `done` is called once. */
+int mb_engine_submit(struct mb_engine *engine, const struct mb_job *job, struct mb_error *err);
+
+/* Cuts every job short, and fails those submitted later. */
+void mb_engine_cancel(struct mb_engine *engine);
+
+/* Closes the idle links of the host of this name. */
+void mb_engine_release(struct mb_engine *engine, const char *name);
+
+/* Cancels what is left, and runs the loop until it is dry. Call it from outside the loop. */
+void mb_engine_free(struct mb_engine *engine);
 
 #endif

@@ -1,0 +1,23 @@
+EMBEDDED += \
+	payloads/shell/common.sh \
+	payloads/shell/python.sh \
+	payloads/shell/raw.sh \
+	payloads/shell/stub.sh
+
+libcore_la_SOURCES += \
+	src/host/become.c \
+	src/host/become.h \
+	src/host/bootstrap.c \
+	src/host/engine.c \
+	src/host/engine.h \
+	src/host/link.c \
+	src/host/link.h \
+	src/host/raw.c \
+	src/host/reply.c \
+	src/host/request.c \
+	src/host/script.c \
+	src/host/script.h \
+	src/host/shell.c \
+	src/host/shell.h \
+	src/host/target.c \
+	src/host/target.h

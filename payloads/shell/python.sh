@@ -1,0 +1,30 @@
+# shellcheck shell=sh
+
+# try_python COMMAND...: does not return if this Python could start the runner.
+try_python() {
+    say trying "$*"
+    "$@" -c "${loader:?}" "${mark:?}" "${oldest:?}"
+    status=$?
+    [ "$status" -ne 0 ] || exit 0
+    say gave-up "$status"
+}
+
+# use_python COMMAND...: the interpreter that the user chose.
+use_python() {
+    try_python "$@"
+    say no-python
+    exit 1
+}
+
+# The system's own Python comes first, since it has the bindings of the package manager.
+discover_python() {
+    for candidate in /usr/bin/python3 /usr/libexec/platform-python python3 python3.14 python3.13 \
+        python3.12 python3.11 python3.10 python3.9 python3.8 python3.7 python3.6 python2.7 \
+        python2 python; do
+        if command -v "$candidate" >/dev/null 2>&1; then
+            try_python "$candidate"
+        fi
+    done
+    say no-python
+    exit 1
+}

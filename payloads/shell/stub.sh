@@ -1,0 +1,96 @@
+# shellcheck shell=sh
+
+# uname calls both byte orders of MIPS "mips". Byte six of an ELF file tells them apart.
+describe_machine() {
+    machine=$(uname -sm 2>&1)
+    case $machine in
+    *' mips' | *' mips64')
+        case $(head -c 6 /bin/sh) in
+        *"$(printf '\002')") machine="$machine big" ;;
+        esac
+        ;;
+    esac
+    say machine "$machine"
+}
+
+# place_in ROOT: makes the empty, executable $file there, or reports why not.
+place_in() {
+    file=$1/modball-stub-${mark:?}
+    # Running the empty file is the one test for noexec that works in every shell.
+    if why=$({
+        umask 077
+        set -C
+        { [ -d "$1" ] || mkdir -p "$1"; } && true >"$file" && chmod 700 "$file" || exit 1
+        "$file" 2>/dev/null || { echo "it is mounted noexec" && exit 1; }
+    } 2>&1); then
+        return 0
+    fi
+    discard
+    say refused "$1: ${why##*: }"
+    return 1
+}
+
+discard() {
+    [ ! -e "${file-}" ] || rm -f "$file"
+}
+
+# receive SIZE: fills $file from stdin. Under sudo's I/O logging stdin may be non-blocking, and
+# then head stops early.
+receive() {
+    say send
+    left=$1
+    while [ "$left" -gt 0 ]; do
+        why=$(LC_ALL=C head -c "$left" 2>&1 >>"$file")
+        left=$(($1 - $(wc -c <"$file")))
+        case $left:$why in
+        0:* | *'temporarily unavailable' | *'Try again') ;;
+        *)
+            why=${why##*: }
+            say failed "cannot write $file: ${why:-the upload ended early}"
+            exit 1
+            ;;
+        esac
+    done
+}
+
+# is_private DIR: nobody else can have put a file there. Every shell that we meet has -O.
+is_private() {
+    # shellcheck disable=SC3067
+    [ -d "$1" ] && [ ! -L "$1" ] && [ -O "$1" ]
+}
+
+# run_cached DIR DIGEST: does not return if the cache holds this very stub.
+run_cached() {
+    is_private "$1" && [ -x "$1/stub-$2" ] || return 0
+    case $(sha256sum 2>/dev/null <"$1/stub-$2") in
+    "$2 "*) exec "$1/stub-$2" --runner "$mark" ;;
+    esac
+}
+
+# store DIR DIGEST: the cache holds one stub. The link appears whole or not at all.
+store() {
+    [ -d "$1" ] || mkdir -m 700 "$1"
+    is_private "$1" && rm -f "$1"/stub-* && ln "$file" "$1/stub-$2"
+}
+
+# start_stub SIZE DIGEST ROOT...: DIGEST is empty unless the stub may be cached.
+start_stub() {
+    size=$1 digest=$2
+    shift 2
+    # dash and ash skip the EXIT trap when a signal kills them. XFSZ is caught so that a write
+    # past a file size limit is reported.
+    trap discard EXIT
+    trap 'exit 1' HUP INT PIPE TERM
+    trap '' XFSZ
+    for root; do
+        [ -z "$digest" ] || run_cached "$root/modball-cache" "$digest"
+        place_in "$root" || continue
+        receive "$size"
+        [ -z "$digest" ] || store "$root/modball-cache" "$digest" 2>/dev/null
+        trap - XFSZ
+        "$file" --runner "$mark" --unlink
+        exit
+    done
+    say no-root
+    exit 1
+}

@@ -1,0 +1,117 @@
+#include "host/become.h"
+
+#include "base/shell.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+#define DEFAULT_TIMEOUT 30
+
+/* sudo-rs wraps this in words of its own, so it is looked for anywhere in the output. */
+#define SUDO_PROMPT "password-%s:"
+
+const char *mb_become_name(const struct mb_become *become)
+{
+    return become->method == MB_BECOME_SUDO ? "sudo"
+           : become->method == MB_BECOME_SU ? "su"
+                                            : "doas";
+}
+
+const char *mb_become_user(const struct mb_become *become)
+{
+    return become->user ? become->user : "root";
+}
+
+unsigned mb_become_timeout(const struct mb_become *become)
+{
+    return become->timeout ? become->timeout : DEFAULT_TIMEOUT;
+}
+
+static void add_word(struct mb_buf *out, const char *word)
+{
+    mb_buf_add_char(out, ' ');
+    mb_shell_quote(out, word);
+}
+
+/* Whether to prompt is for us to say. Ansible's usual flags for sudo, -H -S -n, say never. */
+static int add_flags(struct mb_buf *out, const struct mb_become *become, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv flags = {0};
+
+    if (become->flags && mb_shell_split(become->flags, false, &flags, err) < 0)
+        return mb_fail_within(err, "become_flags");
+    for (size_t i = 0; i < flags.count; i++)
+        if (!mb_streq(flags.items[i], "-n") && !mb_streq(flags.items[i], "--non-interactive"))
+            add_word(out, flags.items[i]);
+    return 0;
+}
+
+static int add_program(struct mb_buf *out, const struct mb_become *become, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv words = {0};
+    const char *program = become->executable ? become->executable : mb_become_name(become);
+
+    if (mb_shell_split(program, false, &words, err) < 0)
+        return mb_fail_within(err, "become_exe");
+    if (words.count == 0)
+        return mb_fail(err, MB_ERR_INPUT, "become_exe is empty");
+    for (size_t i = 0; i < words.count; i++)
+        add_word(out, words.items[i]);
+    return add_flags(out, become, err);
+}
+
+int mb_become_command(struct mb_buf *out, const struct mb_become *become, const char *mark,
+                      const char *script, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf shell = {0};
+    const char *user = mb_become_user(become);
+
+    if (user[0] == '-')
+        return mb_fail(err, MB_ERR_INPUT, "the become user '%s' is not a user's name", user);
+    if (add_program(out, become, err) < 0)
+        return -1;
+    mb_buf_add_str(&shell, "/bin/sh -c");
+    add_word(&shell, script);
+
+    if (become->method == MB_BECOME_SU) {
+        add_word(out, user);
+        add_word(out, "-c");
+        add_word(out, mb_buf_str(&shell));
+    } else {
+        if (become->method == MB_BECOME_SUDO)
+            mb_buf_printf(out, " -H -S -p " SUDO_PROMPT, mark);
+        mb_buf_add_str(out, become->password ? " -u" : " -n -u");
+        add_word(out, user);
+        mb_buf_printf(out, " %s", mb_buf_str(&shell));
+    }
+    return shell.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
+}
+
+bool mb_become_needs_terminal(const struct mb_become *become)
+{
+    return become->method == MB_BECOME_DOAS && become->password;
+}
+
+bool mb_become_is_asking(const struct mb_become *become, const char *mark, const char *said)
+{
+    char prompt[sizeof SUDO_PROMPT + MB_TOKEN_SIZE];
+
+    /* The others word their own prompt, in any language: an unfinished line that ends in a colon.
+     */
+    if (become->method != MB_BECOME_SUDO)
+        return mb_ends_with(said, ": ") || mb_ends_with(said, ":") || mb_ends_with(said, "： ") ||
+               mb_ends_with(said, "：");
+    snprintf(prompt, sizeof prompt, SUDO_PROMPT, mark);
+    return strstr(said, prompt) != NULL;
+}
+
+bool mb_become_missed_terminal(const char *said)
+{
+    return strstr(said, "tty") || strstr(said, "terminal");
+}
+
+bool mb_become_missed_password(const char *said)
+{
+    return strstr(said, "password is required") || strcasestr(said, "authentication required") ||
+           strstr(said, "authentication is required") || strstr(said, "Authorization required");
+}

@@ -1,0 +1,310 @@
+/* The controller's side of payloads/shell/python.sh and stub.sh, and the runner's greeting. */
+#include "host/link.h"
+
+#include "base/text.h"
+#include "host/script.h"
+
+#include <limits.h>
+
+#define MAX_REFUSALS (2 * MB_KIB)
+
+static const unsigned char runner_py[] = {
+#include "payloads/python/runner.py.inc"
+};
+
+static int open_shell(struct mb_link *link, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf script = {0};
+
+    if (link->bootstrap.for_stub)
+        mb_script_describe_machine(&script);
+    else if (mb_script_python(&script, mb_target_python(link->target),
+                              link->request->job.python_min, err) < 0)
+        return -1;
+    if (mb_buf_check(&script, err) < 0)
+        return -1;
+    return mb_link_open_shell(link, &mb_link_events, script.data, err);
+}
+
+int mb_bootstrap_start(struct mb_link *link, struct mb_error *err)
+{
+    enum mb_preference wish = link->preference;
+
+    if (wish != MB_NEED_STUB && mb_target_python(link->target))
+        wish = MB_NEED_PYTHON;
+    else if (mb_streq(link->target->interpreter, "stub"))
+        wish = MB_NEED_STUB;
+    link->bootstrap.for_stub = wish == MB_PREFER_STUB || wish == MB_NEED_STUB;
+    link->bootstrap.may_switch = wish != MB_NEED_PYTHON && wish != MB_NEED_STUB;
+    return open_shell(link, err);
+}
+
+static void note_refusal(struct mb_link *link, const char *what, const char *why)
+{
+    struct mb_buf *refusals = &link->bootstrap.refusals;
+
+    if (refusals->len < MAX_REFUSALS)
+        mb_buf_printf(refusals, "%s%s%s%s", refusals->len ? "; " : "", what, *why ? ": " : "", why);
+}
+
+/* This kind of runner cannot be had, for the reason in `err`. The other kind gets a new shell,
+ * since the old one must not go back to reading commands. */
+static int switch_runner(struct mb_link *link, struct mb_error *err)
+{
+    struct mb_bootstrap *bootstrap = &link->bootstrap;
+
+    if (bootstrap->first_failure)
+        return mb_fail_within(err, "%s; and", bootstrap->first_failure);
+    if (!bootstrap->may_switch)
+        return -1;
+    mb_link_trace(link, "%s; trying %s", err->message, bootstrap->for_stub ? "Python" : "the stub");
+    if (!(bootstrap->first_failure = strdup(err->message)))
+        return mb_fail_memory(err);
+    bootstrap->for_stub = !bootstrap->for_stub;
+    mb_buf_truncate(&bootstrap->refusals, 0);
+    link->stub = NULL;
+    return open_shell(link, err);
+}
+
+/* Noise is the user's own doing, so it is mentioned, once, and otherwise left alone. */
+static void mention_noise(struct mb_link *link)
+{
+    const char *noise = mb_shell_noise(link->shell);
+
+    if (*noise)
+        mb_link_trace(link, "ignoring what the host printed by itself: %s", noise);
+    mb_shell_forget_noise(link->shell);
+}
+
+static int on_trying(struct mb_link *link, const char *command, struct mb_error *err)
+{
+    mb_buf_truncate(&link->bootstrap.candidate, 0);
+    mb_buf_add_str(&link->bootstrap.candidate, command);
+    link->bootstrap.explained = false;
+    return mb_buf_check(&link->bootstrap.candidate, err);
+}
+
+static int on_unfit(struct mb_link *link, const char *why, struct mb_error *err)
+{
+    note_refusal(link, mb_buf_str(&link->bootstrap.candidate), why);
+    link->bootstrap.explained = true;
+    return mb_buf_check(&link->bootstrap.refusals, err);
+}
+
+static int on_gave_up(struct mb_link *link, const char *status, struct mb_error *err)
+{
+    mb_auto_free char *failed = mb_format("it exited with status %s", status);
+
+    if (link->bootstrap.explained)
+        return 0;
+    if (!failed)
+        return mb_fail_memory(err);
+    return on_unfit(link,
+                    mb_streq(status, "127")   ? "not found"
+                    : mb_streq(status, "126") ? "it cannot be executed"
+                                              : failed,
+                    err);
+}
+
+static int on_no_python(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    const char *tried = mb_buf_str(&link->bootstrap.refusals), *said = mb_shell_noise(link->shell);
+
+    (void)rest;
+    if (mb_target_python(link->target))
+        return mb_fail(err, MB_ERR_HOST,
+                       "cannot use the interpreter %s%s%s%s; correct --interpreter or "
+                       "ansible_python_interpreter",
+                       tried, *said ? " (" : "", said, *said ? ")" : "");
+    mb_fail(err, MB_ERR_HOST, "the host has no usable Python (%s)", *tried ? tried : "none found");
+    if (!link->bootstrap.may_switch)
+        return mb_fail(err, MB_ERR_HOST,
+                       "%s, and the stub has no native module for this task; install Python, or "
+                       "name one with --interpreter",
+                       err->message);
+    return switch_runner(link, err);
+}
+
+static int greet(struct mb_link *link, struct mb_buf *out, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv roots = {0};
+
+    mb_target_roots(link->target, &roots);
+    json_auto_t *hello = json_pack("{s:i, s:o, s:I, s:b}", "version", MB_PROTOCOL_VERSION, "roots",
+                                   mb_json_from_strv(&roots), "heartbeat",
+                                   (json_int_t)mb_target_heartbeat(link->target), "cache",
+                                   link->engine->settings.remote_cache);
+    if (mb_frame_add_json(out, MB_FRAME_HELLO, hello, err) < 0)
+        return -1;
+    mention_noise(link);
+    mb_shell_hand_over(link->shell);
+    link->state = MB_LINK_GREETING;
+    mb_link_send(link, out);
+    return 0;
+}
+
+static int on_python(struct mb_link *link, const char *magic, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf out = {0};
+
+    (void)magic;
+    mb_buf_printf(&out, "source %zu\n", sizeof runner_py - 1);
+    mb_buf_add(&out, runner_py, sizeof runner_py - 1);
+    return greet(link, &out, err);
+}
+
+/* `machine` is the output of uname -sm, followed by "big" on a big-endian MIPS. */
+static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv words = {0};
+
+    mb_strv_split(&words, machine, " ");
+    if (words.count == 2 || (words.count == 3 && mb_streq(words.items[2], "big")))
+        return mb_stubs_for_host(link->engine->settings.stubs, words.items[0], words.items[1],
+                                 words.count == 3, err);
+    mb_fail(err, MB_ERR_HOST, "cannot tell the host's CPU: uname gave '%.200s'", machine);
+    return NULL;
+}
+
+static int on_machine(struct mb_link *link, const char *machine, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf script = {0};
+    mb_auto_strv struct mb_strv roots = {0};
+
+    if (!(link->stub = stub_for(link, machine, err))) {
+        err->code = MB_ERR_HOST;
+        return switch_runner(link, err);
+    }
+    mb_target_roots(link->target, &roots);
+    mb_script_start_stub(&script, link->stub->image.len,
+                         link->engine->settings.remote_cache ? mb_stub_digest(link->stub) : NULL,
+                         &roots);
+    mb_link_send(link, &script);
+    return 0;
+}
+
+static int on_refused(struct mb_link *link, const char *root_and_why, struct mb_error *err)
+{
+    note_refusal(link, root_and_why, "");
+    return mb_buf_check(&link->bootstrap.refusals, err);
+}
+
+static int on_no_root(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    (void)rest;
+    mb_fail(err, MB_ERR_HOST,
+            "no temp directory can hold and run the stub (%s); name one with --remote-tmp",
+            mb_buf_str(&link->bootstrap.refusals));
+    return switch_runner(link, err);
+}
+
+void mb_bootstrap_drained(struct mb_link *link)
+{
+    struct mb_bootstrap *bootstrap = &link->bootstrap;
+
+    while (bootstrap->unsent && link->shell && mb_shell_backlog(link->shell) < MB_PIECE) {
+        const struct mb_buf *image = &link->stub->image;
+        size_t len = bootstrap->unsent < MB_PIECE ? bootstrap->unsent : MB_PIECE;
+        mb_shell_write(link->shell, image->data + image->len - bootstrap->unsent, len);
+        bootstrap->unsent -= len;
+        link->silent_beats = 0;
+    }
+}
+
+static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    (void)rest;
+    if (!link->stub || link->bootstrap.sending)
+        return mb_fail(err, MB_ERR_HOST, "the host asked for the stub out of turn");
+    mb_link_trace(link, "PUT the stub (%zu bytes)", link->stub->image.len);
+    link->bootstrap.sending = true;
+    link->bootstrap.unsent = link->stub->image.len;
+    mb_bootstrap_drained(link);
+    return 0;
+}
+
+static int on_failed(struct mb_link *link, const char *why, struct mb_error *err)
+{
+    (void)link;
+    return mb_fail(err, MB_ERR_HOST, "cannot upload the stub: %s", why);
+}
+
+static int on_stub(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf out = {0};
+
+    (void)rest;
+    if (!link->stub || link->bootstrap.unsent)
+        return mb_fail(err, MB_ERR_HOST, "the host announced a stub that it was not sent");
+    if (!link->bootstrap.sending)
+        mb_link_trace(link, "the host has the stub in its cache");
+    return greet(link, &out, err);
+}
+
+int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
+                      struct mb_error *err)
+{
+    static const struct {
+        const char *word;
+        bool for_stub;
+        int (*handle)(struct mb_link *link, const char *rest, struct mb_error *err);
+    } markers[] = {
+        {"trying", false, on_trying},   {"unfit", false, on_unfit},
+        {"gave-up", false, on_gave_up}, {"no-python", false, on_no_python},
+        {"python", false, on_python},   {"machine", true, on_machine},
+        {"refused", true, on_refused},  {"no-root", true, on_no_root},
+        {"send", true, on_send},        {"failed", true, on_failed},
+        {"stub", true, on_stub},
+    };
+
+    /* Once the upload has begun, it can only succeed or fail. */
+    if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "failed"))
+        for (size_t i = 0; i < MB_COUNT(markers); i++)
+            if (mb_streq(word, markers[i].word) && markers[i].for_stub == link->bootstrap.for_stub)
+                return markers[i].handle(link, rest, err);
+    return mb_fail(err, MB_ERR_HOST, "the host's shell said '%s' out of turn", word);
+}
+
+/* A member of the greeting that is a sane absolute path, or NULL. */
+static const char *path_in(const json_t *ready, const char *key)
+{
+    const char *path = mb_json_get_string(ready, key);
+    size_t len = json_string_length(json_object_get(ready, key));
+
+    return path && path[0] == '/' && len < PATH_MAX && strlen(path) == len ? path : NULL;
+}
+
+static int describe_python(struct mb_link *link, struct mb_error *err)
+{
+    const char *version = mb_json_get_string(link->ready, "python");
+
+    link->runner.inflates = json_is_true(json_object_get(link->ready, "inflate"));
+    link->runner.python = path_in(link->ready, "executable");
+    if (!link->runner.python)
+        link->runner.python = mb_buf_str(&link->bootstrap.candidate);
+    mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->runner.python,
+                  version ? version : "?",
+                  mb_target_python(link->target) ? "configured" : "discovered",
+                  mb_now_ms() - link->opened_ms);
+    return mb_python_head(&link->head, link->runner.python, err);
+}
+
+int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err)
+{
+    if (!(link->ready = mb_frame_object(frame, err)))
+        return -1;
+    if (!(link->chunks_held = json_object()))
+        return mb_fail_memory(err);
+    link->root = path_in(link->ready, "root");
+    link->exec_root = path_in(link->ready, "exec_root");
+    link->tag = mb_json_get_string(link->ready, "tag");
+    if (json_integer_value(json_object_get(link->ready, "version")) != MB_PROTOCOL_VERSION)
+        return mb_fail(err, MB_ERR_HOST, "the runner is of another release; rebuild the stubs");
+    if (!link->tag || strlen(link->tag) > 32 || link->tag[strspn(link->tag, "0123456789abcdef-")])
+        return mb_fail(err, MB_ERR_HOST, "the runner's greeting is damaged");
+    if (!link->stub)
+        return describe_python(link, err);
+    link->runner = (struct mb_runner){.is_stub = true, .inflates = true};
+    mb_link_trace(link, "INTERPRETER the stub, ready in %.1f ms", mb_now_ms() - link->opened_ms);
+    return 0;
+}

@@ -1,0 +1,111 @@
+/* The controller's side of payloads/shell/raw.sh. */
+#include "host/link.h"
+
+#include "host/script.h"
+
+#include <stdio.h>
+
+#define MARKER_SIZE (MB_TOKEN_SIZE + 16)
+
+/* Finds a whole marker line in what has arrived, searching no further back than `fresh` bytes. */
+static char *find_marker(const struct mb_link *link, const struct mb_buf *output, const char *word,
+                         size_t fresh, char **after)
+{
+    char marker[MARKER_SIZE];
+    int len = snprintf(marker, sizeof marker, "\n%s %s", mb_shell_mark(link->shell), word);
+    size_t from = output->len > fresh + 2 * MARKER_SIZE ? output->len - fresh - 2 * MARKER_SIZE : 0;
+    char *found =
+        output->len ? memmem(output->data + from, output->len - from, marker, (size_t)len) : NULL;
+
+    if (!found || !strchr(found + len, '\n'))
+        return NULL;
+    *after = found + len;
+    return found;
+}
+
+/* On stderr the first marker is still there, after any noise from the login. */
+static void drop_login_noise(struct mb_link *link)
+{
+    struct mb_buf *output = &link->request->outcome.err;
+    char *after;
+
+    if (find_marker(link, output, "begin", output->len, &after))
+        mb_buf_drop_front(output, (size_t)(after - output->data) + 1);
+}
+
+static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
+{
+    struct mb_link *link = owner;
+    struct mb_request *request = link->request;
+    struct mb_buf *output = is_stderr ? &request->outcome.err : &request->outcome.out;
+    char *end, *status;
+
+    if (request->complete[is_stderr])
+        return;
+    if (!mb_reply_collect(request, is_stderr, data, len)) {
+        mb_link_close(link);
+    } else if ((end = find_marker(link, output, "end ", len, &status))) {
+        request->outcome.rc = (int)(strtol(status, NULL, 10) & 0xff);
+        request->complete[is_stderr] = true;
+        mb_buf_truncate(output, (size_t)(end - output->data));
+        if (request->complete[0] && (request->complete[1] || mb_shell_on_terminal(link->shell))) {
+            drop_login_noise(link);
+            mb_link_trace(link, "EXIT %d (%.1f ms)", request->outcome.rc,
+                          mb_now_ms() - request->started_ms);
+            mb_link_close(link);
+        }
+    }
+}
+
+static void on_started(void *owner)
+{
+    struct mb_link *link = owner;
+    struct mb_request *request = link->request;
+
+    mb_link_trace(link, "EXEC a raw command (%zu bytes)", strlen(request->job.command));
+    request->outcome.runner = "shell";
+    request->under_way = true;
+    request->started_ms = mb_now_ms();
+    if (request->job.timeout)
+        mb_link_set_deadline(link, request->job.timeout);
+}
+
+static void on_line(void *owner, const char *word, const char *rest)
+{
+    struct mb_link *link = owner;
+
+    (void)rest;
+    if (mb_streq(word, "begin"))
+        mb_shell_hand_over(link->shell);
+}
+
+static void on_ended(void *owner, int status, const struct mb_error *failure)
+{
+    struct mb_link *link = owner;
+
+    drop_login_noise(link);
+    if (link->request->complete[0])
+        mb_link_close(link);
+    else if (failure)
+        mb_link_abort(link, failure);
+    else
+        mb_link_fail(link, MB_ERR_HOST, "the host's shell ended with status %d", status);
+}
+
+static const struct mb_shell_events raw_events = {
+    .started = on_started,
+    .line = on_line,
+    .data = on_data,
+    .ended = on_ended,
+};
+
+int mb_raw_start(struct mb_link *link, struct mb_error *err)
+{
+    struct mb_buf script = {0};
+    int status = mb_script_raw(&script, &link->request->job, err);
+
+    if (status == 0)
+        status = mb_link_open_shell(link, &raw_events, script.data, err);
+    mb_buf_wipe(&script);
+    return status;
+}

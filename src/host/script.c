@@ -1,0 +1,139 @@
+#include "host/script.h"
+
+#include "base/frame.h"
+#include "base/shell.h"
+#include "base/text.h"
+
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
+
+static const unsigned char common_sh[] = {
+#include "payloads/shell/common.sh.inc"
+};
+static const unsigned char python_sh[] = {
+#include "payloads/shell/python.sh.inc"
+};
+static const unsigned char stub_sh[] = {
+#include "payloads/shell/stub.sh.inc"
+};
+static const unsigned char raw_sh[] = {
+#include "payloads/shell/raw.sh.inc"
+};
+static const unsigned char loader_py[] = {
+#include "payloads/python/loader.py.inc"
+};
+
+/* Leaves out blank lines and whole-line comments: bash reads a pipe one byte at a time. */
+static void add_code(struct mb_buf *out, const unsigned char *file)
+{
+    for (const char *line = (const char *)file, *end; (end = strchr(line, '\n')); line = end + 1)
+        if (!strchr("#\n", line[strspn(line, " ")]))
+            mb_buf_add(out, line, (size_t)(end - line) + 1);
+}
+
+static void add_assignment(struct mb_buf *out, const char *name, const char *value)
+{
+    mb_buf_printf(out, "%s=", name);
+    mb_shell_quote(out, value);
+    mb_buf_add_char(out, '\n');
+}
+
+/* The length of the $NAME or ${NAME} at `text`, or 0. */
+static size_t variable_length(const char *text)
+{
+    if (text[0] != '$')
+        return 0;
+    size_t braced = text[1] == '{', name = strspn(text + 1 + braced, NAME_LETTERS);
+    bool valid = name && !strchr("0123456789", text[1 + braced]);
+    return valid && (!braced || text[2 + name] == '}') ? 1 + name + 2 * braced : 0;
+}
+
+/* Adds one word in which the shell expands a leading ~ and variables, and nothing else. As with the
+ * runners, the word is dropped if it starts with a variable that is not set. */
+static void add_path(struct mb_buf *out, const char *path)
+{
+    bool home = path[0] == '~' && (path[1] == '/' || !path[1]);
+    const char *name = home ? "HOME" : variable_length(path) ? path + 1 + (path[1] == '{') : NULL;
+
+    mb_buf_add_char(out, ' ');
+    if (name)
+        mb_buf_printf(out, "${%.*s:+", (int)strspn(name, NAME_LETTERS), name);
+    if (home)
+        mb_buf_add_str(out, "\"$HOME\"");
+    for (const char *at = path + home; *at;) {
+        size_t variable = variable_length(at), len = variable ? variable : 1 + strcspn(at + 1, "$");
+        mb_auto_free char *piece = strndup(at, len);
+        if (!piece)
+            out->failed = true;
+        else if (variable)
+            mb_buf_printf(out, "\"%s\"", piece);
+        else
+            mb_shell_quote(out, piece);
+        at += len;
+    }
+    mb_buf_add_str(out, name ? "}" : *path ? "" : "''");
+}
+
+int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
+                     struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf loader = {0};
+    mb_auto_strv struct mb_strv words = {0};
+
+    if (python && mb_shell_split(python, false, &words, err) < 0)
+        return mb_fail_within(err, "the interpreter '%s'", python);
+    add_code(&loader, loader_py);
+    add_code(out, python_sh);
+    add_assignment(out, "loader", mb_buf_str(&loader));
+    add_assignment(out, "oldest", oldest ? oldest : "2.7");
+    mb_buf_add_str(out, words.count ? "use_python" : "discover_python");
+    for (size_t i = 0; i < words.count; i++)
+        add_path(out, words.items[i]);
+    mb_buf_add_char(out, '\n');
+    return loader.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
+}
+
+void mb_script_describe_machine(struct mb_buf *out)
+{
+    add_code(out, stub_sh);
+    mb_buf_add_str(out, "describe_machine\n");
+}
+
+void mb_script_start_stub(struct mb_buf *out, size_t size, const unsigned char *digest,
+                          const struct mb_strv *roots)
+{
+    mb_buf_printf(out, "{ start_stub %zu '", size);
+    mb_add_hex(out, digest, digest ? MB_DIGEST_SIZE : 0);
+    mb_buf_add_char(out, '\'');
+    for (size_t i = 0; i < roots->count; i++)
+        add_path(out, roots->items[i]);
+    mb_buf_add_str(out, "; }\n");
+    out->failed |= roots->failed;
+}
+
+int mb_script_raw(struct mb_buf *out, const struct mb_job *job, struct mb_error *err)
+{
+    const char *name;
+    json_t *value;
+
+    add_code(out, raw_sh);
+    json_object_foreach(job->environment, name, value) {
+        if (name[strspn(name, NAME_LETTERS)] || strchr("0123456789", name[0]))
+            return mb_fail(err, MB_ERR_INPUT, "a shell cannot set a variable named '%s'", name);
+        mb_buf_add_str(out, "export ");
+        add_assignment(out, name, json_string_value(value));
+    }
+    mb_buf_add_str(out, "run_raw ");
+    mb_shell_quote(out, job->shell ? job->shell : "/bin/sh");
+    mb_buf_add_char(out, ' ');
+    mb_shell_quote(out, job->command);
+    mb_buf_add_char(out, '\n');
+    return mb_buf_check(out, err);
+}
+
+void mb_script_wrap(struct mb_buf *out, const char *mark, const char *script)
+{
+    mb_buf_add_str(out, "{\n");
+    add_assignment(out, "mark", mark);
+    add_code(out, common_sh);
+    mb_buf_printf(out, "%s}\n", script);
+}

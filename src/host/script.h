@@ -1,0 +1,25 @@
+/* The text that is sent to a host's shell: a file of payloads/shell, and the call that starts it.
+ * Each function adds to `out`. Whatever comes from the user is quoted.
+ */
+#ifndef MB_HOST_SCRIPT_H
+#define MB_HOST_SCRIPT_H
+
+#include "host/engine.h"
+
+/* Starts the Python runner under `python`, a command line, or under one that it discovers. */
+int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
+                     struct mb_error *err);
+
+/* Reports the CPU, then waits for the text of mb_script_start_stub(). */
+void mb_script_describe_machine(struct mb_buf *out);
+
+/* `digest` is NULL unless the stub may be cached. */
+void mb_script_start_stub(struct mb_buf *out, size_t size, const unsigned char *digest,
+                          const struct mb_strv *roots);
+
+int mb_script_raw(struct mb_buf *out, const struct mb_job *job, struct mb_error *err);
+
+/* The whole of what a new shell is sent: `script` as one command, which cannot run in part. */
+void mb_script_wrap(struct mb_buf *out, const char *mark, const char *script);
+
+#endif

@@ -1,0 +1,25 @@
+/* Copying and comparing targets, and the defaults that they leave open. */
+#ifndef MB_HOST_TARGET_H
+#define MB_HOST_TARGET_H
+
+#include "host/engine.h"
+
+/* A copy in one allocation, or NULL. mb_target_discard() wipes and frees it. */
+struct mb_target *mb_target_copy(const struct mb_target *target);
+void mb_target_discard(struct mb_target *copy);
+
+/* Whether one connection can serve both. */
+bool mb_same_login(const struct mb_target *a, const struct mb_target *b);
+
+/* Given the same login, whether one link can. */
+bool mb_same_link(const struct mb_target *a, const struct mb_target *b);
+
+/* The command line of the Python that the user chose, or NULL. */
+const char *mb_target_python(const struct mb_target *target);
+
+unsigned mb_target_heartbeat(const struct mb_target *target);
+
+/* Adds the temp roots to try, in order, with ~ and $NAME still to be expanded on the host. */
+void mb_target_roots(const struct mb_target *target, struct mb_strv *roots);
+
+#endif
