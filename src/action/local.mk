@@ -1,5 +1,31 @@
 libcore_la_SOURCES += \
+	src/action/action.h \
+	src/action/async.c \
+	src/action/clean.c \
+	src/action/command.c \
+	src/action/copy.c \
+	src/action/fanout.c \
+	src/action/fanout.h \
+	src/action/fetch.c \
+	src/action/files.c \
+	src/action/files.h \
+	src/action/job.c \
+	src/action/manager.c \
+	src/action/module.c \
+	src/action/place.c \
+	src/action/place.h \
+	src/action/registry.c \
+	src/action/registry.h \
+	src/action/result.c \
+	src/action/result.h \
+	src/action/runtime.c \
+	src/action/runtime.h \
+	src/action/script.c \
 	src/action/status.c \
 	src/action/target.c \
 	src/action/target.h \
-	src/action/task.h
+	src/action/task.c \
+	src/action/task.h \
+	src/action/template.c \
+	src/action/untag.c \
+	src/action/upload.c

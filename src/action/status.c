@@ -29,3 +29,10 @@ json_t *mb_result_censored(const json_t *value)
                      "for this result",
                      "changed", mb_json_truthy(json_object_get(value, "changed")));
 }
+
+json_t *mb_result_from_error(const struct mb_error *cause)
+{
+    return json_pack("{s:b, s:b, s:o}",
+                     cause->code == MB_ERR_UNREACHABLE ? "unreachable" : "failed", true, "changed",
+                     false, "msg", mb_json_string(cause->message));
+}

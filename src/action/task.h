@@ -51,6 +51,10 @@ struct mb_result {
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
 };
 
+/* A module finder for the places that the settings name. `log` is borrowed, and may be NULL. */
+struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
+                                        struct mb_error *err);
+
 /* What the tasks of one run share: the loop, the engine, modules found and code packed. */
 struct mb_runtime;
 
@@ -60,6 +64,7 @@ struct mb_runtime_hooks {
     /* A task's output as it comes. NULL unless the user asked for it. */
     void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
     void *context;
+    bool raise_file_limit; /* as many hosts need; it belongs to the whole process */
 };
 
 /* `loop`, `config` and what `hooks` points to are borrowed. */
@@ -95,6 +100,14 @@ int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *
 int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,
                   void (*done)(void *owner, const struct mb_result *result), void *owner,
                   struct mb_error *err);
+
+/* Like mb_task_start(), but removes what modball kept on the target. `task` needs no module. */
+int mb_clean_start(struct mb_runtime *runtime, const struct mb_task *task,
+                   void (*done)(void *owner, const struct mb_result *result), void *owner,
+                   struct mb_error *err);
+
+/* A failed result that says what `cause` does, or an unreachable one: a new reference, or NULL. */
+json_t *mb_result_from_error(const struct mb_error *cause);
 
 /* The status that a result's unreachable, failed, skipped and changed members amount to. */
 enum mb_status mb_status_of(const json_t *value);

@@ -23,4 +23,6 @@ modball_SOURCES = \
 	src/cli/prompt.h \
 	src/cli/report.c \
 	src/cli/report.h \
+	src/cli/run.c \
+	src/cli/session.c \
 	src/cli/session.h

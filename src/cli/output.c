@@ -19,6 +19,7 @@ static struct {
     bool colour_forced, colour_wanted;
     char status_line[80];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
+    bool held;
     int failure;
 } screen;
 
@@ -47,7 +48,7 @@ static void draw_status(const char *line)
     char text[sizeof screen.status_line + 8];
     int len = snprintf(text, sizeof text, "\r%s\033[K", line);
 
-    if (!screen.mid_line && len > 0)
+    if (!screen.mid_line && !screen.held && len > 0)
         (void)mb_write_all(STDERR_FILENO, text, (size_t)len);
 }
 
@@ -57,6 +58,11 @@ void cli_set_status_line(const char *line)
         return;
     snprintf(screen.status_line, sizeof screen.status_line, "%s", line);
     draw_status(screen.status_line);
+}
+
+void cli_hold_status_line(bool held)
+{
+    screen.held = held;
 }
 
 static void emit(int fd, const struct mb_buf *text)

@@ -36,6 +36,9 @@ void cli_log_line(void *context, enum mb_log_level level, const char *host, cons
 /* Keeps one line below all other output, if stderr is a terminal. "" removes it. */
 void cli_set_status_line(const char *line);
 
+/* Stops drawing that line while `held`, for a question that needs the cursor. */
+void cli_hold_status_line(bool held);
+
 /* The errno of the first failure to write to stdout, or 0. */
 int cli_output_failure(void);
 

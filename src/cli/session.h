@@ -3,13 +3,12 @@
 #define MB_CLI_SESSION_H
 
 #include "action/task.h"
-#include "cli/cli.h"
+#include "cli/hosts.h"
 
 struct cli_session;
 
-/* `args` and `config` are borrowed. A signal, or a stdout that breaks, cancels the runtime. */
-struct cli_session *cli_session_open(const struct cli_args *args, const struct mb_config *config,
-                                     struct mb_error *err);
+/* `fleet` is borrowed. A signal, or a stdout that breaks, cancels the runtime. */
+struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_error *err);
 
 struct mb_runtime *cli_session_runtime(const struct cli_session *session);
 

@@ -1,0 +1,210 @@
+/* fetch: the local path comes from the task's arguments alone, never from what the host says. */
+#include "action/files.h"
+#include "action/registry.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <md5.h>
+#include <sha1.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct fetch {
+    const char *src;
+    char *dest;
+    bool fail_on_missing, validate;
+    json_t *remote; /* what stat said */
+
+    char *draft; /* the download, until it is whole; `fd` is open while this is set */
+    int fd;
+    double room; /* how much more the host may send */
+    SHA1_CTX sha1;
+    MD5_CTX md5;
+};
+
+static bool climbs(const char *path)
+{
+    return mb_streq(path, "..") || mb_after(path, "../") || mb_ends_with(path, "/..") ||
+           strstr(path, "/../");
+}
+
+static int choose_dest(struct mb_call *call, const char *dest, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+    const struct mb_strv *dirs = call->task->search.dirs;
+    mb_auto_free char *expanded = mb_expand_home(dest);
+    mb_auto_free char *base =
+        expanded ? mb_path_join(dirs && dirs->count ? dirs->items[dirs->count - 1] : "", expanded)
+                 : NULL;
+    mb_auto_free char *below = NULL;
+    bool flat = false;
+
+    if (mb_call_bool(call, "flat", &flat, err) < 0)
+        return -1;
+    if (!flat)
+        below = mb_format("%s/%s", call->task->host + strspn(call->task->host, "/"),
+                          fetch->src + strspn(fetch->src, "/"));
+    else
+        below = strdup(mb_ends_with(dest, "/") ? mb_basename(fetch->src) : "");
+    if (!base || !below)
+        return mb_fail_memory(err);
+    if (climbs(below))
+        return mb_fail(err, MB_ERR_INPUT, "'%s' would be saved outside %s; name it without '..'",
+                       below, dest);
+    mb_auto_free char *path = *below ? mb_path_join(base, below) : strdup(base);
+    if (!path)
+        return mb_fail_memory(err);
+    if (!(fetch->dest = mb_absolute_path(path, err)))
+        return -1;
+    if (mb_is_dir(fetch->dest))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "%s is a directory; end dest with a slash to fetch into it", fetch->dest);
+    return 0;
+}
+
+static json_t *describe(const struct fetch *fetch, bool changed, const char *sha1, const char *md5)
+{
+    return json_pack("{s:b, s:o, s:o, s:s, s:s?, s:O?}", "changed", changed, "file",
+                     mb_json_string(fetch->src), "dest", mb_json_string(fetch->dest), "checksum",
+                     sha1, "md5sum", md5, "remote_checksum",
+                     json_object_get(fetch->remote, "checksum"));
+}
+
+static int on_bytes(struct mb_call *call, const char *data, size_t len, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+
+    if ((fetch->room -= (double)len) < 0)
+        return mb_fail(err, MB_ERR_LIMIT, "the host sent far more of %s than it said there was",
+                       fetch->src);
+    SHA1Update(&fetch->sha1, (const uint8_t *)data, len);
+    MD5Update(&fetch->md5, (const uint8_t *)data, len);
+    return mb_write_all(fetch->fd, data, len) < 0
+               ? mb_fail_errno(err, "cannot write %s", fetch->dest)
+               : 0;
+}
+
+static json_t *interpret(struct mb_call *call, const struct mb_outcome *outcome)
+{
+    struct fetch *fetch = call->state;
+    char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
+
+    (void)outcome;
+    return describe(fetch, true, SHA1End(&fetch->sha1, sha1), MD5End(&fetch->md5, md5));
+}
+
+static int on_downloaded(struct mb_call *call, json_t *result, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+
+    if (fetch->validate && !json_equal(json_object_get(result, "checksum"),
+                                       json_object_get(result, "remote_checksum")))
+        return mb_fail(err, MB_ERR_HOST,
+                       "checksum mismatch: %s changed while it was fetched; "
+                       "validate_checksum=false takes it anyway",
+                       fetch->src);
+    int closed = close(fetch->fd);
+    fetch->fd = -1;
+    if (closed < 0 || rename(fetch->draft, fetch->dest) < 0)
+        return mb_fail_errno(err, "cannot write %s", fetch->dest);
+    free(mb_take(&fetch->draft));
+    return mb_call_pass_on(call, result, err);
+}
+
+static int download(struct mb_call *call, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+    mb_auto_free char *dir = mb_dirname(fetch->dest);
+    const char *path = mb_json_get_string(fetch->remote, "path");
+    char token[MB_TOKEN_SIZE];
+
+    if (mb_random_token(token, err) < 0)
+        return -1;
+    mb_auto_free char *draft = dir ? mb_format("%s/.modball-%s", dir, token) : NULL;
+    if (!draft)
+        return mb_fail_memory(err);
+    if (mb_make_dirs(dir, 0777, err) < 0)
+        return -1;
+    if ((fetch->fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
+        return mb_fail_errno(err, "cannot create %s", fetch->dest);
+    fetch->draft = mb_take(&draft);
+    /* Files under /proc claim to be empty, and logs grow. */
+    fetch->room = mb_json_to_double(json_object_get(fetch->remote, "size")) +
+                  (double)mb_config_size(call->runtime->config, MB_CFG_MAX_OUTPUT);
+    SHA1Init(&fetch->sha1);
+    MD5Init(&fetch->md5);
+    call->download = on_bytes;
+    struct mb_job job = {
+        .kind = MB_JOB_GET, .preference = MB_PREFER_OPEN, .path = path ? path : fetch->src};
+    return mb_call_job(call, &job, interpret, on_downloaded, err);
+}
+
+static int nothing_to_fetch(struct mb_call *call, const char *why)
+{
+    struct fetch *fetch = call->state;
+
+    return mb_call_finish(call,
+                          json_pack("{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
+                                    mb_json_string(fetch->src), "msg", mb_json_string(why)));
+}
+
+static int on_stat(struct mb_call *call, json_t *result, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+    char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
+
+    if (!(fetch->remote = json_incref((json_t *)mb_stat_of(result, err))))
+        return nothing_to_fetch(call, err->message);
+    if (!mb_member_true(fetch->remote, "exists"))
+        return nothing_to_fetch(call, "the remote file does not exist, not transferring");
+    if (!mb_member_true(fetch->remote, "isreg"))
+        return nothing_to_fetch(call, "the remote file is a directory or a special file, and "
+                                      "fetch cannot work on those");
+    if (!mb_member_true(fetch->remote, "readable"))
+        return nothing_to_fetch(call, "no read permission on the remote file, not transferring");
+    if (mb_is_file(fetch->dest) && mb_local_sha1(call->runtime, fetch->dest, sha1, err) == 0 &&
+        mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")))
+        return mb_call_finish(call, describe(fetch, false, sha1, MD5File(fetch->dest, md5)));
+    return download(call, err);
+}
+
+static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    struct fetch *fetch = call->state;
+    const char *dest = mb_call_text(call, "dest");
+
+    (void)none;
+    fetch->fail_on_missing = fetch->validate = true;
+    if (!(fetch->src = mb_call_text(call, "src")) || !dest || !*dest)
+        return mb_fail(err, MB_ERR_INPUT, "src and dest are required");
+    if (mb_call_bool(call, "fail_on_missing", &fetch->fail_on_missing, err) < 0 ||
+        mb_call_bool(call, "validate_checksum", &fetch->validate, err) < 0 ||
+        choose_dest(call, dest, err) < 0)
+        return -1;
+    if (call->task->check_mode)
+        return mb_call_finish(call, json_pack("{s:b, s:s}", "skipped", true, "msg",
+                                              "check mode is not supported for fetch"));
+    return mb_call_stat(call, fetch->src, true, true, on_stat, err);
+}
+
+static void release(void *state)
+{
+    struct fetch *fetch = state;
+
+    if (fetch->draft) {
+        mb_close(&fetch->fd);
+        unlink(fetch->draft);
+    }
+    free(fetch->draft);
+    free(fetch->dest);
+    json_decref(fetch->remote);
+}
+
+const struct mb_action mb_action_fetch = {
+    .start = start,
+    .options =
+        (const char *const[]){"src", "dest", "flat", "fail_on_missing", "validate_checksum", NULL},
+    .state_size = sizeof(struct fetch),
+    .release = release,
+};

@@ -1,0 +1,19 @@
+/* From what a module printed to a result in the plain shape. */
+#ifndef MB_ACTION_RESULT_H
+#define MB_ACTION_RESULT_H
+
+#include "host/engine.h"
+
+/* A new mapping, or NULL when out of memory. Output that is no result gives a failed one. */
+json_t *mb_result_of_module(const struct mb_outcome *outcome);
+
+/* Adds stdout_lines and stderr_lines where they are missing. -1 when out of memory. */
+int mb_result_add_lines(json_t *result);
+
+/* Takes over `text`. -1 when out of memory. */
+int mb_result_warn(json_t *result, json_t *text);
+
+/* Turns the tagged objects of ansible-core 2.19 and later into plain values, in place. */
+int mb_result_untag(json_t *result);
+
+#endif

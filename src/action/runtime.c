@@ -1,0 +1,127 @@
+#include "action/runtime.h"
+
+#include "action/action.h"
+#include "payload/packer.h"
+#include "payload/stubs.h"
+#include "vars/templar.h"
+
+struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
+                                        struct mb_error *err)
+{
+    struct mb_finder_settings settings = {
+        .ansible_root = mb_config_string(config, MB_CFG_ANSIBLE_ROOT),
+        .option_dirs = mb_config_list(config, MB_CFG_MODULE_PATH),
+        .module_dirs = mb_config_list(config, MB_CFG_LIBRARY),
+        .module_utils_dirs = mb_config_list(config, MB_CFG_MODULE_UTILS),
+        .action_dirs = mb_config_list(config, MB_CFG_ACTION_PLUGINS),
+        .collection_dirs = mb_config_list(config, MB_CFG_COLLECTIONS_PATH),
+        .log = log,
+    };
+
+    return mb_finder_new(&settings, err);
+}
+
+static void locate_jinja(void *context, struct mb_jinja_setup *setup)
+{
+    struct mb_runtime *runtime = context;
+    struct mb_error unused;
+    const struct mb_installation *ansible = mb_finder_installation(runtime->finder, &unused);
+
+    mb_strv_add_all(&setup->collection_paths,
+                    mb_config_list(runtime->config, MB_CFG_COLLECTIONS_PATH));
+    if (!ansible)
+        return;
+    mb_strv_add_all(&setup->collection_paths, &ansible->site_dirs);
+    mb_buf_add_str(&setup->ansible_root, ansible->root);
+    if (ansible->python)
+        mb_buf_add_str(&setup->python, ansible->python);
+}
+
+static int assemble(struct mb_runtime *runtime, struct mb_error *err)
+{
+    const struct mb_config *config = runtime->config;
+    struct mb_templar_options templating = {
+        .locate = locate_jinja,
+        .context = runtime,
+        .log = runtime->hooks.log,
+        .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
+    };
+
+    if (!(runtime->checksums = json_object()) || !(runtime->templar = mb_templar_new(&templating)))
+        return mb_fail_memory(err);
+    if (!(runtime->finder = mb_finder_from_config(config, runtime->hooks.log, err)) ||
+        !(runtime->packer = mb_packer_new(runtime->finder, err)) ||
+        !(runtime->stubs = mb_stubs_new(mb_config_list(config, MB_CFG_STUB_DIRS), err)))
+        return -1;
+
+    struct mb_engine_settings engine = {
+        .loop = runtime->loop,
+        .log = runtime->hooks.log,
+        .prompter = runtime->hooks.prompter,
+        .stubs = runtime->stubs,
+        .remote_cache = mb_config_bool(config, MB_CFG_REMOTE_CACHE),
+        .raise_file_limit = runtime->hooks.raise_file_limit,
+    };
+    return (runtime->engine = mb_engine_new(&engine, err)) ? 0 : -1;
+}
+
+struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *config,
+                                  const struct mb_runtime_hooks *hooks, struct mb_error *err)
+{
+    struct mb_runtime *runtime = calloc(1, sizeof *runtime);
+
+    if (!runtime) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    *runtime = (struct mb_runtime){.loop = loop, .config = config, .hooks = *hooks};
+    mb_list_init(&runtime->calls);
+    if (assemble(runtime, err) < 0)
+        mb_runtime_free(mb_take(&runtime));
+    return runtime;
+}
+
+void mb_runtime_cancel(struct mb_runtime *runtime)
+{
+    runtime->cancelled = true;
+    mb_engine_cancel(runtime->engine);
+    mb_list_foreach(node, &runtime->calls)
+        mb_call_wake(MB_CONTAINER(node, struct mb_call, node));
+}
+
+bool mb_runtime_cancelled(const struct mb_runtime *runtime)
+{
+    return runtime->cancelled;
+}
+
+uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime)
+{
+    return runtime->loop;
+}
+
+struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime)
+{
+    return runtime->templar;
+}
+
+void mb_runtime_release_host(struct mb_runtime *runtime, const char *host)
+{
+    mb_engine_release(runtime->engine, host);
+}
+
+void mb_runtime_free(struct mb_runtime *runtime)
+{
+    if (!runtime)
+        return;
+    if (runtime->engine)
+        mb_runtime_cancel(runtime);
+    while (!mb_list_empty(&runtime->calls))
+        uv_run(runtime->loop, UV_RUN_ONCE);
+    mb_engine_free(runtime->engine);
+    mb_templar_free(runtime->templar);
+    mb_stubs_free(runtime->stubs);
+    mb_packer_free(runtime->packer);
+    mb_finder_free(runtime->finder);
+    json_decref(runtime->checksums);
+    free(runtime);
+}

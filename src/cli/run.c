@@ -1,0 +1,233 @@
+/* modball run and modball clean: one task on each matching host. */
+#include "action/fanout.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/hosts.h"
+#include "cli/report.h"
+#include "cli/session.h"
+#include "module/args.h"
+#include "vars/template.h"
+
+#include <limits.h>
+
+struct run {
+    const struct cli_args *args;
+    struct cli_fleet fleet;
+    struct cli_session *session;
+    struct mb_hosts hosts;
+    struct mb_strv dirs;
+    struct mb_task task;
+};
+
+static bool is_verbose(const struct run *run)
+{
+    return run->fleet.log.verbosity >= MB_LOG_TRACE;
+}
+
+static void add_text(struct mb_buf *out, const json_t *value, const char *key)
+{
+    const json_t *text = json_object_get(value, key);
+
+    if (!mb_json_truthy(text))
+        return;
+    mb_json_add_str(out, text);
+    if (!mb_ends_with(mb_buf_str(out), "\n"))
+        mb_buf_add_char(out, '\n');
+}
+
+/* The layout of Ansible's own ad hoc output: a command's text as it is, all else as JSON. */
+static void add_report(struct mb_buf *out, const struct run *run, enum mb_status status,
+                       const json_t *value)
+{
+    static const char *const labels[] = {
+        [MB_STATUS_OK] = "SUCCESS",
+        [MB_STATUS_CHANGED] = "CHANGED",
+        [MB_STATUS_FAILED] = "FAILED",
+        [MB_STATUS_SKIPPED] = "SKIPPED",
+        [MB_STATUS_UNREACHABLE] = "UNREACHABLE",
+    };
+    const json_t *rc = json_object_get(value, "rc");
+
+    mb_buf_add_str(out, labels[status]);
+    if (status == MB_STATUS_SKIPPED) {
+        mb_buf_add_char(out, '\n');
+    } else if (run->task.module && mb_args_free_form(run->task.module) && json_is_integer(rc) &&
+               json_object_get(value, "stdout")) {
+        mb_buf_printf(out, " | rc=%" JSON_INTEGER_FORMAT " >>\n", json_integer_value(rc));
+        add_text(out, value, "stdout");
+        add_text(out, value, "stderr");
+        add_text(out, value, "msg");
+    } else {
+        mb_buf_add_str(out, status >= MB_STATUS_FAILED ? "! => " : " => ");
+        cli_add_value(out, value);
+        mb_buf_add_char(out, '\n');
+    }
+}
+
+static void report_to_people(const struct run *run, const char *host,
+                             const struct mb_result *result)
+{
+    json_auto_t *value = cli_visible_value(result->value, run->task.no_log, is_verbose(run));
+    mb_auto_buf struct mb_buf text = {0};
+
+    cli_report_warnings(host, value);
+    if (run->task.diff && result->status == MB_STATUS_CHANGED)
+        cli_report_diff(value);
+    mb_buf_printf(&text, "%s | ", host);
+    add_report(&text, run, result->status, value);
+    cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
+    cli_report_kept(host, result);
+}
+
+static void report(void *context, const char *host, const struct mb_result *result)
+{
+    struct run *run = context;
+
+    cli_session_flush(run->session, host);
+    if (cli_has(run->args, CLI_OPT_JSON)) {
+        json_auto_t *event = cli_result_event(host, run->task.module ? run->task.module : "clean",
+                                              result, run->task.no_log, is_verbose(run));
+        cli_print_json(event);
+    } else {
+        report_to_people(run, host, result);
+    }
+}
+
+static void show_progress(void *context, const struct mb_tally *tally)
+{
+    (void)context;
+    cli_show_progress(&(struct cli_progress){tally->total, tally->done, tally->running,
+                                             tally->failed, tally->unreachable});
+}
+
+static struct mb_scope *open_scope(void *context, struct mb_host *host, struct mb_error *err)
+{
+    struct run *run = context;
+
+    return cli_fleet_scope(&run->fleet, mb_runtime_templar(cli_session_runtime(run->session)), host,
+                           err);
+}
+
+static int read_async(struct run *run, struct mb_error *err)
+{
+    const char *limit = cli_value(run->args, CLI_OPT_BACKGROUND);
+    uint64_t seconds = 0;
+
+    if (limit && !mb_parse_unsigned(limit, INT_MAX, &seconds))
+        return mb_fail(err, MB_ERR_INPUT, "-B takes a number of seconds, not '%s'", limit);
+    run->task.async = (unsigned)seconds;
+    run->task.poll = mb_config_number(run->fleet.config, MB_CFG_POLL_INTERVAL);
+    return 0;
+}
+
+static int read_task(struct run *run, struct mb_error *err)
+{
+    const struct mb_config *config = run->fleet.config;
+    struct mb_task *task = &run->task;
+
+    task->module = mb_config_string(config, MB_CFG_MODULE_NAME);
+    task->check_mode = cli_has(run->args, CLI_OPT_CHECK);
+    task->diff = mb_config_bool(config, MB_CFG_DIFF);
+    task->no_log = mb_config_bool(config, MB_CFG_NO_LOG);
+    task->timeout = mb_config_number(config, MB_CFG_TASK_TIMEOUT);
+    if (cli_has(run->args, CLI_OPT_LIST_HOSTS))
+        return 0;
+    if (!(task->args = mb_args_parse(cli_value(run->args, CLI_OPT_ARGS), task->module, err)))
+        return -1;
+    if (json_object_size(task->args) == 0 && mb_args_free_form(task->module))
+        return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
+                       cli_has(run->args, CLI_OPT_MODULE) ? ""
+                                                          : "; or name another module with -m");
+    return mb_template_check(task->args, false, err) < 0 ? -1 : read_async(run, err);
+}
+
+/* Returns 1 if there is work to do, 0 if there is none, or -1. */
+static int prepare(struct run *run, bool has_task, struct mb_error *err)
+{
+    if (cli_fleet_load(&run->fleet, run->args, err) < 0 || (has_task && read_task(run, err) < 0))
+        return -1;
+    const char *dir = mb_config_string(run->fleet.config, MB_CFG_PLAYBOOK_DIR);
+    char *base = mb_absolute_path(dir ? dir : ".", err);
+    if (!base)
+        return -1;
+    mb_strv_adopt(&run->dirs, base);
+    run->task.search.dirs = &run->dirs;
+    if (mb_strv_check(&run->dirs, err) < 0)
+        return -1;
+
+    int work = cli_fleet_prepare(&run->fleet, run->args->operands.items[0], &run->hosts, err);
+    if (work <= 0)
+        return work;
+    if (!(run->session = cli_session_open(&run->fleet, err)))
+        return -1;
+    struct mb_runtime *runtime = cli_session_runtime(run->session);
+    if (has_task &&
+        (mb_task_check(runtime, run->task.module, run->task.args, &run->task.search, err) < 0 ||
+         mb_templar_add_plugins(mb_runtime_templar(runtime), run->dirs.items[0], err) < 0))
+        return -1;
+    return 1;
+}
+
+static int fan_out(struct run *run)
+{
+    struct mb_tally tally = mb_fanout_run(&(struct mb_fanout){
+        .runtime = cli_session_runtime(run->session),
+        .hosts = &run->hosts,
+        .task = run->task,
+        .templated = true,
+        .open_scope = open_scope,
+        .report = report,
+        .progress = show_progress,
+        .context = run,
+    });
+
+    return tally.unreachable ? CLI_EXIT_UNREACHABLE : tally.failed ? CLI_EXIT_FAILED : CLI_EXIT_OK;
+}
+
+static int run_on_hosts(const struct cli_args *args, bool has_task)
+{
+    struct run run = {.args = args};
+    struct mb_error err;
+    int work = prepare(&run, has_task, &err);
+    int status = work < 0 ? cli_error(&err) : work ? fan_out(&run) : CLI_EXIT_OK;
+
+    if (run.session)
+        status = cli_session_close(run.session, status);
+    json_decref(run.task.args);
+    mb_strv_free(&run.dirs);
+    mb_hosts_free(&run.hosts);
+    cli_fleet_free(&run.fleet);
+    return status;
+}
+
+static int run_main(const struct cli_args *args)
+{
+    return run_on_hosts(args, true);
+}
+
+static int clean_main(const struct cli_args *args)
+{
+    return run_on_hosts(args, false);
+}
+
+const struct cli_command cli_run_command = {
+    .name = "run",
+    .bit = CLI_RUN,
+    .synopsis = "PATTERN -m MODULE [-a ARGS] [FLAGS]",
+    .summary = "Run one module on the hosts that match a pattern.",
+    .example = "modball run web -i hosts.ini -b -m file -a 'path=/srv/app state=directory'",
+    .min_operands = 1,
+    .max_operands = 1,
+    .main = run_main,
+};
+
+const struct cli_command cli_clean_command = {
+    .name = "clean",
+    .bit = CLI_CLEAN,
+    .synopsis = "PATTERN [FLAGS]",
+    .summary = "Remove kept payloads, finished jobs and the remote cache from hosts.",
+    .example = "modball clean web -i hosts.ini",
+    .min_operands = 1,
+    .max_operands = 1,
+    .main = clean_main,
+};

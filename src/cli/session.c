@@ -1,0 +1,171 @@
+#include "cli/session.h"
+
+#include "cli/output.h"
+#include "cli/prompt.h"
+
+#include <signal.h>
+
+/* A line of --stream output that grows past this is shown in pieces. */
+#define MAX_PARTIAL (16 * MB_KIB)
+
+static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+struct cli_session {
+    const struct cli_args *args;
+    uv_loop_t loop;
+    uv_signal_t signals[MB_COUNT(stopping_signals)];
+    uv_prepare_t watch;
+    struct mb_prompter *prompter;
+    struct mb_runtime *runtime;
+    json_t *partial[2]; /* for stdout and stderr: each host's unfinished line */
+    int signal;
+};
+
+/* The first signal waits for the hosts to clean up. After a second they must do so unwatched. */
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct cli_session *session = handle->data;
+
+    if (session->signal) {
+        cli_set_status_line("");
+        uv_signal_stop(handle);
+        raise(number);
+    }
+    session->signal = number;
+    if (session->runtime)
+        mb_runtime_cancel(session->runtime);
+}
+
+static void before_waiting(uv_prepare_t *watch)
+{
+    struct cli_session *session = watch->data;
+
+    cli_hold_status_line(mb_prompt_busy(session->prompter));
+    if (cli_output_failure() && session->runtime && !mb_runtime_cancelled(session->runtime))
+        mb_runtime_cancel(session->runtime);
+}
+
+static void show_line(const struct cli_session *session, const char *host, bool is_stderr,
+                      const char *text, size_t len)
+{
+    mb_auto_buf struct mb_buf line = {0};
+
+    if (cli_has(session->args, CLI_OPT_JSON)) {
+        json_auto_t *event =
+            json_pack("{s:s, s:o, s:s, s:o}", "event", "output", "host", mb_json_string(host),
+                      "stream", is_stderr ? "stderr" : "stdout", "data", mb_json_bytes(text, len));
+        cli_print_json(event);
+        return;
+    }
+    mb_buf_printf(&line, "%s | ", host);
+    mb_buf_add(&line, text, len - (text[len - 1] == '\n'));
+    mb_buf_add_char(&line, '\n');
+    cli_print_bytes(CLI_PLAIN, line.data, line.len);
+}
+
+/* Whole lines only, so that hosts do not interleave within one, nor a character get split. */
+static void on_output(void *context, const char *host, bool is_stderr, const char *data, size_t len)
+{
+    struct cli_session *session = context;
+    json_t *partial = session->partial[is_stderr];
+    const json_t *before = json_object_get(partial, host);
+    mb_auto_buf struct mb_buf text = {0};
+    size_t at = 0;
+
+    mb_buf_add(&text, json_string_value(before), json_string_length(before));
+    mb_buf_add(&text, data, len);
+    while (at < text.len) {
+        const char *newline = memchr(text.data + at, '\n', text.len - at);
+        size_t size = newline ? (size_t)(newline - text.data) + 1 - at : text.len - at;
+        if (!newline && size < MAX_PARTIAL)
+            break;
+        show_line(session, host, is_stderr, text.data + at, size);
+        at += size;
+    }
+    if (at < text.len)
+        mb_json_set(partial, host, mb_json_bytes(text.data + at, text.len - at));
+    else
+        json_object_del(partial, host);
+}
+
+void cli_session_flush(struct cli_session *session, const char *host)
+{
+    for (size_t i = 0; i < MB_COUNT(session->partial); i++) {
+        const json_t *rest = json_object_get(session->partial[i], host);
+        if (rest)
+            show_line(session, host, i == 1, json_string_value(rest), json_string_length(rest));
+        json_object_del(session->partial[i], host);
+    }
+}
+
+/* A signal that we were started ignoring, as under nohup, stays ignored. */
+static void watch_signals(struct cli_session *session)
+{
+    signal(SIGPIPE, SIG_IGN);
+    for (size_t i = 0; i < MB_COUNT(stopping_signals); i++) {
+        uv_signal_t *handle = &session->signals[i];
+        struct sigaction old;
+        uv_signal_init(&session->loop, handle);
+        handle->data = session;
+        if (sigaction(stopping_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            uv_signal_start(handle, on_signal, stopping_signals[i]);
+        uv_unref((uv_handle_t *)handle);
+    }
+    uv_prepare_init(&session->loop, &session->watch);
+    session->watch.data = session;
+    uv_prepare_start(&session->watch, before_waiting);
+    uv_unref((uv_handle_t *)&session->watch);
+}
+
+struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_error *err)
+{
+    struct cli_session *session = calloc(1, sizeof *session);
+    int status = session ? uv_loop_init(&session->loop) : UV_ENOMEM;
+
+    if (status < 0) {
+        free(session);
+        mb_fail(err, MB_ERR_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
+        return NULL;
+    }
+    session->args = fleet->args;
+    session->prompter = mb_prompt_open(&session->loop);
+    watch_signals(session);
+
+    struct mb_runtime_hooks hooks = {
+        .log = &fleet->log,
+        .prompter = session->prompter,
+        .output = cli_has(fleet->args, CLI_OPT_STREAM) ? on_output : NULL,
+        .context = session,
+        .raise_file_limit = true,
+    };
+    if (!(session->partial[0] = json_object()) || !(session->partial[1] = json_object()))
+        mb_fail_memory(err);
+    else if ((session->runtime = mb_runtime_new(&session->loop, fleet->config, &hooks, err)))
+        return session;
+    cli_session_close(session, CLI_EXIT_USAGE);
+    return NULL;
+}
+
+struct mb_runtime *cli_session_runtime(const struct cli_session *session)
+{
+    return session->runtime;
+}
+
+int cli_session_close(struct cli_session *session, int status)
+{
+    cli_set_status_line("");
+    mb_runtime_free(mb_take(&session->runtime));
+    mb_prompt_close(mb_take(&session->prompter));
+    for (size_t i = 0; i < MB_COUNT(session->signals); i++)
+        uv_close((uv_handle_t *)&session->signals[i], NULL);
+    uv_close((uv_handle_t *)&session->watch, NULL);
+    uv_run(&session->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&session->loop);
+
+    if (session->signal)
+        status = CLI_EXIT_SIGNAL + session->signal;
+    json_decref(session->partial[0]);
+    json_decref(session->partial[1]);
+    free(session);
+    return status;
+}
