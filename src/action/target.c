@@ -138,6 +138,12 @@ static const char *from_variables(struct resolver *resolver, size_t index)
         if (!mb_scope_has(resolver->scope, names[count]))
             continue;
         json_auto_t *value = mb_template_variable(resolver->scope, names[count], resolver->err);
+        /* A syntax error may quote its template. */
+        if (!value && resolver->err->code == MB_ERR_INPUT &&
+            mb_settings[index].type == MB_TYPE_SECRET)
+            mb_fail(
+                resolver->err, MB_ERR_INPUT,
+                "its template fails; if the password itself has braces, tag it !unsafe in YAML");
         if (!value)
             blame(resolver, names[count]);
         const char *text = text_of(resolver, names[count], value);

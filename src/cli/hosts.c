@@ -2,6 +2,7 @@
 
 #include "action/target.h"
 #include "base/file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "cli/output.h"
@@ -167,6 +168,23 @@ static int describe_run(struct cli_fleet *fleet, struct mb_error *err)
     return failed ? mb_fail_memory(err) : 0;
 }
 
+/* Modules for localhost need the packages that were installed beside Ansible. Where that is the
+ * system's Python, discovery finds it, and can still fall back on the stub. */
+static char *python_beside_ansible(const struct mb_config *config)
+{
+    struct mb_error ignored;
+
+    if (mb_config_bool(config, MB_CFG_PREFER_NATIVE))
+        return NULL;
+    struct mb_installation *ansible =
+        mb_installation_find(mb_config_string(config, MB_CFG_ANSIBLE_ROOT), &ignored);
+    mb_auto_buf struct mb_buf command = {0};
+    if (ansible && ansible->python && !mb_after(ansible->python, "/usr/bin/"))
+        mb_shell_quote(&command, ansible->python);
+    mb_installation_free(ansible);
+    return command.len ? mb_buf_take(&command) : NULL;
+}
+
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err)
 {
     const char *limit = cli_value(args, CLI_OPT_LIMIT);
@@ -183,6 +201,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
         mb_inventory_load(fleet->config, &args->values[CLI_OPT_INVENTORY], &fleet->log, err);
     if (!fleet->inventory)
         return -1;
+    mb_inventory_on_local_python(fleet->inventory, python_beside_ansible);
     if (limit && *limit && mb_inventory_limit(fleet->inventory, limit, err) < 0)
         return mb_fail_within(err, "--limit");
     return 0;

@@ -143,13 +143,24 @@ struct mb_host *mb_group_add_host(struct mb_inventory *inventory, struct mb_grou
     return NULL;
 }
 
+void mb_inventory_on_local_python(struct mb_inventory *inventory,
+                                  char *(*choose)(const struct mb_config *config))
+{
+    inventory->choose_local_python = choose;
+}
+
 /* The interpreter is the host's own variable so that one meant for `all` does not reach it. */
 static struct mb_host *make_localhost(struct mb_inventory *inventory, const char *name,
                                       struct mb_error *err)
 {
     const char *interpreter = mb_config_string(inventory->config, MB_CFG_INTERPRETER);
+    mb_auto_free char *chosen = NULL;
     json_auto_t *mapping = json_object();
 
+    if (inventory->choose_local_python &&
+        !mb_config_is_set(inventory->config, MB_CFG_INTERPRETER) &&
+        (chosen = inventory->choose_local_python(inventory->config)))
+        interpreter = chosen;
     if (mb_json_set(mapping, "ansible_connection", mb_json_string("local")) < 0 ||
         mb_json_set(mapping, "ansible_python_interpreter", mb_json_string(interpreter)) < 0) {
         mb_fail_memory(err);

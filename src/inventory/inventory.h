@@ -35,6 +35,11 @@ void mb_inventory_free(struct mb_inventory *inventory);
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
                                   struct mb_error *err);
 
+/* Lets the caller choose the Python of a localhost that is not listed, where no setting does.
+ * `choose` is called when that host is made, and returns a string to be freed, or NULL. */
+void mb_inventory_on_local_python(struct mb_inventory *inventory,
+                                  char *(*choose)(const struct mb_config *config));
+
 /* Narrows every later selection, as -l does. `pattern` may hold @FILE. */
 int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, struct mb_error *err);
 

@@ -57,6 +57,7 @@ struct mb_inventory {
     json_t *host_index, *group_index; /* from a name to its place above */
     struct mb_group *all, *ungrouped;
     struct mb_host *localhost;
+    char *(*choose_local_python)(const struct mb_config *config);
     struct mb_source *sources; /* the one being read comes first */
     struct mb_vars_root *known_roots;
     struct mb_vars_root **roots; /* one for each source that is a path, and last the playbook's */
