@@ -98,6 +98,7 @@ static int parse_range(const char *text, struct range *range, struct mb_error *e
         memcpy(inside, text + 1, len);
     const char *from = strsep(&cursor, ":"), *to = strsep(&cursor, ":"), *step = cursor;
     *range = (struct range){.step = 1, .alphabetic = *from && strchr(letters, *from)};
+    range->after = text + 1 + len + (text[1 + len] == ']');
     if (!to || !parse_bound(*from ? from : "0", range->alphabetic, &range->first) ||
         !parse_bound(to, range->alphabetic, &last) ||
         (step && (!mb_parse_unsigned(step, INT64_MAX, &range->step) || !range->step)))
@@ -111,7 +112,6 @@ static int parse_range(const char *text, struct range *range, struct mb_error *e
     if (range->alphabetic && last < range->first)
         return mb_fail(err, MB_ERR_INPUT, "the range runs backwards");
     range->count = last < range->first ? 0 : (last - range->first) / range->step + 1;
-    range->after = text + len + 2;
     return 0;
 }
 
