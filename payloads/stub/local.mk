@@ -56,6 +56,8 @@ STUB_BASE_FILES = \
 
 EXTRA_DIST += build-aux/stub-sdk payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
 
+dist_man_MANS += man/modball-stub.1
+
 STUB = stubs/modball-stub-$(STUB_ARCH)
 STUB_LIBS = -ljansson -lmd -lz -lm
 STUB_TRIM = -ffunction-sections -fdata-sections

@@ -68,7 +68,7 @@ static int run_option(int count, char **words, const char *self, struct mb_error
 /* `words` are the `count` arguments, and NULL. */
 static int dispatch(int count, char **words, const char *self, struct mb_error *err)
 {
-    if (self && payload_is_packed(self))
+    if (self && (payload_is_packed(self) || self_heads_zip(self)))
         return payload_command(self, words, err);
     if (count == 0 && isatty(STDIN_FILENO))
         return refuse_usage();
