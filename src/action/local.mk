@@ -4,11 +4,13 @@ libcore_la_SOURCES += \
 	src/action/clean.c \
 	src/action/command.c \
 	src/action/copy.c \
+	src/action/debug.c \
 	src/action/fanout.c \
 	src/action/fanout.h \
 	src/action/fetch.c \
 	src/action/files.c \
 	src/action/files.h \
+	src/action/include_vars.c \
 	src/action/job.c \
 	src/action/manager.c \
 	src/action/module.c \
@@ -21,6 +23,7 @@ libcore_la_SOURCES += \
 	src/action/runtime.c \
 	src/action/runtime.h \
 	src/action/script.c \
+	src/action/set_fact.c \
 	src/action/status.c \
 	src/action/target.c \
 	src/action/target.h \

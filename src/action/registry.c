@@ -10,16 +10,21 @@ static const struct {
     const char *name;
     const struct mb_action *action;
 } builtins[] = {
+    {"assert", &mb_action_assert},
     {"async_status", &mb_action_async_status},
     {"command", &mb_action_command},
     {"copy", &mb_action_copy},
+    {"debug", &mb_action_debug},
     {"dnf", &mb_action_dnf},
+    {"fail", &mb_action_fail},
     {"fetch", &mb_action_fetch},
     {"gather_facts", &mb_action_gather_facts},
+    {"include_vars", &mb_action_include_vars},
     {"package", &mb_action_package},
     {"raw", &mb_action_raw},
     {"script", &mb_action_script},
     {"service", &mb_action_service},
+    {"set_fact", &mb_action_set_fact},
     {"shell", &mb_action_shell},
     {"template", &mb_action_template},
     {"unarchive", &mb_action_unarchive},

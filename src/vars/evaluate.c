@@ -150,3 +150,33 @@ json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_err
         return NULL;
     return change_parts(owned, settle_part, templar, err);
 }
+
+struct showing {
+    const struct mb_templar *templar;
+    unsigned *count;
+};
+
+static int show_part(const void *context, const json_t *part, json_t **result, struct mb_error *err)
+{
+    const struct showing *showing = context;
+
+    if (mb_marker_raise(showing->templar, part, err) == 0)
+        *result = change_parts(part, show_part, context, err);
+    else if (err->code == MB_ERR_UNDEFINED)
+        *result = mb_allocated(
+            mb_json_format("<< error %u - %s >>", ++*showing->count, err->message), err);
+    else
+        *result = NULL;
+    return *result ? 0 : -1;
+}
+
+json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+{
+    json_auto_t *owned = value ? value : mb_marker_from_error(templar, err);
+    json_t *shown = NULL;
+    unsigned count = 0;
+
+    if (owned)
+        show_part(&(struct showing){templar, &count}, owned, &shown, err);
+    return mb_settle(templar, shown, err);
+}

@@ -86,6 +86,9 @@ json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct m
 /* Takes over `value`, which may be NULL. Drops what is omitted, and fails if any part did. */
 json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err);
 
+/* The same, but what is undefined, `value` included, becomes text as `debug` shows it. */
+json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+
 /* walk.c */
 
 /* A walk along a path: a variable's name, then keys and indexes. It evaluates only what lies on the

@@ -111,6 +111,36 @@ static json_t *parse_template(const char *text, size_t size)
     return json_incref(pieces);
 }
 
+static json_t *parse_expression(const char *text)
+{
+    json_auto_t *path = parse_path(&text, 0);
+
+    return accept(&text, "") && !*text ? json_incref(path) : NULL;
+}
+
+bool mb_is_plain_path(const char *expression)
+{
+    json_auto_t *path = parse_expression(expression);
+
+    return path;
+}
+
+bool mb_is_plain_template(const char *text)
+{
+    json_auto_t *pieces = parse_template(text, strlen(text));
+
+    return pieces;
+}
+
+bool mb_is_variable_name(const char *text)
+{
+    static const char *const keywords[] = {"true",  "false", "none", "True",
+                                           "False", "None",  "not",  NULL};
+
+    return *text && !strspn(text, DIGITS) && !text[strspn(text, WORD_BYTES)] &&
+           !mb_one_of(text, keywords);
+}
+
 /* From here on, functions return as mb_plain_evaluate() does. */
 static int evaluate_path(const struct mb_scope *scope, json_t *path, struct mb_plain *result,
                          struct mb_error *err)
@@ -201,8 +231,8 @@ int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len
     if (strlen(text) != len)
         return 0;
     if (form == MB_PLAIN_EXPRESSION) {
-        json_auto_t *path = parse_path(&text, 0);
-        return path && accept(&text, "") && !*text ? evaluate_path(scope, path, result, err) : 0;
+        json_auto_t *path = parse_expression(text);
+        return path ? evaluate_path(scope, path, result, err) : 0;
     }
     json_auto_t *pieces = parse_template(text, len - (final_newlines(text, len) > 0));
     if (!pieces)

@@ -9,7 +9,8 @@ json_t *mb_template(const struct mb_scope *scope, const json_t *source, struct m
     return mb_settle(scope->templar, mb_evaluate(scope, source ? source : json_null(), err), err);
 }
 
-/* `job` is "expression" or "condition", which differ in how Jinja reads string constants. */
+/* `job` is "expression" or "condition", which differ in how Jinja reads string constants.
+ * The result is not yet settled. */
 static json_t *evaluate_expression(const struct mb_scope *scope, const char *job, const char *text,
                                    struct mb_error *err)
 {
@@ -17,7 +18,7 @@ static json_t *evaluate_expression(const struct mb_scope *scope, const char *job
 
     if (mb_plain_evaluate(scope, text, strlen(text), MB_PLAIN_EXPRESSION, &plain, err) == 0)
         plain.value = mb_jinja_call(scope, job, json_pack("[o]", mb_json_string(text)), err);
-    return mb_settle(scope->templar, plain.value, err);
+    return plain.value;
 }
 
 json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
@@ -25,7 +26,8 @@ json_t *mb_template_expression(const struct mb_scope *scope, const char *express
 {
     if (mb_scope_check(scope, err) < 0)
         return NULL;
-    return evaluate_expression(scope, "expression", expression, err);
+    return mb_settle_for_show(scope->templar,
+                              evaluate_expression(scope, "expression", expression, err), err);
 }
 
 json_t *mb_template_variable(const struct mb_scope *scope, const char *name, struct mb_error *err)
@@ -38,10 +40,11 @@ json_t *mb_template_variable(const struct mb_scope *scope, const char *name, str
     }
     json_auto_t *path = mb_allocated(json_pack("[o]", mb_json_string(name)), err);
     json_t *value = path ? mb_walk(scope, &(struct mb_walk){.path = path}, err) : NULL;
-    if (!mb_marker_is(scope->templar, value, MB_MARKER_LAZY))
-        return mb_settle(scope->templar, value, err);
-    json_decref(value);
-    return evaluate_expression(scope, "expression", name, err);
+    if (mb_marker_is(scope->templar, value, MB_MARKER_LAZY)) {
+        json_decref(value);
+        value = evaluate_expression(scope, "expression", name, err);
+    }
+    return mb_settle(scope->templar, value, err);
 }
 
 bool mb_template_omitted(const struct mb_scope *scope, const json_t *result)
@@ -57,7 +60,7 @@ static json_t *evaluate_braced(const struct mb_scope *scope, const char *text, s
 
     if (mb_plain_evaluate(scope, text, strlen(text), MB_PLAIN_VALUE, &plain, err) == 0)
         plain.value = mb_jinja_call(scope, "template", json_pack("[o]", mb_json_string(text)), err);
-    json_auto_t *value = mb_settle(scope->templar, plain.value, err);
+    json_auto_t *value = plain.value;
     if (plain.verbatim && mb_json_is_string(value))
         return evaluate_expression(scope, "condition", json_string_value(value), err);
     return json_incref(value);
@@ -75,7 +78,7 @@ static int test_text(const struct mb_scope *scope, const char *written, struct m
     json_auto_t *value = mb_after(text, "{{") && mb_ends_with(text, "}}")
                              ? evaluate_braced(scope, text, err)
                              : evaluate_expression(scope, "condition", text, err);
-    if (!value)
+    if (!value || mb_marker_raise(scope->templar, value, err) < 0)
         return mb_fail_within(err, "in the condition \"%.200s\"", text);
     if (!json_is_boolean(value))
         return mb_fail(err, MB_ERR_INPUT,

@@ -18,7 +18,8 @@ json_t *mb_template(const struct mb_scope *scope, const json_t *source, struct m
 /* One variable, evaluated. MB_ERR_NOT_FOUND if no layer has it. */
 json_t *mb_template_variable(const struct mb_scope *scope, const char *name, struct mb_error *err);
 
-/* An expression with no braces around it, as in `debug: var=`. */
+/* An expression with no braces around it, as in `debug: var=`. Whatever is undefined in the result
+ * is replaced by text that says so. */
 json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
                                struct mb_error *err);
 
@@ -46,6 +47,13 @@ json_t *mb_template_lookup(const struct mb_scope *scope, const char *name, const
 
 /* Whether any string in `source` holds a template. */
 bool mb_has_template(const json_t *source);
+
+/* Whether an expression is only a variable path, or a template only text and such paths. These can
+ * do nothing but read variables. */
+bool mb_is_plain_path(const char *expression);
+bool mb_is_plain_template(const char *text);
+
+bool mb_is_variable_name(const char *text);
 
 /* MB_ERR_UNSUPPORTED unless modball has this lookup. */
 int mb_lookup_check(const char *name, struct mb_error *err);

@@ -1,0 +1,102 @@
+"""Templates as the command uses them, and the actions that stay on the controller."""
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.tools import BUILD, ansible_root, wait_until
+
+VARIABLES = {"n": 3, "partly": {"good": 1, "bad": "{{ absent }}"}, "which": "n"}
+
+
+@pytest.fixture
+def task(modball):
+    def run(module, *flags, **args):
+        return modball("run", "localhost", "--json", "-m", module, "-a", json.dumps(args),
+                       "-e", json.dumps(VARIABLES), *flags)
+    return run
+
+
+@pytest.mark.modules
+def test_recorded_outcomes_hold_with_the_ansible_under_test(tmp_path):
+    env = dict(os.environ, CK_RUN_SUITE="template", HOME=tmp_path,
+               MODBALL_TEST_ANSIBLE_ROOT=ansible_root())
+    done = subprocess.run([BUILD / "tests/unit/unit"], cwd=tmp_path, env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.modules
+def test_a_collection_filter_works_and_leaves_nothing(task, modball):
+    done = task("debug", msg="{{ n | community.general.dict_kv('k') }}")
+    assert done.result["msg"] == {"k": 3}, done
+    assert not list(modball.home.iterdir())
+
+
+def test_the_helper_starts_only_on_need_and_imports_nothing_from_the_folder(task, tmp_path):
+    (tmp_path / "json.py").write_text("raise SystemExit")
+    assert "Jinja helper" not in task("debug", "-vvv", msg="{{ partly.good }}").stderr
+    done = task("debug", "-vvv", msg="{{ n + 1 }}")
+    assert done.result["msg"] == 4 and "Jinja helper" in done.stderr
+
+
+def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
+    os.mkfifo(tmp_path / "begun")
+    endless = "{{ lookup('file', 'begun') }}{% for i in range(10 ** 15) %}{% endfor %}"
+    process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps({"msg": endless}))
+    (tmp_path / "begun").write_text("")
+    helper, = (stat for stat in Path("/proc").glob("[0-9]*/stat")
+               if status_of(stat)[1] == str(process.pid))
+    process.kill()
+    process.communicate()
+    wait_until(lambda: status_of(helper)[0] in "ZX", "the helper to end")
+
+
+def status_of(stat):
+    """A process's state and its parent."""
+    try:
+        return stat.read_text().rpartition(")")[2].split()[:2]
+    except OSError:
+        return ["X", ""]
+
+
+@pytest.mark.parametrize("module, args, status, expected", [
+    ("debug", {}, "ok", {"msg": "Hello world!"}),
+    ("debug", {"var": "n + 1"}, "ok", {"n + 1": 4}),
+    ("debug", {"var": "{{ which }}"}, "ok", {"n": 3}),
+    ("debug", {"var": "partly"}, "ok",
+     {"partly": {"good": 1, "bad": "<< error 1 - 'absent' is undefined >>"}}),
+    ("debug", {"verbosity": 1}, "skipped", {}),
+    ("debug", {"msg": "a", "var": "n"}, "failed", {"msg": "debug takes msg or var, not both"}),
+    ("assert", {"that": "n == 3"}, "ok", {"msg": "All assertions passed"}),
+    ("assert", {"that": [True, "n == 4"], "fail_msg": "no"}, "failed",
+     {"assertion": "n == 4", "evaluated_to": False, "msg": "no"}),
+    ("fail", {}, "failed", {"msg": "Failed as requested from task"}),
+    ("set_fact", {"a": "yes", "{{ which }}_copy": "{{ n }}", "cacheable": True}, "ok",
+     {"ansible_facts": {"a": "yes", "n_copy": 3}}),
+    ("set_fact", {"a-b": 1}, "failed", {}),
+    ("set_fact", {"{{ which | upper }}": 1}, "failed", {}),
+])
+def test_controller_actions(task, module, args, status, expected):
+    done = task(module, **args)
+    assert (done.event["status"], done.event["runner"]) == (status, "controller"), done
+    assert {key: done.result.get(key) for key in expected} == expected
+
+
+@pytest.mark.parametrize("args, expected", [
+    ({"file": "d/b.yml"}, {"x": "{{ n }}", "y": 1}),
+    ({"dir": "d", "ignore_unknown_extensions": True}, {"x": "{{ n }}", "y": 2}),
+    ({"dir": "d", "depth": 1, "ignore_files": [r"\.txt"], "name": "all"},
+     {"all": {"x": "{{ n }}", "y": 1}}),
+    ({"dir": "d", "files_matching": r"^\d"}, {"y": 2}),
+    ({"dir": "d"}, None),
+    ({"file": "absent.yml"}, None),
+])
+def test_include_vars(task, tmp_path, args, expected):
+    (tmp_path / "vars/d/a").mkdir(parents=True)
+    (tmp_path / "vars/d/b.yml").write_text("{x: '{{ n }}', y: 1}")
+    (tmp_path / "vars/d/notes.txt").write_text("text")
+    (tmp_path / "vars/d/a/1.json").write_text('{"y": 2}')
+    done = task("include_vars", **args)
+    assert (done.status, done.result.get("ansible_facts")) == (0 if expected else 2, expected), done
