@@ -5,6 +5,7 @@ NATIVE_FILES = \
 	payloads/stub/modules/copy.c \
 	payloads/stub/modules/file.c \
 	payloads/stub/modules/ping.c \
+	payloads/stub/modules/setup.c \
 	payloads/stub/modules/slurp.c \
 	payloads/stub/modules/stat.c \
 	payloads/stub/modules/tempfile.c \
@@ -28,4 +29,13 @@ NATIVE_FILES = \
 	payloads/stub/native/replace.c \
 	payloads/stub/native/replace.h \
 	payloads/stub/native/spec.c \
-	payloads/stub/native/spec.h
+	payloads/stub/native/spec.h \
+	payloads/stub/native/facts/distribution.c \
+	payloads/stub/native/facts/facts.h \
+	payloads/stub/native/facts/hardware.c \
+	payloads/stub/native/facts/local.c \
+	payloads/stub/native/facts/network.c \
+	payloads/stub/native/facts/platform.c \
+	payloads/stub/native/facts/probe.c \
+	payloads/stub/native/facts/session.c \
+	payloads/stub/native/facts/settings.c

@@ -1,6 +1,7 @@
 #include "native/pool.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <unistd.h>
 
@@ -61,6 +62,11 @@ char **pool_split(const char *text, const char *separators)
 
     mb_strv_split(&words, text ? text : "", separators);
     return pool_list(&words);
+}
+
+bool pool_has_word(const char *words, const char *word)
+{
+    return mb_one_of(word, (const char *const *)pool_split(words, " "));
 }
 
 size_t pool_mark(void)

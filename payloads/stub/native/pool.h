@@ -19,6 +19,9 @@ char **pool_list(struct mb_strv *list);
 /* The non-empty runs of `text` between bytes of `separators`. NULL counts as empty text. */
 char **pool_split(const char *text, const char *separators);
 
+/* Whether `word` is among the `words`, which spaces separate. */
+bool pool_has_word(const char *words, const char *word);
+
 /* pool_release() frees all that was added since the mark was taken. */
 size_t pool_mark(void);
 void pool_release(size_t mark);

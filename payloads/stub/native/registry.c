@@ -4,11 +4,11 @@
 #include "native/spec.h"
 
 extern const struct native_module command_module, copy_module, file_module, ping_module,
-    slurp_module, stat_module, tempfile_module;
+    setup_module, slurp_module, stat_module, tempfile_module;
 
 static const struct native_module *const modules[] = {
-    &command_module, &copy_module, &file_module,     &ping_module,
-    &slurp_module,   &stat_module, &tempfile_module,
+    &command_module, &copy_module,  &file_module, &ping_module,
+    &setup_module,   &slurp_module, &stat_module, &tempfile_module,
 };
 
 const struct native_module *native_find(const char *name)

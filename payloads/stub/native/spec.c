@@ -27,11 +27,6 @@ const char *spec_type_name(enum option_type type)
     return names[type];
 }
 
-static bool has_word(const char *words, const char *word)
-{
-    return mb_one_of(word, (const char *const *)pool_split(words, " "));
-}
-
 static const char *joined(const char *words, const char *separator)
 {
     mb_auto_strv struct mb_strv list = {0};
@@ -161,7 +156,7 @@ static json_t *checked_value(const struct native_option *option, json_t *given)
     /* C would stop at the NUL, and act on a name other than the one that was asked for. */
     if (!option->binary && holds_nul(value))
         module_fail("argument '%s' holds a NUL character", option->name);
-    if (option->choices && !has_word(option->choices, json_string_value(value)))
+    if (option->choices && !pool_has_word(option->choices, json_string_value(value)))
         module_fail("value of %s must be one of: %s, got: %s", option->name,
                     joined(option->choices, ", "), json_string_value(value));
     return value;

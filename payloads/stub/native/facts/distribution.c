@@ -1,0 +1,137 @@
+/* The distribution, under Ansible's name for it, and its package and service managers. */
+#include "native/facts/facts.h"
+
+#include "native/child.h"
+
+#include <ctype.h>
+
+/* By the ID in os-release. A NULL name is the file's own NAME; a NULL family is the name. */
+static const struct distribution {
+    const char *id, *name, *family;
+} distributions[] = {
+    {"almalinux", "AlmaLinux", "RedHat"}, {"alpine", "Alpine", NULL},
+    {"amzn", "Amazon", "RedHat"},         {"arch", "Archlinux", NULL},
+    {"centos", "CentOS", "RedHat"},       {"debian", "Debian", NULL},
+    {"fedora", "Fedora", "RedHat"},       {"ol", "OracleLinux", "RedHat"},
+    {"raspbian", "Debian", NULL},         {"rhel", "RedHat", NULL},
+    {"rocky", "Rocky", "RedHat"},         {"suse", NULL, "Suse"},
+    {"ubuntu", "Ubuntu", "Debian"},
+};
+
+static const struct distribution *find(const char *id)
+{
+    for (size_t i = 0; i < MB_COUNT(distributions); i++)
+        if (mb_streq(distributions[i].id, id))
+            return &distributions[i];
+    return NULL;
+}
+
+static const char *field(const char *release, const char *key)
+{
+    return probe_value(release, key, "=");
+}
+
+static const char *family_of(const char *release, const char *name)
+{
+    const struct distribution *known = find(field(release, "ID"));
+
+    for (char **like = pool_split(field(release, "ID_LIKE"), " "); !known && *like; like++)
+        known = find(*like);
+    return !known ? name : known->family ? known->family : known->name;
+}
+
+/* Debian and CentOS keep the point release outside os-release. */
+static const char *version_of(const char *release)
+{
+    const char *id = field(release, "ID"), *version = field(release, "VERSION_ID");
+    const char *exact = mb_streq(id, "debian")   ? probe_file("/etc/debian_version")
+                        : mb_streq(id, "centos") ? probe_file("/etc/centos-release")
+                                                 : NULL;
+    char **parts = pool_split(exact ? strpbrk(exact, "0123456789") : NULL, ". ");
+
+    if (probe_count(parts) >= 2 && isdigit((unsigned char)*parts[1]))
+        return pool_format("%s.%s", parts[0], parts[1]);
+    return version && *version ? version : "NA";
+}
+
+static const char *codename_of(const char *release, const char *family, const char *version)
+{
+    const char *codename = field(release, "VERSION_CODENAME"),
+               *long_version = field(release, "VERSION");
+    const char *bracket = long_version ? strchr(long_version, '(') : NULL;
+
+    if (mb_streq(family, "Suse") && strchr(version, '.'))
+        return strchr(version, '.') + 1;
+    return codename ? codename : bracket ? pool_copy(bracket + 1, strcspn(bracket + 1, ")")) : "NA";
+}
+
+void facts_distribution(json_t *facts)
+{
+    const char *release = probe_file("/etc/os-release");
+
+    if (!release)
+        release = probe_file("/usr/lib/os-release");
+    const struct distribution *known = find(field(release, "ID"));
+    const char *name = known && known->name ? known->name : field(release, "NAME");
+    if (!name)
+        name = "OtherLinux";
+    const char *family = family_of(release, name), *version = version_of(release);
+    char **point = pool_split(probe_file("/etc/debian_version"), ".");
+    put_str(facts, "distribution", name);
+    put_str(facts, "distribution_release", codename_of(release, family, version));
+    put_str(facts, "distribution_version", version);
+    put_str(facts, "distribution_major_version", pool_copy(version, strcspn(version, ".")));
+    if (mb_streq(name, "Debian") && probe_count(point) >= 2)
+        put_str(facts, "distribution_minor_version", point[1]);
+    put_str(facts, "os_family", family);
+}
+
+void facts_pkg_mgr(json_t *facts)
+{
+    /* PROGRAM=NAME, or just the name. A family's own manager beats a guest from another family. */
+    static const char red_hat[] = "dnf5 dnf microdnf=dnf yum";
+    static const char others[] = "apt-get=apt apk opkg pacman emerge=portage xbps-install=xbps "
+                                 "swupd zypper dnf yum";
+    const char *family = mb_json_get_string(facts, "os_family");
+    const char *candidates = mb_streq(family, "RedHat") ? red_hat
+                             : mb_streq(family, "Suse") ? "zypper"
+                                                        : others;
+
+    put_str(facts, "pkg_mgr", "unknown");
+    for (char **program = pool_split(candidates, " "); *program; program++) {
+        const char *name = probe_pair(program, "=");
+        for (char **dir = pool_split("/usr/bin /bin /sbin /usr/sbin", " "); *dir; dir++) {
+            if (path_exists(path_join(*dir, *program))) {
+                put_str(facts, "pkg_mgr", name ? name : *program);
+                return;
+            }
+        }
+    }
+}
+
+static const char *service_manager(const char *distribution)
+{
+    const char *first = probe_file("/proc/1/comm");
+
+    if (mb_streq(first, "procd"))
+        return "openwrt_init";
+    if (mb_streq(first, "runit-init") || mb_streq(first, "openrc-init"))
+        return pool_copy(first, strcspn(first, "-"));
+    /* "init" could be any of them, and a shell is a container's. */
+    if (first && *first && !mb_streq(first, "init") && !mb_ends_with(first, "sh"))
+        return first;
+    if (mb_streq(distribution, "OpenWrt"))
+        return "openwrt_init";
+    if (path_exists("/run/systemd/system") && child_find_tool("systemctl"))
+        return "systemd";
+    if (path_exists("/sbin/openrc"))
+        return "openrc";
+    if (mb_streq(mb_basename(path_real("/sbin/init")), "systemd") && child_find_tool("systemctl"))
+        return "systemd";
+    return path_exists("/etc/init.d") ? "sysvinit" : "service";
+}
+
+void facts_service_mgr(json_t *facts)
+{
+    put_str(facts, "service_mgr", service_manager(mb_json_get_string(facts, "distribution")));
+}

@@ -1,0 +1,48 @@
+/* The collectors behind setup. Each adds facts, without the "ansible_" prefix, to an object. They
+ * read the kernel's and the system's own files, and send nothing anywhere.
+ */
+#ifndef MB_NATIVE_FACTS_H
+#define MB_NATIVE_FACTS_H
+
+#include "base/text.h"
+#include "native/module.h"
+#include "native/path.h"
+
+void facts_apparmor(json_t *facts);
+void facts_date_time(json_t *facts);
+void facts_distribution(json_t *facts);
+void facts_dns(json_t *facts);
+void facts_env(json_t *facts);
+void facts_fips(json_t *facts);
+void facts_hardware(json_t *facts);
+void facts_local(json_t *facts);
+void facts_network(json_t *facts);
+void facts_pkg_mgr(json_t *facts);
+void facts_platform(json_t *facts);
+void facts_selinux(json_t *facts);
+void facts_service_mgr(json_t *facts);
+void facts_ssh_pub_keys(json_t *facts);
+void facts_user(json_t *facts);
+void facts_virtual(json_t *facts);
+
+/* A local fact's text as JSON, or else as INI: a new reference, or NULL if it is neither. */
+json_t *facts_parse_local(const char *text);
+
+/* A file's text without white space around it, in the pool; NULL if it cannot be read. */
+char *probe_file(const char *format, ...) MB_PRINTF(1, 2);
+
+/* The lines of a file that are not empty; none if it cannot be read. */
+char **probe_lines(const char *path);
+
+/* Splits "KEY: VALUE" in place, trimming both. Returns the value, or NULL. */
+char *probe_pair(char **line, const char *separators);
+
+/* The value of the first line for `key`, or NULL. Quotes around it are dropped. */
+char *probe_value(const char *text, const char *key, const char *separators);
+
+/* The decimal number that `text` starts with; 0 for NULL. */
+json_int_t probe_number(const char *text);
+
+size_t probe_count(char *const *list);
+
+#endif
