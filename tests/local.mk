@@ -1,5 +1,8 @@
 # Unit tests: tests/unit/test_NAME.c defines NAME_suite(). List NAME here.
 UNIT_SUITES = \
+	known_hosts \
+	ssh_config \
+	stream \
 	scope \
 	template \
 	yaml \
@@ -10,6 +13,9 @@ UNIT_SUITES = \
 
 # Fuzz targets: tests/fuzz/fuzz_NAME.c, with seeds in tests/fuzz/seeds/NAME/. List NAME here.
 FUZZ_TARGETS = \
+	keyfile \
+	known_hosts \
+	ssh_config \
 	template \
 	yaml \
 	config \

@@ -213,10 +213,9 @@ static int wire_console(struct mb_child *child, uv_loop_t *loop, struct far_ends
 
     if (master < 0)
         return 0;
-    /* A question then arrives in one piece, and no byte of an answer edits it or signals. */
+    /* A question then arrives in one piece, and no byte of an answer echoes, edits or signals. */
     if (tcgetattr(child->console_peer, &modes) == 0) {
         cfmakeraw(&modes);
-        modes.c_lflag |= ECHO;
         (void)tcsetattr(child->console_peer, TCSANOW, &modes);
     }
     return watch_outlet(child, loop, MB_FROM_CONSOLE, master, err);
@@ -302,13 +301,6 @@ void mb_child_type(struct mb_child *child, const char *line)
 
     if (console->handle && writev(console->fd, parts, MB_COUNT(parts)) < 0)
         mb_child_terminate(child);
-}
-
-bool mb_child_echoes(const struct mb_child *child)
-{
-    struct termios modes;
-
-    return tcgetattr(child->console_peer, &modes) == 0 && (modes.c_lflag & ECHO);
 }
 
 void mb_child_terminate(struct mb_child *child)

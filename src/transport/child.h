@@ -37,9 +37,6 @@ void mb_child_feed(struct mb_child *child, struct mb_stream *stream);
 /* Types a line on the console. */
 void mb_child_type(struct mb_child *child, const char *line);
 
-/* Whether the console shows what is typed. */
-bool mb_child_echoes(const struct mb_child *child);
-
 /* Sends TERM to the child's process group. */
 void mb_child_terminate(struct mb_child *child);
 

@@ -24,6 +24,8 @@ static void on_stall(void *owner);
 
 static void admit(struct mb_gate *gate)
 {
+    size_t before = gate->admitted;
+
     while (gate->admitted < gate->limit && !mb_list_empty(&gate->waiting)) {
         struct mb_ticket *ticket = MB_CONTAINER(gate->waiting.next, struct mb_ticket, node);
         mb_list_remove(&ticket->node);
@@ -31,7 +33,8 @@ static void admit(struct mb_gate *gate)
         gate->admitted++;
         mb_alarm_set(&ticket->alarm, 0, on_admitted);
     }
-    mb_alarm_set(&gate->stall, STALL_MS, on_stall);
+    if (gate->admitted != before || !uv_is_active((uv_handle_t *)gate->stall.handle))
+        mb_alarm_set(&gate->stall, STALL_MS, on_stall);
 }
 
 /* Logins that hang, at a dead host behind a jump host for one, must not hold up the others. */

@@ -12,7 +12,7 @@
 
 #define SSH_FAILED 255
 #define MAX_SAID (4 * MB_KIB)
-/* ssh enforces the timeout itself up to the key exchange, for each hop. This covers the rest. */
+/* The timeout holds for each step of a login, but from outside we see only the whole. */
 #define TIMEOUTS_PER_LOGIN 3
 
 struct call {

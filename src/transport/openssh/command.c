@@ -63,7 +63,9 @@ static void add_options(struct mb_strv *argv, const struct mb_stream *stream)
     if (endpoint->skip_host_key_check)
         add_pair(argv, "-o", "StrictHostKeyChecking=no");
     add_files(argv, stream->connection);
-    add_number(argv, "ConnectTimeout", host->settings.timeout);
+    /* ssh would count the time that the user takes to answer a jump host. Our deadline does not. */
+    if (!host->settings.proxy && !host->settings.undecided)
+        add_number(argv, "ConnectTimeout", host->settings.timeout);
     mb_strv_add_all(argv, &host->option_words);
     /* Banners and notices would otherwise pass for the command's stderr. */
     add_pair(argv, "-o", "LogLevel=ERROR");

@@ -7,6 +7,7 @@
 /* A terminal hands this much over in one piece. A server could word a longer prompt so that its
  * second piece passed for a question of ssh's own. */
 #define MAX_QUESTION 2000
+#define SHOWN_OF_USER 30
 #define BLANKS " \t\r\n"
 
 void mb_ssh_dialogue_begin(struct mb_ssh_dialogue *dialogue, const struct mb_connection *connection,
@@ -30,10 +31,6 @@ bool mb_ssh_dialogue_hear(struct mb_ssh_dialogue *dialogue, const char *data, si
     if (dialogue->asker.question)
         return false;
     mb_buf_add(question, data, len);
-    /* ssh writes a lone CR before each question, which parts it from the echo of an answer. */
-    const char *echo_end = strstr(mb_buf_str(question), "\n\r");
-    if (echo_end && echo_end == strchr(question->data, '\n') && question->data[0] != '\r')
-        mb_buf_drop_front(question, (size_t)(echo_end - question->data) + 1);
     if (question->len > MAX_QUESTION)
         return true;
     /* A question leaves the cursor on its last line. */
@@ -60,15 +57,19 @@ static bool find_account(const char *question, struct account *account)
     return true;
 }
 
-/* The host's password is not for a jump host on the way. */
+/* The host's password is not for a jump host on the way, which a Match line may also name. */
 static bool is_destination(const struct mb_ssh_settings *settings, const struct account *account)
 {
-    if (!settings->proxy)
+    bool any_user = settings->undecided && !settings->user_is_chosen;
+
+    if (!settings->proxy && !settings->undecided)
         return true;
     /* ssh may cut a long user name short. */
-    return mb_after(settings->user, account->user) &&
-           (mb_streq(account->host, settings->hostname) ||
-            mb_streq(account->host, settings->key_name));
+    bool same_user = strlen(account->user) < SHOWN_OF_USER
+                         ? mb_streq(settings->user, account->user)
+                         : mb_after(settings->user, account->user) != NULL;
+    return (any_user || same_user) && (mb_streq(account->host, settings->hostname) ||
+                                       mb_streq(account->host, settings->key_name));
 }
 
 static enum mb_step find_password(struct mb_ssh_dialogue *dialogue, const char *question,
@@ -120,17 +121,18 @@ static enum mb_step find_passphrase(struct mb_ssh_dialogue *dialogue, const char
     return MB_STEP_DONE;
 }
 
-static enum mb_step find_answer(struct mb_ssh_dialogue *dialogue, bool secret, const char **answer,
+static enum mb_step find_answer(struct mb_ssh_dialogue *dialogue, const char **answer,
                                 struct mb_error *err)
 {
     const char *text = mb_buf_str(&dialogue->question), *question = text + strspn(text, BLANKS);
     const char *key = mb_after(question, "Enter passphrase for key '");
-    bool about_host_key = !secret && mb_after(question, "The authenticity of host");
+    bool about_host_key = mb_after(question, "The authenticity of host");
+    bool secret = !strstr(question, "(yes/no") && !mb_after(question, "Please type 'yes'");
     unsigned flags = about_host_key ? 0 : MB_ASK_AFRESH | (secret ? MB_ASK_SECRET : 0);
 
     if (dialogue->question.len > MAX_QUESTION)
         return mb_fail(err, MB_ERR_UNREACHABLE, "ssh asked a question that is too long");
-    if (secret && key)
+    if (key)
         return find_passphrase(dialogue, key, answer, err);
     if (secret && mb_ssh_is_password_prompt(question))
         return find_password(dialogue, question, answer, err);
@@ -152,7 +154,7 @@ enum mb_step mb_ssh_dialogue_answer(struct mb_ssh_dialogue *dialogue, struct mb_
                                     struct mb_error *err)
 {
     const char *answer = NULL;
-    enum mb_step step = find_answer(dialogue, !mb_child_echoes(ssh), &answer, err);
+    enum mb_step step = find_answer(dialogue, &answer, err);
 
     if (step == MB_STEP_DONE) {
         mb_buf_truncate(&dialogue->question, 0);
