@@ -8,10 +8,6 @@
 
 #define MAX_REFUSALS (2 * MB_KIB)
 
-static const unsigned char runner_py[] = {
-#include "payloads/python/runner.py.inc"
-};
-
 static int open_shell(struct mb_link *link, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf script = {0};
@@ -147,9 +143,8 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
 {
     mb_auto_buf struct mb_buf out = {0};
 
-    (void)magic;
-    mb_buf_printf(&out, "source %zu\n", sizeof runner_py - 1);
-    mb_buf_add(&out, runner_py, sizeof runner_py - 1);
+    link->compiler = mb_bytecode_compiler(link->engine->bytecode, magic);
+    mb_compiler_add_runner(link->compiler, &out);
     return greet(link, &out, err);
 }
 

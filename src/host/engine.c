@@ -225,6 +225,10 @@ struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struc
     engine->transports = mb_transports_new(settings->loop, settings->log, settings->prompter, err);
     if (!engine->transports)
         return NULL;
+    if (!(engine->bytecode = mb_bytecode_new(settings->loop, settings->log, err))) {
+        mb_transports_free(engine->transports);
+        return NULL;
+    }
     for (size_t i = 0; i < MB_PEER_BUCKETS; i++)
         mb_list_init(&engine->peers[i]);
     mb_list_init(&engine->waiting);
@@ -255,6 +259,8 @@ void mb_engine_cancel(struct mb_engine *engine)
     if (engine->cancelled)
         return;
     engine->cancelled = true;
+    if (!mb_list_empty(&engine->busy))
+        mb_bytecode_cancel(engine->bytecode);
     mb_list_foreach(node, &engine->busy)
         mb_link_cancel(MB_CONTAINER(node, struct mb_link, node));
     wake(engine);
@@ -288,6 +294,7 @@ void mb_engine_free(struct mb_engine *engine)
     uv_close((uv_handle_t *)&engine->pump, NULL);
     mb_list_foreach(node, &engine->idle)
         mb_link_close(MB_CONTAINER(node, struct mb_link, node));
+    mb_bytecode_close(engine->bytecode);
     uv_run(engine->settings.loop, UV_RUN_DEFAULT);
     mb_transports_free(engine->transports);
     free(engine);

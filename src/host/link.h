@@ -15,6 +15,7 @@
 #include "base/list.h"
 #include "host/shell.h"
 #include "host/target.h"
+#include "payload/bytecode.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 
@@ -26,6 +27,7 @@
 struct mb_engine {
     struct mb_engine_settings settings;
     struct mb_transports *transports;
+    struct mb_bytecode *bytecode;
     uv_idle_t pump; /* active while `waiting` or `finished` may have something to do */
     struct mb_list peers[MB_PEER_BUCKETS];
     struct mb_list waiting, finished; /* requests */
@@ -102,6 +104,7 @@ struct mb_link {
     struct mb_chunk head; /* else the head that names its Python */
     json_t *chunks_held;  /* by digest */
     size_t bytes_held;
+    struct mb_compiler *compiler; /* for its Python, or NULL */
 };
 
 #define mb_link_trace(link, ...)                                                                   \

@@ -47,8 +47,8 @@ static int choose_paths(struct mb_link *link, struct mb_error *err)
     return request->payload ? 0 : mb_fail_memory(err);
 }
 
-/* Adds the chunk itself unless the runner holds it, and its name to `digests`. */
-static void use_chunk(struct mb_link *link, const struct mb_chunk *chunk, struct mb_buf *frames,
+/* Adds the chunk itself unless the runner holds it, and its name to `digests`. True if added. */
+static bool use_chunk(struct mb_link *link, const struct mb_chunk *chunk, struct mb_buf *frames,
                       struct mb_buf *digests)
 {
     const size_t room = MB_FRAME_MAX_BODY - MB_DIGEST_SIZE;
@@ -57,7 +57,7 @@ static void use_chunk(struct mb_link *link, const struct mb_chunk *chunk, struct
     mb_buf_add(digests, chunk->digest, MB_DIGEST_SIZE);
     mb_add_hex(&body, chunk->digest, MB_DIGEST_SIZE);
     if (json_object_get(link->chunks_held, mb_buf_str(&body)))
-        return;
+        return false;
     frames->failed |= mb_json_set(link->chunks_held, mb_buf_str(&body), json_true()) < 0;
     link->bytes_held += chunk->bytes.len;
     for (size_t at = 0; at < chunk->bytes.len; at += room) {
@@ -68,19 +68,23 @@ static void use_chunk(struct mb_link *link, const struct mb_chunk *chunk, struct
         mb_frame_add(frames, MB_FRAME_CHUNK, body.data, body.len);
     }
     frames->failed |= body.failed;
+    return true;
 }
 
 static void use_code(struct mb_link *link, const struct mb_bundle *bundle, struct mb_buf *frames)
 {
     static const unsigned char own_image[MB_DIGEST_SIZE];
     mb_auto_buf struct mb_buf digests = {0};
+    /* With the remote cache a host keeps its own. */
+    bool wants_bytecode = link->runner.inflates && !link->engine->settings.remote_cache;
 
     if (link->stub)
         mb_buf_add(&digests, own_image, sizeof own_image);
     else
         use_chunk(link, &link->head, frames, &digests);
     for (size_t i = 0; i < bundle->chunk_count; i++)
-        use_chunk(link, bundle->chunks[i], frames, &digests);
+        if (use_chunk(link, bundle->chunks[i], frames, &digests) && wants_bytecode)
+            mb_compiler_add_frames(link->compiler, bundle, i, frames);
     mb_frame_add(frames, MB_FRAME_USE, digests.data, digests.len);
     frames->failed |= digests.failed;
 }

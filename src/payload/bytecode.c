@@ -210,6 +210,7 @@ static void start_batch(struct mb_compiler *compiler)
     compiler->process.data = compiler;
     if (uv_spawn(bytecode->loop, &compiler->process, &options) < 0)
         on_batch_exit(&compiler->process, 1, 0);
+    uv_unref((uv_handle_t *)&compiler->process); /* only the close waits, under its deadline */
     mb_close(&compiler->queue);
 }
 

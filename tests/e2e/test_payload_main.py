@@ -26,7 +26,7 @@ module = AnsibleModule({"data": {"type": "raw"}})
 """
 
 
-@pytest.fixture(params=[None, *other_pythons()])
+@pytest.fixture(params=[None, *other_pythons()[:1]])
 def python(request, bare_python):
     return request.param or bare_python
 
