@@ -7,9 +7,6 @@
 #define COLLECTION_PREFIX "ansible_collections."
 #define COLLECTION_UTILS ".plugins.module_utils"
 
-/* Lets a module reach the rest of an Ansible that is installed on the host, as some expect to. */
-#define SHARED_PACKAGE "import pkgutil\n__path__ = pkgutil.extend_path(__path__, __name__)\n"
-
 static void destroy(void *item)
 {
     struct mb_unit *unit = item;
@@ -208,10 +205,8 @@ const struct mb_unit *mb_unit_package(struct mb_finder *finder, struct mb_places
         const struct mb_unit *unit = mb_unit_find(finder, places, name, child, err);
         if (!unit || unit->source)
             return unit;
-    } else if (mb_streq(name, MB_CORE_UTILS)) {
-        mb_buf_add_str(&text, SHARED_PACKAGE);
     } else if (mb_streq(name, "ansible")) {
-        mb_buf_printf(&text, SHARED_PACKAGE "__version__ = '%s'\n__author__ = 'Ansible, Inc.'\n",
+        mb_buf_printf(&text, "__version__ = '%s'\n__author__ = 'Ansible, Inc.'\n",
                       finder->ansible->version);
     }
     return made_up(finder, places, name, &text, err);

@@ -56,10 +56,7 @@ class Importer(object):
 
     def exec_module(self, module):
         # type: (Any) -> None
-        name = module.__name__
-        exec(self.get_code(name), module.__dict__)
-        if name in ("ansible", "ansible.module_utils"):  # these extend their path over the host
-            module.__path__ = [os.path.dirname(self.get_filename(name))]
+        exec(self.get_code(module.__name__), module.__dict__)
 
     def load_module(self, name):
         # type: (str) -> Any
