@@ -256,9 +256,14 @@ void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, c
         }
         return;
     }
-    cli_print(CLI_PLAIN, "%shosts (%zu):\n", indent, hosts->count);
+    mb_auto_buf struct mb_buf text = {0};
+    mb_buf_printf(&text, "%shosts (%zu):\n", indent, hosts->count);
     for (size_t i = 0; i < hosts->count; i++)
-        cli_print(CLI_PLAIN, "%s  %s\n", indent, mb_host_name(hosts->items[i]));
+        mb_buf_printf(&text, "%s  %s\n", indent, mb_host_name(hosts->items[i]));
+    if (text.failed)
+        cli_print_json(NULL); /* counts as a failure to write */
+    else
+        cli_print_bytes(CLI_PLAIN, text.data, text.len);
 }
 
 int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
