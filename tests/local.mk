@@ -1,28 +1,33 @@
 # Unit tests: tests/unit/test_NAME.c defines NAME_suite(). List NAME here.
 UNIT_SUITES = \
-	known_hosts \
-	ssh_config \
-	stream \
-	scope \
-	template \
-	yaml \
 	base \
 	config \
+	json \
+	known_hosts \
+	module \
+	scope \
+	ssh_config \
+	stream \
 	target \
-	json
+	template \
+	yaml
 
 # Fuzz targets: tests/fuzz/fuzz_NAME.c, with seeds in tests/fuzz/seeds/NAME/. List NAME here.
 FUZZ_TARGETS = \
+	ansiballz \
+	config \
+	frame \
+	imports \
+	inventory \
+	json \
 	keyfile \
+	keyvalue \
 	known_hosts \
+	pattern \
 	ssh_config \
 	template \
 	yaml \
-	config \
-	frame \
-	inventory \
-	pattern \
-	json
+	zip
 
 EXTRA_DIST += tests/e2e tests/fuzz tests/unit tests/bench tests/run
 EXTRA_DIST += tests/record-templates
