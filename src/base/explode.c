@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -27,6 +28,15 @@ static bool stays_inside(const char *name)
     return true;
 }
 
+static bool is_too_long(const char *name)
+{
+    size_t depth = 0;
+
+    for (const char *at = name; (at = strchr(at, '/')); at++)
+        depth++;
+    return depth > MB_MAX_MEMBER_DEPTH || strlen(name) > MB_MAX_MEMBER_NAME;
+}
+
 /* Refuses names that are unsafe, or that cannot all exist at once. */
 static int check_names(const struct mb_zip *zip, struct mb_error *err)
 {
@@ -35,6 +45,11 @@ static int check_names(const struct mb_zip *zip, struct mb_error *err)
     for (size_t i = 0; i < zip->count; i++) {
         const struct mb_zip_member *member = &zip->members[i];
         unsigned type = member->mode & S_IFMT;
+        if (is_too_long(member->name))
+            return mb_fail(err, MB_ERR_LIMIT,
+                           "refusing the member %.80s...: its name is past the limit of %d bytes "
+                           "or %d folders",
+                           member->name, MB_MAX_MEMBER_NAME, MB_MAX_MEMBER_DEPTH);
         if (!stays_inside(member->name))
             return mb_fail(err, MB_ERR_INPUT,
                            "refusing the member %s: its name is absolute or has . or .. in it",
@@ -182,24 +197,23 @@ static int put_args(const struct explosion *explosion, const struct mb_buf *args
 }
 
 static int put_all(const struct explosion *explosion, const struct mb_zip *zip,
-                   const struct mb_buf *args, struct mb_error *err)
+                   struct mb_error *err)
 {
     for (size_t i = 0; i < zip->count; i++) {
         const struct mb_zip_member *member = &zip->members[i];
         mb_auto_buf struct mb_buf contents = {0};
-        int status = mb_zip_read(member, &contents, err);
-        if (status == 0 && !mb_streq(member->name, ARGS_MEMBER))
-            status = put(explosion, member->name, &contents, 0600 | (member->mode & 0100), err);
-        else if (status == 0 && !args)
-            status = put_args(explosion, &contents, err);
+        if (mb_zip_read(member, &contents, err) < 0)
+            return -1;
+        int status = mb_streq(member->name, ARGS_MEMBER) ? put_args(explosion, &contents, err)
+                                                         : put(explosion, member->name, &contents,
+                                                               0600 | (member->mode & 0100), err);
         if (status < 0)
             return -1;
     }
-    return args ? put_args(explosion, args, err) : 0;
+    return 0;
 }
 
-int mb_explode(const struct mb_zip *zip, const struct mb_buf *args, const char *dir, bool force,
-               struct mb_error *err)
+int mb_explode(const struct mb_zip *zip, const char *dir, bool force, struct mb_error *err)
 {
     size_t len = strlen(dir);
 
@@ -210,9 +224,9 @@ int mb_explode(const struct mb_zip *zip, const struct mb_buf *args, const char *
     struct explosion explosion = {.dir = top, .force = force};
     if (!above)
         return mb_fail_memory(err);
-    if (check_names(zip, err) < 0 || put_all(&explosion, zip, args, err) < 0 ||
+    if (check_names(zip, err) < 0 || put_all(&explosion, zip, err) < 0 ||
         mb_make_dirs(above, 0700, err) < 0)
         return -1;
     explosion.writing = true;
-    return put_all(&explosion, zip, args, err);
+    return put_all(&explosion, zip, err);
 }

@@ -9,17 +9,19 @@
 #define MB_MAX_PAYLOAD (256 * MB_MIB)
 #define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
 #define MB_MAX_MEMBERS 20000           /* files in a payload */
-#define MB_MAX_IMPORTS 100000          /* names that one Python file imports */
-#define MB_MAX_REDIRECTS 32            /* from one name to the next, in routing files */
-#define MB_MAX_DEPTH 200               /* nesting in JSON and YAML */
-#define MB_MAX_VALUES 4000000          /* values in one JSON or YAML document, aliases expanded */
-#define MB_MAX_HOST_RANGE 1000000      /* hosts from one range expression */
-#define MB_MAX_HOSTS 1000000           /* hosts in an inventory */
-#define MB_MAX_HOST_ENTRIES 10000000   /* times that an inventory names a host, ranges expanded */
+#define MB_MAX_MEMBER_NAME 1024
+#define MB_MAX_MEMBER_DEPTH 64       /* folders in a member's name */
+#define MB_MAX_IMPORTS 100000        /* names that one Python file imports */
+#define MB_MAX_REDIRECTS 32          /* from one name to the next, in routing files */
+#define MB_MAX_DEPTH 200             /* nesting in JSON and YAML */
+#define MB_MAX_VALUES 4000000        /* values in one JSON or YAML document, aliases expanded */
+#define MB_MAX_HOST_RANGE 1000000    /* hosts from one range expression */
+#define MB_MAX_HOSTS 1000000         /* hosts in an inventory */
+#define MB_MAX_HOST_ENTRIES 10000000 /* times that an inventory names a host, ranges expanded */
 #define MB_MAX_HOST_NAME 255
-#define MB_MAX_FOLDER_DEPTH 16         /* folders within an inventory or group_vars/ folder */
-#define MB_MAX_REGEX 5000              /* terms in a regular expression, repeats written out */
-#define MB_MAX_SETTING 2000000         /* a setting that is a count, or seconds (23 days) */
+#define MB_MAX_FOLDER_DEPTH 16 /* folders within an inventory or group_vars/ folder */
+#define MB_MAX_REGEX 5000      /* terms in a regular expression, repeats written out */
+#define MB_MAX_SETTING 2000000 /* a setting that is a count, or seconds (23 days) */
 #define MB_MAX_INCLUDE_DEPTH 64
 #define MB_MAX_YAML_EXPANDED (256 * MB_MIB) /* text in one YAML document, aliases expanded */
 #define MB_MAX_YAML_NUMBER 4300             /* characters in one unquoted YAML number */

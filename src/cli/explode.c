@@ -36,7 +36,7 @@ static int explode_main(const struct cli_args *args)
         return cli_fail("out of memory");
     if (mb_reader_open(&reader, path, &err) < 0)
         return cli_error(&err);
-    if (mb_explode(&reader.zip, NULL, dir, cli_has(args, CLI_OPT_FORCE), &err) < 0)
+    if (mb_explode(&reader.zip, dir, cli_has(args, CLI_OPT_FORCE), &err) < 0)
         return cli_fail("cannot explode %s: %s", path, err.message);
     say_what_next(&reader, dir);
     return CLI_EXIT_OK;

@@ -37,12 +37,12 @@ static bool is_in_import(const char *text, const char *word)
     char *start = before + sizeof before - 1;
     int gaps = 0;
 
-    /* The dotted name and the word before it, with one space between them. */
+    /* The last three words, with one space between them. */
     for (*start = '\0'; word > text && start > before; word--) {
         if (word[-1] == ' ' && *start == ' ')
             continue;
         if (word[-1] == ' '
-                ? ++gaps > 1
+                ? ++gaps > 2
                 : !isalnum((unsigned char)word[-1]) && word[-1] != '_' && word[-1] != '.')
             break;
         *--start = word[-1];

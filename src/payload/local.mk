@@ -1,4 +1,6 @@
 
+dist_man_MANS += man/modball-payload.5
+
 libcore_la_SOURCES += \
 	src/payload/bundle_internal.h \
 	src/payload/bytecode.c \

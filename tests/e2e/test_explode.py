@@ -77,7 +77,7 @@ def test_every_exploder_writes_the_same(modball, payload, bare_python, stub, tmp
 
 @pytest.mark.modules
 def test_edits_take_effect_and_pdb_works(modball, bare_python, tmp_path):
-    done = modball("explode", pack(modball, "ping", "-a", "data=one"))
+    done = modball("explode", pack(modball, "ping", "-a", "data=one").name)
     assert "ansible/modules/ping.py" in done.stdout and "modball execute debug_dir" in done.stdout
     edit(tmp_path / "debug_dir/args", '"one"', '"two"')
     edit(tmp_path / "debug_dir/ansible/modules/ping.py", "module.exit_json(",
@@ -131,7 +131,7 @@ def test_explode_follows_no_link(modball, payload, tmp_path, link):
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
-@pytest.mark.parametrize("name", ["../out", "a/../../out", "{}/out", "a/..", "link",
+@pytest.mark.parametrize("name", ["../out", "a/../../out", "{}/out", "a/..", "a/" * 99 + "b", "link",
                                   "manifest.json", "manifest.json/below"])
 def test_explode_refuses_an_unsafe_member_before_it_writes(modball, tmp_path, name):
     member = zipfile.ZipInfo(name.format(tmp_path))
@@ -173,7 +173,7 @@ def test_an_unknown_manifest_is_refused(modball, tmp_path, manifest, message):
 @pytest.mark.modules
 def test_ansibles_own_kept_file_opens_without_being_run(modball, bare_python, tmp_path):
     data = "a'b\"c\\\n\x7f😀\nparams='x'"
-    env = dict(modball.env, ANSIBLE_KEEP_REMOTE_FILES="1", ANSIBLE_REMOTE_TMP=str(tmp_path / "kept"))
+    env = dict(modball.env, ANSIBLE_KEEP_REMOTE_FILES="1", ANSIBLE_REMOTE_TMP=f"{tmp_path}/kept")
     subprocess.run([tools.ansible_program("ansible"), "localhost", "-m", "ping", "-a",
                     json.dumps({"data": data})], env=env, stdin=subprocess.DEVNULL,
                    capture_output=True, check=True)

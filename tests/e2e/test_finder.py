@@ -55,7 +55,7 @@ def collection(tmp_path):
 def test_places_are_searched_in_order(modball, tmp_path):
     order = ["given/sub", "library", "home/.ansible/plugins/modules"]
     write_tree(tmp_path, {f"{folder}/ping.sh": ECHO for folder in order})
-    write_tree(tmp_path, {f"library/ping{ending}": "" for ending in (".md", ".yml", ".sh~", ".pyc")})
+    write_tree(tmp_path, {f"library/ping{end}": "" for end in (".md", ".yml", ".sh~", ".pyc")})
     for folder in order:
         found = manifest(pack(modball, "ping", "-M", "given"))
         assert found["origin"] == str(tmp_path / folder / "ping.sh")
@@ -173,7 +173,8 @@ def test_ansible_is_found_wherever_it_was_installed(modball, tmp_path, prefix, l
     (tmp_path / "links/ansible").symlink_to(top / "bin/ansible")
     modball.env.pop("MODBALL_ANSIBLE_ROOT", None)
     payload = pack(modball, "ping", env={"PATH": "", **env})
-    assert [manifest(payload)[key] for key in ("ansible_version", "python_min")] == ["2.17.9", "3.7"]
+    facts = manifest(payload)
+    assert (facts["ansible_version"], facts["python_min"]) == ("2.17.9", "3.7")
     assert members(payload)["args"] == b'{"ANSIBLE_MODULE_ARGS":{"_ansible_diff":false}}'
     assert not (tmp_path / "started").exists()
 

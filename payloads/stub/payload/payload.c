@@ -242,7 +242,7 @@ static int explode(const struct source *source, const char *dir, bool force, str
 {
     mb_auto_buf struct mb_buf advice = {0};
 
-    if (mb_explode(&source->zip, NULL, dir, force, err) < 0)
+    if (mb_explode(&source->zip, dir, force, err) < 0)
         return -1;
     mb_buf_printf(&advice, "Module expanded into:\n%s\nEdit it, then run: ", dir);
     add_command(&advice, source);
