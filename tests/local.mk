@@ -74,3 +74,22 @@ check-corpus: tests/corpus/pack_each
 	$(CORPUS_INTERPRETER) -B $(srcdir)/tests/corpus/compare.py tests/corpus/pack_each </dev/null
 
 .PHONY: check-corpus
+
+fuzzers: $(BUILT_SOURCES)
+	$(MAKE) $(FUZZERS)
+
+check-compat: all test-programs
+	$(srcdir)/build-aux/check-compat .
+
+# Cuts the connection at 200 seeded offsets for each runner; `make check` takes the first few.
+check-faults: all
+	MODBALL_TEST_CUTS=200 $(RUN_TESTS) tests/e2e/test_cut_short.py -k any_byte
+
+# BENCH_FLAGS=--help lists the workloads and options.
+bench: all
+	MODBALL_BUILD='$(abs_builddir)' /usr/bin/python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
+
+EXTRA_DIST += build-aux/check-compat build-aux/check-includes build-aux/fuzz build-aux/lint \
+	build-aux/quickstart
+
+.PHONY: bench check-compat check-faults fuzzers

@@ -1,0 +1,175 @@
+"""Compares modball with its peers over one loopback sshd. docs/performance.md has the method."""
+import argparse
+import os
+import re
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import chart
+from measure import Meter
+from rig import FLOOR, OURS, PEERS, Relay, Rig, check, tools
+
+NATIVE, PYTHON = "modball, native", "modball, Python"
+
+# The runner is the module's parent, and the module is this shell's.
+RUNNER_PEAK = {"shell": "grep VmHWM /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status"}
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n")
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+class Bench:
+    def __init__(self, rig, options):
+        self.rig, self.options, self.meter, self.walls = rig, options, Meter(), {}
+        self.peers = [name for name in PEERS if re.search(options.peers, name)]
+
+    def size(self, full, smoke):
+        return smoke if self.options.smoke else full
+
+    def once(self, tool, hosts, tasks, last=(), **how):
+        cost = self.meter.run(*self.rig.command(tool, hosts, tasks, last), self.rig.folder, **how)
+        check(tool, hosts, tasks, cost.output)
+        return cost
+
+    def through_relay(self, tool, hosts, tasks, delay=0.0, **how):
+        with Relay(self.rig.sshd.port, delay) as relay:
+            self.rig.route(relay.port)
+            cost = self.once(tool, hosts, tasks, **how)
+            self.rig.route(self.rig.sshd.port)
+        return cost, relay
+
+    def compare(self, title, hosts, tasks):
+        """One run through a counting relay, which also warms the caches; then timed runs in turn."""
+        names = [*self.peers, *OURS, *([FLOOR] if tasks == 1 else [])]
+        counted = {}
+        for tool in names:
+            if tool in OURS:
+                self.once(tool, 1, tasks)
+            counted[tool] = self.through_relay(tool, hosts, tasks, sample_memory=True)
+        timed = {tool: [] for tool in names}
+        for _ in range(0 if self.options.smoke else self.options.runs):
+            for tool in names:
+                timed[tool].append(self.once(tool, hosts, tasks))
+        timed = {tool: costs or [counted[tool][0]] for tool, costs in timed.items()}
+        wall = self.walls[title] = {tool: median(c.wall for c in timed[tool]) for tool in names}
+        best = min((wall[tool] for tool in self.peers), default=float("nan"))
+        table(title, ["Tool", "Wall, s", "Against the best peer", "Controller CPU, s", "Memory, MB",
+                      "Sent, KB a host", "Round trips a host"],
+              [[tool, f"{wall[tool]:.3f}", f"{best / wall[tool]:.1f}x",
+                f"{median(c.cpu for c in timed[tool]):.3f}", f"{counted[tool][0].memory_mb:.0f}",
+                f"{counted[tool][1].carried['up'] / hosts / 1000:.0f}",
+                f"{counted[tool][1].round_trips / hosts:.0f}"] for tool in names])
+
+    def ping(self):
+        self.compare("One host, one ping", 1, 1)
+
+    def tasks(self):
+        self.compare(f"One host, {self.size(100, 5)} tasks", 1, self.size(100, 5))
+
+    def hosts(self):
+        self.compare(f"{self.size(50, 2)} hosts, one ping", self.size(50, 2), 1)
+
+    def pack(self):
+        def run(*command):
+            return self.meter.run(command, self.rig.env, self.rig.folder)
+        runs = range(self.size(11, 1))
+        theirs = median(float(run(tools.SYSTEM_PYTHON, Path(__file__).with_name("ansible_pack.py"))
+                              .output) for _ in runs)
+        ours = median(run(tools.MODBALL, "pack", "ping", "-o", "ping.pyz").wall for _ in runs)
+        assert '"pong"' in run(tools.SYSTEM_PYTHON, "ping.pyz").output
+        table("Packing ping", ["Tool", "Wall, ms", "Against the peer"],
+              [["Ansible, already running", f"{theirs * 1000:.0f}", "1.0x"],
+               ["modball, the whole process", f"{ours * 1000:.1f}", f"{theirs / ours:.1f}x"]])
+
+    def latency(self):
+        count, rows = self.size(100, 3), []
+        for tool in [*self.peers[1:], PYTHON, NATIVE]:
+            _, short = self.through_relay(tool, 1, 2, 0.025)
+            cost, long = self.through_relay(tool, 1, count, 0.025)
+            rows.append([tool, f"{cost.wall:.1f}", long.round_trips,
+                         f"{(long.round_trips - short.round_trips) / (count - 2):.2f}"])
+        table(f"{count} tasks with 50 ms added to each round trip",
+              ["Tool", "Wall, s", "Round trips", "For each further task"], rows)
+
+    def growth(self):
+        rows = []
+        for tool in (PYTHON, NATIVE):
+            for count in self.size((100, 1000), (5,)):
+                wall = median(self.once(tool, 1, count).wall for _ in range(self.options.runs))
+                sampled = self.once(tool, 1, count, [RUNNER_PEAK], sample_memory=True)
+                rows.append([tool, count, f"{wall:.2f}", f"{sampled.memory_mb:.1f}",
+                             f"{runner_peak(sampled.output):.1f}"])
+        table("Ten times the tasks", ["Tool", "Tasks", "Wall, s", "Controller, MB", "Runner, MB"], rows)
+
+    def fleet(self):
+        """Links stay open between tasks, so the second task counts them all at once."""
+        hosts = self.size(1000, 3)
+        census = {"shell": f"grep -c ': 0100007F:{self.rig.sshd.port:04X} [^ ]* 01 ' /proc/net/tcp",
+                  "run_once": True}
+        cost = self.once(NATIVE, hosts, 1, [census], sample_memory=True)
+        held = int(re.search(r'"stdout": "(\d+)"', cost.output)[1])
+        assert held >= hosts, cost.output[-1000:]
+        table("A native ping on many hosts at once",
+              ["Hosts that answered", "Connections held", "Wall, s", "Controller CPU, s", "Memory, MB"],
+              [[hosts, held, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.memory_mb:.0f}"]])
+
+    def inventory(self):
+        rows = []
+        for count in self.size((10000, 100000), (10,)):
+            (self.rig.folder / "many").write_text("".join(
+                f"[g{n // 100}]\nh{n} ansible_host=127.0.0.1 rack={n % 40}\n" for n in range(count)))
+            costs = [self.meter.run([tools.MODBALL, "run", "all", "-i", "many", "--list-hosts"],
+                                    self.rig.env, self.rig.folder) for _ in range(self.size(5, 1))]
+            assert len(costs[0].output.splitlines()) == count + 1
+            rows.append([count, f"{median(cost.wall for cost in costs):.3f}"])
+        table("Listing an inventory", ["Hosts", "Wall, s"], rows)
+
+    def transfer(self):
+        megabytes, folder, rows = self.size(1024, 1), self.rig.folder, []
+        with (folder / "big").open("wb") as big:
+            big.writelines([os.urandom(1 << 20)] * megabytes)
+        steps = [{"copy": {"src": "big", "dest": f"{folder}/there"}},
+                 {"fetch": {"src": f"{folder}/there", "dest": "back", "flat": True}}, RUNNER_PEAK]
+        for tool in (PYTHON, NATIVE):
+            cost = self.meter.run(*self.rig.command(tool, 1, 0, steps), folder, sample_memory=True)
+            assert (folder / "back").stat().st_size == megabytes << 20
+            rows.append([tool, f"{cost.wall:.1f}", f"{cost.memory_mb:.0f}",
+                         f"{runner_peak(cost.output):.0f}"])
+            for name in ("there", "back"):
+                (folder / name).unlink()
+        table(f"Copying {megabytes} MB and fetching it back",
+              ["Tool", "Wall, s", "Controller, MB", "Runner, MB"], rows)
+
+
+def runner_peak(output):
+    return int(re.search(r"VmHWM:\D*(\d+) kB", output)[1]) / 1024
+
+
+def main():
+    workloads = ["ping", "tasks", "hosts", "pack", "latency", "growth", "fleet", "inventory",
+                 "transfer"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", nargs="*", help=f"any of: {', '.join(workloads)}")
+    parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")
+    parser.add_argument("--peers", default="", help="a regular expression that picks peers")
+    parser.add_argument("--smoke", action="store_true", help="tiny sizes, to show that it runs")
+    parser.add_argument("--chart", type=Path, help="write the wall times here, as SVG")
+    options = parser.parse_args()
+    if set(options.workload) - set(workloads):
+        parser.error(f"the workloads are: {', '.join(workloads)}")
+    with tempfile.TemporaryDirectory() as folder:
+        rig = Rig(folder)
+        with rig.sshd:
+            bench = Bench(rig, options)
+            for name in options.workload or workloads:
+                getattr(bench, name)()
+    if options.chart:
+        options.chart.write_text(chart.draw(bench.walls))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,212 @@
+"""The controller's halves of copy, template, fetch, script, raw and their kin."""
+import hashlib
+import http.server
+import os
+import random
+import subprocess
+import tarfile
+import threading
+
+import pytest
+
+from support.modules import as_args, shell_module
+from support.tools import PASSED_ON, SYSTEM_PYTHON, ansible_program, leftovers
+
+
+@pytest.fixture
+def run_with(modball):
+    def run(interpreter, module, args, *flags):
+        return modball("run", "localhost", "--interpreter", interpreter, "--json", "-m", module,
+                       "-a", args, *flags)
+    yield run
+    assert leftovers(modball.home / ".ansible/tmp") == []
+
+
+@pytest.fixture
+def run(run_with, runner):
+    return lambda *words: run_with(runner, *words)
+
+
+@pytest.fixture
+def native(run_with):
+    return lambda *words: run_with("stub", *words)
+
+
+def snapshot(root):
+    return {str(path.relative_to(root)): (
+        path.lstat().st_mode,
+        os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes())
+        for path in root.rglob("*")}
+
+
+@pytest.mark.modules
+def test_copy_changes_only_what_differs(run, tmp_path):
+    dest = tmp_path / "out"
+    assert run("copy", f"content=one dest={dest} mode=0600").event["status"] == "changed"
+    assert run("copy", f"content=one dest={dest} mode=0600").event["status"] == "ok"
+    assert run("copy", f"content=one dest={dest} mode=0640").event["status"] == "changed"
+    checked = run("copy", f"content=two dest={dest}", "-C", "-D").result
+    assert (checked["diff"][0]["before"], checked["diff"][0]["after"]) == ("one", "two")
+    assert (dest.read_text(), dest.stat().st_mode & 0o777) == ("one", 0o640)
+
+
+def test_copy_finds_its_source_and_honours_its_options(native, tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/a.conf").write_text("new")
+    (tmp_path / "files/a.conf").chmod(0o751)
+    dest = tmp_path / "etc/a.conf"
+    dest.parent.mkdir()
+    dest.write_text("old")
+    assert native("copy", f"src=a.conf dest={dest} force=no").event["status"] == "ok"
+    assert native("copy", f"src=a.conf dest={dest} validate='false %s'").status == 2
+    assert dest.read_text() == "old"
+    result = native("copy", f"src=a.conf dest={dest.parent} mode=preserve backup=yes").result
+    assert (dest.read_text(), dest.stat().st_mode & 0o777) == ("new", 0o751)
+    assert open(result["backup_file"]).read() == "old"
+
+
+def test_copy_refuses_what_it_cannot_do(native, tmp_path):
+    (tmp_path / "secret").write_text("$ANSIBLE_VAULT;1.1;AES256\n00\n")
+    for args, complaint in ((f"src=secret dest={tmp_path}/o", "vault"),
+                            (f"src=nope dest={tmp_path}/o", "could not find"),
+                            (f"content=a dest={tmp_path}", "dir as dest"),
+                            ("content=a src=b dest=o", "mutually exclusive")):
+        assert complaint in native("copy", args).result["msg"]
+    assert not (tmp_path / "o").exists()
+
+
+@pytest.mark.parametrize("options", ["src=tree local_follow=no directory_mode=0710",
+                                     "src=tree/ mode=0640"])
+def test_a_tree_is_copied_as_ansible_copies_it(native, modball, tmp_path, options):
+    for name in ("tree/sub dir", "tree/empty"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "tree/sub dir/b").write_bytes(b"\0\xff")
+    (tmp_path / "tree/link").symlink_to("sub dir/b")
+    subprocess.run([ansible_program("ansible"), "localhost", "-m", "copy", "-a",
+                    f"{options} dest={tmp_path}/theirs"], cwd=tmp_path, env=modball.env, check=True,
+                   stdin=subprocess.DEVNULL, capture_output=True)
+    statuses = [native("copy", f"{options} dest={tmp_path}/ours").event["status"] for _ in range(2)]
+    assert statuses == ["changed", "ok"]
+    assert snapshot(tmp_path / "ours") == snapshot(tmp_path / "theirs")
+
+
+def test_a_large_file_is_streamed_both_ways(modball, sshd, runner, tmp_path):
+    block = random.Random(1).randbytes(1 << 20)
+    with (tmp_path / "big").open("wb") as big:
+        big.writelines([block] * 48)
+    measure = [SYSTEM_PYTHON, "-Sc", "import os, sys; pid = os.posix_spawn(sys.argv[1], sys.argv[1:], "
+               "os.environ); print(os.wait4(pid, 0)[2].ru_maxrss, file=sys.stderr)"]
+    for module, args in (("copy", f"src=big dest={tmp_path}/there"),
+                         ("fetch", f"src={tmp_path}/there dest=back flat=yes")):
+        outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", "-m", module,
+                          "-a", args, prefix=measure)
+        assert outcome.result["checksum"] == hashlib.sha1(block * 48).hexdigest(), outcome
+        assert PASSED_ON or int(outcome.stderr) < 32 * 1024
+    assert (tmp_path / "back").read_bytes() == block * 48
+
+
+def test_template_renders_once_and_shows_a_diff(modball, tmp_path):
+    (tmp_path / "t.j2").write_text("".join(f"{n}\n" for n in range(20)).replace("9\n", "{{ x }}\n"))
+    words = ["run", "localhost", "--interpreter", "stub", "-m", "template", "-a",
+             f"src=t.j2 dest={tmp_path}/out", "-D"]
+    assert "CHANGED" in modball(*words, "-e", "x=a").stdout
+    assert "SUCCESS" in modball(*words, "-e", "x=a").stdout
+    before = (tmp_path / "out").read_bytes()
+    shown = modball(*words, "-e", "x=b").stdout
+    expected = subprocess.run(["diff", "-u", "-", tmp_path / "out"], input=before,
+                              capture_output=True).stdout.decode().split("\n", 2)[2]
+    assert expected.count("@@ -") == 2 and expected in shown
+
+
+@pytest.mark.modules
+def test_fetch(run, tmp_path):
+    (tmp_path / "f").write_bytes(b"\0data")
+    args = f"src={tmp_path}/f dest=got"
+    assert [run("fetch", args).event["status"] for _ in range(2)] == ["changed", "ok"]
+    assert (tmp_path / f"got/localhost{tmp_path}/f").read_bytes() == b"\0data"
+
+
+def test_fetch_of_what_is_not_there_or_would_escape(native, tmp_path):
+    assert native("fetch", "src=/no/such dest=got").event["status"] == "failed"
+    assert native("fetch", "src=/no/such dest=got fail_on_missing=no").event["status"] == "ok"
+    assert "outside" in native("fetch", "src=/../../etc/passwd dest=got").result["msg"]
+    assert not (tmp_path / "got").exists()
+
+
+@pytest.mark.modules
+def test_script(run, tmp_path):
+    (tmp_path / "my script").write_text('#!/bin/sh -e\necho "$1|$2|$PWD"; touch made\n')
+    (tmp_path / "work").mkdir()
+    args = f"'my script' 'a b' c chdir={tmp_path}/work creates=made"
+    assert run("script", args).result["stdout"] == f"a b|c|{tmp_path}/work\n"
+    assert run("script", args).event["status"] == "skipped"
+
+
+def test_raw_needs_no_runner(modball):
+    words = ["run", "localhost", "--interpreter", "/no/python", "--json", "-m", "raw"]
+    event = modball(*words, "-a", "printf 'a\\0b'; echo c >&2; exit 5").event
+    assert (event["runner"], event["status"]) == ("shell", "failed")
+    assert [event["result"][key] for key in ("stdout", "stderr", "rc")] == ["a\0b", "c\n", 5]
+    assert modball(*words, "-a", "exit 5", "-C").event["status"] == "skipped"
+
+
+def test_any_text_survives_shell_quoting(modball):
+    rng = random.Random(3)
+    text = "".join(rng.choices("a '\"\\$`!#\n\t*~;&|<>()[]é\x01\udcff", k=3000))
+    command = "cat <<'END'\n" + text + "\nEND"
+    outcome = modball("run", "localhost", "--json", "-m", "raw", "-a", as_args(_raw_params=command))
+    assert outcome.result["stdout"] == text + "\n"
+
+
+@pytest.mark.modules
+def test_unarchive(run_with, bare_python, tmp_path):
+    (tmp_path / "inside").write_text("hello")
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "inside", "inside")
+    (tmp_path / "out").mkdir()
+    args = f"src=a.tar.gz dest={tmp_path}/out creates={tmp_path}/out/inside"
+    statuses = [run_with(bare_python, "unarchive", args).event["status"] for _ in range(2)]
+    assert statuses == ["changed", "skipped"] and (tmp_path / "out/inside").read_text() == "hello"
+
+
+@pytest.mark.modules
+def test_uri_uploads_local_files(run_with, bare_python, tmp_path):
+    bodies = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response_only(200)
+            self.end_headers()
+
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/note.txt").write_text("abc")
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        common = dict(url=f"http://127.0.0.1:{server.server_port}/", method="POST")
+        for more in (dict(src="note.txt"),
+                     dict(body_format="form-multipart", body={"f": {"filename": "note.txt"}})):
+            outcome = run_with(bare_python, "uri", as_args(**common, **more))
+            assert outcome.status == 0, outcome
+        server.shutdown()
+    assert bodies[0] == b"abc" and b'filename="note.txt"' in bodies[1] and b"YWJj" in bodies[1]
+
+
+@pytest.mark.parametrize("task, args, fact, chosen", [
+    ("package", "name=x", "ansible_pkg_mgr", "apk"),
+    ("package", "name=x use=zypper", None, "zypper"),
+    ("service", "name=x", "ansible_service_mgr", "runit"),
+    ("yum", "name=x", "ansible_pkg_mgr", "dnf5"),
+])
+def test_a_fact_chooses_the_module(native, tmp_path, task, args, fact, chosen):
+    shell_module(tmp_path, f"""echo '{{"ansible_facts": {{"{fact}": "{chosen}"}}}}'""", "setup")
+    shell_module(tmp_path, """printf '{"echo": '; tr -d '\\n' <"$1"; echo '}'""", chosen)
+    echo = native(task, args).result["echo"]
+    assert (echo["_ansible_module_name"], echo["name"]) == (f"ansible.legacy.{chosen}", "x")
+    assert "use" not in echo
+
+
+def test_a_fact_cannot_name_a_local_file(native, tmp_path):
+    shell_module(tmp_path, """echo '{"ansible_facts": {"ansible_pkg_mgr": "./library/setup"}}'""",
+                 "setup")
+    assert "cannot tell the host's pkg_mgr" in native("package", "name=x").result["msg"]

@@ -1,0 +1,56 @@
+"""--stream, and async jobs."""
+import json
+
+from support.modules import Sleeper, shell_module
+from support.tools import is_alive, leftovers, wait_until
+
+
+def test_stderr_streams_before_the_task_ends(modball, runner, tmp_path):
+    module = shell_module(tmp_path, "echo first >&2; until [ -e go ]; do sleep 0.05; done\n"
+                                    "printf last >&2; echo {}")
+    process = modball.start("run", "localhost", "-m", module, "--stream", "--json",
+                            "--interpreter", runner)
+    assert json.loads(process.stdout.readline()) == \
+        {"event": "output", "host": "localhost", "stream": "stderr", "data": "first\n"}
+    (tmp_path / "go").touch()
+    assert [event.get("data") for event in modball.finish(process).events] == ["last", None]
+
+
+def test_the_native_command_streams_its_output(modball):
+    outcome = modball("run", "localhost", "-a", "printf 'a\\033[2J\\nb\\n'", "--stream",
+                      "--interpreter", "stub")
+    assert outcome.stdout.startswith("localhost | a\\x1b[2J\nlocalhost | b\nlocalhost | CHANGED")
+
+
+def test_a_polled_job_gives_its_result_and_leaves_nothing(modball, sshd, runner):
+    outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", "-B", "100",
+                      "-P", "1", "-m", "shell", "-a", "sleep 0.3; echo late")
+    assert (outcome.status, outcome.result["stdout"], outcome.result["finished"]) == (0, "late", True)
+    assert leftovers(sshd.temp_root) == []
+
+
+def test_a_job_outlives_the_connection(modball, sshd, runner, tmp_path):
+    def run(*words):
+        return modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", *words)
+
+    module = shell_module(tmp_path, f"until [ -e {tmp_path}/go ]; do sleep 0.05; done\n"
+                                    "echo '{\"answer\": 42}'")
+    started = run("-B", "100", "-P", "0", "-m", module).result
+    status = ["-m", "async_status", "-a", f"jid={started['ansible_job_id']}"]
+    assert (started["started"], run(*status).result["finished"]) == (True, False)
+    (tmp_path / "go").touch()
+    wait_until(lambda: run(*status).result.get("answer") == 42, "the job has ended")
+
+    result_file, = sshd.temp_root.iterdir()
+    assert (str(result_file), result_file.stat().st_mode & 0o777) == (started["results_file"], 0o600)
+    assert run(*status[:-1], status[-1] + " mode=cleanup").result["erased"] == str(result_file)
+    assert run(*status).result["msg"] == "could not find job"
+
+
+def test_a_job_is_stopped_at_its_limit(modball, runner, tmp_path):
+    sleeper = Sleeper(tmp_path, tmp_path / "pids")
+    outcome = modball("run", "localhost", "--interpreter", runner, "--json", "-B", "2", "-P", "1",
+                      "-m", sleeper.name)
+    assert (outcome.status, outcome.result["timedout"]) == (2, {"period": 2})
+    wait_until(lambda: not any(map(is_alive, sleeper.pids())), "the job's group is dead")
+    assert leftovers(modball.home / ".ansible/tmp") == []
