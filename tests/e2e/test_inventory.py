@@ -118,7 +118,7 @@ PATTERNS = [
     "site:!db:!edge*", "all:!~.*\\d:&ungrouped", "web:&missing", "web:!missing", "localhost:web",
     "localhost,!localhost", "*.example", "web0?.example", "edge-[ac]", "edge-[!a]", "ca*", "*e*[3]",
     "~(web|db)\\d+", "~web0[12]\\.example$", "~(?i)VM", "~.*(?:ex)ample,", "~[^\\d]+$",
-    "~v\\w{1}\\d", "~edge[\\-\\]]+?[a-c]",
+    "~v\\w{1}\\d", "~edge[\\-\\]]+?[a-c],",
     "web[0]", "web[-1]", "web[1:3]", "web[2:]", "web[1-2]", "web[2:0]", "web[3:99]", "web[:1]",
     "nobody[0]", "site[0:3]:!web[1]", "2001:db8::2", "2001:db8::1,::2", "web:db,vm1",
 ]
