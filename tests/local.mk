@@ -4,6 +4,7 @@ UNIT_SUITES = \
 	config \
 	json \
 	known_hosts \
+	native \
 	module \
 	scope \
 	ssh_config \
@@ -23,6 +24,7 @@ FUZZ_TARGETS = \
 	keyfile \
 	keyvalue \
 	known_hosts \
+	native \
 	pattern \
 	ssh_config \
 	template \
@@ -34,7 +36,8 @@ EXTRA_DIST += tests/record-templates
 EMBEDDED += tests/unit/templates.json tests/unit/templates.yml
 
 # Both lists are expanded by make, so these programs have rules of their own.
-TEST_COMPILE = $(CC) $(DEFS) $(AM_CPPFLAGS) -I$(srcdir)/tests $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
+TEST_COMPILE = $(CC) $(DEFS) $(AM_CPPFLAGS) -I$(srcdir)/tests -I$(srcdir)/payloads/stub \
+	$(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS)
 TEST_LINK = $(LIBTOOL) --silent --tag=CC --mode=link $(CC) $(CFLAGS) $(LDFLAGS)
 UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o
 FUZZERS = $(FUZZ_TARGETS:%=tests/fuzz/fuzz_%)
@@ -49,7 +52,16 @@ tests/unit/unit: $(UNIT_OBJECTS) libcore.la
 # Without a fuzzing engine, a target replays the files that it is given.
 FUZZ_ENGINE = tests/fuzz/replay.o
 $(FUZZERS): %: %.o tests/fuzz/replay.o libcore.la
-	$(AM_V_CCLD)$(TEST_LINK) -o $@ $< $(FUZZ_ENGINE) libcore.la
+	$(AM_V_CCLD)$(TEST_LINK) -o $@ $< $(FUZZ_EXTRA) $(FUZZ_ENGINE) libcore.la
+
+# The native modules are no part of the library, so their target brings them along.
+NATIVE_FUZZ_OBJECTS = $(patsubst %.c,%.fuzz.o,$(filter payloads/stub/native/%.c, \
+	$(filter-out %/registry.c,$(NATIVE_FILES))))
+$(NATIVE_FUZZ_OBJECTS): %.fuzz.o: %.c Makefile $(filter %.h,$(NATIVE_FILES))
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(TEST_COMPILE) -c -o $@ $<
+tests/fuzz/fuzz_native: $(NATIVE_FUZZ_OBJECTS)
+tests/fuzz/fuzz_native: FUZZ_EXTRA = $(NATIVE_FUZZ_OBJECTS)
+CLEANFILES += $(NATIVE_FUZZ_OBJECTS)
 
 CLEANFILES += $(UNIT_OBJECTS) tests/unit/unit $(FUZZERS) $(FUZZERS:=.o) \
 	tests/fuzz/replay.o

@@ -2,7 +2,6 @@
 
 import calendar
 import os
-import subprocess
 import time
 
 import pytest
@@ -10,7 +9,7 @@ import pytest
 from support import tools
 from support.native import tree
 from support.native.distributions import DISTRIBUTIONS
-from support.native.modules import Native, Real
+from support.native.modules import Native, Real, confined
 
 pytestmark = pytest.mark.modules
 
@@ -28,11 +27,13 @@ OF_THE_CPU = {"machine", "architecture", "userspace_architecture", "processor", 
 # Interfaces that lead nowhere, in a network namespace of their own.
 NETWORK = """
     mount -t sysfs none /sys && ip link set lo up &&
-    ip link add v-0 address 02:00:00:00:00:01 mtu 1400 type veth peer v1 address 02:00:00:00:00:02 &&
+    ip link add v-0 address 02:00:00:00:00:01 mtu 1400 type veth \
+        peer v1 address 02:00:00:00:00:02 &&
     ip link set v-0 addrgenmode none up && ip link set v1 addrgenmode none up &&
     ip addr add 192.0.2.5/25 brd + dev v-0 && ip addr add 192.0.2.6/25 dev v-0 &&
     ip addr add 198.51.100.7/24 dev v1 &&
-    ip route add default via 198.51.100.1 metric 20 && ip route add default via 192.0.2.1 metric 9 &&
+    ip route add default via 198.51.100.1 metric 20 &&
+    ip route add default via 192.0.2.1 metric 9 &&
     if [ -d /proc/sys/net/ipv6 ]; then
         ip addr add 2001:db8::5/64 dev v-0 nodad && ip addr add fe80::5/64 dev v-0 nodad &&
         ip -6 route add default via 2001:db8::1
@@ -40,14 +41,6 @@ NETWORK = """
     until [ "$(cat /sys/class/net/v-0/operstate /sys/class/net/v1/operstate | uniq)" = up ]
     do sleep 0.1; done
 """
-
-
-def confined(script, flags="-rm"):
-    """An argv prefix that runs `script` in private namespaces, and then the command."""
-    prefix = [tools.need_program("unshare"), flags, "sh", "-c", f'{script.strip()} && exec "$@"', "-"]
-    trial = subprocess.run([*prefix, "true"], env={"PATH": tools.SYSTEM_PATH}, timeout=60)
-    tools.need(trial.returncode == 0, "user namespaces")
-    return prefix
 
 
 @pytest.fixture(scope="module")
@@ -84,9 +77,9 @@ def test_minimal_facts(both, real, tmp_path):
 
 @pytest.mark.parametrize("args", [
     {"gather_subset": subset} for subset in [
-        "!all,!min", "!all,!min,kernel", "!all,!min,pkg_mgr", "!all,!min,service_mgr", "!min,user_id",
-        "!all,!min,env,!env", "!all,!env,!kernel", "!all,!min,!unheard_of", "!all,!min,virtual",
-        "!hardware,!network,!facter,!ohai"]
+        "!all,!min", "!all,!min,kernel", "!all,!min,pkg_mgr", "!all,!min,service_mgr",
+        "!min,user_id", "!all,!min,env,!env", "!all,!env,!kernel", "!all,!min,!unheard_of",
+        "!all,!min,virtual", "!hardware,!network,!facter,!ohai"]
 ] + [
     {"gather_subset": ["min"], "gather_timeout": "3", "filter": pattern}
     for pattern in ["kernel", "ansible_user_?id,os_*", "", [], "gather_subset", "nothing"]
@@ -155,9 +148,7 @@ def with_etc(both, other_etc):
         for name, text in files.items():
             (etc / name).write_text(text)
         # Without lsb_release, which would only read the same file.
-        return both(oracle, {"PATH": "/usr/sbin:/sbin"},
-                    [*prefix[:2], "/bin/sh", "-c", f"PATH=/usr/bin:/bin {prefix[4]}", "-"],
-                    gather_subset=f"!all,!min,{subset}")
+        return both(oracle, {"PATH": str(etc)}, prefix, gather_subset=f"!all,!min,{subset}")
     return gather
 
 

@@ -178,17 +178,33 @@ static void copy_file(const char *dest, const char *checksum)
 
 struct tree {
     const char *source, *dest;
+    json_t *locked; /* new directories that get their mode only once they are filled */
 };
 
-static void copy_directory(const char *source, const char *dest)
+static void copy_directory(const struct tree *tree, const char *source, const char *dest)
 {
     if (mb_is_dir(dest))
         return;
     module_changed(true);
     mode_t mode = path_status(path_join(source, "")).st_mode & MODE_BITS;
-    /* It has yet to be filled, so its owner may always write to it. */
-    if (!task.check_mode && (mkdir(dest, 0700) < 0 || chmod(dest, mode | S_IRWXU) < 0))
+    if (task.check_mode)
+        return;
+    if (mkdir(dest, 0700) < 0 || chmod(dest, mode | S_IRWXU) < 0)
         module_fail_errno("cannot create the directory %s", dest);
+    if ((mode & S_IRWXU) != S_IRWXU) {
+        json_t *entry = json_object();
+        put_str(entry, "path", dest);
+        put_int(entry, "mode", mode);
+        append(tree->locked, entry);
+    }
+}
+
+static void lock_directories(const json_t *locked)
+{
+    for (size_t i = json_array_size(locked); i-- > 0;) {
+        const json_t *entry = json_array_get(locked, i);
+        attrs_apply_mode(mb_json_get_string(entry, "path"), json_object_get(entry, "mode"), NULL);
+    }
 }
 
 static void copy_entry(const struct path_walk *walk, const char *source, bool enters)
@@ -198,7 +214,7 @@ static void copy_entry(const struct path_walk *walk, const char *source, bool en
     const char *target = walk->follow && mb_is_file(source) ? NULL : path_read_link(source);
 
     if (enters) {
-        copy_directory(source, dest);
+        copy_directory(tree, source, dest);
         return;
     }
     if (!target && !mb_is_file(source))
@@ -228,7 +244,8 @@ static void own_entry(const struct path_walk *walk, const char *path, bool enter
 static void copy_tree(const char *dest)
 {
     const char *source = arg_str("src");
-    struct tree tree = {.source = path_join(source, ""), .dest = dest};
+    json_auto_t *locked = json_array();
+    struct tree tree = {.source = path_join(source, ""), .dest = dest, .locked = locked};
     bool names_parent = !mb_ends_with(source, "/") && !mb_is_dir(arg_str("dest"));
 
     if (arg_str("validate") && *arg_str("validate"))
@@ -242,11 +259,12 @@ static void copy_tree(const char *dest)
         module_fail("cannot copy the directory %s into itself, at %s", source, tree.dest);
     if (names_parent && !task.check_mode)
         path_make_dirs(dest, settle_new_directory);
-    copy_directory(source, tree.dest);
+    copy_directory(&tree, source, tree.dest);
     path_walk(&(struct path_walk){.visit = copy_entry,
                                   .context = &tree,
                                   .follow = arg_bool("local_follow")},
               tree.source);
+    lock_directories(locked);
     if (mb_is_dir(dest) && (arg_str("owner") || arg_str("group")))
         path_walk(&(struct path_walk){.visit = own_entry}, dest);
 }

@@ -202,6 +202,10 @@ void attrs_report(void)
     const char *path = mb_json_get_string(task.result, "path");
     struct stat status;
 
+    if (json_object_get(task.result, "failed")) {
+        json_object_del(task.result, "changed");
+        json_object_del(task.result, "diff");
+    }
     if (!path)
         path = mb_json_get_string(task.result, "dest");
     if (!path || !path_exists(path) || lstat(path, &status) < 0)

@@ -29,7 +29,8 @@ const char *attrs_read_flags(const char *path, const char **version);
 /* "absent", "link", "directory", "hard" or "file". */
 const char *attrs_state(const char *path);
 
-/* Adds to the result the owner, mode, state and size of its "path" or "dest", if that exists. */
+/* Adds to the result the owner, mode, state and size of its "path" or "dest", if that exists. From
+ * a failure it drops the changes, which were noted before they were tried. */
 void attrs_report(void);
 
 #endif

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* How long after its exit a child's output may still come, as from `exec > >(tee log)`. */
-#define LINGER_MS 1000
+#define LINGER_MS 500
 #define READ_SIZE (64 * MB_KIB)
 
 /* The first three are numbered as in the child. A byte on EXITED wakes poll() for SIGCHLD. */

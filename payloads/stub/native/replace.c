@@ -79,9 +79,9 @@ static void pour(const struct replacement *with, int out, const char *dest)
         module_fail_errno("cannot write %s", dest);
 }
 
-/* Moving saves a copy, but only a file created in a directory gets the group, ACL and label that
- * the directory hands down. */
-static bool can_move(const char *source, const char *dir)
+/* Linking to an upload saves copying it, but only a file created in a directory gets the group, ACL
+ * and label that the directory hands down. */
+static bool can_adopt(const char *source, const char *dir)
 {
     struct stat from = path_status(source), to;
 
@@ -95,6 +95,8 @@ static void copy_extended_attributes(const char *from, const char *to)
     char names[BLOCK_SIZE], value[BLOCK_SIZE];
     ssize_t len = llistxattr(from, names, sizeof names);
 
+    /* The directory may have handed down an ACL that the old file did not have. */
+    (void)lremovexattr(to, "system.posix_acl_access");
     for (ssize_t at = 0; at < len; at += (ssize_t)strlen(names + at) + 1) {
         const char *name = names + at;
         /* These vouch for the old contents. */
@@ -178,8 +180,8 @@ static void flush(const char *draft, const char *dest)
 /* False, with errno, if the directory takes no new file. */
 static bool write_draft(const char *draft, const char *dest, const struct replacement *with)
 {
-    if (!with->consume || !can_move(with->source, path_parent(dest)) ||
-        chmod(with->source, 0600) < 0 || rename(with->source, draft) < 0) {
+    if (!with->consume || !can_adopt(with->source, path_parent(dest)) ||
+        chmod(with->source, 0600) < 0 || link(with->source, draft) < 0) {
         int fd = create_private(draft);
         if (fd < 0)
             return false;

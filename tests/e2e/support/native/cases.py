@@ -50,7 +50,8 @@ def slurp_cases():
         case("slurp", path=path)
     case("slurp", src="@/file", check=True)
     case("slurp", src="@/file", path="@/other")
-    for path in ["@/missing", "@/broken", "@/dir", "$UNSET/x", "${PLACE", "~nobody-at-all/x", "~root/-"]:
+    for path in ["@/missing", "@/broken", "@/dir", "$UNSET/x", "${PLACE",
+                 "~nobody-at-all/x", "~root/-"]:
         case("slurp", src=path)
     case("slurp", src="@/loop", says="loop")
     case("slurp")
@@ -240,7 +241,7 @@ def link_cases():
 def copy_cases():
     sent = {"src": "@/upload", "_original_basename": "name", "checksum": NEW}
     for name in ["new", "file", "other", "dir", "dir/", "dirlink", "link", "broken", "twin",
-                 "shared/new", "made/here/", "missing/new"]:
+                 "dir/to_other", "shared/new", "made/here/", "missing/new"]:
         case("copy", dest="@/" + name, **sent)
     case("copy", dest="@/setuid", since=20, **sent)
     for name in ["new", "file", "link", "made/"]:

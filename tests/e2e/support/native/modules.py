@@ -9,6 +9,15 @@ from support import tools
 BASE_ENV = {"PATH": tools.SYSTEM_PATH, "LC_ALL": "C.UTF-8"}
 
 
+def confined(script, flags="-rm"):
+    """An argv prefix that runs `script` in private namespaces, and then the command."""
+    line = f'(PATH={tools.SYSTEM_PATH}; {script.strip()}) && exec "$@"'
+    prefix = [tools.need_program("unshare"), flags, "/bin/sh", "-c", line, "-"]
+    tools.need(subprocess.run([*prefix, "/bin/true"], timeout=60).returncode == 0,
+               "user namespaces")
+    return prefix
+
+
 class Native:
     def __init__(self, stub, cwd):
         self.stub, self.cwd = stub, cwd

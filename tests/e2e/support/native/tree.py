@@ -9,7 +9,7 @@ LONG_AGO = 1000000000.25
 
 DIRECTORIES = {
     "dir": 0o755, "dir/sub": 0o750, "emptydir": 0o755, "shared": 0o2775, "tmp": 0o700,
-    "plain": 0o755, "plain/deep": 0o700, "plain/hollow": 0o755,
+    "plain": 0o755, "plain/deep": 0o700, "plain/hollow": 0o555,
     "stale": 0o755, "stale/deep": 0o755, "facts.d": 0o755,
 }
 FILES = {
@@ -76,7 +76,7 @@ def survey(root, times=True, prefix=""):
         if stat.S_ISLNK(status.st_mode):
             facts.append(os.readlink(entry))
         elif stat.S_ISDIR(status.st_mode):
-            if status.st_mode & 0o700 != 0o700:
+            if status.st_mode & 0o500 != 0o500:
                 os.chmod(entry, 0o700)
             found.update(survey(entry.path, times, f"{prefix}{entry.name}/"))
         elif stat.S_ISREG(status.st_mode):
