@@ -390,6 +390,7 @@ void mb_bytecode_close(struct mb_bytecode *bytecode)
         return;
     bytecode->closing = true;
     uv_update_time(bytecode->loop);
-    uv_timer_start(&bytecode->deadline, on_deadline, CLOSING_MS, 0);
+    /* It repeats so as to keep the loop running until a killed compiler has been reaped. */
+    uv_timer_start(&bytecode->deadline, on_deadline, CLOSING_MS, CLOSING_MS);
     close_if_idle(bytecode);
 }

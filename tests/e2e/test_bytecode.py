@@ -79,3 +79,21 @@ def test_the_remote_cache_needs_no_cache_on_the_controller(run, modball, tmp_pat
     assert compiled(run("--remote-cache")) == ["<modball>"]
     assert modball("clean", "localhost").status == 0
     assert tools.leftovers(root) == []
+
+
+@pytest.mark.parametrize("fault", ["exit 127", "exec sleep 600"])
+def test_a_compiler_that_fails_or_hangs_only_costs_time(modball, tmp_path, cache, fault):
+    tools.ansible_root()
+    scripts = {
+        # The loader is $2. This host gives the magic of a Python 3.50.
+        "host": f'''loader=$(printf %s "$2" | sed 's/binascii.hexlify(magic).decode()/"18150d0a"/')
+                    exec {tools.SYSTEM_PYTHON} -c "$loader" "$3" "$4"''',
+        "python3.50": f"echo $$ >{tmp_path}/pid; {fault}"}
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o700)
+    outcome = modball("run", "localhost", "-m", "ping", "--json", "--interpreter",
+                      tmp_path / "host", env={"PATH": f"{tools.SYSTEM_PATH}:{tmp_path}"})
+    assert outcome.result["ping"] == "pong"
+    assert not tools.is_alive(int((tmp_path / "pid").read_text()))
+    assert tools.leftovers(cache) == []
