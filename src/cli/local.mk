@@ -19,6 +19,10 @@ modball_SOURCES = \
 	src/cli/output.c \
 	src/cli/output.h \
 	src/cli/pack.c \
+	src/cli/play.c \
+	src/cli/play_json.c \
+	src/cli/play_output.h \
+	src/cli/play_text.c \
 	src/cli/prompt.c \
 	src/cli/prompt.h \
 	src/cli/report.c \
@@ -26,3 +30,5 @@ modball_SOURCES = \
 	src/cli/run.c \
 	src/cli/session.c \
 	src/cli/session.h
+
+dist_man_MANS += man/modball-play.5

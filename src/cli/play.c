@@ -1,0 +1,130 @@
+#include "cli/commands.h"
+#include "cli/hosts.h"
+#include "cli/play_output.h"
+
+static int apply_tags(const struct cli_args *args, enum cli_option option, struct mb_config *config,
+                      enum mb_setting setting, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf tags = {0};
+
+    if (!cli_has(args, option))
+        return 0;
+    mb_strv_join(&args->values[option], ",", &tags);
+    if (mb_buf_check(&tags, err) < 0)
+        return -1;
+    return mb_config_prepend(config, setting, mb_buf_str(&tags), err);
+}
+
+static void list_play(void *context, const char *name, const struct mb_hosts *hosts)
+{
+    const struct cli_play_output *output = context;
+
+    if (cli_has(output->args, CLI_OPT_JSON)) {
+        cli_play_json_events.play(context, name, hosts);
+        return;
+    }
+    cli_print(CLI_PLAIN, "play: %s\n", name);
+    cli_list_hosts(output->args, hosts, "  ");
+}
+
+static const struct mb_play_events *choose_events(const struct cli_args *args)
+{
+    static const struct mb_play_events listing = {.play = list_play};
+
+    if (cli_has(args, CLI_OPT_LIST_HOSTS))
+        return &listing;
+    return cli_has(args, CLI_OPT_JSON) ? &cli_play_json_events : &cli_play_text_events;
+}
+
+static int load(struct mb_playbook *playbook, const struct mb_strv *paths)
+{
+    mb_auto_strv struct mb_strv refusals = {0};
+    struct mb_error err;
+
+    for (size_t i = 0; i < paths->count; i++)
+        if (mb_playbook_load(playbook, paths->items[i], &refusals, &err) < 0)
+            return cli_error(&err);
+    for (size_t i = 0; i < refusals.count; i++)
+        cli_fail("%s", refusals.items[i]);
+    return refusals.count ? CLI_EXIT_USAGE : CLI_EXIT_OK;
+}
+
+static int perform(struct mb_playbook *playbook, struct cli_fleet *fleet)
+{
+    static const enum cli_exit statuses[] = {
+        [MB_PLAY_SUCCEEDED] = CLI_EXIT_OK,
+        [MB_PLAY_HOST_FAILED] = CLI_EXIT_FAILED,
+        [MB_PLAY_HOST_UNREACHABLE] = CLI_EXIT_UNREACHABLE,
+    };
+    const struct cli_args *args = fleet->args;
+    enum mb_play_outcome outcome;
+    struct mb_error err;
+
+    if (load(playbook, &args->operands) != CLI_EXIT_OK)
+        return CLI_EXIT_USAGE;
+    if (cli_has(args, CLI_OPT_SYNTAX_CHECK)) {
+        for (size_t i = 0; i < args->operands.count && !cli_has(args, CLI_OPT_JSON); i++)
+            cli_print(CLI_PLAIN, "playbook: %s\n", args->operands.items[i]);
+        return CLI_EXIT_OK;
+    }
+    if (cli_has(args, CLI_OPT_LIST_HOSTS))
+        return mb_playbook_list_hosts(playbook, &err) < 0 ? cli_error(&err) : CLI_EXIT_OK;
+    if (cli_fleet_get_passwords(fleet, &err) < 0 || mb_playbook_run(playbook, &outcome, &err) < 0)
+        return cli_error(&err);
+    return (int)statuses[outcome];
+}
+
+static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
+{
+    const struct cli_args *args = fleet->args;
+    struct mb_runtime *runtime = cli_session_runtime(session);
+    struct cli_play_output output = {.args = args,
+                                     .config = fleet->config,
+                                     .session = session,
+                                     .verbosity = fleet->log.verbosity};
+    struct mb_play_options options = {
+        .config = fleet->config,
+        .inventory = fleet->inventory,
+        .templar = mb_runtime_templar(runtime),
+        .runtime = runtime,
+        .log = &fleet->log,
+        .extra_vars = fleet->extra_vars,
+        .run_vars = fleet->run_vars,
+        .check_mode = cli_has(args, CLI_OPT_CHECK),
+        .events = choose_events(args),
+        .context = &output,
+    };
+    struct mb_error err;
+    struct mb_playbook *playbook = mb_playbook_new(&options, &err);
+    int status = playbook ? perform(playbook, fleet) : cli_error(&err);
+
+    cli_set_status_line("");
+    mb_playbook_free(playbook);
+    mb_buf_free(&output.heading);
+    return status;
+}
+
+static int play_main(const struct cli_args *args)
+{
+    cli_auto_fleet struct cli_fleet fleet = {0};
+    struct cli_session *session;
+    struct mb_error err;
+
+    if (cli_fleet_load(&fleet, args, &err) < 0 ||
+        apply_tags(args, CLI_OPT_TAGS, fleet.config, MB_CFG_TAGS, &err) < 0 ||
+        apply_tags(args, CLI_OPT_SKIP_TAGS, fleet.config, MB_CFG_SKIP_TAGS, &err) < 0 ||
+        !(session = cli_session_open(&fleet, &err)))
+        return cli_error(&err);
+    return cli_session_close(session, play_in_session(&fleet, session));
+}
+
+const struct cli_command cli_play_command = {
+    .name = "play",
+    .bit = CLI_PLAY,
+    .synopsis = "PLAYBOOK...",
+    .summary = "run playbooks",
+    .example = "modball play -i hosts.ini site.yml -l web -D",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .main = play_main,
+};

@@ -1,0 +1,30 @@
+/* An errand: what one host, or one item of its loop, asks of the action layer. */
+#ifndef MB_PLAY_ERRAND_H
+#define MB_PLAY_ERRAND_H
+
+#include "play/round.h"
+
+/* `{0}` is valid and empty. */
+struct mb_errand {
+    struct mb_task task; /* owns its args and environment */
+    struct mb_target *target;
+    struct mb_player *delegate; /* or NULL */
+    bool delegate_facts;
+    unsigned retries;
+    double delay; /* seconds between attempts */
+};
+
+/* Evaluates the task's arguments and keywords in `scope`, which must outlast the errand.
+ * `loop_vars` are the item's, which `scope` has too, or NULL. */
+int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
+                      struct mb_player *player, struct mb_scope *scope, json_t *loop_vars,
+                      struct mb_error *err);
+
+/* Leaves the errand valid and empty. */
+void mb_errand_free(struct mb_errand *errand);
+
+/* A task's arguments alone, evaluated: a new mapping. */
+json_t *mb_errand_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                            struct mb_error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* The variables that describe the run, the play and the role, which Ansible calls magic. */
+#ifndef MB_PLAY_MAGIC_H
+#define MB_PLAY_MAGIC_H
+
+#include "play/variables.h"
+
+/* Adds those that `hostvars` has too. */
+void mb_magic_add_run(struct mb_scope *scope, struct mb_world *world);
+
+/* Adds those of the play and the role. A scope with no host also gets `groups` from here. */
+void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const struct mb_node *node,
+                       bool has_host);
+
+#endif

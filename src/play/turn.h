@@ -1,0 +1,61 @@
+/* A turn: one task on one host, through each item of its loop and each attempt at an item. */
+#ifndef MB_PLAY_TURN_H
+#define MB_PLAY_TURN_H
+
+#include "play/errand.h"
+#include "play/loop.h"
+
+struct mb_turn {
+    struct mb_round *round;
+    const struct mb_node *task;
+    struct mb_player *player;
+    struct mb_scope *scope;
+    char *name;
+    double started_ms;
+
+    /* A task that does not loop has one item, with no variables. */
+    struct mb_loop loop;
+    size_t next, count; /* of items */
+    json_t *results;    /* of a loop's items so far */
+    json_t *outcome;    /* the task's result, unless that is to sum up `results` */
+    struct mb_strv notify;
+    bool any_no_log;
+    bool any_unignored;
+    const char *runner;
+    char *kept;
+
+    /* Of the current item. */
+    json_t *loop_vars;
+    struct mb_scope *item_scope;
+    struct mb_errand errand;
+    unsigned attempts;
+    bool no_log;
+
+    /* While it waits out a delay or a pause. */
+    struct mb_list sleeper;
+    uv_timer_t *timer;
+    void (*wake)(struct mb_turn *turn);
+};
+
+/* The turn ends, now or later, with mb_round_conclude() and mb_round_vacate(). */
+void mb_turn_start(struct mb_round *round, struct mb_player *player);
+
+/* Fails a turn that is among the round's sleepers. */
+void mb_turn_interrupt(struct mb_list *sleeper);
+
+/* From verdict.c: what is made of a result, and what is kept from it. */
+
+/* Takes in the facts and variables of an attempt. */
+int mb_turn_learn(const struct mb_turn *turn, const struct mb_result *result, struct mb_error *err);
+
+/* Gives `value` the name that `register` asks for, if any. */
+int mb_turn_register(const struct mb_turn *turn, json_t *value, struct mb_error *err);
+
+/* Applies changed_when, failed_when and until to an attempt's result, changing `value`. Returns 1
+ * if that is the item's result, or 0 if it is to be tried again. */
+int mb_turn_judge(const struct mb_turn *turn, json_t *value, struct mb_error *err);
+
+/* Notes what an item's result leads to: handlers to notify, or whether its failure is ignored. */
+int mb_turn_weigh(struct mb_turn *turn, const json_t *value, struct mb_error *err);
+
+#endif
