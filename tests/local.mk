@@ -26,6 +26,7 @@ FUZZ_TARGETS = \
 	known_hosts \
 	native \
 	pattern \
+	playbook \
 	ssh_config \
 	template \
 	yaml \
@@ -105,3 +106,10 @@ EXTRA_DIST += build-aux/check-compat build-aux/check-includes build-aux/fuzz bui
 	build-aux/quickstart
 
 .PHONY: bench check-compat check-faults fuzzers
+
+# Records again what Ansible makes of the test playbooks. The committed traces are from 2.20.
+ANSIBLE_PLAYBOOK = ansible-playbook
+record-traces:
+	python3 -B $(srcdir)/tests/e2e/playbooks/record.py $(ANSIBLE_PLAYBOOK)
+
+.PHONY: record-traces

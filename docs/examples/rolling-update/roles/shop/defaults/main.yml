@@ -1,0 +1,2 @@
+shop_port: 8080
+shop_features: {}

@@ -1,0 +1,2 @@
+- name: Restart the shop
+  ansible.builtin.command: "{{ shop_root }}/shopctl restart"

@@ -1,0 +1,2 @@
+tier: front from group_vars
+layer: group_vars

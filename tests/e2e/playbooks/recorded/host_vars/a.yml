@@ -1,0 +1,1 @@
+layer: host_vars

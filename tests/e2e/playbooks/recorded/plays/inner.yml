@@ -1,0 +1,6 @@
+- hosts: a
+  gather_facts: false
+  vars: {word: inner, own: inner}
+  tasks:
+    - name: show imported play
+      debug: {msg: "{{ word }} {{ own }}"}

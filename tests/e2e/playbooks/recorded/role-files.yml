@@ -1,0 +1,3 @@
+- hosts: a
+  gather_facts: false
+  roles: [tools]

@@ -1,0 +1,2 @@
+- name: once more
+  debug: {msg: here}

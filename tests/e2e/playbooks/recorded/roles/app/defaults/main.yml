@@ -1,0 +1,2 @@
+colour: app default
+size: app default

@@ -1,0 +1,2 @@
+- name: show app handler
+  debug: {msg: "{{ size }} {{ shape }}"}

@@ -1,0 +1,3 @@
+galaxy_info: {author: nobody}
+dependencies:
+  - base

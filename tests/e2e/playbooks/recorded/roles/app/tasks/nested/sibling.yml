@@ -1,0 +1,2 @@
+- name: sibling
+  debug: {msg: here}

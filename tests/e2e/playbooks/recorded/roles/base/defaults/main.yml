@@ -1,0 +1,2 @@
+base_default: from base
+colour: base default

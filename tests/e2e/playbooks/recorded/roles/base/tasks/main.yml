@@ -1,0 +1,2 @@
+- name: show base
+  debug: {msg: "{{ role_name }} {{ colour }}"}

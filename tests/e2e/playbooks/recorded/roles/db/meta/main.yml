@@ -1,0 +1,3 @@
+dependencies:
+  - base
+  - {role: base, colour: db param}

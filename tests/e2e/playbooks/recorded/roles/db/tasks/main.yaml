@@ -1,0 +1,2 @@
+- name: show db
+  debug: {msg: "{{ colour }} {{ db_port }}"}

@@ -1,0 +1,2 @@
+- name: accepted
+  debug: {msg: here}

@@ -1,0 +1,1 @@
+other: from the role's vars

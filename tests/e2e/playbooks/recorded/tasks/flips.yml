@@ -1,0 +1,4 @@
+- name: flip
+  set_fact: {go: false}
+- name: after the flip
+  debug: {msg: here}

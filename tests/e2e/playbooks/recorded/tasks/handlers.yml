@@ -1,0 +1,2 @@
+- name: imported handler
+  debug: {msg: here}

@@ -1,0 +1,2 @@
+- name: show one
+  debug: {msg: "one {{ word }}"}

@@ -1,0 +1,5 @@
+- name: inner untagged
+  debug: {msg: here}
+- name: inner red
+  debug: {msg: here}
+  tags: red

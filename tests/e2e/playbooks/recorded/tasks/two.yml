@@ -1,0 +1,2 @@
+- name: show two
+  debug: {msg: "two {{ word }}"}

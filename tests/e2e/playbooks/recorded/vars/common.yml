@@ -1,0 +1,3 @@
+from_file: common
+layer: vars_files
+greeting: "hello {{ inventory_hostname }}"

@@ -1,0 +1,2 @@
+layer: include_vars
+lazy: "{{ word }}!"

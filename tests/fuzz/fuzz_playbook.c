@@ -1,0 +1,54 @@
+/* Any text loads as a playbook, or is refused with a reason. */
+#include "fuzz/fuzz.h"
+
+#include "inventory/config.h"
+#include "inventory/inventory.h"
+#include "play/playbook.h"
+#include "vars/templar.h"
+
+#include <stdlib.h>
+
+/* An input must not reach this machine's files, which takes an absolute path, a home or "..", or
+ * start Jinja, which takes a template in the name of an import. */
+static bool stays_inside(const uint8_t *data, size_t size)
+{
+    bool has_template = memmem(data, size, "{{", 2) || memmem(data, size, "{%", 2) ||
+                        memmem(data, size, "{#", 2);
+    bool evaluates = memmem(data, size, "import_", 7) || memmem(data, size, "role", 4) ||
+                     memmem(data, size, "gather_facts", 12) || memmem(data, size, "force_", 6);
+
+    return !memchr(data, '/', size) && !memchr(data, '~', size) && !memchr(data, '\\', size) &&
+           !memchr(data, '\0', size) && !memmem(data, size, "..", 2) &&
+           !(has_template && evaluates);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    mb_auto_strv struct mb_strv sources = {0};
+    mb_auto_strv struct mb_strv refusals = {0};
+    struct mb_error err;
+
+    if (!stays_inside(data, size))
+        return 0;
+    mb_strv_add(&sources, "a,");
+
+    struct mb_config *config = mb_config_new(&err);
+    struct mb_play_options options = {
+        .config = config,
+        .inventory = mb_inventory_load(config, &sources, NULL, &err),
+        .templar = mb_templar_new(&(struct mb_templar_options){0}),
+    };
+    struct mb_playbook *playbook = mb_playbook_new(&options, &err);
+
+    if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", (const char *)data, size, &refusals,
+                              &err) < 0)
+        abort();
+    for (size_t i = 0; i < refusals.count; i++)
+        if (!strchr(refusals.items[i], ':'))
+            abort();
+    mb_playbook_free(playbook);
+    mb_templar_free(options.templar);
+    mb_inventory_free(options.inventory);
+    mb_config_free(config);
+    return 0;
+}
