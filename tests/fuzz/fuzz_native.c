@@ -1,8 +1,9 @@
-/* What the native modules parse: modes, local facts, and files of keys and values. */
+/* What the native modules parse: modes, patterns, local facts, and files of keys and values. */
 #include "fuzz/fuzz.h"
 
 #include "native/facts/facts.h"
 #include "native/mode.h"
+#include "native/wildcard.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -15,6 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if ((mode & ~MODE_BITS) != S_IFDIR)
         abort();
     json_decref(facts_parse_local(text));
+    wildcard_matches(text, text + strlen(text) / 2);
     probe_value(text, "NAME", "=");
     pool_release(mark);
     return 0;

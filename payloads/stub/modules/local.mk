@@ -30,6 +30,8 @@ NATIVE_FILES = \
 	payloads/stub/native/replace.h \
 	payloads/stub/native/spec.c \
 	payloads/stub/native/spec.h \
+	payloads/stub/native/wildcard.c \
+	payloads/stub/native/wildcard.h \
 	payloads/stub/native/facts/distribution.c \
 	payloads/stub/native/facts/facts.h \
 	payloads/stub/native/facts/hardware.c \

@@ -1,6 +1,5 @@
 #include "native/facts/facts.h"
-
-#include <fnmatch.h>
+#include "native/wildcard.h"
 
 static const struct native_option options[] = {
     {.name = "gather_subset", .type = OPTION_LIST, .fallback = "all"},
@@ -110,8 +109,8 @@ static bool passes_filter(const char *name)
 
     for (size_t i = 0; i < json_array_size(patterns); i++) {
         const char *pattern = json_string_value(json_array_get(patterns, i));
-        if (!*pattern || fnmatch(pattern, name, FNM_NOESCAPE) == 0 ||
-            fnmatch(pool_format("ansible_%s", pattern), name, FNM_NOESCAPE) == 0)
+        if (!*pattern || wildcard_matches(pattern, name) ||
+            wildcard_matches(pool_format("ansible_%s", pattern), name))
             return true;
     }
     return !json_array_size(patterns);

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "native/accounts.h"
 #include "native/module.h"
+#include "native/wildcard.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -193,7 +193,7 @@ static bool matches_below(const char *dir, char *const *parts, const char *endin
     if (!strpbrk(*parts, "*?["))
         return matches_below(path_join(dir, *parts), parts + 1, ending);
     for (char **name = path_list(*dir ? dir : "."); *name; name++)
-        if (fnmatch(*parts, *name, FNM_NOESCAPE | FNM_PERIOD) == 0 &&
+        if ((**name != '.' || **parts == '.') && wildcard_matches(*parts, *name) &&
             matches_below(path_join(dir, *name), parts + 1, ending))
             return true;
     return false;

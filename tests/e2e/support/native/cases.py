@@ -127,7 +127,9 @@ def command_cases():
     for pattern in ["file", "missing"]:
         case("command", _raw_params="touch made", creates=pattern, check=True)
         case("command", _raw_params="touch made", removes=pattern, check=True)
-    for pattern in ["@/d*/[ab]", "*.none", "broken", "file/", "fil\\e", "dir/?"]:
+    for pattern in ["@/d*/[ab]", "*.none", "broken", "file/", "fil\\e", "dir/?", "sp ace ?",
+                    "*i*e", "fil[!a-d]", "fil[!e]", "fil[]e]", "fil[e", "fil[f-]", "file**",
+                    "*hidden", ".hid*"]:
         case("command", _raw_params="touch made", creates=pattern)
     case("command", _raw_params="touch made", creates="file", removes="missing")
     case("command", _raw_params="touch made", creates="missing", removes="missing")

@@ -17,6 +17,7 @@ FILES = {
     "same": (b"hello\n", 0o640),
     "other": (b"other\n", 0o604),
     "upload": (b"new\n", 0o600),
+    ".hidden": (b"", 0o644),
     "empty": (b"", 0o644),
     "bytes": (bytes(range(256)) * 260, 0o644),
     "setuid": (b"x", 0o6755),
