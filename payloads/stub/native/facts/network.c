@@ -1,13 +1,13 @@
-/* Interfaces, their addresses, and the default routes, all as the kernel lists them. */
+/* Interfaces, their addresses, and the default routes, all as the kernel lists them. Not through
+ * getifaddrs(): musl's never returns under a qemu-user of the other byte order. */
 #include "native/facts/facts.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <ifaddrs.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <net/route.h>
-#include <netpacket/packet.h>
+#include <sys/ioctl.h>
 
 static const char *address_text(int family, const void *bytes)
 {
@@ -17,13 +17,24 @@ static const char *address_text(int family, const void *bytes)
     return pool_copy(text, sizeof text);
 }
 
-static const char *prefix_of(const void *mask, size_t len)
+static void put_ipv4(json_t *object, const char *key, in_addr_t address)
 {
-    int bits = 0;
+    put_str(object, key, address ? address_text(AF_INET, &address) : "");
+}
 
-    for (size_t i = 0; i < len * 8; i++)
-        bits += ((const uint8_t *)mask)[i / 8] >> i % 8 & 1;
-    return pool_format("%d", bits);
+static const char *ipv6_text(const char *hex)
+{
+    uint8_t bytes[16] = {0};
+
+    for (size_t i = 0; i < sizeof bytes && 2 * i < strlen(hex); i++)
+        bytes[i] = (uint8_t)strtoul(pool_copy(hex + 2 * i, 2), NULL, 16);
+    return address_text(AF_INET6, bytes);
+}
+
+/* The kernel's answer about an interface or one of its addresses; zeros if it has none. */
+static struct ifreq ask(int fd, int question, struct ifreq about)
+{
+    return ioctl(fd, question, &about) < 0 ? (struct ifreq){0} : about;
 }
 
 /* A fact's name cannot hold "-" or ":", as an interface's can. */
@@ -65,81 +76,108 @@ static void add_bridge(json_t *interface, const char *device)
     put_bool(interface, "stp", mb_streq(link_file(device, "bridge/stp_state"), "1"));
 }
 
-/* An interface with no hardware address, such as a tunnel, has no `link`. */
-static void add_link(json_t *facts, const struct ifaddrs *entry, const struct sockaddr_ll *link)
+static void add_link(json_t *facts, int fd, const char *device)
 {
-    const char *device = entry->ifa_name, *state = link_file(device, "operstate");
-    const char *type = link_type(device, link ? link->sll_hatype : ARPHRD_NONE);
-    const char *mtu = link_file(device, "mtu"), *speed = link_file(device, "speed");
-    json_t *interface = interface_facts(facts, device);
-    struct mb_buf mac = {0};
+    struct ifreq about = {0};
 
+    memcpy(about.ifr_name, device, strnlen(device, IFNAMSIZ - 1));
+    int mtu = ask(fd, SIOCGIFMTU, about).ifr_mtu, flags = ask(fd, SIOCGIFFLAGS, about).ifr_flags;
+    if (!mtu || json_object_get(interface_facts(facts, device), "device"))
+        return;
+    struct sockaddr hardware = ask(fd, SIOCGIFHWADDR, about).ifr_hwaddr;
+    const uint8_t *mac = (const uint8_t *)hardware.sa_data;
+    const char *type = link_type(device, hardware.sa_family);
+    const char *state = link_file(device, "operstate"), *speed = link_file(device, "speed");
+    json_t *interface = interface_facts(facts, device);
     append(array_at(facts, "interfaces"), mb_json_string(device));
     put_str(interface, "device", device);
-    for (size_t i = 0; link && i < link->sll_halen && i < sizeof link->sll_addr; i++)
-        mb_buf_printf(&mac, "%s%02x", i ? ":" : "", link->sll_addr[i]);
-    const char *address = pool_string(&mac);
-    if (*address && !mb_streq(address, "00:00:00:00:00:00"))
-        put_str(interface, "macaddress", address);
-    if (mtu)
-        put_int(interface, "mtu", probe_number(mtu));
-    put_bool(interface, "active", state ? !mb_streq(state, "down") : entry->ifa_flags & IFF_UP);
+    if (hardware.sa_family == ARPHRD_ETHER)
+        put_str(interface, "macaddress",
+                pool_format("%02x:%02x:%02x:%02x:%02x:%02x", mac[0], mac[1], mac[2], mac[3], mac[4],
+                            mac[5]));
+    put_int(interface, "mtu", mtu);
+    put_bool(interface, "active", state ? !mb_streq(state, "down") : flags & IFF_UP);
     put_str(interface, "type", type);
     if (mb_streq(type, "bridge"))
         add_bridge(interface, device);
     if (speed)
         put_int(interface, "speed", probe_number(speed));
-    put_bool(interface, "promisc", entry->ifa_flags & IFF_PROMISC);
+    put_bool(interface, "promisc", flags & IFF_PROMISC);
 }
 
-static in_addr_t ipv4_of(const struct sockaddr *address)
+static in_addr_t ipv4_of(struct ifreq answer)
 {
-    return address ? ((const struct sockaddr_in *)(const void *)address)->sin_addr.s_addr : 0;
+    struct sockaddr_in address;
+
+    memcpy(&address, &answer.ifr_addr, sizeof address);
+    return address.sin_addr.s_addr;
 }
 
-static void add_ipv4(json_t *facts, const struct ifaddrs *entry)
+static void add_ipv4(json_t *facts, int fd, struct ifreq entry)
 {
-    in_addr_t own = ipv4_of(entry->ifa_addr), mask = ipv4_of(entry->ifa_netmask);
-    in_addr_t broadcast = entry->ifa_flags & IFF_BROADCAST ? ipv4_of(entry->ifa_broadaddr) : 0;
-    in_addr_t network = own & mask;
-    json_t *interface = interface_facts(facts, entry->ifa_name), *address = json_object();
-    const char *text = address_text(AF_INET, &own);
+    in_addr_t own = ipv4_of(entry), mask = ipv4_of(ask(fd, SIOCGIFNETMASK, entry));
+    json_t *interface = interface_facts(facts, entry.ifr_name), *address = json_object();
 
-    put_str(address, "address", text);
-    put_str(address, "broadcast",
-            broadcast && broadcast != own ? address_text(AF_INET, &broadcast) : "");
-    put_str(address, "netmask", address_text(AF_INET, &mask));
-    put_str(address, "network", address_text(AF_INET, &network));
-    put_str(address, "prefix", prefix_of(&mask, sizeof mask));
+    put_ipv4(address, "address", own);
+    put_ipv4(address, "broadcast", ipv4_of(ask(fd, SIOCGIFBRDADDR, entry)));
+    put_ipv4(address, "netmask", mask);
+    put_ipv4(address, "network", own & mask);
+    put_str(address, "prefix", pool_format("%d", __builtin_popcount(mask)));
     if (json_object_get(interface, "ipv4"))
         append(array_at(interface, "ipv4_secondaries"), address);
     else
         put(interface, "ipv4", address);
-    if (!mb_after(text, "127."))
-        append(array_at(facts, "all_ipv4_addresses"), mb_json_string(text));
+    if (ntohl(own) >> 24 != IN_LOOPBACKNET)
+        append(array_at(facts, "all_ipv4_addresses"), mb_json_string(address_text(AF_INET, &own)));
 }
 
-static const struct in6_addr *ipv6_of(const struct sockaddr *address)
+static void add_all_ipv4(json_t *facts, int fd)
 {
-    return &((const struct sockaddr_in6 *)(const void *)address)->sin6_addr;
+    struct ifconf list = {0};
+
+    for (size_t room = 4 * MB_KIB; !list.ifc_req; room *= 4) {
+        list = (struct ifconf){.ifc_len = (int)room, .ifc_req = pool_adopt(calloc(1, room))};
+        if (ioctl(fd, SIOCGIFCONF, &list) < 0)
+            return;
+        if ((size_t)list.ifc_len + sizeof(struct ifreq) > room)
+            list.ifc_req = NULL;
+    }
+    for (size_t i = 0; i < (size_t)list.ifc_len / sizeof(struct ifreq); i++) {
+        const char *label = list.ifc_req[i].ifr_name;
+        /* Without /sys, this is how an interface comes to light. "eth0:1" is on eth0. */
+        add_link(facts, fd, pool_copy(label, strcspn(label, ":")));
+        add_ipv4(facts, fd, list.ifc_req[i]);
+    }
 }
 
-static void add_ipv6(json_t *facts, const struct ifaddrs *entry)
+static void add_all_ipv6(json_t *facts)
 {
-    const struct in6_addr *own = ipv6_of(entry->ifa_addr);
-    const char *text = address_text(AF_INET6, own);
-    json_t *address = json_object();
+    enum {
+        ADDRESS,
+        PREFIX = 2,
+        SCOPE,
+        DEVICE = 5,
+        FIELDS
+    };
+    static const char *const scopes[][2] = {
+        {"00", "global"}, {"40", "site"}, {"20", "link"}, {"10", "host"}};
+    char **lines = probe_lines("/proc/net/if_inet6");
 
-    append(array_at(interface_facts(facts, entry->ifa_name), "ipv6"), address);
-    put_str(address, "address", text);
-    put_str(address, "prefix", prefix_of(ipv6_of(entry->ifa_netmask), sizeof *own));
-    put_str(address, "scope",
-            IN6_IS_ADDR_LOOPBACK(own)    ? "host"
-            : IN6_IS_ADDR_LINKLOCAL(own) ? "link"
-            : IN6_IS_ADDR_SITELOCAL(own) ? "site"
-                                         : "global");
-    if (!IN6_IS_ADDR_LOOPBACK(own))
-        append(array_at(facts, "all_ipv6_addresses"), mb_json_string(text));
+    for (size_t i = 0; i < MB_COUNT(scopes); i++) {
+        for (char **line = lines; *line; line++) {
+            char **fields = pool_split(*line, " ");
+            if (probe_count(fields) < FIELDS || !mb_streq(fields[SCOPE], scopes[i][0]))
+                continue;
+            const char *text = ipv6_text(fields[ADDRESS]);
+            json_t *address = json_object();
+            append(array_at(interface_facts(facts, fields[DEVICE]), "ipv6"), address);
+            put_str(address, "address", text);
+            put_str(address, "prefix", pool_format("%lu", strtoul(fields[PREFIX], NULL, 16)));
+            put_str(address, "scope", scopes[i][1]);
+            if (!mb_streq(text, "::1"))
+                append(array_at(facts, "all_ipv6_addresses"), mb_json_string(text));
+        }
+    }
 }
 
 /* Where a kernel's table of routes keeps each field, counting from 0. */
@@ -181,11 +219,8 @@ static char **default_route(const struct route_table *table)
 static const char *gateway_text(int family, const char *hex)
 {
     in_addr_t ipv4 = (in_addr_t)strtoul(hex, NULL, 16);
-    uint8_t ipv6[16] = {0};
 
-    for (size_t i = 0; i < sizeof ipv6 && 2 * i < strlen(hex); i++)
-        ipv6[i] = (uint8_t)strtoul(pool_copy(hex + 2 * i, 2), NULL, 16);
-    return address_text(family, family == AF_INET ? (void *)&ipv4 : ipv6);
+    return family == AF_INET ? address_text(AF_INET, &ipv4) : ipv6_text(hex);
 }
 
 static void copy_members(json_t *to, const json_t *from, const char *keys)
@@ -206,7 +241,7 @@ static void add_default(json_t *facts, const struct route_table *table)
     if (!is_zero(route[table->gateway]))
         put_str(summary, "gateway", gateway_text(table->family, route[table->gateway]));
     put_str(summary, "interface", route[table->device]);
-    /* The kernel lists IPv6 addresses widest scope first. */
+    /* IPv6 addresses are listed widest scope first. */
     copy_members(summary,
                  table->family == AF_INET ? json_object_get(interface, "ipv4")
                                           : json_array_get(json_object_get(interface, "ipv6"), 0),
@@ -219,25 +254,19 @@ static void add_default(json_t *facts, const struct route_table *table)
 void facts_network(json_t *facts)
 {
     json_auto_t *found = json_object();
-    struct ifaddrs *list;
+    mb_auto_fd int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0); /* only for ioctl() */
 
-    if (getifaddrs(&list) < 0) {
+    if (fd < 0) {
         module_warn("cannot list the network interfaces: %s", strerror(errno));
         return;
     }
     array_at(found, "interfaces");
     array_at(found, "all_ipv4_addresses");
     array_at(found, "all_ipv6_addresses");
-    for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next) {
-        int family = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_PACKET;
-        if (family == AF_PACKET)
-            add_link(found, entry, (const void *)entry->ifa_addr);
-        else if (family == AF_INET)
-            add_ipv4(found, entry);
-        else if (family == AF_INET6 && entry->ifa_netmask)
-            add_ipv6(found, entry);
-    }
-    freeifaddrs(list);
+    for (char **device = path_list("/sys/class/net"); *device; device++)
+        add_link(found, fd, *device);
+    add_all_ipv4(found, fd);
+    add_all_ipv6(found);
     for (size_t i = 0; i < MB_COUNT(route_tables); i++)
         add_default(found, &route_tables[i]);
     /* An interface called "kernel" must not replace the fact of that name. */
