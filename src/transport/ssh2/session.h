@@ -72,8 +72,8 @@ struct mb_session {
 
 /* session.c */
 
-/* Does all that can be done now. The session may be gone afterwards. */
-void mb_session_turn(void *session);
+/* Does all that can be done now for `owner`, a session, which may be gone afterwards. */
+void mb_session_turn(void *owner);
 
 /* Gives the session its timeout afresh, or stops the clock while it waits for no server. */
 void mb_session_start_clock(struct mb_session *session);

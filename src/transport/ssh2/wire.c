@@ -1,8 +1,8 @@
 #include "transport/ssh2/wire.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <netinet/tcp.h>
-#include <stdalign.h>
 #include <stdio.h>
 
 #define TURN_BUDGET (256 * MB_KIB)
@@ -11,47 +11,36 @@
 /* No honest server makes libssh2 hold this much, or makes us queue it. */
 #define MAX_HELD (8 * MB_MIB)
 
-struct block {
-    struct mb_list node;
-    size_t size;
-    alignas(max_align_t) char data[];
-};
-
 static void lose(struct mb_wire *wire, const char *why)
 {
     if (!wire->lost[0])
         (void)snprintf(wire->lost, sizeof wire->lost, "%s", why);
 }
 
+/* Blocks must be plain malloc's, with no header of ours: libssh2 1.11 gives some to free(). */
 static LIBSSH2_ALLOC_FUNC(allocate)
 {
     struct mb_wire *wire = *abstract;
 
-    if (count > MAX_HELD - wire->allocated) {
+    if (count > MAX_HELD || wire->allocated > MAX_HELD) {
         lose(wire, "the server sent more than was asked for");
         return NULL;
     }
-    struct block *block = malloc(sizeof *block + count);
-    if (!block)
-        return NULL;
-    block->size = count;
-    wire->allocated += count;
-    mb_list_append(&wire->blocks, &block->node);
-    return block->data;
+    void *block = malloc(count);
+    wire->allocated += malloc_usable_size(block);
+    return block;
 }
 
 /* Passwords, keys and arguments pass through these blocks, so each is wiped. */
 static LIBSSH2_FREE_FUNC(deallocate)
 {
     struct mb_wire *wire = *abstract;
+    size_t size = malloc_usable_size(ptr);
 
-    if (!ptr)
-        return;
-    struct block *block = MB_CONTAINER(ptr, struct block, data);
-    mb_list_remove(&block->node);
-    wire->allocated -= block->size;
-    explicit_bzero(block->data, block->size);
-    free(block);
+    wire->allocated -= size < wire->allocated ? size : wire->allocated;
+    if (ptr)
+        explicit_bzero(ptr, size);
+    free(ptr);
 }
 
 static LIBSSH2_REALLOC_FUNC(reallocate)
@@ -59,7 +48,7 @@ static LIBSSH2_REALLOC_FUNC(reallocate)
     void *moved = allocate(count, abstract);
 
     if (moved && ptr) {
-        size_t size = MB_CONTAINER(ptr, struct block, data)->size;
+        size_t size = malloc_usable_size(ptr);
         memcpy(moved, ptr, size < count ? size : count);
         deallocate(ptr, abstract);
     }
@@ -139,7 +128,6 @@ int mb_wire_open(struct mb_wire *wire, uv_loop_t *loop, int fd, void (*wake)(voi
                  void *owner, struct mb_error *err)
 {
     *wire = (struct mb_wire){.wake = wake, .owner = owner};
-    mb_list_init(&wire->blocks);
     if (mb_watch_open(&wire->watch, loop, fd, on_ready, wire, err) < 0)
         return -1;
     if (!(wire->ssh = libssh2_session_init_ex(allocate, deallocate, reallocate, wire)))
@@ -199,15 +187,10 @@ const char *mb_wire_error(struct mb_wire *wire)
 
 void mb_wire_close(struct mb_wire *wire)
 {
-    void *self = wire;
-
     if (wire->ssh) {
         /* With every read failing, libssh2 waits for nothing. */
         wire->closing = true;
         (void)libssh2_session_free(wire->ssh);
-        /* It forgets some blocks when a call was left unfinished. */
-        mb_list_foreach(node, &wire->blocks)
-            deallocate(MB_CONTAINER(node, struct block, node)->data, &self);
     }
     mb_watch_close(&wire->watch);
     mb_buf_free(&wire->out);

@@ -10,7 +10,6 @@
 #define MB_TRANSPORT_SSH2_WIRE_H
 
 #include "base/buf.h"
-#include "base/list.h"
 #include "transport/loop.h"
 
 #include <libssh2.h>
@@ -22,9 +21,8 @@ struct mb_wire {
     void (*wake)(void *owner);
     struct mb_watch watch;
     struct mb_buf out;
-    struct mb_list blocks; /* all that libssh2 has allocated */
-    size_t allocated;
-    size_t received; /* in this turn */
+    size_t allocated; /* by libssh2 */
+    size_t received;  /* in this turn */
     bool readable;
     bool starved; /* libssh2 asked for more in this turn */
     bool closing;
