@@ -150,13 +150,13 @@ static int add_what_to_install(struct mb_buf *out, struct mb_finder *finder,
 }
 
 int mb_fail_unknown_module(struct mb_finder *finder, struct mb_places *places, const char *name,
-                           struct mb_error *err)
+                           bool typed, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv names = {0};
     mb_auto_buf struct mb_buf advice = {0};
 
     if (add_what_to_install(&advice, finder, places, name, err) < 0 ||
-        add_all(finder, places, &names, err) < 0)
+        (typed && add_all(finder, places, &names, err) < 0))
         return -1;
     const char *guess = closest(&names, name);
     if (guess)

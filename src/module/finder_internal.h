@@ -77,9 +77,10 @@ void mb_routing_free(struct mb_cache *files);
 /* The length of the name of the module in a file called `file`; 0 if it is not a module's file. */
 size_t mb_module_stem(const char *file);
 
-/* Fails with MB_ERR_NOT_FOUND, and the best advice there is. */
+/* Fails with MB_ERR_NOT_FOUND, and the best advice there is. Only a name that the user `typed`,
+ * and not one from a routing file, can be a misspelling. */
 int mb_fail_unknown_module(struct mb_finder *finder, struct mb_places *places, const char *name,
-                           struct mb_error *err);
+                           bool typed, struct mb_error *err);
 
 /* resolve.c. Both fill the zeroed `module`, all but `places`, which the second may replace. */
 

@@ -259,7 +259,8 @@ int mb_resolve_name(struct mb_finder *finder, struct mb_module *module, const ch
     }
     if (module->name)
         return 0;
-    mb_fail_unknown_module(finder, module->places, moved_to.len ? moved_to.data : name, err);
+    mb_fail_unknown_module(finder, module->places, moved_to.len ? moved_to.data : name,
+                           !moved_to.len, err);
     return moved_to.len ? mb_fail_within(err, "%s is now %s", name, moved_to.data) : -1;
 }
 

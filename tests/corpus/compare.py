@@ -165,7 +165,7 @@ def main():
             styles[answer.get("style")] += compare is compare_file
             if difference := compare(oracle, item, answer):
                 differences += 1
-                print(f"{item}: {difference}")
+                print(f"{item}: {difference}", flush=True)
     counts = ", ".join(f"{count} {style}" for style, count in styles.most_common() if count)
     print(f"{len(paths)} files ({counts}) and {len(names)} names: {differences} differences")
     return differences > 0
