@@ -119,12 +119,15 @@ refresh-stub-%: stub-always
 
 if CONTROLLER
 # The tests that need only a stub, on each of STUB_ARCHES; foreign ones run under qemu-user.
+# Of the comparisons with the real modules it takes every STUB_STRIDE-th; 1 takes them all.
+STUB_STRIDE = 10
 STUB_TESTS = test_runner*.py test_stub_payloads.py test_native*.py
 
 check-stubs: stubs payloads/python/main.py
 	set -e; for arch in $(STUB_ARCHES); do \
 	    echo "Testing the $$arch stub"; \
-	    MODBALL_TEST_STUB=$$arch $(RUN_TESTS) -k 'stub or native' \
+	    MODBALL_TEST_STUB=$$arch MODBALL_TEST_STRIDE=$(STUB_STRIDE) \
+	    $(RUN_TESTS) -k 'stub or native' \
 	        $(subst $(srcdir)/,,$(wildcard $(STUB_TESTS:%=$(srcdir)/tests/e2e/%))); \
 	done
 

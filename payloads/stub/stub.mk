@@ -29,9 +29,11 @@ $(output): $(objects)
 	@mkdir -p $(@D)
 	$(quiet)$(compiler) -o $@ $(objects) $(ldflags)
 
+# Of zlib, this leaves out gzip and the large tables.
 $(objdir)/libraries/%.o: $(libraries)/%.c
 	@mkdir -p $(@D)
-	$(quiet)$(compiler) $(includes) -w -D_GNU_SOURCE -DHAVE_CONFIG_H -DNO_GZIP -c -o $@ $<
+	$(quiet)$(compiler) $(includes) -w -D_GNU_SOURCE -DHAVE_CONFIG_H -DNO_GZIP -DBUILDFIXED \
+	    -DZ_TESTW=0 -c -o $@ $<
 
 $(objdir)/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)

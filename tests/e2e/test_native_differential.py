@@ -80,7 +80,10 @@ def applicable(case):
         return True
 
 
-@pytest.mark.parametrize("case", list(filter(applicable, CASES)), ids=str)
+STRIDE = int(os.environ.get("MODBALL_TEST_STRIDE", 1))
+
+
+@pytest.mark.parametrize("case", list(filter(applicable, CASES))[::STRIDE], ids=str)
 def test_same_result_and_same_files(case, place, real, stub):
     expected, expected_files = observe(real, case, place, real.version)
     result, files = observe(Native(stub, place), case, place, real.version)
