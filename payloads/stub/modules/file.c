@@ -232,9 +232,11 @@ static void check_convertible(const char *path, const char *source)
 
     if (!arg_bool("force") && !path_exists(target)) {
         put_str(task.result, "src", source);
-        refuse(path, pool_format("src file does not exist, use \"force=yes\" if you really want to "
-                                 "create the link: %s",
-                                 strchr(path, '/') ? target : source));
+        refuse(
+            path,
+            pool_format("src file does not exist, use %s if you really want to create the link: %s",
+                        task.older_ansible ? "\"force=yes\"" : "'force=yes'",
+                        strchr(path, '/') ? target : source));
     }
     if (!arg_bool("force") && !mb_streq(state, "absent") && !mb_streq(state, "link"))
         refuse(path, pool_format("refusing to convert from %s to symlink for %s", state, path));

@@ -20,10 +20,10 @@ enum option_type {
 
 struct native_option {
     const char *name;
-    enum option_type type;
     const char *aliases;  /* separated by spaces */
     const char *choices;  /* separated by spaces */
     const char *fallback; /* the default, as a user would type it */
+    enum option_type type;
     bool required;
     bool binary;        /* may hold NUL, so the module reads it with arg_value() */
     bool unimplemented; /* refused, unless it is null or false */
