@@ -22,6 +22,8 @@ libcore_la_SOURCES += \
 	src/base/list.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/process.c \
+	src/base/process.h \
 	src/base/shell.c \
 	src/base/shell.h \
 	src/base/strv.c \

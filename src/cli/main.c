@@ -3,6 +3,7 @@
 #include "cli/output.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 static const struct cli_command *const commands[] = {
@@ -72,6 +73,8 @@ static bool fill_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
+    /* If our parent left it ignored, the kernel would discard our children's exit statuses. */
+    signal(SIGCHLD, SIG_DFL);
     if (!fill_standard_descriptors())
         return CLI_EXIT_USAGE;
     return cli_output_finish(dispatch(argc, argv));

@@ -6,8 +6,8 @@
 /* sshd allows ten channels a connection, and some may still be closing. */
 #define LINKS_PER_PEER 8
 
-/* Three pipes and an upload, at worst; and what the rest of the process may need. */
-#define FILES_PER_LINK 4
+/* Three pipes, a pidfd and an upload, at worst; and what the rest of the process may need. */
+#define FILES_PER_LINK 5
 #define FILES_SPARE 64
 
 static struct mb_list *bucket_of(struct mb_engine *engine, const char *name)

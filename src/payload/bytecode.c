@@ -1,6 +1,7 @@
 #include "payload/bytecode.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "module/cache.h"
 
@@ -41,7 +42,7 @@ struct mb_compiler {
     bool sought;
     int queue;                  /* a nameless file of sources, which the next batch reads */
     unsigned started, finished; /* batches; one runs at a time */
-    uv_process_t process;
+    struct mb_process *process; /* that of the batch that is running, or NULL */
 };
 
 struct mb_bytecode {
@@ -168,49 +169,48 @@ static bool is_busy(const struct mb_compiler *compiler)
 static void start_batch(struct mb_compiler *compiler);
 static void close_if_idle(struct mb_bytecode *bytecode);
 
-static void on_batch_closed(uv_handle_t *process)
+static void end_batch(struct mb_compiler *compiler, bool failed)
 {
-    struct mb_compiler *compiler = process->data;
-
+    compiler->process = NULL;
     compiler->finished++;
-    start_batch(compiler);
-    if (compiler->owner->closing)
-        close_if_idle(compiler->owner);
-}
-
-static void on_batch_exit(uv_process_t *process, int64_t status, int signal_number)
-{
-    struct mb_compiler *compiler = process->data;
-
-    if ((status || signal_number) && compiler->python) {
+    if (failed && compiler->python) {
         mb_log(compiler->owner->log, MB_LOG_TRACE, NULL, "BYTECODE %s could not compile for hosts",
                compiler->python);
         give_up(compiler);
     }
-    uv_close((uv_handle_t *)process, on_batch_closed);
+}
+
+static void on_batch_exit(void *owner, int status)
+{
+    struct mb_compiler *compiler = owner;
+
+    end_batch(compiler, status != 0);
+    start_batch(compiler);
+    if (compiler->owner->closing)
+        close_if_idle(compiler->owner);
 }
 
 static void start_batch(struct mb_compiler *compiler)
 {
     struct mb_bytecode *bytecode = compiler->owner;
     char *argv[] = {compiler->python, "-ESsB", "-c", (char *)compile_py, compiler->magic, NULL};
-    uv_stdio_container_t input = {.flags = UV_INHERIT_FD, .data.fd = compiler->queue};
-    uv_process_options_t options = {.file = argv[0],
-                                    .args = argv,
-                                    .cwd = bytecode->dir,
-                                    .stdio = &input,
-                                    .stdio_count = 1,
-                                    .exit_cb = on_batch_exit};
+    struct mb_process_options options = {
+        .argv = argv,
+        .dir = bytecode->dir,
+        .stdio = {compiler->queue, -1, -1},
+        .in_background = true, /* only the close waits, under its deadline */
+        .exited = on_batch_exit,
+        .owner = compiler,
+    };
+    struct mb_error ignored;
 
     if (compiler->queue < 0 || is_busy(compiler))
         return;
     mb_log(bytecode->log, MB_LOG_TRACE, NULL, "BYTECODE compiling with %s into %s",
            compiler->python, bytecode->dir);
     compiler->started++;
-    compiler->process.data = compiler;
-    if (uv_spawn(bytecode->loop, &compiler->process, &options) < 0)
-        on_batch_exit(&compiler->process, 1, 0);
-    uv_unref((uv_handle_t *)&compiler->process); /* only the close waits, under its deadline */
+    if (!(compiler->process = mb_process_start(bytecode->loop, &options, &ignored)))
+        end_batch(compiler, true);
     mb_close(&compiler->queue);
 }
 
@@ -355,8 +355,8 @@ void mb_bytecode_cancel(struct mb_bytecode *bytecode)
     for (size_t i = 0; i < bytecode->compiler_count; i++) {
         struct mb_compiler *compiler = &bytecode->compilers[i];
         give_up(compiler);
-        if (is_busy(compiler) && !uv_is_closing((uv_handle_t *)&compiler->process))
-            uv_process_kill(&compiler->process, SIGKILL);
+        if (compiler->process)
+            (void)kill(mb_process_id(compiler->process), SIGKILL);
     }
 }
 

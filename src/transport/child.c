@@ -1,6 +1,7 @@
 #include "transport/child.h"
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/strv.h"
 #include "transport/loop.h"
 
@@ -21,7 +22,8 @@ struct outlet {
 };
 
 struct mb_child {
-    uv_process_t process;
+    struct mb_process *process; /* NULL once it has exited */
+    uv_idle_t life; /* never started; closing it frees the child, once its events have returned */
     enum mb_child_wiring wiring;
     struct mb_watch input;
     struct outlet outlets[MB_FROM_CONSOLE + 1];
@@ -30,7 +32,7 @@ struct mb_child {
     struct mb_stream *stream;
     const struct mb_child_events *events; /* NULL once released */
     void *owner;
-    bool running, or_kill;
+    bool or_kill;
 };
 
 /* The child's ends of its descriptors, while it is being started. */
@@ -120,30 +122,31 @@ static void close_descriptors(struct mb_child *child)
     mb_alarm_close(&child->linger);
 }
 
-static void free_child(uv_handle_t *handle)
+static void free_child(uv_handle_t *life)
 {
-    free(handle->data);
+    free(life->data);
 }
 
 static void discard(struct mb_child *child)
 {
     close_descriptors(child);
-    if (!uv_is_closing((uv_handle_t *)&child->process))
-        uv_close((uv_handle_t *)&child->process, free_child);
+    mb_process_release(mb_take(&child->process));
+    if (!uv_is_closing((uv_handle_t *)&child->life))
+        uv_close((uv_handle_t *)&child->life, free_child);
 }
 
-static void on_process_exit(uv_process_t *process, int64_t status, int signal_number)
+static void on_process_exit(void *owner, int status)
 {
-    struct mb_child *child = process->data;
+    struct mb_child *child = owner;
 
-    child->running = false;
+    child->process = NULL;
     for (int source = MB_FROM_STDOUT; source <= MB_FROM_STDERR; source++) {
         size_t total = 0, len;
         while (total < LAST_OUTPUT && (len = read_outlet(&child->outlets[source])))
             total += len;
     }
     if (child->events)
-        child->events->exited(child->owner, signal_number ? 128 + signal_number : (int)status);
+        child->events->exited(child->owner, status);
     else
         discard(child);
 }
@@ -232,8 +235,8 @@ static int wire(struct mb_child *child, uv_loop_t *loop, struct far_ends *far, s
 
 static void add_command(struct mb_strv *args, char *const *argv, const struct far_ends *far)
 {
-    /* libuv cannot give a child a controlling terminal, but a session leader gains one by opening
-     * it. */
+    /* posix_spawn() cannot give a child a controlling terminal, but a session leader gains one by
+     * opening it. */
     if (far->terminal[0]) {
         mb_strv_add(args, "/bin/sh");
         mb_strv_add(args, "-c");
@@ -244,25 +247,15 @@ static void add_command(struct mb_strv *args, char *const *argv, const struct fa
         mb_strv_add(args, *argv++);
 }
 
-/* Whatever it returns, child->process must be closed afterwards. */
-static int spawn(struct mb_child *child, uv_loop_t *loop, char **args, const struct far_ends *far)
+static int spawn(struct mb_child *child, uv_loop_t *loop, char **args, const struct far_ends *far,
+                 struct mb_error *err)
 {
-    uv_stdio_container_t stdio[3];
-    uv_process_options_t options = {
-        .exit_cb = on_process_exit,
-        .file = args[0],
-        .args = args,
-        .flags = UV_PROCESS_DETACHED,
-        .stdio_count = MB_COUNT(stdio),
-        .stdio = stdio,
-    };
+    struct mb_process_options options = {
+        .argv = args, .own_session = true, .exited = on_process_exit, .owner = child};
 
-    for (size_t i = 0; i < MB_COUNT(stdio); i++) {
-        stdio[i].flags = UV_INHERIT_FD;
-        stdio[i].data.fd = far->stdio[child->wiring == MB_CHILD_TERMINAL ? 0 : i];
-    }
-    child->process.data = child;
-    return uv_spawn(loop, &child->process, &options);
+    for (size_t i = 0; i < MB_COUNT(options.stdio); i++)
+        options.stdio[i] = far->stdio[child->wiring == MB_CHILD_TERMINAL ? 0 : i];
+    return (child->process = mb_process_start(loop, &options, err)) ? 0 : -1;
 }
 
 struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_child_wiring wiring,
@@ -277,18 +270,16 @@ struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_chil
         mb_fail_memory(err);
         return NULL;
     }
-    *child = (struct mb_child){
-        .wiring = wiring, .console_peer = -1, .events = events, .owner = owner, .running = true};
+    *child =
+        (struct mb_child){.wiring = wiring, .console_peer = -1, .events = events, .owner = owner};
+    uv_idle_init(loop, &child->life);
+    child->life.data = child;
     int status =
         mb_alarm_open(&child->linger, loop, child, err) ? -1 : wire(child, loop, &far, err);
     add_command(&args, argv, &far);
-    if (status < 0 || mb_strv_check(&args, err) < 0) {
-        close_descriptors(child);
-        free(mb_take(&child));
-    } else if ((status = spawn(child, loop, args.items, &far)) < 0) {
-        mb_fail(err, MB_ERR_SYSTEM, "cannot run %s: %s", argv[0], uv_strerror(status));
+    if (status < 0 || mb_strv_check(&args, err) < 0 ||
+        spawn(child, loop, args.items, &far, err) < 0)
         discard(mb_take(&child));
-    }
     for (size_t i = 0; i < MB_COUNT(far.stdio); i++)
         mb_close(&far.stdio[i]);
     return child;
@@ -305,15 +296,15 @@ void mb_child_type(struct mb_child *child, const char *line)
 
 void mb_child_terminate(struct mb_child *child)
 {
-    if (child->running)
-        (void)kill(-child->process.pid, SIGTERM);
+    if (child->process)
+        (void)kill(-mb_process_id(child->process), SIGTERM);
 }
 
 static void on_lingered(void *owner)
 {
     struct mb_child *child = owner;
 
-    if (!child->or_kill || kill(-child->process.pid, SIGKILL) < 0) {
+    if (!child->or_kill || kill(-mb_process_id(child->process), SIGKILL) < 0) {
         discard(child);
         return;
     }
@@ -327,7 +318,7 @@ void mb_child_release(struct mb_child *child, bool or_kill)
     child->stream = NULL;
     child->or_kill = or_kill;
     end_input(child);
-    if (child->running)
+    if (child->process)
         mb_alarm_set(&child->linger, MB_LINGER_MS, on_lingered);
     else
         discard(child);
