@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <pthread.h>
+
 #define MAX_CHANNELS 8 /* sshd allows 10 */
 
 static void on_admitted(void *owner)
@@ -27,11 +29,18 @@ static enum mb_step wait_for_turn(struct mb_session *session, struct mb_error *e
     return login->admitted ? MB_STEP_DONE : MB_STEP_WAITING;
 }
 
+/* libssh2 counts its users with no lock, and runs in other threads may be starting or ending. */
+static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static int prepare_library(struct mb_ssh_shared *shared, struct mb_error *err)
 {
-    if (!shared->libssh2_is_ready && libssh2_init(0) != 0)
+    if (shared->libssh2_is_ready)
+        return 0;
+    pthread_mutex_lock(&library_lock);
+    shared->libssh2_is_ready = libssh2_init(0) == 0;
+    pthread_mutex_unlock(&library_lock);
+    if (!shared->libssh2_is_ready)
         return mb_fail(err, MB_ERR_UNSUPPORTED, "libssh2 could not be initialised");
-    shared->libssh2_is_ready = true;
     return 0;
 }
 
@@ -338,6 +347,9 @@ void mb_libssh2_free_shared(struct mb_ssh_shared *shared)
     mb_table_free(&shared->known_hosts, free_known_hosts);
     mb_table_free(&shared->keys, mb_keyfile_free);
     mb_table_free(&shared->agents, mb_agent_free);
-    if (shared->libssh2_is_ready)
-        libssh2_exit();
+    if (!shared->libssh2_is_ready)
+        return;
+    pthread_mutex_lock(&library_lock);
+    libssh2_exit();
+    pthread_mutex_unlock(&library_lock);
 }
