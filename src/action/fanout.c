@@ -39,7 +39,8 @@ static void on_done(void *owner, const struct mb_result *result)
     struct slot *slot = owner;
 
     slot->progress->tally.running--;
-    mb_runtime_release_host(slot->progress->fanout->runtime, slot->task.host);
+    if (!slot->progress->fanout->keep_links)
+        mb_runtime_release_host(slot->progress->fanout->runtime, slot->task.host);
     count(slot->progress, slot->task.host, result);
     free_slot(slot);
 }

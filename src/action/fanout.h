@@ -14,7 +14,8 @@ struct mb_fanout {
     const struct mb_hosts *hosts;
     /* What every host's task has in common. With no module, it is a clean. */
     struct mb_task task;
-    bool templated; /* whether the arguments are evaluated for each host, or sent as they are */
+    bool templated;  /* whether the arguments are evaluated for each host, or sent as they are */
+    bool keep_links; /* for a later task; otherwise a host's links close with its result */
 
     /* A new scope with that host's variables. */
     struct mb_scope *(*open_scope)(void *context, struct mb_host *host, struct mb_error *err);

@@ -1,5 +1,7 @@
 libcore_la_SOURCES += \
 	src/action/action.h \
+	src/action/ambient.c \
+	src/action/ambient.h \
 	src/action/async.c \
 	src/action/clean.c \
 	src/action/command.c \
@@ -14,6 +16,8 @@ libcore_la_SOURCES += \
 	src/action/job.c \
 	src/action/manager.c \
 	src/action/module.c \
+	src/action/pack.c \
+	src/action/pack.h \
 	src/action/place.c \
 	src/action/place.h \
 	src/action/registry.c \

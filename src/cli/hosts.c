@@ -1,8 +1,8 @@
 #include "cli/hosts.h"
 
+#include "action/ambient.h"
 #include "action/target.h"
 #include "base/file.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "cli/output.h"
@@ -139,52 +139,6 @@ static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
     return 0;
 }
 
-static int describe_run(struct cli_fleet *fleet, struct mb_error *err)
-{
-    const struct mb_config *config = fleet->config;
-    const struct mb_strv *sources = &fleet->args->values[CLI_OPT_INVENTORY];
-    const char *limit = cli_value(fleet->args, CLI_OPT_LIMIT);
-    const char *dir = mb_config_string(config, MB_CFG_PLAYBOOK_DIR);
-    mb_auto_free char *playbook_dir = mb_absolute_path(dir ? dir : ".", err);
-    json_t *vars = fleet->run_vars = json_object();
-    int failed = 0;
-
-    if (!playbook_dir)
-        return -1;
-    if (!sources->count)
-        sources = mb_config_list(config, MB_CFG_INVENTORY);
-    failed |= mb_json_set(vars, "playbook_dir", mb_json_string(playbook_dir));
-    failed |= mb_json_set(vars, "ansible_config_file", mb_json_string(mb_config_file(config)));
-    failed |= mb_json_set(vars, "ansible_inventory_sources", mb_json_from_strv(sources));
-    failed |=
-        mb_json_set(vars, "ansible_check_mode", json_boolean(cli_has(fleet->args, CLI_OPT_CHECK)));
-    failed |=
-        mb_json_set(vars, "ansible_diff_mode", json_boolean(mb_config_bool(config, MB_CFG_DIFF)));
-    failed |=
-        mb_json_set(vars, "ansible_forks", json_integer(mb_config_number(config, MB_CFG_FORKS)));
-    failed |= mb_json_set(vars, "ansible_verbosity", json_integer(fleet->log.verbosity));
-    if (limit)
-        failed |= mb_json_set(vars, "ansible_limit", mb_json_string(limit));
-    return failed ? mb_fail_memory(err) : 0;
-}
-
-/* Modules for localhost need the packages that were installed beside Ansible. Where that is the
- * system's Python, discovery finds it, and can still fall back on the stub. */
-static char *python_beside_ansible(const struct mb_config *config)
-{
-    struct mb_error ignored;
-
-    if (mb_config_bool(config, MB_CFG_PREFER_NATIVE))
-        return NULL;
-    struct mb_installation *ansible =
-        mb_installation_find(mb_config_string(config, MB_CFG_ANSIBLE_ROOT), &ignored);
-    mb_auto_buf struct mb_buf command = {0};
-    if (ansible && ansible->python && !mb_after(ansible->python, "/usr/bin/"))
-        mb_shell_quote(&command, ansible->python);
-    mb_installation_free(ansible);
-    return command.len ? mb_buf_take(&command) : NULL;
-}
-
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err)
 {
     const char *limit = cli_value(args, CLI_OPT_LIMIT);
@@ -195,13 +149,15 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
     if (mb_config_file(fleet->config))
         mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
-    if (load_extra_vars(fleet, err) < 0 || describe_run(fleet, err) < 0)
+    if (load_extra_vars(fleet, err) < 0 ||
+        !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
+                                        cli_has(args, CLI_OPT_CHECK), err)))
         return -1;
     fleet->inventory =
         mb_inventory_load(fleet->config, &args->values[CLI_OPT_INVENTORY], &fleet->log, err);
     if (!fleet->inventory)
         return -1;
-    mb_inventory_on_local_python(fleet->inventory, python_beside_ansible);
+    mb_inventory_on_local_python(fleet->inventory, mb_python_beside_ansible);
     if (limit && *limit && mb_inventory_limit(fleet->inventory, limit, err) < 0)
         return mb_fail_within(err, "--limit");
     return 0;

@@ -1,0 +1,52 @@
+#include "action/ambient.h"
+
+#include "base/file.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "module/installation.h"
+
+json_t *mb_run_vars(const struct mb_config *config, const struct mb_strv *sources,
+                    const char *limit, bool check_mode, struct mb_error *err)
+{
+    const char *dir = mb_config_string(config, MB_CFG_PLAYBOOK_DIR);
+    mb_auto_free char *playbook_dir = mb_absolute_path(dir ? dir : ".", err);
+    json_auto_t *vars = json_object();
+    int failed = 0;
+
+    if (!playbook_dir)
+        return NULL;
+    if (!sources->count)
+        sources = mb_config_list(config, MB_CFG_INVENTORY);
+    failed |= mb_json_set(vars, "playbook_dir", mb_json_string(playbook_dir));
+    failed |= mb_json_set(vars, "ansible_config_file", mb_json_string(mb_config_file(config)));
+    failed |= mb_json_set(vars, "ansible_inventory_sources", mb_json_from_strv(sources));
+    failed |= mb_json_set(vars, "ansible_check_mode", json_boolean(check_mode));
+    failed |=
+        mb_json_set(vars, "ansible_diff_mode", json_boolean(mb_config_bool(config, MB_CFG_DIFF)));
+    failed |=
+        mb_json_set(vars, "ansible_forks", json_integer(mb_config_number(config, MB_CFG_FORKS)));
+    failed |= mb_json_set(vars, "ansible_verbosity",
+                          json_integer(mb_config_number(config, MB_CFG_VERBOSITY)));
+    if (limit)
+        failed |= mb_json_set(vars, "ansible_limit", mb_json_string(limit));
+    if (failed)
+        mb_fail_memory(err);
+    return failed ? NULL : json_incref(vars);
+}
+
+/* Modules for localhost need the packages that were installed beside Ansible. Where that is the
+ * system's Python, discovery finds it, and can still fall back on the stub. */
+char *mb_python_beside_ansible(const struct mb_config *config)
+{
+    struct mb_error ignored;
+
+    if (mb_config_bool(config, MB_CFG_PREFER_NATIVE))
+        return NULL;
+    struct mb_installation *ansible =
+        mb_installation_find(mb_config_string(config, MB_CFG_ANSIBLE_ROOT), &ignored);
+    mb_auto_buf struct mb_buf command = {0};
+    if (ansible && ansible->python && !mb_after(ansible->python, "/usr/bin/"))
+        mb_shell_quote(&command, ansible->python);
+    mb_installation_free(ansible);
+    return command.len ? mb_buf_take(&command) : NULL;
+}
