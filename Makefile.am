@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src -I$(builddir) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=c11 $(WARN_CFLAGS) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(DEPS_CFLAGS)
 
 BUILT_SOURCES = $(EMBEDDED:=.inc)
 CLEANFILES = $(BUILT_SOURCES)
@@ -36,5 +36,17 @@ include src/action/local.mk
 include src/play/local.mk
 include src/api/local.mk
 include src/cli/local.mk
+include completions/local.mk
 include tests/local.mk
 endif
+
+# Whole folders of tests are distributed, and a build leaves its products among them.
+dist-hook:
+	chmod -R u+w '$(distdir)'
+	find '$(distdir)/tests' -name seeds -prune -o \( -name '*.o' -o -name '*.inc' -o -name .deps \
+	    -o -name .dirstamp -o -name .libs -o -name __pycache__ \) -prune -exec rm -rf {} +
+	cd '$(distdir)' && rm -f tests/unit/unit $(FUZZERS)
+
+# The whole suite has run by then, so distcheck takes the tests that depend on what was shipped.
+AM_DISTCHECK_CONFIGURE_FLAGS = CC='$(CC)' CFLAGS=-O0 --disable-dependency-tracking \
+	CHECK_ARGS='tests/e2e/test_cli.py tests/e2e/test_library.py tests/e2e/test_programs.py'

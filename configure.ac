@@ -41,5 +41,7 @@ AS_IF([test "$enable_stub_only" != yes], [
 ])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_ARG_VAR([CHECK_ARGS], [arguments for pytest under make check, to run only some tests])
+
+AC_CONFIG_FILES([Makefile modball.pc])
 AC_OUTPUT

@@ -72,7 +72,7 @@ RUN_TESTS = MODBALL_BUILD='$(abs_builddir)' $(srcdir)/tests/run
 test-programs: tests/unit/unit $(FUZZERS)
 
 check-local: test-programs
-	$(RUN_TESTS)
+	$(RUN_TESTS) $(CHECK_ARGS)
 
 .PHONY: test-programs
 
@@ -97,6 +97,13 @@ check-compat: all test-programs
 # Cuts the connection at 200 seeded offsets for each runner; `make check` takes the first few.
 check-faults: all
 	MODBALL_TEST_CUTS=200 $(RUN_TESTS) tests/e2e/test_cut_short.py -k any_byte
+
+EXTRA_DIST += build-aux/check-install build-aux/manual-example
+
+check-install: dist
+	CC='$(CC)' $(srcdir)/build-aux/check-install $(distdir).tar.gz '$(abs_srcdir)'
+
+.PHONY: check-install
 
 # BENCH_FLAGS=--help lists the workloads and options.
 bench: all

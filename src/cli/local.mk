@@ -1,3 +1,5 @@
+dist_man_MANS += man/modball.1
+
 bin_PROGRAMS = modball
 modball_LDADD = libcore.la
 modball_SOURCES = \

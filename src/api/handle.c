@@ -1,0 +1,130 @@
+/* A handle's life, its errors and its log. */
+#include "api/handle.h"
+
+#include "base/limits.h"
+
+#include <errno.h>
+
+const char *modball_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+bool mb_api_enter(struct modball *handle)
+{
+    if (handle->busy) {
+        mb_fail(&handle->error, MB_ERR_INPUT, "a handle cannot be used from its own callback");
+        return false;
+    }
+    handle->busy = true;
+    handle->caller_locale = uselocale(handle->own_locale);
+    return true;
+}
+
+enum modball_code mb_api_leave(struct modball *handle, int status)
+{
+    uselocale(handle->caller_locale);
+    handle->busy = false;
+    if (status == 0) {
+        handle->error.message[0] = '\0';
+        return MODBALL_OK;
+    }
+    switch (handle->error.code) {
+    case MB_ERR_INPUT:
+    case MB_ERR_UNDEFINED:
+    case MB_ERR_LIMIT:
+        return MODBALL_INVALID;
+    case MB_ERR_NOT_FOUND:
+        return MODBALL_NOT_FOUND;
+    case MB_ERR_UNSUPPORTED:
+        return MODBALL_UNSUPPORTED;
+    case MB_ERR_MEMORY:
+        return MODBALL_NO_MEMORY;
+    default:
+        return MODBALL_SYSTEM;
+    }
+}
+
+const char *modball_error(const struct modball *handle)
+{
+    return handle->error.message;
+}
+
+static void pass_on_line(void *context, enum mb_log_level level, const char *host, const char *line)
+{
+    struct modball *handle = context;
+
+    if (!handle->log_callback)
+        return;
+    uselocale(handle->caller_locale);
+    handle->log_callback(handle->log_context, (int)level, host, line);
+    uselocale(handle->own_locale);
+}
+
+void modball_set_log(struct modball *handle, modball_log_fn *callback, void *context)
+{
+    handle->log_callback = callback;
+    handle->log_context = context;
+}
+
+struct modball *modball_new(void)
+{
+    mb_auto_free struct modball *handle = calloc(1, sizeof *handle);
+
+    if (!handle || !(handle->own_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)))
+        return NULL;
+    handle->log = (struct mb_log){.write = pass_on_line, .context = handle};
+    handle->config = mb_config_new(&handle->error);
+    int status = handle->config ? uv_loop_init(&handle->loop) : UV_ENOMEM;
+    if (status == 0)
+        return mb_take(&handle);
+    mb_config_free(handle->config);
+    freelocale(handle->own_locale);
+    errno = -status;
+    return NULL;
+}
+
+void mb_api_disconnect(struct modball *handle)
+{
+    uv_update_time(&handle->loop);
+    mb_runtime_free(mb_take(&handle->runtime));
+    uv_run(&handle->loop, UV_RUN_DEFAULT);
+}
+
+void mb_api_forget(struct modball *handle)
+{
+    mb_api_disconnect(handle);
+    mb_inventory_free(mb_take(&handle->inventory));
+}
+
+void modball_free(struct modball *handle)
+{
+    if (!handle || !mb_api_enter(handle))
+        return;
+    mb_api_forget(handle);
+    uv_loop_close(&handle->loop);
+    mb_config_free(handle->config);
+    mb_strv_free(&handle->sources);
+    json_decref(handle->extra_vars);
+    mb_api_leave(handle, 0);
+    freelocale(handle->own_locale);
+    free(handle);
+}
+
+json_t *mb_api_parse_object(const char *text, const char *what, struct mb_error *err)
+{
+    size_t len = strlen(text = text ? text : "{}");
+
+    if (len > MB_MAX_ARGS) {
+        mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %zu bytes", what, MB_MAX_ARGS);
+        return NULL;
+    }
+    json_auto_t *value = mb_json_parse(text, len, err);
+    if (json_is_object(value))
+        return json_incref(value);
+    if (value)
+        mb_fail(err, MB_ERR_INPUT, "%s must be a JSON object, not %s", what, mb_json_kind(value));
+    else
+        mb_fail_within(err, "%s must be a JSON object", what);
+    return NULL;
+}

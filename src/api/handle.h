@@ -1,0 +1,52 @@
+/* What a handle holds, and how each public call begins and ends. */
+#ifndef MB_API_HANDLE_H
+#define MB_API_HANDLE_H
+
+#include "modball.h"
+
+#include "action/task.h"
+#include "inventory/config.h"
+#include "inventory/inventory.h"
+
+#include <locale.h>
+
+struct modball {
+    struct mb_config *config;
+    /* The settings that only the library has. */
+    struct mb_strv sources;
+    json_t *extra_vars;
+    unsigned check_mode, async;
+
+    /* Made by the first task that needs them, and kept for the next. */
+    struct mb_inventory *inventory;
+    struct mb_runtime *runtime;
+    uv_loop_t loop;
+    time_t idle_since;
+
+    struct mb_log log;
+    modball_log_fn *log_callback;
+    void *log_context;
+
+    /* Numbers and letters are read in the C locale, while callbacks run in the caller's. */
+    locale_t own_locale, caller_locale;
+    bool busy, was_set;
+    struct mb_error error;
+};
+
+/* False, with the error set, from within a callback. Otherwise mb_api_leave() is due. */
+bool mb_api_enter(struct modball *handle);
+
+/* Gives the public code for `status`, which is -1 with handle->error set, or 0. */
+enum modball_code mb_api_leave(struct modball *handle, int status);
+
+/* Closes the links. With mb_api_forget(), the next task also reads the inventory again. */
+void mb_api_disconnect(struct modball *handle);
+void mb_api_forget(struct modball *handle);
+
+/* Fills in what the settings leave open. It comes before packing or running. */
+int mb_api_settle(struct modball *handle, struct mb_error *err);
+
+/* A new reference to the mapping in `text`, which may be NULL. `what` is for messages. */
+json_t *mb_api_parse_object(const char *text, const char *what, struct mb_error *err);
+
+#endif

@@ -1,0 +1,139 @@
+/* Drives the installed libmodball for test_library.py. Each argument is a call, with its operands
+ * separated by tabs, and each call prints a line of JSON. With --threads first, two threads make
+ * all the calls at once, each on a handle of its own.
+ */
+#include <modball.h>
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+struct driver {
+    struct modball *handle;
+    char **calls;
+    const char *on_result; /* "cancel", "reenter", or NULL */
+};
+
+static void print_string(const char *name, const char *text)
+{
+    printf(", \"%s\": %s", name, text ? "\"" : "null");
+    for (const char *at = text; at && *at; at++)
+        printf((unsigned char)*at < ' ' || strchr("\"\\", *at) ? "\\u%04x" : "%c", *at);
+    printf("%s", text ? "\"" : "");
+}
+
+/* Changes if the handling of any signal does, or the limit on open files. */
+static unsigned long process_state(void)
+{
+    struct rlimit files = {0};
+    sigset_t blocked;
+
+    getrlimit(RLIMIT_NOFILE, &files);
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    unsigned long state = files.rlim_cur;
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction action = {0};
+        sigaction(number, NULL, &action);
+        state = state * 31 + (unsigned long)action.sa_handler + sigismember(&blocked, number);
+    }
+    return state;
+}
+
+static int on_result(void *context, struct modball_result *result)
+{
+    static const char *const fields[] = {"host",       "status",        "runner",    "kept",
+                                         "elapsed_ms", "result.stdout", "result.rc", "unknown"};
+    const struct driver *driver = context;
+    const char *action = driver->on_result ? driver->on_result : "";
+
+    flockfile(stdout);
+    printf("{\"event\": \"result\", \"number\": %d, \"state\": %lu, \"result\": %s",
+           modball_result_status(result), process_state(), modball_result_get(result, "result"));
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        print_string(fields[i], modball_result_get(result, fields[i]));
+    if (strcmp(action, "reenter") == 0)
+        printf(", \"code\": %d", modball_set(driver->handle, "library", "elsewhere"));
+    puts("}");
+    funlockfile(stdout);
+    return strcmp(action, "cancel") == 0;
+}
+
+static void on_log(void *context, int level, const char *host, const char *line)
+{
+    (void)context;
+    flockfile(stdout);
+    printf("{\"event\": \"log\", \"level\": %d", level);
+    print_string("host", host);
+    print_string("line", line);
+    puts("}");
+    funlockfile(stdout);
+}
+
+static int call(struct driver *driver, char *text)
+{
+    const char *word[5];
+
+    for (size_t i = 0; i < sizeof word / sizeof *word; i++) {
+        word[i] = strsep(&text, "\t");
+        if (word[i] && !*word[i])
+            word[i] = NULL;
+    }
+    driver->on_result = word[4];
+    if (!word[0])
+        return -1;
+    if (strcmp(word[0], "set") == 0)
+        return modball_set(driver->handle, word[1], word[2]);
+    if (strcmp(word[0], "pack") == 0)
+        return modball_pack(driver->handle, word[1], word[2], word[3], word[4]);
+    if (strcmp(word[0], "run") == 0)
+        return modball_run(driver->handle, word[1], word[2], word[3], on_result, driver);
+    if (strcmp(word[0], "load") == 0)
+        return modball_load_config(driver->handle);
+    return fflush(stdout) || getchar() != '\n'; /* "pause" */
+}
+
+static void *drive(void *calls)
+{
+    struct driver driver = {.handle = modball_new(), .calls = calls};
+
+    if (!driver.handle)
+        abort();
+    modball_set_log(driver.handle, on_log, NULL);
+    for (; *driver.calls; driver.calls++) {
+        char *text = strdup(*driver.calls);
+        int code = call(&driver, text);
+        flockfile(stdout);
+        printf("{\"event\": \"call\", \"code\": %d, \"state\": %lu", code, process_state());
+        print_string("error", modball_error(driver.handle));
+        puts("}");
+        funlockfile(stdout);
+        free(text);
+    }
+    modball_free(driver.handle);
+    return NULL;
+}
+
+static void on_child(int number)
+{
+    (void)number;
+}
+
+int main(int argc, char **argv)
+{
+    int threaded = argc > 1 && strcmp(argv[1], "--threads") == 0;
+    pthread_t other;
+
+    signal(SIGCHLD, on_child);
+    printf("{\"event\": \"start\", \"state\": %lu, \"version\": \"%s\"}\n", process_state(),
+           modball_version());
+    if (threaded && pthread_create(&other, NULL, drive, argv + 2) != 0)
+        return 1;
+    drive(argv + 1 + threaded);
+    if (threaded)
+        pthread_join(other, NULL);
+    printf("{\"event\": \"end\", \"state\": %lu}\n", process_state());
+    return 0;
+}
