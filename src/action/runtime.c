@@ -21,6 +21,12 @@ struct mb_finder *mb_finder_from_config(const struct mb_config *config, const st
     return mb_finder_new(&settings, err);
 }
 
+const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime,
+                                                      struct mb_error *err)
+{
+    return mb_finder_installation(runtime->finder, err);
+}
+
 static void locate_jinja(void *context, struct mb_jinja_setup *setup)
 {
     struct mb_runtime *runtime = context;

@@ -9,6 +9,7 @@
 #include "host/engine.h"
 
 struct mb_config;
+struct mb_installation;
 struct mb_scope;
 struct mb_templar;
 
@@ -82,6 +83,10 @@ uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime);
 
 /* The runtime's Jinja helper, for making scopes. Borrowed. */
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime);
+
+/* The Ansible whose modules are used, borrowed. MB_ERR_NOT_FOUND if there is none. */
+const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime,
+                                                      struct mb_error *err);
 
 /* Says that a host has no more tasks, so that its idle links can close now. */
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host);

@@ -196,6 +196,18 @@ static int find_target(struct mb_errand *errand, const struct mb_round *round,
     return theirs ? resolve_target(errand, round, own, errand->delegate, theirs, err) : -1;
 }
 
+/* Lets the task's arguments use these variables even where the inventory does not set them. */
+static void describe_target(const struct mb_endpoint *endpoint, struct mb_scope *scope)
+{
+    if (!mb_scope_has(scope, "ansible_host"))
+        mb_scope_set(scope, "ansible_host",
+                     mb_json_string(endpoint->address ? endpoint->address : endpoint->name));
+    if (endpoint->user && !mb_scope_has(scope, "ansible_user"))
+        mb_scope_set(scope, "ansible_user", mb_json_string(endpoint->user));
+    if (endpoint->port && !mb_scope_has(scope, "ansible_port"))
+        mb_scope_set(scope, "ansible_port", json_integer(endpoint->port));
+}
+
 /* A count of seconds or tries, of which less than none is none. */
 static int read_count(const struct mb_node *task, enum mb_keyword keyword,
                       const struct mb_scope *scope, unsigned *count, struct mb_error *err)
@@ -244,8 +256,10 @@ int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
         .scope = scope,
         .search = {&round->dirs, &round->collections},
     };
-    if (find_target(errand, round, player, loop_vars, err) < 0 ||
-        read_manner(errand, node, &round->run->world->options, err) < 0 ||
+    if (find_target(errand, round, player, loop_vars, err) < 0)
+        return -1;
+    describe_target(&errand->target->endpoint, scope);
+    if (read_manner(errand, node, &round->run->world->options, err) < 0 ||
         add_environment(errand, node, mb_node_gathers(node), err) < 0)
         return -1;
     errand->task.args = mb_errand_arguments(node, scope, err);

@@ -4,10 +4,13 @@
 #include "base/log.h"
 #include "base/text.h"
 
-/* The variables that the inventory defines lie below facts, so only this keeps them whole. */
+/* Beside those that steer a connection: what the inventory defines, which lies below facts, and
+ * what would name a file on the controller. */
 static bool is_reserved(const char *name)
 {
-    static const char *const names[] = {"ansible_facts", "group_names", "groups", NULL};
+    static const char *const names[] = {
+        "ansible_facts", "ansible_package_use", "group_names", "groups", "role_path", NULL,
+    };
 
     return mb_steers_target(name) || mb_after(name, "inventory_") || mb_one_of(name, names);
 }

@@ -138,13 +138,34 @@ static void check_batching(struct mb_loader *loader, const struct mb_node *play)
     struct mb_error err;
     size_t size;
 
-    if (!mb_json_truthy(mb_node_own(play, MB_KW_HOSTS)))
-        mb_refuse(loader, play->origin, "a play needs 'hosts'");
     if (order && !mb_has_template(order) && mb_order_hosts(&none, order, &err) < 0)
         mb_refuse_error(loader, mb_loader_origin(loader, play, "order"), &err);
     for (size_t i = 0; i < mb_listed_count(serial) && !mb_has_template(serial); i++)
         if (mb_batch_size(serial, i, 1, &size, &err) < 0)
             mb_refuse_error(loader, mb_loader_origin(loader, play, "serial"), &err);
+}
+
+/* Finds the hosts now, unless that may depend on earlier plays, so that a bad pattern or a bad file
+ * in group_vars/ or host_vars/ stops the playbook before it starts. */
+static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
+{
+    struct mb_inventory *inventory = loader->world->options.inventory;
+    const json_t *written = mb_node_own(play, MB_KW_HOSTS);
+    struct mb_hosts *hosts = &play->play->hosts;
+    mb_auto_strv struct mb_strv patterns = {0};
+    struct mb_error err;
+
+    if (!mb_json_truthy(written)) {
+        mb_refuse(loader, play->origin, "a play needs 'hosts'");
+        return;
+    }
+    if (mb_has_template(written))
+        return;
+    mb_read_names(written, &patterns);
+    if (mb_strv_check(&patterns, &err) < 0 ||
+        mb_inventory_select_list(inventory, &patterns, hosts, &err) < 0 ||
+        mb_inventory_read_vars(inventory, hosts, &err) < 0)
+        mb_refuse_error(loader, mb_loader_origin(loader, play, "hosts"), &err);
 }
 
 static void load_play(struct mb_loader *loader, struct mb_node *node)
@@ -159,13 +180,15 @@ static void load_play(struct mb_loader *loader, struct mb_node *node)
         .role_defaults = json_object(),
         .role_vars = json_object(),
         .role_names = json_array(),
+        .vars_files = json_object(),
     };
     if (!mb_loader_allocated(loader, play->dir && play->role_defaults && play->role_vars &&
-                                         play->role_names))
+                                         play->role_names && play->vars_files))
         return;
     if (mb_world_enter(loader->world, play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);
     mb_check_keywords(loader, node, "a play", NULL);
+    check_hosts(loader, node);
     check_batching(loader, node);
     check_vars_files(loader, node);
     load_sections(loader, node);

@@ -134,12 +134,15 @@ static void offer_plugins(const struct use *use)
 /* Two uses of a role count as one unless they differ in any of these. */
 static void identify(const struct use *use)
 {
+    const struct mb_node *outer = use->node->parent;
+    const struct mb_node *caller = mb_node_is_include(outer->parent) ? outer->parent : outer;
     const json_t *traits[] = {
         use->call,
         use->role->parameters,
         mb_node_own(use->node, MB_KW_WHEN),
         mb_node_own(use->node, MB_KW_TAGS),
-        mb_node_own(use->call ? use->node->parent : use->node, MB_KW_VARS),
+        mb_node_own(use->call ? caller : use->node, MB_KW_VARS),
+        outer->loop_vars,
     };
     struct mb_buf identity = {0};
 

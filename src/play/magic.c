@@ -1,6 +1,8 @@
 #include "play/magic.h"
 
 #include "inventory/config.h"
+#include "module/installation.h"
+#include "vars/template.h"
 
 static json_t *or_fail(json_t *value, struct mb_error *err)
 {
@@ -24,12 +26,40 @@ static json_t *skip_tags(void *world, struct mb_error *err)
     return or_fail(mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), err);
 }
 
+static json_t *ansible_version(void *runtime, struct mb_error *err)
+{
+    const struct mb_installation *ansible = mb_runtime_installation(runtime, err);
+    json_int_t parts[3];
+
+    if (!ansible)
+        return NULL;
+
+    char *rest = ansible->version;
+    for (size_t i = 0; i < MB_COUNT(parts); i++)
+        parts[i] = strtol(rest + (*rest == '.'), &rest, 10);
+    return or_fail(json_pack("{so so sI sI sI}", "full", mb_json_string(ansible->version), "string",
+                             mb_json_string(ansible->version), "major", parts[0], "minor", parts[1],
+                             "revision", parts[2]),
+                   err);
+}
+
+static json_t *ansible_python(void *runtime, struct mb_error *err)
+{
+    const struct mb_installation *ansible = mb_runtime_installation(runtime, err);
+
+    return or_fail(mb_json_string(ansible && ansible->python ? ansible->python : "python3"), err);
+}
+
 void mb_magic_add_run(struct mb_scope *scope, struct mb_world *world)
 {
     mb_scope_add(scope, world->options.run_vars, MB_LAYER_DATA);
     mb_scope_set(scope, "playbook_dir", json_incref(world->playbook_dir));
     mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, world);
     mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, world);
+    if (world->options.runtime) {
+        mb_scope_set_lazy(scope, "ansible_version", ansible_version, world->options.runtime);
+        mb_scope_set_lazy(scope, "ansible_playbook_python", ansible_python, world->options.runtime);
+    }
 }
 
 static json_t *names_of(const struct mb_players *players, bool with_the_lost, struct mb_error *err)
@@ -90,4 +120,19 @@ void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const str
         mb_scope_set(scope, "role_name", mb_json_string(mb_role_short_name(role)));
         mb_scope_set(scope, "role_path", mb_json_string(role->dir));
     }
+}
+
+void mb_magic_add_connection(struct mb_scope *scope, const struct mb_world *world,
+                             const struct mb_node *node)
+{
+    json_t *keyword = NULL;
+
+    for (; node && !keyword; node = mb_node_above(node))
+        keyword = mb_node_own(node, MB_KW_CONNECTION);
+    if (keyword && mb_has_template(keyword))
+        return;
+    mb_scope_set(scope, "ansible_connection",
+                 keyword
+                     ? json_incref(keyword)
+                     : mb_json_string(mb_config_string(world->options.config, MB_CFG_CONNECTION)));
 }

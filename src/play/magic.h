@@ -11,4 +11,8 @@ void mb_magic_add_run(struct mb_scope *scope, struct mb_world *world);
 void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const struct mb_node *node,
                        bool has_host);
 
+/* Adds the ansible_connection of a host that does not set it. */
+void mb_magic_add_connection(struct mb_scope *scope, const struct mb_world *world,
+                             const struct mb_node *node);
+
 #endif

@@ -68,9 +68,11 @@ static void free_play(struct mb_play *play)
     if (!play)
         return;
     free(play->dir);
+    mb_hosts_free(&play->hosts);
     json_decref(play->role_defaults);
     json_decref(play->role_vars);
     json_decref(play->role_names);
+    json_decref(play->vars_files);
     mb_strv_free(&play->module_dirs);
     free(play);
 }

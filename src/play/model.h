@@ -6,6 +6,7 @@
 #define MB_PLAY_MODEL_H
 
 #include "base/yaml.h"
+#include "inventory/inventory.h"
 #include "play/keywords.h"
 
 enum mb_node_kind {
@@ -56,8 +57,10 @@ struct mb_role {
 
 struct mb_play {
     char *dir;
+    struct mb_hosts hosts;             /* found while loading, unless `hosts` is a template */
     json_t *role_defaults, *role_vars; /* what its roles share with all its tasks */
     json_t *role_names;
+    json_t *vars_files;         /* the variables of those found so far, by name */
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
 };
 

@@ -59,28 +59,28 @@ int mb_playbook_load_text(struct mb_playbook *playbook, const char *path, const 
     return mb_strv_check(refusals, err);
 }
 
-static int list_hosts(struct mb_world *world, const struct mb_nodes *nodes, struct mb_error *err)
+static int list_hosts(struct mb_world *world, const struct mb_node *node, struct mb_error *err)
 {
-    for (size_t i = 0; i < nodes->count; i++) {
-        const struct mb_node *node = nodes->items[i];
-        mb_auto_hosts struct mb_hosts hosts = {0};
-        json_auto_t *name = NULL;
-
-        if (node->kind == MB_NODE_PLAYBOOK) {
-            if (list_hosts(world, &node->body, err) < 0)
+    if (node->kind == MB_NODE_PLAYBOOK) {
+        for (size_t i = 0; i < node->body.count; i++)
+            if (list_hosts(world, node->body.items[i], err) < 0)
                 return -1;
-            continue;
-        }
-        if (!(name = mb_cast_play(world, node, &hosts, err)))
-            return -1;
-        world->options.events->play(world->options.context, json_string_value(name), &hosts);
+        return 0;
     }
-    return 0;
+
+    mb_auto_hosts struct mb_hosts hosts = {0};
+    json_auto_t *name = mb_cast_play(world, node, &hosts, err);
+    if (name)
+        world->options.events->play(world->options.context, json_string_value(name), &hosts);
+    return name ? 0 : -1;
 }
 
 int mb_playbook_list_hosts(struct mb_playbook *playbook, struct mb_error *err)
 {
-    return list_hosts(&playbook->world, &playbook->files, err);
+    for (size_t i = 0; i < playbook->files.count; i++)
+        if (list_hosts(&playbook->world, playbook->files.items[i], err) < 0)
+            return -1;
+    return 0;
 }
 
 static int run_plays(struct mb_run *run, struct mb_node *node, bool is_last, struct mb_error *err)

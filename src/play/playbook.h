@@ -80,7 +80,7 @@ int mb_playbook_load(struct mb_playbook *playbook, const char *path, struct mb_s
 int mb_playbook_load_text(struct mb_playbook *playbook, const char *path, const char *text,
                           size_t len, struct mb_strv *refusals, struct mb_error *err);
 
-/* The two below need a playbook that loaded with no refusal. */
+/* Call one of the two below, once, on a playbook that loaded with no refusal. */
 
 /* Gives the `play` event of each play, with all its hosts, and runs nothing. */
 int mb_playbook_list_hosts(struct mb_playbook *playbook, struct mb_error *err);

@@ -3,6 +3,7 @@
 
 #include "play/batches.h"
 #include "play/failure.h"
+#include "vars/template.h"
 
 /* A play's own keyword, evaluated: a new reference, and JSON null if it is absent. */
 static json_t *evaluate(struct mb_world *world, const struct mb_node *play, enum mb_keyword keyword,
@@ -26,9 +27,14 @@ static int select_hosts(struct mb_world *world, const struct mb_node *play,
     if (!order)
         return -1;
     mb_read_names(written, patterns);
-    if (mb_strv_check(patterns, err) < 0 ||
-        mb_inventory_select_list(inventory, patterns, hosts, err) < 0)
+    if (mb_strv_check(patterns, err) < 0)
         return -1;
+    if (!mb_has_template(mb_node_own(play, MB_KW_HOSTS))) {
+        *hosts = play->play->hosts;
+        play->play->hosts = (struct mb_hosts){0};
+    } else if (mb_inventory_select_list(inventory, patterns, hosts, err) < 0) {
+        return -1;
+    }
     return json_is_null(order) ? 0 : mb_order_hosts(hosts, order, err);
 }
 
@@ -79,6 +85,8 @@ static int run_batch(struct mb_run *run, struct mb_node *play, const struct mb_h
         status = mb_run_node(run, play, &cast->batch, err);
     mb_handlers_free(&run->handlers);
     mb_failure_close_batch(run);
+    for (size_t i = 0; i < cast->batch.count; i++)
+        seat(cast->batch.items[i], 0);
     return status;
 }
 
@@ -133,7 +141,6 @@ static int prepare(struct mb_run *run, const struct mb_node *play, const struct 
 
         if (!player || mb_players_add(&world->cast.all, player, err) < 0)
             return -1;
-        seat(player, 0);
     }
     return mb_inventory_read_vars(world->options.inventory, hosts, err);
 }

@@ -39,7 +39,7 @@ struct mb_run {
 /* Runs a play, batch by batch. With `is_last`, a batch's connections close once it is done. */
 int mb_run_play(struct mb_run *run, struct mb_node *play, bool is_last, struct mb_error *err);
 
-/* Fills the empty `hosts` with the play's, and gives its name as a new reference. */
+/* Fills the empty `hosts` with the play's, and gives its name as a new reference. Once a play. */
 json_t *mb_cast_play(struct mb_world *world, const struct mb_node *play, struct mb_hosts *hosts,
                      struct mb_error *err);
 

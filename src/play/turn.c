@@ -28,13 +28,17 @@ static json_t *failure(const struct mb_turn *turn, struct mb_error *err)
     return mb_failed_result(err->message);
 }
 
-/* Fails a result, and keeps what the module said. */
+/* Fails a result. Its own message stays, since that often explains why a condition broke. */
 static void spoil(const struct mb_turn *turn, json_t *value, struct mb_error *err)
 {
+    const char *own = mb_json_get_string(value, "msg");
+
     mb_node_blame(turn->task, err);
     json_object_del(value, "skipped");
     if (mb_json_set(value, "failed", json_true()) < 0 ||
-        mb_json_set(value, "msg", mb_json_string(err->message)) < 0)
+        mb_json_set(value, "msg",
+                    own && *own ? mb_json_format("%s (the task itself said: %s)", err->message, own)
+                                : mb_json_string(err->message)) < 0)
         run_out_of_memory(turn->round);
 }
 

@@ -23,32 +23,47 @@ int mb_world_enter(struct mb_world *world, const char *dir, struct mb_error *err
     return mb_inventory_set_playbook_dir(world->options.inventory, dir, err);
 }
 
+/* MB_ERR_NOT_FOUND if there is no such file. */
+static json_t *read_vars_file(struct mb_world *world, const struct mb_play *play, const char *name,
+                              struct mb_error *err)
+{
+    json_t *variables = json_object_get(play->vars_files, name);
+    mb_auto_free char *path = NULL;
+
+    if (variables)
+        return variables;
+    if (!mb_try_file(&path, play->dir, "vars", name) || !mb_try_file(&path, play->dir, NULL, name))
+        mb_fail_memory(err);
+    else if (!path)
+        mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: there is no '%s' in %s", name, play->dir);
+    else
+        variables = mb_document_of_variables(&world->documents, path, err);
+    if (variables && mb_json_set(play->vars_files, name, json_incref(variables)) < 0) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    return variables;
+}
+
 json_t *mb_vars_file(struct mb_world *world, const struct mb_play *play, json_t *entry,
                      const struct mb_scope *scope, struct mb_error *err)
 {
-    mb_auto_strv struct mb_strv names = {0};
-    mb_auto_buf struct mb_buf tried = {0};
-    mb_auto_free char *path = NULL;
+    json_t *variables = NULL;
 
-    for (size_t i = 0; i < mb_listed_count(entry) && !path; i++) {
+    mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: an entry names no file");
+    for (size_t i = 0; i < mb_listed_count(entry) && !variables && err->code == MB_ERR_NOT_FOUND;
+         i++) {
         json_t *written = mb_listed_get(entry, i);
         json_auto_t *name = scope ? mb_template(scope, written, err) : json_incref(written);
-        size_t next = names.count;
 
-        if (!name)
-            return NULL;
-        for (mb_read_names(name, &names); next < names.count; next++)
-            names.failed |= !mb_try_file(&path, play->dir, "vars", names.items[next]) ||
-                            !mb_try_file(&path, play->dir, NULL, names.items[next]);
+        if (json_is_array(name))
+            variables = mb_vars_file(world, play, name, NULL, err);
+        else if (mb_json_is_string(name))
+            variables = read_vars_file(world, play, json_string_value(name), err);
+        else if (name)
+            mb_fail(err, MB_ERR_INPUT, "vars_files: expected a name, not %s", mb_json_kind(name));
     }
-    if (mb_strv_check(&names, err) < 0)
-        return NULL;
-    if (path)
-        return mb_document_of_variables(&world->documents, path, err);
-    mb_strv_join(&names, "' or '", &tried);
-    mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: there is no '%s' in %s", mb_buf_str(&tried),
-            play->dir);
-    return NULL;
+    return variables;
 }
 
 /* The layers that a scope is stacked from, each added in turn. */
@@ -232,7 +247,9 @@ static int add_play(const struct stack *stack, const struct mb_node *node, struc
 /* This is the order of precedence, weakest first. */
 static int add_all(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
 {
-    if (injects_facts(stack, MB_VIEW_GUARDED))
+    if (stack->view == MB_VIEW_FULL)
+        mb_magic_add_connection(stack->scope, stack->world, node);
+    else if (injects_facts(stack, MB_VIEW_GUARDED))
         mb_scope_add(stack->scope, stack->player->prefixed_facts, MB_LAYER_DATA);
     add_source(stack, node->play ? node->play->role_defaults : NULL);
     add_lineage(stack, node, add_dependency_defaults);
