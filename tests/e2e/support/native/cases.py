@@ -1,12 +1,17 @@
 """The differential cases. "@" is the root of the tree in tree.py, and the working directory."""
 
+import grp
 import hashlib
 import os
+import pwd
 from dataclasses import dataclass
 
 # Only root can give a file away.
-USER, GROUP = ("daemon", "daemon") if os.geteuid() == 0 else (os.geteuid(), os.getegid())
-UID, GID = (4321, 4322) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+if os.geteuid() == 0:
+    USER, GROUP, UID, GID = "daemon", "daemon", 4321, 4322
+else:
+    UID, GID = os.geteuid(), os.getegid()
+    USER, GROUP = pwd.getpwuid(UID).pw_name, grp.getgrgid(GID).gr_name
 NEW = hashlib.sha1(b"new\n").hexdigest()
 
 
@@ -211,28 +216,28 @@ def file_cases():
 def link_cases():
     for state in ["link", "hard"]:
         case("file", path="new", src="@/file", state=state, check=True)
-        case("file", path="other", src="@/file", state=state, force=True, check=True)
+        case("file", path="@/other", src="@/file", state=state, force=True, check=True)
         case("file", path="new", src="@/file", state=state, mode="0600", owner=USER)
         case("file", path="new", src="missing", state=state)
         case("file", path="new", state=state, says="src")
         case("file", path="missing/new", src="@/file", state=state, says="No such file")
-        case("file", path="emptydir", src="@/file", state=state)
+        case("file", path="@/emptydir", src="@/file", state=state)
         for name in ["other", "link", "broken", "twin"]:
-            case("file", path=name, src="@/file", state=state)
+            case("file", path="@/" + name, src="@/file", state=state)
         for name in ["link", "twin"]:
-            case("file", path=name, src="@/other", state=state, force=True)
-    case("file", path="link", src="file", state="link", check=True)
-    case("file", path="link", src="other", state="link", check=True)
-    case("file", path="link", state="link")
-    case("file", path="link", state="link", follow=False)
+            case("file", path="@/" + name, src="@/other", state=state, force=True)
+    case("file", path="@/link", src="file", state="link", check=True)
+    case("file", path="@/link", src="other", state="link", check=True)
+    case("file", path="@/link", state="link")
+    case("file", path="@/link", state="link", follow=False)
     case("file", path="dir/new", src="a", state="link")
     case("file", path="dir/new", src="file", state="link")
     case("file", path="new", src="missing", state="link", force=True, check=True)
     case("file", path="new", src="missing", state="link", force=True, follow=False, owner=USER)
-    case("file", path="dirlink", src="plain", state="link")
+    case("file", path="@/dirlink", src="plain", state="link")
     for name in ["emptydir", "dir"]:
-        case("file", path=name, src="@/plain", state="link")
-        case("file", path=name, src="@/plain", state="link", force=True)
+        case("file", path="@/" + name, src="@/plain", state="link")
+        case("file", path="@/" + name, src="@/plain", state="link", force=True)
     case("file", path="twin2", src="@/twin", state="hard", check=True)
     case("file", path="twin2", src="@/twin", state="hard", mode="0600")
     case("file", path="twin2", state="hard")
