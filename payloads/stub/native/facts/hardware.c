@@ -127,15 +127,17 @@ static bool measure_by(const char *mount, double deadline, struct statvfs *space
 
 static void put_space(json_t *mount, const struct statvfs *space)
 {
-    put_int(mount, "size_total", (json_int_t)(space->f_blocks * space->f_frsize));
-    put_int(mount, "size_available", (json_int_t)(space->f_bavail * space->f_frsize));
+    json_int_t unit = (json_int_t)space->f_frsize;
+
+    put_int(mount, "size_total", (json_int_t)space->f_blocks * unit);
+    put_int(mount, "size_available", (json_int_t)space->f_bavail * unit);
     put_int(mount, "block_size", (json_int_t)space->f_bsize);
     put_int(mount, "block_total", (json_int_t)space->f_blocks);
     put_int(mount, "block_available", (json_int_t)space->f_bavail);
-    put_int(mount, "block_used", (json_int_t)(space->f_blocks - space->f_bavail));
+    put_int(mount, "block_used", (json_int_t)space->f_blocks - (json_int_t)space->f_bavail);
     put_int(mount, "inode_total", (json_int_t)space->f_files);
     put_int(mount, "inode_available", (json_int_t)space->f_favail);
-    put_int(mount, "inode_used", (json_int_t)(space->f_files - space->f_favail));
+    put_int(mount, "inode_used", (json_int_t)space->f_files - (json_int_t)space->f_favail);
 }
 
 static json_t *describe_mount(char **fields, const json_t *uuids, double deadline)
