@@ -120,14 +120,17 @@ refresh-stub-%: stub-always
 if CONTROLLER
 # The tests that need only a stub, on each of STUB_ARCHES; foreign ones run under qemu-user.
 # Of the comparisons with the real modules it takes every STUB_STRIDE-th; 1 takes them all.
+# qemu 7.2 garbles netlink for a big-endian program, so s390x cannot list interfaces under it.
 STUB_STRIDE = 10
 STUB_TESTS = test_runner*.py test_stub_payloads.py test_native*.py
 
 check-stubs: stubs payloads/python/main.py
 	set -e; for arch in $(STUB_ARCHES); do \
 	    echo "Testing the $$arch stub"; \
+	    wanted='(stub or native)'; \
+	    [ $$arch != s390x ] || wanted="$$wanted and not test_network"; \
 	    MODBALL_TEST_STUB=$$arch MODBALL_TEST_STRIDE=$(STUB_STRIDE) \
-	    $(RUN_TESTS) -k 'stub or native' \
+	    $(RUN_TESTS) -k "$$wanted" \
 	        $(subst $(srcdir)/,,$(wildcard $(STUB_TESTS:%=$(srcdir)/tests/e2e/%))); \
 	done
 

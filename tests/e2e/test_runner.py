@@ -35,8 +35,8 @@ def test_ready_then_a_task(link, root):
     assert reply.done["put_ms"] >= 0 and reply.done["exec_ms"] >= 0
     assert not {"cut", "error", "signal"} & set(reply.done)
     assert leftovers(root) == []
-    killed = link.run("kill -USR1 $$").done
-    assert killed["signal"] == signal.SIGUSR1 and "rc" not in killed
+    killed = link.run("kill -ALRM $$").done
+    assert killed["signal"] == signal.SIGALRM and "rc" not in killed
 
 
 @every_runner

@@ -5,7 +5,8 @@ import shutil
 import stat
 import time
 
-LONG_AGO = 1000000000.25
+# qemu 7.2 gives an s390x program only the whole seconds of a file's times.
+LONG_AGO = 1000000000.0 if os.environ.get("MODBALL_TEST_STUB") == "s390x" else 1000000000.25
 
 DIRECTORIES = {
     "dir": 0o755, "dir/sub": 0o750, "emptydir": 0o755, "shared": 0o2775, "tmp": 0o700,
