@@ -56,12 +56,10 @@ static bool read_literal(const char *text, const char *end, const char *label, s
     if (!find_literal(text, end, label, &at, &len))
         return false;
     for (end = at + len; at < end; at++) {
-        if (*at != '\\') {
-            mb_buf_add_char(out, *at);
-        } else if (end - at >= 4 && memcmp(at, "\\x7f", 4) == 0) {
+        if (end - at >= 4 && memcmp(at, "\\x7f", 4) == 0) {
             mb_buf_add_char(out, 0x7f);
             at += 3;
-        } else if (ispunct((unsigned char)*++at)) {
+        } else if (*at != '\\' || ispunct((unsigned char)*++at)) {
             mb_buf_add_char(out, *at);
         } else {
             return false;

@@ -133,7 +133,7 @@ static int take_word(struct parser *parser, const char *text, size_t len, struct
         json_t *value = value_of(equals + 1, word.data + word.len);
         return mb_json_set(parser->pairs, mb_trim(word.data), value) < 0 ? mb_fail_memory(err) : 0;
     }
-    if (equals || !memchr(word.data, '=', word.len)) {
+    if (equals || !memchr(mb_buf_str(&word), '=', word.len)) {
         mb_buf_add(&parser->raw, text, len);
         return 0;
     }
