@@ -3,6 +3,7 @@ import contextlib
 import os
 import re
 import shlex
+import signal
 
 import pytest
 
@@ -141,3 +142,12 @@ def test_progress_line_gives_way_to_results(modball):
     shown, _ = on_terminal(modball, *PING, env={"NO_COLOR": "1"})
     assert "\r\033[Klocalhost | SUCCESS" in shown
     assert "done," not in on_terminal(modball, *PING, env={"TERM": "dumb"})[0]
+
+
+def test_exit_statuses_survive_a_parent_that_ignores_sigchld(modball, tmp_path):
+    script = tmp_path / "hosts"
+    script.write_text("""#!/bin/sh\necho '{"web": ["a"], "_meta": {"hostvars": {}}}'\n""")
+    script.chmod(0o700)
+    done = modball("run", "web", "-i", script, "-c", "local", "-m", "raw", "-a", "exit 3", "--json",
+                   preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert done.result["rc"] == 3
