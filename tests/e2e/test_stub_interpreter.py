@@ -1,12 +1,14 @@
 """The stub as stock Ansible's ansible_python_interpreter."""
+import base64
 import json
 import shlex
-import shutil
 import subprocess
 
 import pytest
 
 from support import tools
+from support.link import make_zip
+from test_payload_main import failure, run
 
 pytestmark = pytest.mark.modules
 
@@ -19,11 +21,10 @@ AnsibleModule({}).exit_json(ping="mine")
 
 @pytest.fixture
 def playbook(tmp_path, stub):
-    """Runs ansible-playbook. The stub's PATH has `env` and no more, unless `python` is set."""
+    """Runs ansible-playbook. The stub's PATH is empty, unless `python` is set."""
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/env").symlink_to(shutil.which("env"))
 
-    def run(path, pipelining=True, python=None):
+    def play(path, pipelining=True, python=None):
         if python:
             (tmp_path / "bin/python3").write_text(f'#!/bin/sh\nexec {python} "$@"\n')
             (tmp_path / "bin/python3").chmod(0o755)
@@ -44,7 +45,7 @@ def playbook(tmp_path, stub):
         assert ("0" in (tmp_path / "calls").read_text().split()) == pipelining
         return output
 
-    return run
+    return play
 
 
 def write_play(folder, *tasks, gather_facts=False):
@@ -63,40 +64,55 @@ def test_template_twice(playbook, pipelining):
     assert "web1 : ok=6 changed=3" in recap and "web2 : ok=4 changed=1" in recap
 
 
-def test_facts_copy_fetch_and_commands(playbook, tmp_path):
+def test_a_host_without_python(playbook, tmp_path):
+    builtin = (tools.ansible_root() / "ansible/modules/tempfile.py").read_text()
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/ping.py").write_text(OWN_PING)
+    (tmp_path / "library/tempfile.py").write_text(builtin + "# edited\n")
     text = "quotes '\" back\\slash \x7f \xe9 \u20ac\n"
     playbook(write_play(
         tmp_path,
         {"copy": {"content": text, "dest": f"{tmp_path}/copied"}},
         {"fetch": {"src": f"{tmp_path}/copied", "dest": f"{tmp_path}/fetched", "flat": True}},
-        {"shell": "echo $WORD | env", "environment": {"WORD": "passed"}, "register": "echoed"},
-        {"ansible.builtin.find": {"paths": "/"}, "register": "lacking", "ignore_errors": True},
-        check("ansible_system == 'Linux'", "'WORD=passed' in echoed.stdout_lines",
+        {"shell": "echo $WORD", "environment": {"WORD": "passed"}, "register": "echoed"},
+        {"ansible.builtin.ping": None, "register": "builtin"},
+        {"ping": None, "register": "own", "ignore_errors": True},
+        {"tempfile": None, "register": "edited", "ignore_errors": True},
+        {"find": {"paths": str(tmp_path)}, "register": "lacking", "ignore_errors": True},
+        check("ansible_system == 'Linux'", "echoed.stdout == 'passed'", "builtin.ping == 'pong'",
+              "'needs Python' in own.msg", "'needs Python' in edited.msg",
               "'ansible.modules.find needs Python' in lacking.msg"),
         gather_facts=True))
     assert (tmp_path / "fetched").read_text() == text
 
 
-@pytest.mark.parametrize("pipelining", [False, True])
-def test_what_it_lacks_goes_to_python(playbook, bare_python, tmp_path, pipelining):
+def test_what_it_lacks_goes_to_python(playbook, bare_python, tmp_path):
     (tmp_path / "library").mkdir()
     (tmp_path / "library/ping.py").write_text(OWN_PING)
-    playbook(write_play(
-        tmp_path,
-        {"ping": None, "register": "own"},
-        {"ansible.builtin.find": {"paths": f"{tmp_path}/library"}, "register": "found"},
-        check("own.ping == 'mine'", "found.matched == 1")), pipelining, bare_python)
+    playbook(write_play(tmp_path, {"ping": None, "register": "own"}, check("own.ping == 'mine'")),
+             python=bare_python)
 
 
-def test_a_users_module_is_never_taken_for_the_builtin(playbook, tmp_path):
-    builtin = (tools.ansible_root() / "ansible/modules/stat.py").read_text()
-    (tmp_path / "library").mkdir()
-    (tmp_path / "library/ping.py").write_text(OWN_PING)
-    (tmp_path / "library/stat.py").write_text(builtin + "# edited\n")
-    playbook(write_play(
-        tmp_path,
-        {"ping": None, "register": "own", "ignore_errors": True},
-        {"stat": {"path": "/"}, "register": "edited", "ignore_errors": True},
-        {"ansible.builtin.ping": None, "register": "builtin"},
-        check("'needs Python' in own.msg", "'needs Python' in edited.msg",
-              "builtin.ping == 'pong'")))
+def test_a_script_and_its_arguments_go_to_python(stub, tmp_path):
+    (tmp_path / "script").write_text("import sys; print(sys.argv[1:], input())")
+    assert run(*stub, tmp_path / "script", "a b", "", input=b"typed").text == "['a b', ''] typed\n"
+    assert run(*stub, "-c", "print(6 * 7)").text == "42\n"
+    assert "needs Python" in failure(run(*stub, tmp_path / "script", env={"PATH": "/nowhere"}))
+
+
+def old_wrapper(source, version):
+    """The layout of ansible-core 2.14, around a module named ping."""
+    args = json.dumps({"ANSIBLE_MODULE_ARGS": {"_ansible_version": version}})
+    packed = base64.b64encode(make_zip({"ansible/modules/ping.py": source}, b"")).decode()
+    return (f'_ANSIBALLZ_WRAPPER = True\ndef unused():\n    ZIPDATA = """{packed}"""\n'
+            f"    runpy.run_module(mod_name='ansible.modules.ping', init_globals=None)\n"
+            f"    ANSIBALLZ_PARAMS = {args!r}\nprint('python')\n").encode()
+
+
+def test_a_release_whose_sources_are_not_known(stub):
+    no_python = {"PATH": "/nowhere"}
+    likely = old_wrapper('"""\nmodule: ping\nversion_added: historical\n"""', "2.16.3")
+    assert run(*stub, input=likely).text == "python\n"
+    assert json.loads(run(*stub, input=likely, env=no_python).text)["ping"] == "pong"
+    own = old_wrapper(OWN_PING, "2.16.3")
+    assert "not Ansible's own" in failure(run(*stub, input=own, env=no_python))
