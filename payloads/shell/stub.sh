@@ -16,12 +16,14 @@ describe_machine() {
 # place_in ROOT: makes the empty, executable $file there, or reports why not.
 place_in() {
     file=$1/modball-stub-${mark:?}
-    # Running the empty file is the one test for noexec that works in every shell.
+    # Running the file is the one test for noexec that works in every shell. It needs a #! line,
+    # since busybox cannot run a script that has none where there is no /proc.
     if why=$({
         umask 077
         set -C
-        { [ -d "$1" ] || mkdir -p "$1"; } && true >"$file" && chmod 700 "$file" || exit 1
+        { [ -d "$1" ] || mkdir -p "$1"; } && echo "#!/bin/sh" >"$file" && chmod 700 "$file" || exit 1
         "$file" 2>/dev/null || { echo "it is mounted noexec" && exit 1; }
+        true >|"$file"
     } 2>&1); then
         return 0
     fi
