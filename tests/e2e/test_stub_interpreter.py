@@ -104,7 +104,7 @@ def old_wrapper(source, version):
     """The layout of ansible-core 2.14, around a module named ping."""
     args = json.dumps({"ANSIBLE_MODULE_ARGS": {"_ansible_version": version}})
     packed = base64.b64encode(make_zip({"ansible/modules/ping.py": source}, b"")).decode()
-    return (f'_ANSIBALLZ_WRAPPER = True\ndef unused():\n    ZIPDATA = """{packed}"""\n'
+    return (f'\n_ANSIBALLZ_WRAPPER = True\ndef unused():\n    ZIPDATA = """{packed}"""\n'
             f"    runpy.run_module(mod_name='ansible.modules.ping', init_globals=None)\n"
             f"    ANSIBALLZ_PARAMS = {args!r}\nprint('python')\n").encode()
 
