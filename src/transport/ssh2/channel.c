@@ -298,13 +298,29 @@ static enum outcome begin(struct mb_channel *channel, struct mb_error *err)
     return enter(channel, OPENING);
 }
 
-int mb_channels_serve(struct mb_session *session, struct mb_error *err)
+/* Dropbear 2022.83 closes a new channel, and answers nothing more on it, if another's
+ * command ends just then. No input has been sent, so it is safe to try again within the deadline.
+ */
+static enum outcome serve(struct mb_channel *channel, struct mb_error *err)
 {
     static enum outcome (*const phases[])(struct mb_channel *, struct mb_error *) = {
         [WAITING] = begin,       [OPENING] = open_channel,
         [SETTING_ENV] = set_env, [ASKING_TERMINAL] = ask_terminal,
         [EXECUTING] = execute,   [RUNNING] = run,
     };
+    /* A pass that is not idle may have freed the channel. */
+    enum outcome outcome = phases[channel->phase](channel, err);
+
+    if (outcome != IDLE || !channel->ssh || channel->phase == RUNNING || !is_closed(channel) ||
+        libssh2_channel_free(channel->ssh) == LIBSSH2_ERROR_EAGAIN)
+        return outcome;
+    channel->ssh = NULL;
+    channel->env_sent = 0;
+    return enter(channel, OPENING);
+}
+
+int mb_channels_serve(struct mb_session *session, struct mb_error *err)
+{
     bool busy = true;
 
     /* A call for one channel may take in data for another, which polling would never show. */
@@ -313,7 +329,7 @@ int mb_channels_serve(struct mb_session *session, struct mb_error *err)
         busy = false;
         mb_list_foreach(node, &session->channels) {
             struct mb_channel *channel = MB_CONTAINER(node, struct mb_channel, node);
-            enum outcome outcome = phases[channel->phase](channel, err);
+            enum outcome outcome = serve(channel, err);
             if (outcome == BROKEN)
                 return -1;
             busy |= outcome == BUSY;
