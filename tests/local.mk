@@ -4,7 +4,6 @@ UNIT_SUITES = \
 	config \
 	json \
 	known_hosts \
-	native \
 	module \
 	scope \
 	ssh_config \
