@@ -5,7 +5,10 @@ try_python() {
     say trying "$*"
     "$@" -c "${loader:?}" "${mark:?}" "${oldest:?}"
     status=$?
-    [ "$status" -ne 0 ] || exit 0
+    # 137 is a runner that was killed. What it left unread is not for the next Python.
+    case $status in
+    0 | 137) exit "$status" ;;
+    esac
     say gave-up "$status"
 }
 
@@ -14,6 +17,11 @@ use_python() {
     try_python "$@"
     say no-python
     exit 1
+}
+
+# use_python_file PATH: the user's choice as one word, spaces and all. Returns if it names no file.
+use_python_file() {
+    [ ! -f "${1-}" ] || use_python "$1"
 }
 
 # The system's own Python comes first, since it has the bindings of the package manager.

@@ -10,7 +10,7 @@ watch_controller() {
 }
 
 # run_raw SHELL COMMAND: the markers tell the command's output from noise before it, and from what
-# a daemon prints after it.
+# a daemon prints after it. The controller defines set_environment.
 run_raw() {
     exec 3<&0
     watch_controller <&3 >/dev/null 2>&1 &
@@ -18,7 +18,7 @@ run_raw() {
     exec 3<&-
     say begin
     [ -t 1 ] || say begin >&2
-    "$1" -c "$2" </dev/null
+    (set_environment && exec "$1" -c "$2") </dev/null
     status=$?
     kill -s KILL "$watcher"
     say end "$status"

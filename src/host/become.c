@@ -68,6 +68,9 @@ int mb_become_command(struct mb_buf *out, const struct mb_become *become, const 
 
     if (user[0] == '-')
         return mb_fail(err, MB_ERR_INPUT, "the become user '%s' is not a user's name", user);
+    const char *line_end = become->password ? strchr(become->password, '\n') : NULL;
+    if (line_end && line_end[1])
+        return mb_fail(err, MB_ERR_INPUT, "a become password must be one line");
     if (add_program(out, become, err) < 0)
         return -1;
     mb_buf_add_str(&shell, "/bin/sh -c");
@@ -92,15 +95,25 @@ bool mb_become_needs_terminal(const struct mb_become *become)
     return become->method == MB_BECOME_DOAS && become->password;
 }
 
+/* su and doas word their own prompt, in any language: an unfinished line that ends in a colon. But
+ * so does the first piece of a complaint, which starts with the program's name. */
+static bool ends_in_prompt(const struct mb_become *become, const char *said)
+{
+    const char *newline = strrchr(said, '\n'), *line = newline ? newline + 1 : said;
+    const char *after_name = mb_after(line, mb_become_name(become));
+
+    if (after_name && *after_name == ':')
+        return false;
+    return mb_ends_with(line, ": ") || mb_ends_with(line, ":") || mb_ends_with(line, "： ") ||
+           mb_ends_with(line, "：");
+}
+
 bool mb_become_is_asking(const struct mb_become *become, const char *mark, const char *said)
 {
     char prompt[sizeof SUDO_PROMPT + MB_TOKEN_SIZE];
 
-    /* The others word their own prompt, in any language: an unfinished line that ends in a colon.
-     */
     if (become->method != MB_BECOME_SUDO)
-        return mb_ends_with(said, ": ") || mb_ends_with(said, ":") || mb_ends_with(said, "： ") ||
-               mb_ends_with(said, "：");
+        return ends_in_prompt(become, said);
     snprintf(prompt, sizeof prompt, SUDO_PROMPT, mark);
     return strstr(said, prompt) != NULL;
 }

@@ -1,6 +1,7 @@
 /* The controller's side of payloads/shell/python.sh and stub.sh, and the runner's greeting. */
 #include "host/link.h"
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "host/script.h"
 
@@ -24,14 +25,8 @@ static int open_shell(struct mb_link *link, struct mb_error *err)
 
 int mb_bootstrap_start(struct mb_link *link, struct mb_error *err)
 {
-    enum mb_preference wish = link->preference;
-
-    if (wish != MB_NEED_STUB && mb_target_python(link->target))
-        wish = MB_NEED_PYTHON;
-    else if (mb_streq(link->target->interpreter, "stub"))
-        wish = MB_NEED_STUB;
-    link->bootstrap.for_stub = wish == MB_PREFER_STUB || wish == MB_NEED_STUB;
-    link->bootstrap.may_switch = wish != MB_NEED_PYTHON && wish != MB_NEED_STUB;
+    link->bootstrap.for_stub = mb_wishes_for_stub(link->wish);
+    link->bootstrap.may_switch = link->wish != MB_NEED_PYTHON && link->wish != MB_NEED_STUB;
     return open_shell(link, err);
 }
 
@@ -272,16 +267,22 @@ static const char *path_in(const json_t *ready, const char *key)
 static int describe_python(struct mb_link *link, struct mb_error *err)
 {
     const char *version = mb_json_get_string(link->ready, "python");
+    mb_auto_buf struct mb_buf command = {0};
 
     link->runner.inflates = json_is_true(json_object_get(link->ready, "inflate"));
     link->runner.python = path_in(link->ready, "executable");
-    if (!link->runner.python)
+    if (link->runner.python) {
+        mb_shell_quote(&command, link->runner.python);
+    } else {
         link->runner.python = mb_buf_str(&link->bootstrap.candidate);
+        mb_buf_add_str(&command, link->runner.python);
+    }
     mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->runner.python,
                   version ? version : "?",
                   mb_target_python(link->target) ? "configured" : "discovered",
                   mb_now_ms() - link->opened_ms);
-    return mb_python_head(&link->head, link->runner.python, err);
+    return command.failed ? mb_fail_memory(err)
+                          : mb_python_head(&link->head, mb_buf_str(&command), err);
 }
 
 int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err)

@@ -6,8 +6,8 @@
 /* sshd allows ten channels a connection, and some may still be closing. */
 #define LINKS_PER_PEER 8
 
-/* Three pipes, a pidfd and an upload, at worst; and what the rest of the process may need. */
-#define FILES_PER_LINK 5
+/* At worst six for an ssh process and one for a transfer; and what all else may need. */
+#define FILES_PER_LINK 7
 #define FILES_SPARE 64
 
 static struct mb_list *bucket_of(struct mb_engine *engine, const char *name)
@@ -55,17 +55,13 @@ static struct mb_peer *add_peer(struct mb_engine *engine, const struct mb_target
 
 static bool serves(const struct mb_link *link, const struct mb_job *job)
 {
-    bool chosen = mb_target_python(job->target) || mb_streq(job->target->interpreter, "stub");
-    bool for_stub = job->preference == MB_PREFER_STUB || job->preference == MB_NEED_STUB;
+    enum mb_preference wish = mb_target_wish(job->target, job->preference);
 
     if (link->request || job->kind == MB_JOB_RAW || !mb_same_link(link->target, job->target))
         return false;
-    if (job->preference == MB_PREFER_OPEN || for_stub == link->runner.is_stub)
-        return true;
-    /* The runner is not the one that the job would like. If a link was opened with the same wish,
-     * there is no better to be had. A need is always tried afresh: a task may have met it since. */
-    return link->preference == job->preference ||
-           (chosen && job->preference != MB_NEED_STUB && link->preference != MB_NEED_STUB);
+    /* If a link that was opened with the same wish has the other runner, no better is to be had. */
+    return wish == MB_PREFER_OPEN || mb_wishes_for_stub(wish) == link->runner.is_stub ||
+           wish == link->wish;
 }
 
 static struct mb_link *find_idle(struct mb_peer *peer, const struct mb_job *job)
@@ -192,6 +188,8 @@ static void wake(struct mb_engine *engine)
 
 void mb_engine_finish(struct mb_engine *engine, struct mb_request *request)
 {
+    if (request->outcome.runner)
+        request->outcome.elapsed_ms = mb_now_ms() - request->started_ms;
     mb_list_remove(&request->node);
     mb_list_append(&engine->finished, &request->node);
     wake(engine);

@@ -78,6 +78,7 @@ struct mb_outcome {
     bool timed_out;
     int rc; /* the exit status, or minus the signal */
     struct mb_buf out, err;
+    double elapsed_ms;    /* without the login */
     const char *runner;   /* "python", "stub" or "shell"; NULL if none was reached */
     const char *kept;     /* the payload's path, if it was kept */
     const char *root;     /* the temp root in use, or NULL */

@@ -26,8 +26,7 @@ void mb_request_fail(struct mb_request *request, enum mb_code code, const char *
 void mb_request_time_out(struct mb_request *request)
 {
     request->outcome.timed_out |= !request->outcome.error;
-    mb_request_fail(request, MB_ERR_HOST, "the task did not end within %u s, and was stopped",
-                    request->job.timeout);
+    mb_request_fail(request, MB_ERR_HOST, "the task did not end within its limit, and was stopped");
 }
 
 struct mb_link *mb_link_new(struct mb_engine *engine, struct mb_peer *peer,
@@ -39,7 +38,7 @@ struct mb_link *mb_link_new(struct mb_engine *engine, struct mb_peer *peer,
         return NULL;
     link->engine = engine;
     link->peer = peer;
-    link->preference = job->preference;
+    link->wish = mb_target_wish(job->target, job->preference);
     link->opened_ms = mb_now_ms();
     mb_list_init(&link->node);
     uv_timer_init(engine->settings.loop, &link->heartbeat);
@@ -209,6 +208,11 @@ static int read_frames(struct mb_link *link, struct mb_error *err)
 
     while (link->state != MB_LINK_CLOSED) {
         ssize_t size = mb_frame_parse(link->input.data + at, link->input.len - at, &frame, err);
+        /* No frame starts with a newline, and all that the shell says does. */
+        if (size < 0 && link->input.data[at] == '\n') {
+            const char *said = mb_shell_noise(link->shell);
+            return mb_fail(err, MB_ERR_HOST, "the runner crashed%s%s", *said ? ": " : "", said);
+        }
         if (size < 0)
             return mb_fail(err, MB_ERR_HOST, "the runner's output is damaged: %s", err->message);
         if (size == 0)

@@ -43,6 +43,12 @@ struct mb_peer {
     size_t link_count;
 };
 
+/* How far a raw command's stdout or stderr has come. */
+struct mb_raw_stream {
+    bool begun, complete; /* it has had its first marker, and its last */
+    size_t shown;         /* bytes passed on as live output */
+};
+
 /* A job, and its progress. */
 struct mb_request {
     struct mb_list node;
@@ -55,7 +61,7 @@ struct mb_request {
     size_t upload_index; /* which upload is being sent */
     uint64_t uploaded;   /* and how much of it has been */
     size_t printed[2];   /* on stdout and stderr */
-    bool complete[2];    /* raw: that stream has had its last marker */
+    struct mb_raw_stream raw[2];
     bool sending;
     bool under_way; /* the host has been told to go */
     bool cut;       /* and then to cancel */
@@ -88,7 +94,7 @@ struct mb_link {
     struct mb_shell *shell;
     struct mb_request *request;
     enum mb_link_state state;
-    enum mb_preference preference; /* of the job that it was opened for */
+    enum mb_preference wish; /* of the job that it was opened for */
     struct mb_bootstrap bootstrap;
     double opened_ms;
 

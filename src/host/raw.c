@@ -24,13 +24,35 @@ static char *find_marker(const struct mb_link *link, const struct mb_buf *output
 }
 
 /* On stderr the first marker is still there, after any noise from the login. */
-static void drop_login_noise(struct mb_link *link)
+static void drop_login_noise(struct mb_link *link, size_t fresh)
 {
-    struct mb_buf *output = &link->request->outcome.err;
+    struct mb_request *request = link->request;
+    struct mb_buf *output = &request->outcome.err;
     char *after;
 
-    if (find_marker(link, output, "begin", output->len, &after))
-        mb_buf_drop_front(output, (size_t)(after - output->data) + 1);
+    if (request->raw[1].begun || !find_marker(link, output, "begin", fresh, &after))
+        return;
+    mb_buf_drop_front(output, (size_t)(after - output->data) + 1);
+    request->printed[1] = output->len;
+    request->raw[1].begun = true;
+}
+
+/* An unfinished line waits, since it may be the start of the last marker. */
+static void show(struct mb_request *request, bool is_stderr, size_t fresh)
+{
+    const struct mb_buf *output = is_stderr ? &request->outcome.err : &request->outcome.out;
+    struct mb_raw_stream *stream = &request->raw[is_stderr];
+    size_t from = stream->shown, to = output->len;
+
+    if (!stream->complete) {
+        size_t old = to > fresh ? to - fresh : 0;
+        const char *newline = memrchr(mb_buf_str(output) + old, '\n', to - old);
+        to = newline ? (size_t)(newline - output->data) + 1 : from;
+    }
+    if (to <= from)
+        return;
+    stream->shown = to;
+    request->job.events->output(request->job.owner, is_stderr, output->data + from, to - from);
 }
 
 static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
@@ -38,23 +60,30 @@ static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
     struct mb_link *link = owner;
     struct mb_request *request = link->request;
     struct mb_buf *output = is_stderr ? &request->outcome.err : &request->outcome.out;
+    struct mb_raw_stream *stream = &request->raw[is_stderr];
     char *end, *status;
 
-    if (request->complete[is_stderr])
+    if (stream->complete)
         return;
     if (!mb_reply_collect(request, is_stderr, data, len)) {
         mb_link_close(link);
-    } else if ((end = find_marker(link, output, "end ", len, &status))) {
-        request->outcome.rc = (int)(strtol(status, NULL, 10) & 0xff);
-        request->complete[is_stderr] = true;
-        mb_buf_truncate(output, (size_t)(end - output->data));
-        if (request->complete[0] && (request->complete[1] || mb_shell_on_terminal(link->shell))) {
-            drop_login_noise(link);
-            mb_link_trace(link, "EXIT %d (%.1f ms)", request->outcome.rc,
-                          mb_now_ms() - request->started_ms);
-            mb_link_close(link);
-        }
+        return;
     }
+    if (is_stderr)
+        drop_login_noise(link, len);
+    if ((end = find_marker(link, output, "end ", len, &status))) {
+        request->outcome.rc = (int)(strtol(status, NULL, 10) & 0xff);
+        stream->complete = true;
+        mb_buf_truncate(output, (size_t)(end - output->data));
+    }
+    if (request->raw[0].complete &&
+        (request->raw[1].complete || mb_shell_on_terminal(link->shell))) {
+        mb_link_trace(link, "EXIT %d (%.1f ms)", request->outcome.rc,
+                      mb_now_ms() - request->started_ms);
+        mb_link_close(link);
+    }
+    if (request->job.live && stream->begun)
+        show(request, is_stderr, len);
 }
 
 static void on_started(void *owner)
@@ -75,21 +104,24 @@ static void on_line(void *owner, const char *word, const char *rest)
     struct mb_link *link = owner;
 
     (void)rest;
-    if (mb_streq(word, "begin"))
+    if (mb_streq(word, "begin")) {
+        link->request->raw[0].begun = true;
         mb_shell_hand_over(link->shell);
+    }
 }
 
 static void on_ended(void *owner, int status, const struct mb_error *failure)
 {
     struct mb_link *link = owner;
+    const char *said = link->request->raw[0].begun ? "" : mb_shell_noise(link->shell);
 
-    drop_login_noise(link);
-    if (link->request->complete[0])
+    if (link->request->raw[0].complete)
         mb_link_close(link);
     else if (failure)
         mb_link_abort(link, failure);
     else
-        mb_link_fail(link, MB_ERR_HOST, "the host's shell ended with status %d", status);
+        mb_link_fail(link, MB_ERR_HOST, "the host's shell ended with status %d%s%s", status,
+                     *said ? ": " : "", said);
 }
 
 static const struct mb_shell_events raw_events = {

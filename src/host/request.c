@@ -181,9 +181,7 @@ static void go(struct mb_link *link, struct mb_buf *frames)
     if (job->kind == MB_JOB_RUN)
         mb_link_trace(link, "EXEC %s", request->payload);
     else if (job->kind == MB_JOB_GET)
-        mb_link_trace(link, "FETCH %s", job->path);
-    if (job->timeout && !job->id[0])
-        mb_link_set_deadline(link, job->timeout);
+        mb_link_trace(link, "FETCH %s", job->secret_args ? "a file" : job->path);
 }
 
 static int begin_upload(struct mb_request *request, const struct mb_upload *upload,
@@ -251,8 +249,7 @@ void mb_request_drained(struct mb_link *link)
     mb_auto_buf struct mb_buf frames = {0};
 
     if (link->request->sending) {
-        /* On a slow link the pulses wait behind the data, but data that leaves is a sign of life.
-         */
+        /* On a slow link pulses wait behind the data, but data that leaves shows life. */
         link->silent_beats = 0;
         send_more(link, &frames);
     }
@@ -261,6 +258,7 @@ void mb_request_drained(struct mb_link *link)
 void mb_request_send(struct mb_link *link)
 {
     struct mb_request *request = link->request;
+    const struct mb_job *job = &request->job;
     struct mb_buf frames = {0}, args = {0};
     struct mb_payload payload = {0};
     struct mb_error err;
@@ -268,11 +266,14 @@ void mb_request_send(struct mb_link *link)
     request->started_ms = mb_now_ms();
     request->outcome.runner = link->stub ? "stub" : "python";
     request->root = link->root ? strdup(link->root) : NULL;
-    if ((request->job.kind == MB_JOB_RUN ? add_run(link, &frames, &args, &payload, &err)
-                                         : add_request(request, &frames, &err)) < 0) {
+    if ((job->kind == MB_JOB_RUN ? add_run(link, &frames, &args, &payload, &err)
+                                 : add_request(request, &frames, &err)) < 0) {
         mb_request_fail(request, err.code, "%s", err.message);
         mb_link_finish(link);
     } else {
+        /* The limit of an async job is for its supervisor to keep. */
+        if (job->timeout && !(job->kind == MB_JOB_RUN && job->id[0]))
+            mb_link_set_deadline(link, job->timeout);
         request->sending = true;
         send_more(link, &frames);
     }

@@ -73,21 +73,40 @@ static void add_path(struct mb_buf *out, const char *path)
     mb_buf_add_str(out, name ? "}" : *path ? "" : "''");
 }
 
+/* The setting is a path, which may hold spaces, or else a command line. The host knows which. */
+static void add_chosen_python(struct mb_buf *out, const char *python)
+{
+    mb_auto_strv struct mb_strv words = {0};
+    struct mb_error unbalanced;
+
+    if (mb_shell_split(python, false, &words, &unbalanced) < 0 || words.count == 0) {
+        mb_strv_free(&words);
+        mb_strv_add(&words, python);
+    }
+    if (strchr(python, '/') && strpbrk(python, " \t'\"\\")) {
+        mb_buf_add_str(out, "use_python_file");
+        add_path(out, python);
+        mb_buf_add_char(out, '\n');
+    }
+    mb_buf_add_str(out, "use_python");
+    for (size_t i = 0; i < words.count; i++)
+        add_path(out, words.items[i]);
+    out->failed |= words.failed;
+}
+
 int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
                      struct mb_error *err)
 {
     mb_auto_buf struct mb_buf loader = {0};
-    mb_auto_strv struct mb_strv words = {0};
 
-    if (python && mb_shell_split(python, false, &words, err) < 0)
-        return mb_fail_within(err, "the interpreter '%s'", python);
     add_code(&loader, loader_py);
     add_code(out, python_sh);
     add_assignment(out, "loader", mb_buf_str(&loader));
     add_assignment(out, "oldest", oldest ? oldest : "2.7");
-    mb_buf_add_str(out, words.count ? "use_python" : "discover_python");
-    for (size_t i = 0; i < words.count; i++)
-        add_path(out, words.items[i]);
+    if (python)
+        add_chosen_python(out, python);
+    else
+        mb_buf_add_str(out, "discover_python");
     mb_buf_add_char(out, '\n');
     return loader.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
 }
@@ -116,14 +135,15 @@ int mb_script_raw(struct mb_buf *out, const struct mb_job *job, struct mb_error 
     json_t *value;
 
     add_code(out, raw_sh);
+    mb_buf_add_str(out, "set_environment() {\n:\n");
     json_object_foreach(job->environment, name, value) {
         if (name[strspn(name, NAME_LETTERS)] || strchr("0123456789", name[0]))
             return mb_fail(err, MB_ERR_INPUT, "a shell cannot set a variable named '%s'", name);
         mb_buf_add_str(out, "export ");
         add_assignment(out, name, json_string_value(value));
     }
-    mb_buf_add_str(out, "run_raw ");
-    mb_shell_quote(out, job->shell ? job->shell : "/bin/sh");
+    mb_buf_add_str(out, "}\nrun_raw ");
+    mb_shell_quote(out, job->shell && *job->shell ? job->shell : "/bin/sh");
     mb_buf_add_char(out, ' ');
     mb_shell_quote(out, job->command);
     mb_buf_add_char(out, '\n');

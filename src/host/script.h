@@ -6,7 +6,7 @@
 
 #include "host/engine.h"
 
-/* Starts the Python runner under `python`, a command line, or under one that it discovers. */
+/* Starts the Python runner under `python`, a path or a command line, or one that it discovers. */
 int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
                      struct mb_error *err);
 

@@ -10,6 +10,7 @@
 #define START_SHELL_QUIETLY "exec /bin/sh +i 2>/dev/null"
 #define START_SHELL_ON_TERMINAL "exec /bin/sh -c '" START_SHELL_QUIETLY "'"
 #define TERMINAL_SETUP "stty raw -echo; exec 2>&1; "
+#define SKIP_TO_LINE "until read -r line || exit; [ \"$line\" = %s ]; do :; done; "
 
 #define MAX_LINE (16 * MB_KIB)
 #define MAX_NOISE MB_MIB
@@ -76,17 +77,29 @@ static void send_text(struct mb_shell *shell, const char *text)
     mb_stream_write(shell->stream, text, strlen(text));
 }
 
+/* Only sudo's prompt can be told for sure. If other words were taken for one, the password is still
+ * on stdin, where the new shell would run it. So stdin is dropped up to a line that is the mark. */
+static bool must_skip_to_mark(const struct mb_shell *shell)
+{
+    const struct mb_become *become = become_of(shell);
+
+    return become->password && (become->method == MB_BECOME_SU || become->method == MB_BECOME_DOAS);
+}
+
 static int prepare_become(struct mb_shell *shell, struct mb_error *err)
 {
-    mb_auto_free char *inner =
-        mb_format("%secho; echo %s became; %s", shell->terminal ? "stty raw -echo; " : "",
-                  shell->mark, shell->terminal ? START_SHELL_QUIETLY : START_SHELL);
+    mb_auto_buf struct mb_buf inner = {0};
 
-    if (!inner)
+    mb_buf_printf(&inner, "%secho; echo %s became; ", shell->terminal ? "stty raw -echo; " : "",
+                  shell->mark);
+    if (must_skip_to_mark(shell))
+        mb_buf_printf(&inner, SKIP_TO_LINE, shell->mark);
+    mb_buf_add_str(&inner, shell->terminal ? START_SHELL_QUIETLY : START_SHELL);
+    if (inner.failed)
         return mb_fail_memory(err);
     mb_buf_truncate(&shell->become, 0);
     mb_buf_printf(&shell->become, "{ echo; echo %s becoming; exec", shell->mark);
-    if (mb_become_command(&shell->become, become_of(shell), shell->mark, inner, err) < 0)
+    if (mb_become_command(&shell->become, become_of(shell), shell->mark, inner.data, err) < 0)
         return -1;
     mb_buf_add_str(&shell->become, "; }\n");
     return mb_buf_check(&shell->become, err);
@@ -94,6 +107,10 @@ static int prepare_become(struct mb_shell *shell, struct mb_error *err)
 
 static void send_script(struct mb_shell *shell)
 {
+    if (must_skip_to_mark(shell)) {
+        send_text(shell, shell->mark);
+        send_text(shell, "\n");
+    }
     if (shell->terminal)
         send_text(shell, "exec 2>&1\n");
     mb_stream_write(shell->stream, shell->script.data, shell->script.len);
@@ -165,7 +182,7 @@ static void answer_prompt(struct mb_shell *shell)
         fail_become(shell, "the password is wrong");
     } else {
         shell->password_sent = true;
-        send_text(shell, become->password);
+        mb_stream_write(shell->stream, become->password, strcspn(become->password, "\n"));
         send_text(shell, "\n");
     }
 }

@@ -89,6 +89,13 @@ const char *mb_target_python(const struct mb_target *target)
     return mb_streq(chosen, "auto") || mb_streq(chosen, "stub") ? NULL : chosen;
 }
 
+enum mb_preference mb_target_wish(const struct mb_target *target, enum mb_preference preference)
+{
+    if (preference == MB_NEED_STUB || mb_streq(target->interpreter, "stub"))
+        return MB_NEED_STUB;
+    return mb_target_python(target) ? MB_NEED_PYTHON : preference;
+}
+
 unsigned mb_target_heartbeat(const struct mb_target *target)
 {
     return target->heartbeat ? target->heartbeat : DEFAULT_HEARTBEAT;

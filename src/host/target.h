@@ -17,6 +17,14 @@ bool mb_same_link(const struct mb_target *a, const struct mb_target *b);
 /* The command line of the Python that the user chose, or NULL. */
 const char *mb_target_python(const struct mb_target *target);
 
+/* What is left of a job's preference once the target's interpreter has had its say. */
+enum mb_preference mb_target_wish(const struct mb_target *target, enum mb_preference preference);
+
+static inline bool mb_wishes_for_stub(enum mb_preference wish)
+{
+    return wish == MB_PREFER_STUB || wish == MB_NEED_STUB;
+}
+
 unsigned mb_target_heartbeat(const struct mb_target *target);
 
 /* Adds the temp roots to try, in order, with ~ and $NAME still to be expanded on the host. */

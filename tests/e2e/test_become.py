@@ -157,6 +157,19 @@ def test_a_prompt_wrapped_in_other_words(fake_sudo):
     assert outcome.status == 0, outcome
 
 
+def test_a_password_that_nobody_reads_is_not_run(modball, tmp_path):
+    (tmp_path / "su").write_text('#!/bin/sh\nprintf "Notice: "; sleep 0.5; exec sh -c "$3"\n')
+    (tmp_path / "su").chmod(0o755)
+
+    def ping(password):
+        return modball("run", "localhost", "-m", "ping", "--json", "-b", "--become-user", "other",
+                       "--become-method", "su", "--interpreter", "stub", "-e",
+                       json.dumps({"ansible_become_password": password}),
+                       env={"PATH": f"{tmp_path}:{SYSTEM_PATH}"})
+    assert ping("touch ran").status == 0 and not (tmp_path / "ran").exists()
+    assert "one line" in ping("pw\ntouch ran").result["msg"]
+
+
 def test_a_slow_sudo_has_its_own_deadline(fake_sudo):
     outcome = fake_sudo("#!/bin/sh\necho asking the directory >&2\nread -r never\n",
                         MODBALL_BECOME_TIMEOUT="3")

@@ -80,6 +80,7 @@ def test_the_next_connection_sweeps_after_a_killed_runner(modball, words, sleepe
     os.killpg(os.getpgid(pids[1]), signal.SIGKILL)
     outcome = modball.finish(process)
     assert outcome.status == 2 and "outcome is unknown" in outcome.result["msg"], outcome
+    assert "the runner ended (exit status 137)" in outcome.result["msg"]
     assert directory.exists()
     assert modball(*words("ping")).status == 0 and not directory.exists()
 
@@ -98,6 +99,7 @@ def test_raw_is_cut_short_too(modball, sshd, sleeper):
     outcome = modball("run", "all", *sshd.flags, "--json", "--task-timeout", "2", "-m", "raw", "-a",
                       f"sh {modball.cwd}/library/sleeper")
     assert outcome.result["timedout"] == {"period": 2} and all_gone(sleeper.pids(), sshd)
+    assert "module_stderr" not in outcome.result
 
 
 def test_endless_output_fails_only_that_host(modball, sshd, runner, tmp_path):
