@@ -2,14 +2,20 @@
 
 #include "cli/output.h"
 
+#include <zlib.h>
+
 #define CONTEXT ((size_t)3)
 
 /* Past this many cells the middle is shown as replaced whole: still a true diff, only longer. */
 #define MAX_TABLE (16 * MB_MIB)
 
+/* A host chooses the text, and all hosts wait while it is compared. */
+#define MAX_SIDE (8 * MB_MIB)
+
 struct line {
     const char *text;
     size_t len; /* with its newline */
+    uint32_t hash;
     bool changed;
 };
 
@@ -30,7 +36,8 @@ static bool split_lines(const struct mb_buf *text, struct side *side)
         size_t len = newline ? (size_t)(newline - start) + 1 : text->len - at;
         if (!mb_grow(&side->lines, side->count, sizeof *side->lines))
             return false;
-        side->lines[side->count++] = (struct line){start, len, true};
+        side->lines[side->count++] =
+            (struct line){start, len, (uint32_t)crc32_z(0, (const Bytef *)start, len), true};
         at += len;
     }
     return true;
@@ -38,7 +45,7 @@ static bool split_lines(const struct mb_buf *text, struct side *side)
 
 static bool same(const struct line *a, const struct line *b)
 {
-    return a->len == b->len && memcmp(a->text, b->text, a->len) == 0;
+    return a->hash == b->hash && a->len == b->len && memcmp(a->text, b->text, a->len) == 0;
 }
 
 /* Clears `changed` on a longest common subsequence. */
@@ -165,8 +172,10 @@ void cli_print_hunks(const struct mb_buf *before, const struct mb_buf *after)
 {
     struct side old = {0}, fresh = {0};
 
-    if (!before->failed && !after->failed && split_lines(before, &old) &&
-        split_lines(after, &fresh)) {
+    if (before->len > MAX_SIDE || after->len > MAX_SIDE) {
+        cli_print(CLI_PLAIN, "diff skipped: the text is too large\n");
+    } else if (!before->failed && !after->failed && split_lines(before, &old) &&
+               split_lines(after, &fresh)) {
         match_lines(old, fresh);
         print_hunks(&old, &fresh);
     } else {
