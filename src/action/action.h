@@ -17,6 +17,7 @@ struct mb_action {
     mb_step *start;             /* with a NULL result */
     const char *const *options; /* all that it takes, NULL-terminated; NULL to leave that open */
     bool can_async;
+    bool reads_names;             /* it takes paths or commands from its arguments, as C strings */
     size_t state_size;            /* of call->state, which starts zeroed */
     void (*release)(void *state); /* may be NULL */
 };
@@ -48,7 +49,8 @@ struct mb_call {
     void *owner;
     uv_timer_t timer; /* for sleeping; closing it delivers the result */
     mb_step *next, *after_job;
-    double started_ms;
+    double started_ms, async_started_ms;
+    double spent_ms; /* in jobs, against the time limit */
     json_t *result, *environment;
     const char *runner;
     char *kept;
@@ -73,7 +75,7 @@ int mb_call_module(struct mb_call *call, const struct mb_module_run *run, mb_ste
                    struct mb_error *err);
 
 /* Submits `job`, with the task's target, time limit and environment filled in. `interpret` makes
- * the result, a new reference, of a job that ran to its end. */
+ * the result, a new reference, of a job that ran to its end or a look that was answered. */
 int mb_call_job(struct mb_call *call, const struct mb_job *job,
                 json_t *(*interpret)(struct mb_call *call, const struct mb_outcome *outcome),
                 mb_step *next, struct mb_error *err);

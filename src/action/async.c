@@ -41,16 +41,23 @@ static json_t *interpret_status(struct mb_call *call, const struct mb_outcome *o
 
     if (mb_streq(state, "running"))
         return describe(json_object(), call, outcome, false);
+    if (mb_streq(state, "missing") && call->task->async)
+        return describe(
+            failure("the job's result is gone from the host, so its outcome is unknown"), call,
+            outcome, true);
     if (mb_streq(state, "missing"))
         return describe(failure("could not find job"), call, outcome, true);
     if (state)
         return describe(failure("the job's supervisor was killed, so its outcome is unknown"), call,
                         outcome, true);
-    return describe(mb_result_of_module(outcome), call, outcome, true);
+    return describe(outcome->error ? mb_result_of_failure(outcome, call->task->async)
+                                   : mb_result_of_module(outcome),
+                    call, outcome, true);
 }
 
 static json_t *interpret_start(struct mb_call *call, const struct mb_outcome *outcome)
 {
+    call->async_started_ms = mb_now_ms();
     return describe(json_pack("{s:b}", "changed", true), call, outcome, false);
 }
 
@@ -58,7 +65,10 @@ static int look(struct mb_call *call, const char *id, bool collect,
                 json_t *(*interpret)(struct mb_call *call, const struct mb_outcome *outcome),
                 mb_step *next, struct mb_error *err)
 {
-    struct mb_job job = {.kind = MB_JOB_STATUS, .preference = MB_PREFER_OPEN, .collect = collect};
+    struct mb_job job = {.kind = MB_JOB_STATUS,
+                         .preference = MB_PREFER_OPEN,
+                         .timeout = call->task->timeout,
+                         .collect = collect};
 
     memcpy(job.id, id, sizeof job.id);
     return mb_call_job(call, &job, interpret, next, err);
@@ -79,13 +89,13 @@ static int poll_now(struct mb_call *call, json_t *none, struct mb_error *err)
 static int on_polled(struct mb_call *call, json_t *result, struct mb_error *err)
 {
     const struct mb_task *task = call->task;
-    double age = mb_now_ms() - call->started_ms, pause = FIRST_PAUSE_MS + age / 2;
+    double age = mb_now_ms() - call->async_started_ms, pause = FIRST_PAUSE_MS + age / 2;
     bool waiting = json_is_false(json_object_get(result, "finished")) ||
                    !json_object_get(result, "ansible_job_id");
 
     if (!waiting)
         return call->after_job(call, result, err);
-    if (age > task->async * 1000.0 + PATIENCE_MS) {
+    if (age > task->async * 1000.0 + PATIENCE_MS && !call->runtime->cancelled) {
         const char *why = mb_json_get_string(result, "msg");
         return mb_fail(err, why ? MB_ERR_UNREACHABLE : MB_ERR_HOST,
                        "job %s has not been seen to end within its %u s%s%s", call->job.id,
@@ -108,7 +118,9 @@ int mb_async_start(struct mb_call *call, struct mb_job *job, mb_step *next, stru
 static json_t *interpret_cleanup(struct mb_call *call, const struct mb_outcome *outcome)
 {
     const char *state = state_of(outcome);
-    bool erased = !state || mb_streq(state, "lost");
+    const json_t *error = json_object_get(outcome->report, "error");
+    bool erased =
+        state ? mb_streq(state, "lost") : !mb_streq(mb_json_get_string(error, "step"), "job");
     json_t *result = erased ? json_object() : interpret_status(call, outcome);
 
     if (erased && (result = describe(result, call, outcome, true)))

@@ -59,5 +59,6 @@ const struct mb_action mb_action_command = {.start = start_command, .can_async =
 const struct mb_action mb_action_shell = {.start = start_shell, .can_async = true};
 const struct mb_action mb_action_raw = {
     .start = start_raw,
+    .reads_names = true,
     .options = (const char *const[]){"_raw_params", "executable", NULL},
 };

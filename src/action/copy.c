@@ -10,7 +10,7 @@
 
 enum entry_kind {
     REGULAR,
-    EMPTY_DIRECTORY,
+    DIRECTORY, /* one with no file in it to bring it about */
     LINK
 };
 
@@ -53,11 +53,10 @@ static int walk_directory(struct copy *copy, const char *source, const char *nam
                           const struct ancestry *self, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv children = {0};
+    size_t first = copy->count;
 
     if (mb_list_dir(source, &children, err) < 0)
         return -1;
-    if (children.count == 0)
-        return add_entry(copy, EMPTY_DIRECTORY, source, name, err);
     for (size_t i = 0; i < children.count; i++) {
         mb_auto_free char *child = mb_path_join(source, children.items[i]);
         mb_auto_free char *child_name = mb_path_join(name, children.items[i]);
@@ -66,7 +65,10 @@ static int walk_directory(struct copy *copy, const char *source, const char *nam
         if (walk(copy, child, child_name, self, err) < 0)
             return -1;
     }
-    return 0;
+    for (size_t i = first; i < copy->count; i++)
+        if (copy->entries[i].kind == REGULAR)
+            return 0;
+    return add_entry(copy, DIRECTORY, source, name, err);
 }
 
 static bool is_ancestor(const struct ancestry *above, const struct stat *status)
@@ -142,7 +144,7 @@ static int copy_entry(struct mb_call *call, const struct entry *entry, struct mb
 
     if (!parent)
         return mb_fail_memory(err);
-    if (entry->kind == EMPTY_DIRECTORY)
+    if (entry->kind == DIRECTORY)
         return make_directory(call, path, on_entry_done, err);
     if (entry->kind == LINK)
         return run_file(
@@ -150,7 +152,8 @@ static int copy_entry(struct mb_call *call, const struct entry *entry, struct mb
             make_link, err);
     copy->file.source = copy->file.mode_from = entry->source;
     copy->file.name = entry->name;
-    return mb_place_file(call, on_entry_done, err);
+    /* As in Ansible, a tree of one file gives that file's result. */
+    return mb_place_file(call, copy->count == 1 ? mb_call_pass_on : on_entry_done, err);
 }
 
 static int on_entry_done(struct mb_call *call, json_t *result, struct mb_error *err)
@@ -174,7 +177,13 @@ static int on_entry_done(struct mb_call *call, json_t *result, struct mb_error *
                                     "diff", json_array_size(copy->diffs) ? copy->diffs : NULL));
 }
 
-/* As with rsync, "dir/" means what is in it, and "dir" the directory itself. */
+/* As with rsync, "dir/" and "dir/." mean what is in it, and "dir" the directory itself. */
+static bool means_contents(const char *src)
+{
+    return mb_ends_with(src, "/") || mb_streq(mb_basename(src), ".") ||
+           mb_streq(mb_basename(src), "..");
+}
+
 static int copy_tree(struct mb_call *call, const char *src, struct mb_error *err)
 {
     struct copy *copy = call->state;
@@ -184,8 +193,8 @@ static int copy_tree(struct mb_call *call, const char *src, struct mb_error *err
     if (!copy->dest || !(copy->diffs = json_array()))
         return mb_fail_memory(err);
     if (mb_call_bool(call, "local_follow", &copy->local_follow, err) < 0 ||
-        walk(copy, copy->source, mb_ends_with(src, "/") ? "" : mb_basename(copy->source), NULL,
-             err) < 0)
+        walk(copy, copy->source, means_contents(src) ? "" : mb_basename(copy->source), NULL, err) <
+            0)
         return -1;
     for (size_t i = 0; i < copy->count; i++)
         if (copy->entries[i].kind == REGULAR &&
@@ -226,6 +235,7 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
         return copy_content(call, content, err);
     }
     if (remote) {
+        json_object_del(call->args, "decrypt");
         struct mb_module_run run = {.name = "ansible.legacy.copy", .args = json_incref(call->args)};
         return mb_call_module(call, &run, mb_call_pass_on, err);
     }
@@ -255,6 +265,7 @@ static void release(void *state)
 
 const struct mb_action mb_action_copy = {
     .start = start,
+    .reads_names = true,
     .options =
         (const char *const[]){MB_PLACEMENT_OPTIONS, "content", "remote_src", "local_follow", NULL},
     .state_size = sizeof(struct copy),

@@ -45,6 +45,28 @@ static void on_done(void *owner, const struct mb_result *result)
     free_slot(slot);
 }
 
+static json_t *template_args(const struct mb_task *task, json_t *written, struct mb_error *err)
+{
+    const char *name = mb_task_expression_argument(task->module);
+    json_t *expression = name ? json_object_get(written, name) : NULL;
+
+    if (!expression)
+        return mb_template(task->scope, written, err);
+    json_auto_t *args = json_object();
+    json_auto_t *rest = json_copy(written);
+    if (!rest || mb_json_set(args, name, json_incref(expression)) < 0) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    json_object_del(rest, name);
+    json_auto_t *templated = mb_template(task->scope, rest, err);
+    if (templated && json_object_update(args, templated) == 0)
+        return json_incref(args);
+    if (templated)
+        mb_fail_memory(err);
+    return NULL;
+}
+
 static int start(struct slot *slot, struct mb_host *host, struct mb_error *err)
 {
     const struct mb_fanout *fanout = slot->progress->fanout;
@@ -59,7 +81,7 @@ static int start(struct slot *slot, struct mb_host *host, struct mb_error *err)
         return -1;
     mb_scope_set_search_path(task->scope, task->search.dirs);
     if (args &&
-        !(task->args = fanout->templated ? mb_template(task->scope, args, err) : json_incref(args)))
+        !(task->args = fanout->templated ? template_args(task, args, err) : json_incref(args)))
         return -1;
     task->target = slot->target =
         mb_target_resolve(runtime->config, task->host, NULL, task->scope, err);

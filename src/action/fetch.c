@@ -8,11 +8,14 @@
 #include <md5.h>
 #include <sha1.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct fetch {
     const char *src;
     char *dest;
+    char *real_dest; /* if it exists: with links followed */
+    mode_t mode;     /* and its mode */
     bool fail_on_missing, validate;
     json_t *remote; /* what stat said */
 
@@ -27,6 +30,29 @@ static bool climbs(const char *path)
 {
     return mb_streq(path, "..") || mb_after(path, "../") || mb_ends_with(path, "/..") ||
            strstr(path, "/../");
+}
+
+/* The download is renamed into place, which must not replace a link or a device, nor make a
+ * private file readable. */
+static int examine_dest(struct fetch *fetch, struct mb_error *err)
+{
+    struct stat status;
+
+    if (stat(fetch->dest, &status) < 0)
+        return 0;
+    if (S_ISDIR(status.st_mode))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "%s is a directory; end dest with a slash to fetch into it", fetch->dest);
+    if (!S_ISREG(status.st_mode))
+        return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", fetch->dest);
+    fetch->mode = status.st_mode & 0777;
+    fetch->real_dest = realpath(fetch->dest, NULL);
+    return fetch->real_dest ? 0 : mb_fail_errno(err, "cannot follow %s", fetch->dest);
+}
+
+static const char *final_path(const struct fetch *fetch)
+{
+    return fetch->real_dest ? fetch->real_dest : fetch->dest;
 }
 
 static int choose_dest(struct mb_call *call, const char *dest, struct mb_error *err)
@@ -55,19 +81,14 @@ static int choose_dest(struct mb_call *call, const char *dest, struct mb_error *
     mb_auto_free char *path = *below ? mb_path_join(base, below) : strdup(base);
     if (!path)
         return mb_fail_memory(err);
-    if (!(fetch->dest = mb_absolute_path(path, err)))
-        return -1;
-    if (mb_is_dir(fetch->dest))
-        return mb_fail(err, MB_ERR_INPUT,
-                       "%s is a directory; end dest with a slash to fetch into it", fetch->dest);
-    return 0;
+    return (fetch->dest = mb_absolute_path(path, err)) ? examine_dest(fetch, err) : -1;
 }
 
 static json_t *describe(const struct fetch *fetch, bool changed, const char *sha1, const char *md5)
 {
-    return json_pack("{s:b, s:o, s:o, s:s, s:s?, s:O?}", "changed", changed, "file",
+    return json_pack("{s:b, s:o, s:o, s:s, s:s?, s:n, s:O?}", "changed", changed, "file",
                      mb_json_string(fetch->src), "dest", mb_json_string(fetch->dest), "checksum",
-                     sha1, "md5sum", md5, "remote_checksum",
+                     sha1, "md5sum", md5, "remote_md5sum", "remote_checksum",
                      json_object_get(fetch->remote, "checksum"));
 }
 
@@ -106,7 +127,7 @@ static int on_downloaded(struct mb_call *call, json_t *result, struct mb_error *
                        fetch->src);
     int closed = close(fetch->fd);
     fetch->fd = -1;
-    if (closed < 0 || rename(fetch->draft, fetch->dest) < 0)
+    if (closed < 0 || rename(fetch->draft, final_path(fetch)) < 0)
         return mb_fail_errno(err, "cannot write %s", fetch->dest);
     free(mb_take(&fetch->draft));
     return mb_call_pass_on(call, result, err);
@@ -115,7 +136,7 @@ static int on_downloaded(struct mb_call *call, json_t *result, struct mb_error *
 static int download(struct mb_call *call, struct mb_error *err)
 {
     struct fetch *fetch = call->state;
-    mb_auto_free char *dir = mb_dirname(fetch->dest);
+    mb_auto_free char *dir = mb_dirname(final_path(fetch));
     const char *path = mb_json_get_string(fetch->remote, "path");
     char token[MB_TOKEN_SIZE];
 
@@ -126,9 +147,12 @@ static int download(struct mb_call *call, struct mb_error *err)
         return mb_fail_memory(err);
     if (mb_make_dirs(dir, 0777, err) < 0)
         return -1;
-    if ((fetch->fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
+    if ((fetch->fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          fetch->real_dest ? 0600 : 0666)) < 0)
         return mb_fail_errno(err, "cannot create %s", fetch->dest);
     fetch->draft = mb_take(&draft);
+    if (fetch->real_dest && fchmod(fetch->fd, fetch->mode) < 0)
+        return mb_fail_errno(err, "cannot keep the mode of %s", fetch->dest);
     /* Files under /proc claim to be empty, and logs grow. */
     fetch->room = mb_json_to_double(json_object_get(fetch->remote, "size")) +
                   (double)mb_config_size(call->runtime->config, MB_CFG_MAX_OUTPUT);
@@ -198,11 +222,13 @@ static void release(void *state)
     }
     free(fetch->draft);
     free(fetch->dest);
+    free(fetch->real_dest);
     json_decref(fetch->remote);
 }
 
 const struct mb_action mb_action_fetch = {
     .start = start,
+    .reads_names = true,
     .options =
         (const char *const[]){"src", "dest", "flat", "fail_on_missing", "validate_checksum", NULL},
     .state_size = sizeof(struct fetch),

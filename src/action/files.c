@@ -47,10 +47,15 @@ int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_er
 {
     mb_auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char *room = mb_buf_reserve(out, len);
+    struct stat status;
 
     if (!room)
         return mb_fail_memory(err);
-    ssize_t got = fd < 0 ? -1 : read(fd, room, len);
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return mb_fail_errno(err, "cannot read %s", path);
+    if (!S_ISREG(status.st_mode))
+        return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", path);
+    ssize_t got = read(fd, room, len);
     if (got < 0)
         return mb_fail_errno(err, "cannot read %s", path);
     mb_buf_commit(out, (size_t)got);

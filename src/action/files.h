@@ -11,10 +11,10 @@
 char *mb_find_local(const struct mb_call *call, const char *subdir, const char *name,
                     struct mb_error *err);
 
-/* Adds the first `len` bytes of a file, or all if it is shorter. */
+/* Adds the first `len` bytes of a regular file, or all if it is shorter. */
 int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_error *err);
 
-/* Refuses a vault file unless the task says decrypt=false, and drops that argument. */
+/* Refuses a vault file unless the task says decrypt=false. */
 int mb_refuse_vault(struct mb_call *call, const char *path, struct mb_error *err);
 
 /* A file is read once in a run, however many hosts it goes to, unless it changes. */

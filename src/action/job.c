@@ -1,6 +1,8 @@
 /* Between a call and the engine. */
 #include "action/action.h"
 
+#include "action/result.h"
+
 #include <math.h>
 
 static int on_download(void *owner, const char *data, size_t len, struct mb_error *err)
@@ -18,44 +20,44 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
     hooks->output(hooks->context, call->task->host, is_stderr, data, len);
 }
 
-static json_t *failure_of(const struct mb_call *call, const struct mb_outcome *outcome)
+static void note_kept(struct mb_call *call, const char *payload)
 {
-    json_auto_t *result = mb_result_from_error(outcome->error);
-    const struct mb_task *task = call->task;
-    int failed = 0;
+    struct mb_runtime *runtime = call->runtime;
 
-    if (outcome->timed_out) {
-        unsigned limit = task->async ? task->async : task->timeout;
-        failed |= mb_json_set(result, "timedout", json_pack("{s:I}", "period", (json_int_t)limit));
-        if (limit)
-            failed |= mb_json_set(result, "msg",
-                                  mb_json_format("the task did not end within %u s, "
-                                                 "and was stopped",
-                                                 limit));
+    if (!call->kept || !call->run.is_probe) {
+        free(call->kept);
+        call->kept = strdup(payload);
     }
-    if (outcome->err.len)
-        failed |= mb_json_set(result, "module_stderr", mb_json_from_buf(&outcome->err));
-    return failed ? NULL : json_incref(result);
+    if (call->task->no_log || runtime->warned_of_kept)
+        return;
+    runtime->warned_of_kept = true;
+    mb_log(runtime->hooks.log, MB_LOG_WARNING, NULL,
+           "kept payloads hold their tasks' arguments, secrets included, on the hosts' disks; "
+           "'modball clean' removes them");
 }
 
 static void on_done(void *owner, const struct mb_outcome *outcome)
 {
     struct mb_call *call = owner;
     const struct mb_error *error = outcome->error;
+    bool cancelled = call->runtime->cancelled;
 
+    call->spent_ms += outcome->elapsed_ms;
     /* A download or a look at a job is not what ran the task. */
     if (outcome->runner && (!call->runner || call->job.kind == MB_JOB_RUN))
         call->runner = outcome->runner;
-    if (outcome->kept && (!call->kept || !call->run.is_probe)) {
-        free(call->kept);
-        call->kept = strdup(outcome->kept);
-    }
+    if (outcome->kept)
+        note_kept(call, outcome->kept);
 
-    json_t *result = error ? failure_of(call, outcome) : call->interpret(call, outcome);
-    if (!result || (error && !(call->survives_loss && error->code == MB_ERR_UNREACHABLE)))
-        mb_call_finish(call, result);
-    else
+    /* A look that was answered has done its work, even if the job that it tells of failed. */
+    bool answered = !error || (call->job.kind == MB_JOB_STATUS && outcome->report && !cancelled);
+    json_t *result = answered ? call->interpret(call, outcome)
+                              : mb_result_of_failure(outcome, call->task->timeout);
+    if (result &&
+        (answered || (call->survives_loss && (error->code == MB_ERR_UNREACHABLE || cancelled))))
         mb_call_resume(call, result);
+    else
+        mb_call_finish(call, result);
 }
 
 static const struct mb_job_events job_events = {
@@ -65,14 +67,12 @@ static const struct mb_job_events job_events = {
     .done = on_done,
 };
 
-/* The time limit is the whole task's, and starts with its first job: logging in has its own. */
-static unsigned seconds_left(const struct mb_call *call)
+static int finish_timed_out(struct mb_call *call)
 {
-    double left = call->task->timeout - (mb_now_ms() - call->started_ms) / 1000;
+    struct mb_error cause = {.code = MB_ERR_HOST};
+    struct mb_outcome outcome = {.error = &cause, .timed_out = true};
 
-    if (!call->task->timeout || !call->job.events)
-        return call->task->timeout;
-    return left < 1 ? 1 : (unsigned)ceil(left);
+    return mb_call_finish(call, mb_result_of_failure(&outcome, call->task->timeout));
 }
 
 int mb_call_job(struct mb_call *call, const struct mb_job *job,
@@ -81,10 +81,17 @@ int mb_call_job(struct mb_call *call, const struct mb_job *job,
 {
     const struct mb_runtime *runtime = call->runtime;
     const struct mb_task *task = call->task;
-    unsigned timeout = job->timeout ? job->timeout : seconds_left(call);
+    unsigned timeout = job->timeout;
     struct mb_error unused;
     const struct mb_installation *ansible = mb_finder_installation(runtime->finder, &unused);
 
+    /* A task's jobs share its time limit. Logging in has its own, and so has an async job. */
+    if (task->timeout && !job->id[0]) {
+        double left = task->timeout - call->spent_ms / 1000;
+        if (left <= 0)
+            return finish_timed_out(call);
+        timeout = (unsigned)ceil(left);
+    }
     if (!call->job.events)
         call->runner = NULL;
     call->job = *job;
@@ -95,8 +102,9 @@ int mb_call_job(struct mb_call *call, const struct mb_job *job,
     call->job.environment = call->environment;
     call->job.python_min = ansible ? ansible->python_min : NULL;
     call->job.max_output = mb_config_size(runtime->config, MB_CFG_MAX_OUTPUT);
-    call->job.live =
-        runtime->hooks.output && !task->no_log && job->kind == MB_JOB_RUN && !job->id[0];
+    call->job.secret_args = task->no_log;
+    call->job.live = runtime->hooks.output && !task->no_log && !job->id[0] &&
+                     (job->kind == MB_JOB_RUN || job->kind == MB_JOB_RAW);
     call->interpret = interpret;
     call->next = next;
     return mb_engine_submit(runtime->engine, &call->job, err);

@@ -40,16 +40,24 @@ int mb_module_check(struct mb_runtime *runtime, const char *name, const struct m
     return native || mb_pack_module(runtime->packer, module, true, err) ? 0 : -1;
 }
 
+/* The name of the program in a script's #! line, or NULL. */
+static const char *program_of(const struct mb_bundle *bundle)
+{
+    const json_t *words = json_object_get(bundle->manifest, "interpreter");
+    const char *path = json_string_value(json_array_get(words, 0));
+
+    return path ? mb_basename(path) : NULL;
+}
+
 /* ansible_B_interpreter replaces the program B in a script's #! line. */
 static int find_interpreter(const struct mb_call *call, const struct mb_bundle *bundle,
                             json_t **chosen, struct mb_error *err)
 {
-    const json_t *words = json_object_get(bundle->manifest, "interpreter");
-    const char *program = json_string_value(json_array_get(words, 0));
+    const char *program = program_of(bundle);
 
-    if (!program || !call->task->scope || mb_streq(mb_basename(program), "python"))
+    if (!program || !call->task->scope || mb_streq(program, "python"))
         return 0;
-    mb_auto_free char *variable = mb_format("ansible_%s_interpreter", mb_basename(program));
+    mb_auto_free char *variable = mb_format("ansible_%s_interpreter", program);
     if (!variable)
         return mb_fail_memory(err);
     if (!mb_scope_has(call->task->scope, variable))
@@ -124,6 +132,28 @@ struct mb_bundle *mb_module_prepare(void *owner, const struct mb_runner *runner,
     return bundle;
 }
 
+/* "python" in a script's #! line means the runner's own, whichever links are open. */
+static bool is_python_script(const struct mb_call *call)
+{
+    struct mb_error unused;
+    const struct mb_bundle *bundle =
+        mb_pack_module(call->runtime->packer, call->module, true, &unused);
+
+    return bundle && mb_streq(program_of(bundle), "python");
+}
+
+/* An upload may be a secret too, such as copy's content, and the payload is no use without it. */
+static bool should_keep(const struct mb_call *call)
+{
+    if (!mb_config_bool(call->runtime->config, MB_CFG_KEEP_REMOTE_FILES))
+        return false;
+    if (!call->task->no_log || !call->run.upload_count)
+        return true;
+    mb_log(call->runtime->hooks.log, MB_LOG_WARNING, call->task->host,
+           "not keeping the files that a no_log task uploads, nor their payload");
+    return false;
+}
+
 static enum mb_preference preference_of(const struct mb_call *call)
 {
     const struct mb_runtime *runtime = call->runtime;
@@ -132,7 +162,7 @@ static enum mb_preference preference_of(const struct mb_call *call)
     if (!call->module)
         return MB_NEED_STUB;
     if (!has_python_style(call->module))
-        return MB_PREFER_OPEN;
+        return is_python_script(call) ? MB_PREFER_PYTHON : MB_PREFER_OPEN;
     if (!call->native)
         return MB_NEED_PYTHON;
     return prefer_native && mb_stubs_support(runtime->stubs, call->native, call->run.args)
@@ -166,8 +196,7 @@ int mb_call_module(struct mb_call *call, const struct mb_module_run *run, mb_ste
         .uploads = run->uploads,
         .upload_count = run->upload_count,
         .needs_exec = run->needs_exec || (call->module && call->module->style == MB_STYLE_BINARY),
-        .secret_args = task->no_log,
-        .keep = mb_config_bool(call->runtime->config, MB_CFG_KEEP_REMOTE_FILES),
+        .keep = should_keep(call),
     };
     if (job.preference == MB_NEED_PYTHON && mb_streq(task->target->interpreter, "stub"))
         return mb_fail(err, MB_ERR_UNSUPPORTED,

@@ -1,5 +1,6 @@
 #include "action/result.h"
 
+#include "action/task.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -24,8 +25,7 @@ static struct span whole(const struct mb_buf *buf)
     return (struct span){mb_buf_str(buf), mb_buf_str(buf) + buf->len};
 }
 
-/* From the first line that starts with a brace to the last that ends with one, as Ansible has it.
- */
+/* From the first line that starts with a brace to the last that ends with one, as in Ansible. */
 static struct span find_object(struct span output)
 {
     struct span object = {0};
@@ -156,33 +156,53 @@ static int drop_reserved(json_t *result)
     return failed || reserved.failed ? -1 : 0;
 }
 
-static void drop_if_empty(json_t *result, const char *key)
-{
-    if (!mb_json_truthy(json_object_get(result, key)))
-        json_object_del(result, key);
-}
-
 static bool is_zero(const json_t *rc)
 {
     return json_is_false(rc) || (mb_json_is_number(rc) && mb_json_to_double(rc) == 0) ||
            mb_streq(json_string_value(rc), "0");
 }
 
+/* Notices are shown item by item, so a lone one becomes a list, and an empty list goes. */
+static int settle_notices(json_t *result, const char *key)
+{
+    json_t *notices = json_object_get(result, key);
+
+    if (!mb_json_truthy(notices))
+        json_object_del(result, key);
+    else if (!json_is_array(notices))
+        return mb_json_set(result, key, json_pack("[O]", notices));
+    return 0;
+}
+
 static int settle(json_t *result)
 {
-    const json_t *rc = json_object_get(result, "rc");
-    int failed = 0;
+    int failed = settle_notices(result, "warnings") | settle_notices(result, "deprecations");
 
+    failed |= mb_result_untag(result);
+    const json_t *rc = json_object_get(result, "rc");
     if (rc && !json_object_get(result, "failed") && !is_zero(rc))
         failed |= mb_json_set(result, "failed", json_true());
     if (!json_object_get(result, "changed"))
         failed |= mb_json_set(result, "changed", json_false());
-    failed |= mb_result_untag(result);
     failed |= drop_reserved(result);
     failed |= mb_result_add_lines(result);
-    drop_if_empty(result, "warnings");
-    drop_if_empty(result, "deprecations");
     return failed;
+}
+
+json_t *mb_result_of_failure(const struct mb_outcome *outcome, unsigned limit)
+{
+    json_auto_t *result = mb_result_from_error(outcome->error);
+    int failed = 0;
+
+    if (outcome->timed_out && limit) {
+        failed |= mb_json_set(result, "timedout", json_pack("{s:I}", "period", (json_int_t)limit));
+        failed |=
+            mb_json_set(result, "msg",
+                        mb_json_format("the task did not end within %u s, and was stopped", limit));
+    }
+    if (outcome->err.len)
+        failed |= mb_json_set(result, "module_stderr", mb_json_from_buf(&outcome->err));
+    return failed ? NULL : json_incref(result);
 }
 
 json_t *mb_result_of_module(const struct mb_outcome *outcome)

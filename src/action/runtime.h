@@ -17,7 +17,7 @@ struct mb_runtime {
     struct mb_engine *engine;
     struct mb_list calls; /* the tasks in progress */
     json_t *checksums;    /* of local files, by identity and age */
-    bool cancelled;
+    bool cancelled, warned_of_kept;
 };
 
 #endif

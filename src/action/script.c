@@ -8,22 +8,26 @@
 /* As much of a #! line as Linux reads. */
 #define SHEBANG_MAX 255
 
+#define BLANKS " \t\r\n"
+
 struct script {
     char *source;
     struct mb_upload upload;
     struct mb_buf before, after; /* the shell words around the script's path */
+    size_t next_guard;
+    bool is_binary, is_guarded;
 };
 
 /* Naming the interpreter ourselves lets a script run from a directory mounted noexec. */
-static int add_interpreter(struct script *script, bool *is_binary, struct mb_error *err)
+static int add_interpreter(struct script *script, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf start = {0};
 
     if (mb_read_start(script->source, SHEBANG_MAX, &start, err) < 0)
         return -1;
-    *is_binary = mb_after(start.data, "\177ELF") != NULL;
+    script->is_binary = mb_after(start.data, "\177ELF") != NULL;
     if (!mb_after(start.data, "#!")) {
-        mb_buf_add_str(&script->before, *is_binary ? "" : "/bin/sh");
+        mb_buf_add_str(&script->before, script->is_binary ? "" : "/bin/sh");
         return 0;
     }
     start.data[strcspn(start.data, "\n")] = '\0';
@@ -38,19 +42,20 @@ static int add_interpreter(struct script *script, bool *is_binary, struct mb_err
     return 0;
 }
 
-/* The arguments are for the host's shell, as they were written, if the path can be cut off. */
-static void add_arguments(struct script *script, const char *line, const struct mb_strv *words)
+/* What follows the first word, as it was written: the host's shell reads it. */
+static const char *arguments_in(const char *line)
 {
-    const char *rest = mb_after(line + strspn(line, " \t\n"), words->items[0]);
+    char quote = '\0';
 
-    if (rest) {
-        mb_buf_add_str(&script->after, rest);
-        return;
+    for (line += strspn(line, BLANKS); *line && (quote || !strchr(BLANKS, *line)); line++) {
+        if (*line == '\\' && quote != '\'' && line[1])
+            line++;
+        else if (*line == quote)
+            quote = '\0';
+        else if (!quote && strchr("'\"", *line))
+            quote = *line;
     }
-    for (size_t i = 1; i < words->count; i++) {
-        mb_buf_add_char(&script->after, ' ');
-        mb_shell_quote(&script->after, words->items[i]);
-    }
+    return line;
 }
 
 static int place(struct mb_call *call, json_t *args, const char *dir)
@@ -69,13 +74,63 @@ static int place(struct mb_call *call, json_t *args, const char *dir)
 static int on_ran(struct mb_call *call, json_t *result, struct mb_error *err)
 {
     static const char *const of_command[] = {"cmd", "start", "end", "delta"};
-    bool ran = mb_member_true(result, "changed") || mb_member_true(result, "failed");
 
     for (size_t i = 0; i < MB_COUNT(of_command); i++)
         json_object_del(result, of_command[i]);
-    if (!ran && mb_json_set(result, "skipped", json_true()) < 0)
-        return mb_fail_memory(err);
     return mb_call_pass_on(call, result, err);
+}
+
+static int skip(struct mb_call *call, json_t *why)
+{
+    return mb_call_finish(call, json_pack("{s:b, s:o}", "skipped", true, "msg", why));
+}
+
+static int run(struct mb_call *call, struct mb_error *err)
+{
+    struct script *script = call->state;
+
+    if (call->task->check_mode && !script->is_guarded)
+        return skip(call, mb_json_string("check mode is not supported without creates or removes"));
+    if (call->task->check_mode)
+        return mb_call_finish(call, json_pack("{s:b}", "changed", true));
+
+    struct mb_module_run command = {
+        .name = "ansible.legacy.command",
+        .args = json_pack("{s:b, s:b, s:O*}", "_uses_shell", true, "strip_empty_ends", false,
+                          "chdir", json_object_get(call->args, "chdir")),
+        .uploads = &script->upload,
+        .upload_count = 1,
+        .place = place,
+        .needs_exec = script->is_binary,
+    };
+    return mb_call_module(call, &command, on_ran, err);
+}
+
+/* Looks at `creates`, then at `removes`. Unlike command's, they are no patterns and ignore chdir.
+ */
+static int check_guards(struct mb_call *call, json_t *result, struct mb_error *err)
+{
+    static const char *const guards[] = {"creates", "removes"};
+    struct script *script = call->state;
+
+    if (result) {
+        const char *guard = guards[script->next_guard - 1];
+        const json_t *found = mb_stat_of(result, err);
+        if (!found)
+            return -1;
+        bool exists = mb_member_true(found, "exists");
+        if (exists == mb_streq(guard, "creates"))
+            return skip(call, mb_json_format("%s %s, matching %s option", mb_call_text(call, guard),
+                                             exists ? "exists" : "does not exist", guard));
+    }
+    while (script->next_guard < MB_COUNT(guards)) {
+        const char *path = mb_call_text(call, guards[script->next_guard++]);
+        if (path && *path) {
+            script->is_guarded = true;
+            return mb_call_stat(call, path, true, false, check_guards, err);
+        }
+    }
+    return run(call, err);
 }
 
 static int start(struct mb_call *call, json_t *none, struct mb_error *err)
@@ -84,12 +139,7 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
     const char *line = mb_call_text(call, "_raw_params"),
                *executable = mb_call_text(call, "executable");
     mb_auto_strv struct mb_strv words = {0};
-    struct mb_module_run run = {.name = "ansible.legacy.command",
-                                .uploads = &script->upload,
-                                .upload_count = 1,
-                                .place = place};
 
-    (void)none;
     if ((line || (line = mb_call_text(call, "cmd"))) &&
         mb_shell_split(line, false, &words, err) < 0)
         return mb_fail_within(err, "the script's command line");
@@ -100,17 +150,13 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
         return -1;
     if (executable)
         mb_buf_add_str(&script->before, executable);
-    else if (add_interpreter(script, &run.needs_exec, err) < 0)
+    else if (add_interpreter(script, err) < 0)
         return -1;
-    add_arguments(script, line, &words);
+    mb_buf_add_str(&script->after, arguments_in(line));
 
     script->upload = (struct mb_upload){
         .name = mb_basename(script->source), .path = script->source, .mode = 0700};
-    run.args = json_pack("{s:b, s:b, s:O*, s:O*, s:O*}", "_uses_shell", true, "strip_empty_ends",
-                         false, "chdir", json_object_get(call->args, "chdir"), "creates",
-                         json_object_get(call->args, "creates"), "removes",
-                         json_object_get(call->args, "removes"));
-    return mb_call_module(call, &run, on_ran, err);
+    return check_guards(call, none, err);
 }
 
 static void release(void *state)
@@ -124,6 +170,7 @@ static void release(void *state)
 
 const struct mb_action mb_action_script = {
     .start = start,
+    .reads_names = true,
     .options = (const char *const[]){"_raw_params", "cmd", "chdir", "creates", "removes",
                                      "executable", "decrypt", NULL},
     .state_size = sizeof(struct script),

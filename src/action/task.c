@@ -1,6 +1,8 @@
 /* The life of a call: its start, its steps and its result. */
 #include "action/registry.h"
 
+#include "module/args.h"
+
 static void deliver(uv_handle_t *timer)
 {
     struct mb_call *call = timer->data;
@@ -121,6 +123,22 @@ static int read_environment(struct mb_call *call, struct mb_error *err)
     return 0;
 }
 
+/* As a C string, such a path or command would silently become a shorter one. */
+static int refuse_nul(const struct mb_call *call, struct mb_error *err)
+{
+    static const char *const names[] = {"src", "dest",       "creates",
+                                        "cmd", "executable", MB_RAW_PARAMS};
+
+    for (size_t i = 0; i < MB_COUNT(names); i++) {
+        const json_t *value = json_object_get(call->args, names[i]);
+        if (mb_json_is_string(value) &&
+            strlen(json_string_value(value)) < mb_json_text_length(value))
+            return mb_fail(err, MB_ERR_INPUT, "'%s' holds a NUL, which no path or command can",
+                           names[i]);
+    }
+    return 0;
+}
+
 static int begin(struct mb_call *call, json_t *none, struct mb_error *err)
 {
     const struct mb_task *task = call->task;
@@ -137,7 +155,7 @@ static int begin(struct mb_call *call, json_t *none, struct mb_error *err)
     if (!(call->args = task->args ? json_copy(task->args) : json_object()) ||
         (call->action->state_size && !(call->state = calloc(1, call->action->state_size))))
         return mb_fail_memory(err);
-    if (read_environment(call, err) < 0)
+    if (read_environment(call, err) < 0 || (call->action->reads_names && refuse_nul(call, err) < 0))
         return -1;
     call->runner = "controller";
     return call->action->start(call, none, err);
@@ -180,6 +198,13 @@ int mb_clean_start(struct mb_runtime *runtime, const struct mb_task *task,
                    struct mb_error *err)
 {
     return start(runtime, &mb_action_clean, task, done, owner, err);
+}
+
+const char *mb_task_expression_argument(const char *module)
+{
+    const char *name = mb_args_short_name(module);
+
+    return mb_streq(name, "assert") ? "that" : mb_streq(name, "debug") ? "var" : NULL;
 }
 
 int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,

@@ -100,6 +100,10 @@ void mb_runtime_free(struct mb_runtime *runtime);
 int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,
                   const struct mb_search *search, struct mb_error *err);
 
+/* The argument that this module evaluates itself, or NULL. It must be left untemplated: a host's
+ * text that was pasted into it would be run as code. */
+const char *mb_task_expression_argument(const char *module);
+
 /* Starts a task. Unless this fails for want of memory, `done` is called once, later, from the loop,
  * and every other failure is a result. The caller bounds how many tasks run at once. */
 int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,

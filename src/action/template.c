@@ -45,6 +45,7 @@ static void release(void *state)
 
 const struct mb_action mb_action_template = {
     .start = start,
+    .reads_names = true,
     .options = (const char *const[]){MB_PLACEMENT_OPTIONS, RENDERING_OPTIONS, NULL},
     .state_size = sizeof(struct rendering),
     .release = release,

@@ -146,12 +146,14 @@ static void release(void *state)
 
 const struct mb_action mb_action_unarchive = {
     .start = start_unarchive,
+    .reads_names = true,
     .state_size = sizeof(struct uploads),
     .release = release,
 };
 
 const struct mb_action mb_action_uri = {
     .start = start_uri,
+    .reads_names = true,
     .can_async = true,
     .state_size = sizeof(struct uploads),
     .release = release,

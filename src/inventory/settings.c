@@ -154,7 +154,7 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_REMOTE_CACHE] = {MB_TYPE_BOOL, NULL, KEYS("modball.remote_cache"),
                              ENV("MODBALL_REMOTE_CACHE")},
     [MB_CFG_MAX_OUTPUT] = {MB_TYPE_SIZE, "64M", KEYS("modball.max_output"),
-                           ENV("MODBALL_MAX_OUTPUT")},
+                           ENV("MODBALL_MAX_OUTPUT"), .min = 1},
     [MB_CFG_FORKS] = {MB_TYPE_NUMBER, "100", KEYS("defaults.forks"), ENV("ANSIBLE_FORKS"),
                       .min = 1},
     [MB_CFG_TASK_TIMEOUT] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.task_timeout"),
@@ -295,7 +295,7 @@ int mb_setting_parse(const struct mb_setting_spec *spec, const char *text, uint6
                            spec->min, max);
         return 0;
     case MB_TYPE_SIZE:
-        if (!parse_size(text, number))
+        if (!parse_size(text, number) || *number < spec->min)
             return mb_fail(err, MB_ERR_INPUT, "'%s' is not a size such as 4096, 512K or 64M", text);
         return 0;
     default:

@@ -40,17 +40,10 @@ static const json_t *find_module_defaults(const struct mb_node *task)
     return NULL;
 }
 
-/* The argument that is evaluated later, and so must not be now. That of assert or debug is an
- * expression: a host's text that was pasted into it would be run as code. */
+/* The argument that is evaluated later, and so must not be now. */
 static const char *deferred_argument(const struct mb_node *task)
 {
-    const char *module = mb_args_short_name(task->module);
-
-    if (mb_node_is_include(task))
-        return "apply";
-    if (mb_streq(module, "assert"))
-        return "that";
-    return mb_streq(module, "debug") ? "var" : NULL;
+    return mb_node_is_include(task) ? "apply" : mb_task_expression_argument(task->module);
 }
 
 static int add_own_arguments(json_t *args, const struct mb_node *task, const struct mb_scope *scope,

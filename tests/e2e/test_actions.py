@@ -67,7 +67,8 @@ def test_copy_finds_its_source_and_honours_its_options(native, tmp_path):
 
 def test_copy_refuses_what_it_cannot_do(native, tmp_path):
     (tmp_path / "secret").write_text("$ANSIBLE_VAULT;1.1;AES256\n00\n")
-    for args, complaint in ((f"src=secret dest={tmp_path}/o", "vault"),
+    for args, complaint in ((as_args(content="a", dest=f"{tmp_path}/o\0ther"), "NUL"),
+                            (f"src=secret dest={tmp_path}/o", "vault"),
                             (f"src=nope dest={tmp_path}/o", "could not find"),
                             (f"content=a dest={tmp_path}", "dir as dest"),
                             ("content=a src=b dest=o", "mutually exclusive")):
@@ -78,16 +79,32 @@ def test_copy_refuses_what_it_cannot_do(native, tmp_path):
 @pytest.mark.parametrize("options", ["src=tree local_follow=no directory_mode=0710",
                                      "src=tree/ mode=0640"])
 def test_a_tree_is_copied_as_ansible_copies_it(native, modball, tmp_path, options):
-    for name in ("tree/sub dir", "tree/empty"):
+    for name in ("tree/sub dir", "tree/empty", "tree/links"):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "tree/sub dir/b").write_bytes(b"\0\xff")
-    (tmp_path / "tree/link").symlink_to("sub dir/b")
+    (tmp_path / "tree/links/b").symlink_to("../sub dir/b")
     subprocess.run([ansible_program("ansible"), "localhost", "-m", "copy", "-a",
                     f"{options} dest={tmp_path}/theirs"], cwd=tmp_path, env=modball.env, check=True,
                    stdin=subprocess.DEVNULL, capture_output=True)
     statuses = [native("copy", f"{options} dest={tmp_path}/ours").event["status"] for _ in range(2)]
     assert statuses == ["changed", "ok"]
     assert snapshot(tmp_path / "ours") == snapshot(tmp_path / "theirs")
+
+
+def test_a_final_dot_means_the_contents(native, tmp_path):
+    (tmp_path / "tree").mkdir()
+    (tmp_path / "tree/only").touch()
+    result = native("copy", f"src=tree/. dest={tmp_path}/out").result
+    assert (leftovers(tmp_path / "out"), result["dest"]) == (["only"], f"{tmp_path}/out/only")
+
+
+def test_the_steps_of_a_task_share_its_time_limit(native, tmp_path):
+    shell_module(tmp_path, """sleep 0.6; echo '{"stat": {"exists": true}}'""", "stat")
+    (tmp_path / "tree").mkdir()
+    for number in range(5):
+        (tmp_path / f"tree/{number}").touch()
+    outcome = native("copy", "src=tree dest=out force=no", "--task-timeout", "1")
+    assert outcome.result["timedout"] == {"period": 1}
 
 
 def test_a_large_file_is_streamed_both_ways(modball, sshd, runner, tmp_path):
@@ -126,6 +143,27 @@ def test_fetch(run, tmp_path):
     assert (tmp_path / f"got/localhost{tmp_path}/f").read_bytes() == b"\0data"
 
 
+def test_fetch_changes_only_the_contents_of_its_dest(native, tmp_path):
+    (tmp_path / "f").write_text("new")
+    (tmp_path / "private").touch(0o600)
+    (tmp_path / "link").symlink_to("private")
+    assert native("fetch", f"src={tmp_path}/f dest=link flat=yes").status == 0
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "private").read_text() == "new"
+    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+    os.mkfifo(tmp_path / "pipe")
+    assert "not a regular" in native("fetch", f"src={tmp_path}/f dest=pipe flat=yes").result["msg"]
+
+
+def test_no_log_hides_what_is_fetched_and_keeps_no_upload(modball, tmp_path):
+    (tmp_path / "hunter2").touch()
+    words = ["run", "localhost", "--interpreter", "stub", "--no-log", "-vvv", "-m"]
+    fetched = modball(*words, "fetch", "-a", f"src={tmp_path}/hunter2 dest=got")
+    assert fetched.status == 0 and "hunter2" not in fetched.stdout + fetched.stderr
+    copied = modball(*words, "copy", "-a", "content=hunter2 dest=/no/such/f", "--keep-remote-files")
+    assert copied.status == 2 and "not keeping" in copied.stderr
+    assert not list(modball.home.rglob("source"))
+
+
 def test_fetch_of_what_is_not_there_or_would_escape(native, tmp_path):
     assert native("fetch", "src=/no/such dest=got").event["status"] == "failed"
     assert native("fetch", "src=/no/such dest=got fail_on_missing=no").event["status"] == "ok"
@@ -137,9 +175,28 @@ def test_fetch_of_what_is_not_there_or_would_escape(native, tmp_path):
 def test_script(run, tmp_path):
     (tmp_path / "my script").write_text('#!/bin/sh -e\necho "$1|$2|$PWD"; touch made\n')
     (tmp_path / "work").mkdir()
-    args = f"'my script' 'a b' c chdir={tmp_path}/work creates=made"
-    assert run("script", args).result["stdout"] == f"a b|c|{tmp_path}/work\n"
+    args = f"'my script' 'a b' $HOME chdir={tmp_path}/work creates={tmp_path}/work/made"
+    assert run("script", args).result["stdout"] == f"a b|{tmp_path}/home|{tmp_path}/work\n"
     assert run("script", args).event["status"] == "skipped"
+
+
+@pytest.mark.parametrize("guards, flags, status", [
+    ("creates=made chdir=work", [], "changed"), ("creates=work/m*", [], "changed"),
+    ("creates=no removes=no", [], "skipped"), ("removes=work", ["-C"], "changed"),
+    ("", ["-C"], "skipped"),
+])
+def test_a_scripts_guards_are_plain_paths(native, tmp_path, guards, flags, status):
+    (tmp_path / "s").write_text(f"touch {tmp_path}/ran\n")
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/made").touch()
+    assert native("script", f"s {guards}", *flags).event["status"] == status
+    assert (tmp_path / "ran").exists() == (status == "changed" and not flags)
+
+
+def test_the_environment_of_raw_is_the_commands_alone(modball, tmp_path):
+    (tmp_path / "play.yml").write_text("- hosts: localhost\n  gather_facts: false\n  tasks:\n"
+                                       "    - {raw: echo $mark, environment: {mark: mine}}\n")
+    assert modball("play", "play.yml", "--json").result["stdout"] == "mine\n"
 
 
 def test_raw_needs_no_runner(modball):

@@ -22,6 +22,25 @@ def test_the_native_command_streams_its_output(modball):
     assert outcome.stdout.startswith("localhost | a\\x1b[2J\nlocalhost | b\nlocalhost | CHANGED")
 
 
+def test_raw_streams_without_its_markers(modball, tmp_path):
+    process = modball.start("run", "localhost", "-m", "raw", "--stream", "--json", "-a",
+                            "echo a; until [ -e go ]; do sleep 0.05; done; printf b >&2")
+    assert json.loads(process.stdout.readline())["data"] == "a\n"
+    (tmp_path / "go").touch()
+    last, result = modball.finish(process).events
+    assert (last["stream"], last["data"], result["result"]["stdout"]) == ("stderr", "b", "a\n")
+
+
+def test_a_job_that_timed_out_counts_as_finished(modball):
+    words = ["run", "localhost", "--interpreter", "stub", "--json"]
+    job = modball(*words, "-B", "1", "-P", "0", "-a", "sleep 300").result["ansible_job_id"]
+    status = [*words, "-m", "async_status", "-a"]
+    wait_until(lambda: modball(*status, f"jid={job}").status == 2, "the job has failed")
+    result = modball(*status, f"jid={job}").result
+    assert result["finished"] is True and "did not end within its limit" in result["msg"]
+    assert "erased" in modball(*status, f"jid={job} mode=cleanup").result
+
+
 def test_a_polled_job_gives_its_result_and_leaves_nothing(modball, sshd, runner):
     outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", "-B", "100",
                       "-P", "1", "-m", "shell", "-a", "sleep 0.3; echo late")

@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
@@ -68,6 +69,8 @@ def test_pairs_stay_strings(local, tmp_path):
     ('{"stdout": "a\\r\\nb\\u2028\\n", "stderr": null}', "ok",
      {"stdout_lines": ["a", "b", ""], "stderr_lines": []}),
     ('{"results": 1, "warnings": []}', "ok", {"ansible_module_results": 1}),
+    ('{"warnings": "one"}', "ok", {"warnings": ["one"]}),
+    ('{"rc": {"__ansible_type": "_AnsibleTaggedInt", "value": 0}}', "ok", {"rc": 0}),
     ('{"a": 1}\nbye', "ok", {"warnings": ["the module printed more after its JSON: bye"]}),
     ('{"_ansible_no_log": 0}', "ok",
      {"warnings": ["removed the reserved key _ansible_no_log from the module's result"]}),
@@ -112,6 +115,42 @@ def test_a_virtualenv_sees_its_packages(local, tmp_path):
         "#!/usr/bin/python\nfrom ansible.module_utils.basic import AnsibleModule\n"
         "import only_here\nAnsibleModule({}).exit_json(x=only_here.X)\n")
     assert local("./mod.py", interpreter=tmp_path / "v/bin/python").result["x"] == 7
+
+
+def test_an_interpreter_is_an_odd_path_or_a_command_line(local, tmp_path):
+    python = tmp_path / "it's my $(python)"
+    python.symlink_to(tools.SYSTEM_PYTHON)
+    module = shell_module(tmp_path, """echo '{"ran": true}'""")
+    outcome = local(module, "--keep-remote-files", interpreter=python)
+    assert "on the hosts' disks" in outcome.stderr
+    assert json.loads(subprocess.check_output([outcome.event["kept"]]))["ran"]
+    assert local(module, interpreter=f"/usr/bin/env {tools.SYSTEM_PYTHON}").result["ran"]
+
+
+def test_a_python_without_zlib_gets_stored_members(local, tmp_path):
+    (tmp_path / "blocked").mkdir()
+    (tmp_path / "blocked/sitecustomize.py").write_text("import sys\nsys.modules['zlib'] = None\n")
+    outcome = local("ping", "--keep-remote-files", interpreter=tools.SYSTEM_PYTHON,
+                    env={"PYTHONPATH": str(tmp_path / "blocked")})
+    assert outcome.result["ping"] == "pong"
+    assert {member.compress_type for member in ZipFile(outcome.event["kept"]).infolist()} == {0}
+
+
+def test_a_python_script_gets_python_whatever_ran_before(modball, tmp_path):
+    (tmp_path / "library").mkdir()
+    (tmp_path / "library/own.py").write_text("#!/nowhere/python\n# WANT_JSON\nprint('{}')\n")
+    (tmp_path / "play.yml").write_text(
+        "- {hosts: localhost, gather_facts: no, tasks: [ping: {}, own: {}]}")
+    outcome = modball("play", "play.yml", "--json", "--prefer-native")
+    assert [(event["runner"], event["status"]) for event in outcome.results] == \
+        [("stub", "ok"), ("python", "ok")]
+
+
+def test_a_variable_is_never_pasted_into_an_expression(local):
+    outcome = local("debug", "-a", "var={{ text }}", "-e", "text=6*7")
+    assert outcome.status == 2 and "a variable's name" in outcome.result["msg"]
+    assert local("assert", "-a", as_args(that="n == '1'", success_msg="{{ n }}"), "-e",
+                 "n=1").result["msg"] == "1"
 
 
 def test_a_missing_interpreter_is_named(local):
@@ -257,6 +296,7 @@ def test_any_login_shell_and_its_noise(modball, tmp_path, shell):
     (["-m", "./broken.py"], "no_such_helper"),
     ([], "command needs a command"),
     (["-m", "ping", "-B", "soon"], "-B takes a number"),
+    (["-m", "ping", "--max-output", "0"], "'0' is not a size"),
 ])
 def test_bad_input_stops_before_any_host(modball, tmp_path, words, complaint):
     (tmp_path / "broken.py").write_text(

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.modules import as_args
-from support.tools import leftovers
+from support.tools import SYSTEM_PYTHON, leftovers
 
 pytestmark = pytest.mark.modules
 
@@ -83,6 +83,16 @@ def test_warnings_and_deprecations_have_the_plain_shape(run, tmp_path):
     assert result["warnings"] == ["careful"]
     assert {key: result["deprecations"][0][key] for key in ("msg", "version", "collection_name")} \
         == {"msg": "old", "version": "99.0", "collection_name": "a.b"}
+
+
+def test_a_module_respawns_under_another_python(run, tmp_path):
+    (tmp_path / "again.py").write_text(
+        "#!/usr/bin/python\nimport sys\nfrom ansible.module_utils.basic import AnsibleModule\n"
+        "from ansible.module_utils.common import respawn\nmodule = AnsibleModule({'text': {}})\n"
+        f"if not respawn.has_respawned():\n    respawn.respawn_module('{SYSTEM_PYTHON}')\n"
+        "module.exit_json(python=sys.executable, **module.params)\n")
+    result = run(tmp_path / "again.py", as_args(text='"\\\n')).result
+    assert (result["python"], result["text"]) == (SYSTEM_PYTHON, '"\\\n')
 
 
 def test_awkward_text_comes_back_the_same(run):
