@@ -97,6 +97,6 @@ struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *pare
 json_t *mb_role_option(const json_t *args);
 
 /* Shares a role's defaults and vars with every task of its play. */
-void mb_publish_role(struct mb_loader *loader, const struct mb_node *role);
+void mb_publish_role(struct mb_loader *loader, const struct mb_node *node);
 
 #endif
