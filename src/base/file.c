@@ -151,6 +151,11 @@ static int remove_at(int parent, const char *name)
         return errno == ENOENT ? 0 : -1;
     if (!S_ISDIR(status.st_mode))
         return unlinkat(parent, name, 0) < 0 && errno != ENOENT ? -1 : 0;
+    /* Only rmdir() knows every mount point, bind mounts too. What is mounted there is not ours. */
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return 0;
+    if (errno == EBUSY)
+        return -1;
     /* A directory that its owner locked must be opened up first. Root seldom has a need to. */
     if ((status.st_mode & S_IRWXU) != S_IRWXU && faccessat(parent, name, R_OK | W_OK | X_OK, 0) < 0)
         (void)fchmodat(parent, name, S_IRWXU, 0);

@@ -26,7 +26,7 @@ int mb_write_file(const char *path, const void *data, size_t len, mode_t mode,
 /* Like mkdir -p. */
 int mb_make_dirs(const char *path, mode_t mode, struct mb_error *err);
 
-/* Like rm -rf: follows no link, and a missing path is no error. */
+/* Like rm -rf: follows no link, enters no mount point, and a missing path is no error. */
 int mb_remove_tree(const char *path, struct mb_error *err);
 
 /* Adds the names in a directory, sorted, without "." and "..". */

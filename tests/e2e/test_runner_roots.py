@@ -85,6 +85,22 @@ def test_the_sweep(start, root, tmp_path):
     assert (tmp_path / "outside/file").exists()
 
 
+def test_a_root_that_leftovers_have_filled_is_swept_and_used(start, root):
+    host = start().hello().ready["tag"].split("-")[0]
+    stale = root / f"modball-task-{host}-{dead_pid()}-{RANDOM}"
+    fill = f'mkdir {stale} && while mkdir {stale}/$((n += 1)); do :; done 2>/dev/null; exec "$@"'
+    link = start(prefix=[*with_mounts(("nr_inodes=6", root)), "sh", "-c", fill, "sh"])
+    assert link.hello(roots=[str(root)]).ready.get("root") == str(root)
+
+
+def test_what_a_task_left_mounted_is_not_emptied(start, root, tmp_path):
+    make_dirs(tmp_path, "data")
+    link = start(prefix=with_mounts()).hello()
+    reply = link.run(f"mkdir $DIR/mnt && mount --bind {tmp_path}/data $DIR/mnt")
+    assert (reply.done["rc"], reply.done["error"]["step"]) == (0, "remove")
+    assert (tmp_path / "data/file").exists() and os.listdir(link.dir) == ["mnt"]
+
+
 def test_what_others_own_is_left_alone(start, root):
     need_root()
     host = start().hello().ready["tag"].split("-")[0]

@@ -61,9 +61,10 @@ def make_directory(path):
 
 def choose_roots(roots, tag):
     # type: (List[str], str) -> Dict[str, Any]
-    """The members of ready that are about roots."""
+    """The members of ready that are about roots. Sweeps each root that it tries."""
     chosen = {"refused": []}  # type: Dict[str, Any]
     for root in roots:
+        sweep(root)  # first, since leftovers may be what fills the disk
         probe = os.path.join(root, "modball-task-%s-%016x" % (tag, int(time.time() * 1e6)))
         try:
             make_directory(probe)

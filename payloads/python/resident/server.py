@@ -9,7 +9,7 @@ from resident.compiled import DiskCache
 from resident.interpreter import Interpreter
 from resident.jobs import report_job, start_job
 from resident.link import Hangup, Link, frame, json_body, parse_body
-from resident.roots import CACHE_NAME, choose_roots, clean, expand_roots, host_tag, sweep
+from resident.roots import CACHE_NAME, choose_roots, clean, expand_roots, host_tag
 from resident.system import StepError, own, private_fds, release_all
 from resident.task import Task
 
@@ -68,8 +68,6 @@ class Runner(object):
             raise Hangup()
         tag = "%s-%d" % (host_tag(), os.getpid())
         ready = choose_roots(expand_roots(hello.get("roots", [])), tag)
-        for root in set(ready[key] for key in ("root", "exec_root") if key in ready):
-            sweep(to_native(root))
         self.configure(hello, to_native(ready.get("root", "")))
         ready.update(version=PROTOCOL_VERSION, runner="python", tag=tag, inflate=can_inflate(),
                      python="%d.%d.%d" % sys.version_info[:3],

@@ -146,25 +146,41 @@ def lock(fd, kind=fcntl.LOCK_EX):
     return True
 
 
+def remove_if_empty(path):
+    # type: (str) -> bool
+    """Raises an error for a mount point: only rmdir knows them all, bind mounts too."""
+    try:
+        os.rmdir(path)
+    except OSError as error:
+        if error.errno == errno.EBUSY:
+            raise
+        return False
+    return True
+
+
 def remove_tree(top):
     # type: (str) -> None
-    """Like rm -rf, but it opens up read-only directories, and stays on one file system."""
-    pending, directories, device = [top], [], None  # type: List[str], List[str], Optional[int]
-    while pending:
-        path = pending.pop()
+    """Like rm -rf, but it opens up read-only directories, and enters no mount point.
+
+    Carries on past a failure, and raises the first one.
+    """
+    pending, directories, failures = [top], [], []  # type: List[str], List[str], List[OSError]
+    while pending or directories:
         try:
+            if not pending:
+                os.rmdir(directories.pop())
+                continue
+            path = pending.pop()
             status = os.lstat(path)
             if not stat.S_ISDIR(status.st_mode):
                 os.unlink(path)
-                continue
-            directories.append(path)
-            if device in (None, status.st_dev):
-                device = status.st_dev
+            elif not remove_if_empty(path):
+                directories.append(path)
                 if status.st_mode & 0o700 != 0o700:
                     os.chmod(path, 0o700)
                 pending.extend(os.path.join(path, name) for name in os.listdir(path))
         except OSError as error:
             if error.errno != errno.ENOENT:
-                raise
-    for path in reversed(directories):
-        os.rmdir(path)
+                failures.append(error)
+    if failures:
+        raise failures[0]
