@@ -99,6 +99,37 @@ def test_an_address_never_becomes_an_option(modball, server, tmp_path):
     assert (tmp_path / "args").read_text().split("\n--\n")[1].startswith("-V\n")
 
 
+def asking_ssh(tmp_path, script, variables=""):
+    """An inventory whose ssh runs `script`, in which `ask` notes the answer to a question."""
+    fake = write(tmp_path / "ssh", '#!/bin/sh\n: >answers\n'
+                 'ask() { printf %s "$1" >/dev/tty; head -n 1 </dev/tty >>answers; }\n'
+                 f'{script}\nexit 255\n')
+    fake.chmod(0o755)
+    return write(tmp_path / "hosts",
+                 f"h ansible_password=secret ansible_ssh_executable={fake} {variables}\n")
+
+
+@pytest.mark.parametrize("setting", ["ansible_host='a;b'", "ansible_host='a b'",
+                                     "ansible_host='$HOME'", "ansible_user='a|b'"])
+def test_a_name_with_shell_syntax_never_reaches_ssh(modball, server, tmp_path, setting):
+    hosts = asking_ssh(tmp_path, "", setting)
+    assert "a shell would act on" in refusal(modball(*PING, *flags(server, hosts=hosts)))
+    assert not (tmp_path / "answers").exists()
+
+
+@pytest.mark.parametrize("config, answers", [("", "secret"), ("ProxyCommand gate\n", "")])
+def test_a_proxy_that_asks_is_not_given_the_hosts_password(modball, server, tmp_path, config,
+                                                           answers):
+    refusal(modball(*PING, *flags(server, hosts=asking_ssh(tmp_path, "ask 'Password: '"),
+                                  config=write(tmp_path / "config", config))))
+    assert (tmp_path / "answers").read_text().strip() == answers
+
+
+def test_endless_password_prompts_end_the_login(modball, server, tmp_path):
+    hosts = asking_ssh(tmp_path, 'while :; do ask "Password $((n += 1)): "; done')
+    assert "password was refused" in refusal(modball(*PING, *flags(server, hosts=hosts)))
+
+
 def test_a_missing_ssh_is_named(modball, server):
     outcome = modball(*PING, *flags(server), "-c", "openssh", env={"PATH": "/nonexistent"})
     assert "install openssh-client" in refusal(outcome)
@@ -191,3 +222,23 @@ def test_a_dropped_connection_is_unreachable(modball, server, any_port, tmp_path
         clients[0].shutdown(socket.SHUT_RDWR)
         assert "was lost" in refusal(modball.finish(process))
     assert len(clients) == 1
+
+
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_connection_that_died_while_idle_is_made_again(modball, server, any_port, tmp_path,
+                                                         transport):
+    clients, idle, dropped = [], tmp_path / "idle", tmp_path / "dropped"
+    pause = f"touch {idle}; until [ -e {dropped} ]; do sleep 0.1; done; sleep 0.5"
+    playbook = write(tmp_path / "play.yml", json.dumps([{
+        "hosts": "all", "gather_facts": False,
+        "tasks": [{"ping": {}}, {"shell": pause, "delegate_to": "localhost"}, {"ping": {}}]}]))
+    with mock_server(lambda c, _: clients.append(c) or relay(c, server.port)) as port:
+        hosts = write(tmp_path / "hosts", f"h ansible_host=127.0.0.1 ansible_port={port}\n")
+        process = modball.start("play", playbook, "--interpreter", "stub", "--json",
+                                "-c", transport, *flags(server, None, any_port, hosts=hosts))
+        wait_until(idle.exists, "the link is idle")
+        clients[0].shutdown(socket.SHUT_RDWR)
+        dropped.touch()
+        outcome = modball.finish(process)
+    assert [event["status"] for event in outcome.results] == ["ok", "changed", "ok"]
+    assert len(clients) == 2

@@ -13,6 +13,7 @@
 
 #define DEFAULT_PORT 22
 #define DEFAULT_TIMEOUT 10
+#define SHELL_SYNTAX "'`\";&<>|(){}"
 
 /* The first failure sticks, so that the steps below need no checks between them. */
 struct resolver {
@@ -169,6 +170,10 @@ static void resolve_destination(struct resolver *resolver)
     if (settings->hostname && !strchr(settings->hostname, '%'))
         mb_ssh_lower(settings->hostname);
     settings->user_is_chosen = settings->user || user;
+    /* OpenSSH 10 expands these, and earlier releases do not. */
+    if (!settings->user && user &&
+        (strchr(user->args.items[0], '%') || strstr(user->args.items[0], "${")))
+        give_reason(resolver, &settings->preference, "a token in User", user);
     if (!settings->user)
         settings->user =
             made(resolver, strdup(user ? user->args.items[0] : resolver->tokens.account->name));
@@ -406,6 +411,20 @@ static void find_master(struct resolver *resolver)
                     "a master connection is open at ControlPath", line);
 }
 
+/* ssh pastes %h and %r, unquoted, into ProxyCommand and Match exec. Only since 9.6 does it refuse
+ * such names itself. */
+static void check_name(struct resolver *resolver, const char *what, const char *name,
+                       const char *banned)
+{
+    for (const char *at = name; at && *at && !resolver->failed; at++) {
+        if ((unsigned char)*at < ' ' || strchr(banned, *at) || mb_after(at, " -"))
+            resolver->failed = mb_fail(resolver->err, MB_ERR_INPUT,
+                                       "the %s '%s' holds a character that a shell would act on; "
+                                       "check the inventory and delegate_to",
+                                       what, name);
+    }
+}
+
 static void split_address(struct resolver *resolver)
 {
     const struct mb_endpoint *endpoint = resolver->endpoint;
@@ -421,6 +440,8 @@ static void split_address(struct resolver *resolver)
         resolver->settings->user = made(resolver, strdup(endpoint->user));
     else if (at)
         resolver->settings->user = made(resolver, strndup(address, (size_t)(at - address)));
+    check_name(resolver, "address", resolver->settings->host, SHELL_SYNTAX " $\\");
+    check_name(resolver, "user name", resolver->settings->user, SHELL_SYNTAX);
 }
 
 int mb_ssh_settings_init(struct mb_ssh_settings *settings, const struct mb_endpoint *endpoint,

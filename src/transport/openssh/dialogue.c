@@ -7,6 +7,8 @@
 /* A terminal hands this much over in one piece. A server could word a longer prompt so that its
  * second piece passed for a question of ssh's own. */
 #define MAX_QUESTION 2000
+/* Each answer restarts the deadline, so a server could otherwise keep a login going for ever. */
+#define MAX_PASSWORDS 8
 #define SHOWN_OF_USER 30
 #define BLANKS " \t\r\n"
 
@@ -57,13 +59,16 @@ static bool find_account(const char *question, struct account *account)
     return true;
 }
 
-/* The host's password is not for a jump host on the way, which a Match line may also name. */
+/* The host's password is not for a jump host or a ProxyCommand, which a Match line may also name.
+ * `account` is NULL for a question that does not say who asks. */
 static bool is_destination(const struct mb_ssh_settings *settings, const struct account *account)
 {
     bool any_user = settings->undecided && !settings->user_is_chosen;
 
     if (!settings->proxy && !settings->undecided)
         return true;
+    if (!account)
+        return false;
     /* ssh may cut a long user name short. */
     bool same_user = strlen(account->user) < SHOWN_OF_USER
                          ? mb_streq(settings->user, account->user)
@@ -81,11 +86,16 @@ static enum mb_step find_password(struct mb_ssh_dialogue *dialogue, const char *
     struct account account;
     bool named = find_account(question, &account);
 
-    if (mb_strv_has(&dialogue->answered, question))
+    if (mb_strv_has(&dialogue->answered, question) || dialogue->answered.count >= MAX_PASSWORDS)
         return mb_fail(err, MB_ERR_UNREACHABLE, "permission denied: the password was refused");
-    if (named && !is_destination(settings, &account)) {
+    if (!is_destination(settings, named ? &account : NULL)) {
         if (!mb_ask(answers, &dialogue->asker, question, MB_ASK_SECRET, answer))
             return MB_STEP_WAITING;
+        if (!*answer && !named)
+            return mb_fail(err, MB_ERR_UNREACHABLE,
+                           "the question \"%s\" may come from a proxy, so it can only be answered "
+                           "on a terminal",
+                           question);
         if (!*answer)
             return mb_fail(
                 err, MB_ERR_UNREACHABLE,
