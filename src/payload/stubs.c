@@ -204,20 +204,52 @@ const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err)
     return stubs->modules;
 }
 
+static bool has_string(const json_t *list, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (mb_streq(json_string_value(json_array_get(list, i)), text))
+            return true;
+    return false;
+}
+
 /* The module or option in `list` that goes by `name`. */
 static const json_t *find_named(const json_t *list, const char *name)
 {
-    const json_t *entry, *alias;
-    size_t i, j;
+    const json_t *entry;
+    size_t i;
 
     json_array_foreach(list, i, entry) {
-        if (mb_streq(mb_json_get_string(entry, "name"), name))
+        if (mb_streq(mb_json_get_string(entry, "name"), name) ||
+            has_string(json_object_get(entry, "aliases"), name))
             return entry;
-        json_array_foreach(json_object_get(entry, "aliases"), j, alias)
-            if (mb_streq(json_string_value(alias), name))
-                return entry;
     }
     return NULL;
+}
+
+/* `value` is a list, or text with commas. A member that starts with "!" only takes away. */
+static bool has_members(const json_t *members, const json_t *value)
+{
+    mb_auto_strv struct mb_strv wanted = {0};
+
+    if (mb_json_is_string(value))
+        mb_strv_split(&wanted, json_string_value(value), ",");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (mb_json_is_string(json_array_get(value, i)))
+            mb_strv_add(&wanted, json_string_value(json_array_get(value, i)));
+    for (size_t i = 0; i < wanted.count; i++)
+        if (wanted.items[i][0] != '!' && !has_string(members, wanted.items[i]))
+            return false;
+    return !wanted.failed;
+}
+
+static bool implements(const json_t *option, const json_t *value)
+{
+    const json_t *members = json_object_get(option, "members");
+
+    if (json_is_null(value) || json_is_false(value))
+        return true;
+    return json_is_true(json_object_get(option, "implemented")) &&
+           (!members || has_members(members, value));
 }
 
 bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args)
@@ -230,9 +262,7 @@ bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *
         return false;
     json_object_foreach((json_t *)args, name, value) {
         const json_t *option = find_named(json_object_get(entry, "options"), name);
-        bool asked = !json_is_null(value) && !json_is_false(value);
-        if (option ? asked && !json_is_true(json_object_get(option, "implemented"))
-                   : !mb_after(name, "_ansible_"))
+        if (option ? !implements(option, value) : !mb_after(name, "_ansible_"))
             return false;
     }
     return true;

@@ -171,6 +171,15 @@ def test_prefer_native_only_when_every_argument_is_supported(local, tmp_path):
     assert (runner_for("state=directory"), runner_for("setype=tmp_t")) == ("stub", "python")
 
 
+@pytest.mark.parametrize("args, served_by", [
+    ("gather_subset=!all,!min,!facter,user_id", "stub"),
+    ("gather_subset=!all,!min,python", "python"),
+    ('{"gather_subset": ["!all", "!min", "python"]}', "python")])
+def test_prefer_native_looks_at_the_subsets_of_setup(local, args, served_by):
+    event = local("setup", "-a", args, "--prefer-native", interpreter="auto").event
+    assert (event["status"], event["runner"]) == ("ok", served_by)
+
+
 def test_the_stub_refuses_a_python_module_by_name(local):
     outcome = local("lineinfile", "-a", "path=/nowhere line=x")
     assert outcome.status == 2 and "lineinfile is a Python module" in outcome.result["msg"]

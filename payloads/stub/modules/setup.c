@@ -1,8 +1,10 @@
 #include "native/facts/facts.h"
 #include "native/wildcard.h"
 
+static const char *subset_names(void);
+
 static const struct native_option options[] = {
-    {.name = "gather_subset", .type = OPTION_LIST, .fallback = "all"},
+    {.name = "gather_subset", .type = OPTION_LIST, .fallback = "all", .members = subset_names},
     {.name = "gather_timeout", .type = OPTION_INT, .fallback = "10"},
     {.name = "filter", .type = OPTION_LIST},
     {.name = "fact_path", .type = OPTION_PATH, .fallback = "/etc/ansible/facts.d"},
@@ -48,6 +50,15 @@ static const struct collector collectors[] = {
      "all_ipv4_addresses all_ipv6_addresses default_ipv4 default_ipv6 interfaces",
      "platform distribution"},
 };
+
+static const char *subset_names(void)
+{
+    const char *names = "all min";
+
+    for (const struct collector *at = collectors; at < collectors + MB_COUNT(collectors); at++)
+        names = pool_format("%s %s %s", names, at->name, at->aliases ? at->aliases : "");
+    return names;
+}
 
 /* A set of collectors, by their places in the table. */
 typedef uint32_t selection;

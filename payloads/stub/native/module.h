@@ -23,6 +23,9 @@ struct native_option {
     const char *aliases;  /* separated by spaces */
     const char *choices;  /* separated by spaces */
     const char *fallback; /* the default, as a user would type it */
+    /* Of a list: the members that are implemented, separated by spaces. NULL means all. One that
+     * starts with "!" only takes away, and needs no implementing. */
+    const char *(*members)(void);
     enum option_type type;
     bool required;
     bool binary;        /* may hold NUL, so the module reads it with arg_value() */

@@ -40,6 +40,8 @@ static json_t *describe_option(const struct native_option *option)
     put_words(entry, "aliases", option->aliases);
     put(entry, "default", spec_default(option));
     put_words(entry, "choices", option->choices);
+    if (option->members)
+        put_words(entry, "members", option->members());
     put_bool(entry, "required", option->required);
     put_bool(entry, "implemented", !option->unimplemented);
     return entry;

@@ -135,12 +135,25 @@ static bool is_refused(const struct native_option *option, const json_t *value)
     return option->type != OPTION_BOOL || !mb_json_to_bool(value, &truth) || truth;
 }
 
+static bool lacks_member(const struct native_option *option, const json_t *value)
+{
+    json_auto_t *list = option->members && value && !json_is_null(value) ? to_list(value) : NULL;
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *member = json_string_value(json_array_get(list, i));
+        if (*member != '!' && !pool_has_word(option->members(), member))
+            return true;
+    }
+    return false;
+}
+
 bool native_supports(const struct native_module *module, const json_t *args)
 {
     const struct native_option *option;
 
     for (size_t i = 0; (option = spec_option(module, i)); i++)
-        if (is_refused(option, given_value(option, args)))
+        if (is_refused(option, given_value(option, args)) ||
+            lacks_member(option, given_value(option, args)))
             return false;
     return true;
 }
