@@ -190,6 +190,19 @@ def test_a_mounted_file_is_overwritten_only_if_allowed(native, root, unsafe):
     assert set(os.listdir(root)) == names
 
 
+def test_a_link_to_what_is_no_file_is_replaced_without_a_backup(native, root):
+    (root / "piped").symlink_to("fifo")
+    result = native.run("copy", {"content": "x", "dest": "piped", "backup": True})
+    assert result["changed"] and "backup_file" not in result
+    assert (root / "piped").read_text() == "x"
+
+
+def test_absent_does_not_empty_what_is_mounted(native, root):
+    result = native.run("file", {"path": "dir", "state": "absent"},
+                        prefix=confined(f"mount --bind {root}/plain {root}/dir/sub"))
+    assert "busy" in result["msg"] and (root / "plain/one").read_text() == "one\n"
+
+
 def test_a_large_file_is_streamed(native, root):
     size = 24 << 20
     with open(root / "large", "wb") as stream:

@@ -189,7 +189,7 @@ static void copy_directory(const struct tree *tree, const char *source, const ch
     mode_t mode = path_status(path_join(source, "")).st_mode & MODE_BITS;
     if (task.check_mode)
         return;
-    if (mkdir(dest, 0700) < 0 || chmod(dest, mode | S_IRWXU) < 0)
+    if (mkdir(dest, 0700) < 0 || path_set_mode(dest, mode | S_IRWXU) < 0)
         module_fail_errno("cannot create the directory %s", dest);
     if ((mode & S_IRWXU) != S_IRWXU) {
         json_t *entry = json_object();

@@ -120,7 +120,8 @@ void attrs_apply_mode(const char *path, const json_t *mode, json_t *diff)
 
     /* Linux gives a symbolic link no mode of its own. */
     if (!S_ISLNK(current) && wanted != (current & MODE_BITS) &&
-        must_change(diff, "mode", mode_text(current), mode_text(wanted)) && chmod(path, wanted) < 0)
+        must_change(diff, "mode", mode_text(current), mode_text(wanted)) &&
+        path_set_mode(path, wanted) < 0)
         module_fail_errno("chmod failed on %s", path);
 }
 

@@ -6,6 +6,7 @@
 #include "native/wildcard.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -135,6 +136,23 @@ bool path_same_file(const struct stat *a, const struct stat *b)
 double path_seconds(struct timespec time)
 {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+int path_set_mode(const char *path, mode_t mode)
+{
+    mb_auto_fd int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+
+    /* Before Linux 3.6, fstat() does not take such a descriptor. */
+    if (fd < 0 || fstatat(fd, "", &status, AT_EMPTY_PATH) < 0)
+        return -1;
+    if (S_ISLNK(status.st_mode)) {
+        errno = ELOOP;
+        return -1;
+    }
+    if (chmod(pool_format("/proc/self/fd/%d", fd), mode) == 0)
+        return 0;
+    return errno == ENOENT ? chmod(path, mode) : -1;
 }
 
 const char *path_as_operand(const char *path)

@@ -29,6 +29,10 @@ struct stat path_status(const char *path);
 bool path_same_file(const struct stat *a, const struct stat *b);
 double path_seconds(struct timespec time);
 
+/* chmod(), but it fails with ELOOP on a link, which whoever owns the directory could put in the
+ * file's place at any moment. Only where /proc is missing does that leave a gap. */
+int path_set_mode(const char *path, mode_t mode);
+
 /* The same path, written so that no program takes it for an option. */
 const char *path_as_operand(const char *path);
 

@@ -51,9 +51,8 @@ static int create_private(const char *path)
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-static void pour_file(const char *source, int out, const char *dest)
+static void pour_file(int in, const char *source, int out, const char *dest)
 {
-    mb_auto_fd int in = open(source, O_RDONLY | O_CLOEXEC);
     char block[BLOCK_SIZE];
     struct stat status;
     ssize_t got = -1;
@@ -70,8 +69,10 @@ static void pour_file(const char *source, int out, const char *dest)
 /* Closes `out`. */
 static void pour(const struct replacement *with, int out, const char *dest)
 {
-    if (out >= 0 && with->source)
-        pour_file(with->source, out, dest);
+    if (out >= 0 && with->source) {
+        mb_auto_fd int in = open(with->source, O_RDONLY | O_CLOEXEC);
+        pour_file(in, with->source, out, dest);
+    }
     if (out < 0 ||
         mb_write_all(out, json_string_value(with->content), json_string_length(with->content)) <
             0 ||
@@ -132,29 +133,40 @@ static mode_t inherit(const char *draft, const char *dest)
 static void set_mode(const char *draft, mode_t mode, const char *dest, bool asked_for)
 {
     /* A file system without modes, such as FAT, refuses; that matters only if one was asked for. */
-    if (chmod(draft, mode) < 0 && (asked_for || (errno != EPERM && errno != EOPNOTSUPP)))
+    if (path_set_mode(draft, mode) < 0 && (asked_for || (errno != EPERM && errno != EOPNOTSUPP)))
         module_fail_errno("cannot set the mode of %s", dest);
 }
 
+/* The owner, the mode and the contents all come from one open file. Otherwise a link put in its
+ * place meanwhile would hand that owner a copy of any file. */
 static void back_up(const char *path)
 {
     time_t now = time(NULL);
-    struct stat old;
+    struct stat old, named;
     struct tm local;
     char stamp[32];
 
-    if (stat(path, &old) < 0)
+    if (!mb_is_file(path))
+        return;
+    mb_auto_fd int in = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (in < 0 || fstat(in, &old) < 0)
+        module_fail_errno("cannot read %s", path);
+    if (!S_ISREG(old.st_mode))
         return;
     strftime(stamp, sizeof stamp, "%Y-%m-%d@%H:%M:%S", localtime_r(&now, &local));
     const char *name = pool_format("%s.%ld.%s~", path, (long)getpid(), stamp);
-    int fd = create_private(name);
-    if (fd >= 0)
-        unfinished_backup = name;
-    pour(&(struct replacement){.source = path}, fd, name);
+    int out = create_private(name);
+    if (out < 0)
+        module_fail_errno("cannot write %s", name);
+    unfinished_backup = name;
+    pour_file(in, path, out, name);
+    bool same_owner = fchown(out, old.st_uid, old.st_gid) == 0;
+    if (lstat(path, &named) == 0 && path_same_file(&named, &old))
+        copy_extended_attributes(path, name);
+    (void)fchmod(out, old.st_mode & (same_owner ? MODE_BITS : 0777)); /* else it stays private */
+    if (close(out) < 0)
+        module_fail_errno("cannot write %s", name);
     unfinished_backup = NULL;
-    bool same_owner = lchown(name, old.st_uid, old.st_gid) == 0;
-    copy_extended_attributes(path, name);
-    set_mode(name, old.st_mode & (same_owner ? MODE_BITS : 0777), name, false);
     put_str(task.result, "backup_file", name);
 }
 
@@ -164,14 +176,21 @@ static void overwrite(const char *dest, const struct replacement *with)
     if (!arg_bool("unsafe_writes") ||
         (errno != EBUSY && errno != EACCES && errno != EPERM && errno != EROFS && errno != EXDEV))
         module_fail_errno("cannot replace %s", dest);
-    pour(with, open(dest, O_WRONLY | O_TRUNC | O_NOFOLLOW | O_CLOEXEC), dest);
+    /* The mode comes first: the new contents may be the reason for it. */
+    int out = open(dest, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (out < 0)
+        module_fail_errno("cannot write %s", dest);
     attrs_apply_mode(dest, with->mode, NULL);
+    if (ftruncate(out, 0) < 0)
+        module_fail_errno("cannot write %s", dest);
+    pour(with, out, dest);
 }
 
 /* Without this, a power cut can leave the name on an empty file, with the old contents gone. */
 static void flush(const char *draft, const char *dest)
 {
-    mb_auto_fd int fd = path_exists(dest) ? open(draft, O_RDONLY | O_CLOEXEC) : -1;
+    mb_auto_fd int fd =
+        path_exists(dest) ? open(draft, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
 
     if (fd >= 0 && fsync(fd) < 0 && errno != EINVAL)
         module_fail_errno("cannot write %s", dest);
@@ -181,7 +200,7 @@ static void flush(const char *draft, const char *dest)
 static bool write_draft(const char *draft, const char *dest, const struct replacement *with)
 {
     if (!with->consume || !can_adopt(with->source, path_parent(dest)) ||
-        chmod(with->source, 0600) < 0 || link(with->source, draft) < 0) {
+        path_set_mode(with->source, 0600) < 0 || link(with->source, draft) < 0) {
         int fd = create_private(draft);
         if (fd < 0)
             return false;
