@@ -131,6 +131,14 @@ static void add_range(struct mb_buf *out, size_t from, size_t to)
         mb_buf_printf(out, "%zu,%zu", from + (to > from), to - from);
 }
 
+/* Returns the index of the first line that was not added. */
+static size_t print_added(const struct side *fresh, size_t at)
+{
+    for (; at < fresh->count && fresh->lines[at].changed; at++)
+        print_line(CLI_GREEN, '+', &fresh->lines[at]);
+    return at;
+}
+
 static void print_hunk(const struct side *old, const struct side *fresh, struct cursor at,
                        struct cursor end)
 {
@@ -140,16 +148,15 @@ static void print_hunk(const struct side *old, const struct side *fresh, struct 
     mb_buf_add_str(&ranges, " +");
     add_range(&ranges, at.fresh, end.fresh);
     cli_print(CLI_CYAN, "@@ -%s @@\n", mb_buf_str(&ranges));
-    while (at.old < end.old || at.fresh < end.fresh) {
-        if (changed_at(old, at.old)) {
-            print_line(CLI_RED, '-', &old->lines[at.old++]);
-        } else if (changed_at(fresh, at.fresh)) {
-            print_line(CLI_GREEN, '+', &fresh->lines[at.fresh++]);
+    for (; at.old < old->count && at.old < end.old; at.old++) {
+        if (old->lines[at.old].changed) {
+            print_line(CLI_RED, '-', &old->lines[at.old]);
         } else {
-            print_line(CLI_PLAIN, ' ', &old->lines[at.old++]);
-            at.fresh++;
+            at.fresh = print_added(fresh, at.fresh) + 1;
+            print_line(CLI_PLAIN, ' ', &old->lines[at.old]);
         }
     }
+    print_added(fresh, at.fresh);
 }
 
 static void print_hunks(const struct side *old, const struct side *fresh)

@@ -111,12 +111,13 @@ def test_a_large_file_is_streamed_both_ways(modball, sshd, runner, tmp_path):
     block = random.Random(1).randbytes(1 << 20)
     with (tmp_path / "big").open("wb") as big:
         big.writelines([block] * 48)
-    measure = [SYSTEM_PYTHON, "-Sc", "import os, sys; pid = os.posix_spawn(sys.argv[1], sys.argv[1:], "
+    measure = [SYSTEM_PYTHON, "-Sc",
+               "import os, sys; pid = os.posix_spawn(sys.argv[1], sys.argv[1:], "
                "os.environ); print(os.wait4(pid, 0)[2].ru_maxrss, file=sys.stderr)"]
     for module, args in (("copy", f"src=big dest={tmp_path}/there"),
                          ("fetch", f"src={tmp_path}/there dest=back flat=yes")):
-        outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", "-m", module,
-                          "-a", args, prefix=measure)
+        outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json",
+                          "-m", module, "-a", args, prefix=measure)
         assert outcome.result["checksum"] == hashlib.sha1(block * 48).hexdigest(), outcome
         assert PASSED_ON or int(outcome.stderr) < 32 * 1024
     assert (tmp_path / "back").read_bytes() == block * 48
@@ -133,6 +134,16 @@ def test_template_renders_once_and_shows_a_diff(modball, tmp_path):
     expected = subprocess.run(["diff", "-u", "-", tmp_path / "out"], input=before,
                               capture_output=True).stdout.decode().split("\n", 2)[2]
     assert expected.count("@@ -") == 2 and expected in shown
+
+
+@pytest.mark.parametrize("before, after", [("", "a\n"), ("a\n", ""), ("a\nb", "z\na\nc\nd\n")])
+def test_a_diff_at_the_edges_of_a_file(modball, tmp_path, before, after):
+    (tmp_path / "old").write_text(before)
+    (tmp_path / "new").write_text(after)
+    expected = subprocess.run(["diff", "-u", "old", "new"], cwd=tmp_path, capture_output=True,
+                              text=True).stdout.split("\n", 2)[2]
+    assert expected + "\n" in modball("run", "localhost", "--interpreter", "stub", "-C", "-D", "-m",
+                                      "copy", "-a", f"src=new dest={tmp_path}/old").stdout
 
 
 @pytest.mark.modules

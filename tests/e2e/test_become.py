@@ -72,12 +72,13 @@ def test_raw_under_become(become, login, password):
 
 @pytest.mark.parametrize("interpreter", [SYSTEM_PYTHON, "stub"])
 def test_one_plain_user_to_another_shares_nothing(become, server, interpreter):
-    outcome = become("alice", "--become-user", "frank", "-m", "copy", "-a", "content=hi dest=~/note",
-                     "--keep-remote-files", interpreter=interpreter)
+    outcome = become("alice", "--become-user", "frank", "-m", "copy", "-a",
+                     "content=hi dest=~/note", "--keep-remote-files", interpreter=interpreter)
     home = server.machine.home("frank")
     assert outcome.status == 0 and (home / "note").read_text() == "hi", outcome
     for path in (home / ".ansible").rglob("*"):
-        assert (path.stat().st_uid, path.stat().st_mode & 0o077) == (server.machine.uids["frank"], 0)
+        status = path.stat()
+        assert (status.st_uid, status.st_mode & 0o077) == (server.machine.uids["frank"], 0)
     (home / "note").unlink()
     for kept in (home / ".ansible/tmp").iterdir():
         for name in leftovers(kept):

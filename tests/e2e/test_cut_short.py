@@ -133,7 +133,8 @@ def test_a_cut_at_any_byte(modball, words, sshd, tmp_path):
         if outcome.status == 0:
             assert (outcome.result["stdout"], runs) == ("done", 1)
         else:
-            assert (outcome.status, outcome.event["status"]) == (4, "unreachable"), (cut_at, outcome)
+            assert (outcome.status, outcome.event["status"]) == (4, "unreachable"), \
+                (cut_at, outcome)
             assert runs <= ("outcome is unknown" in outcome.result["msg"]), (cut_at, outcome)
         return relay.carried, outcome.status
 

@@ -47,7 +47,8 @@ def test_no_control_character_reaches_the_terminal(beside_a_good_host, tmp_path,
         "- hosts: bad\n  gather_facts: false\n  tasks:\n    - {ping: , register: got}\n"
         "    - name: '{{ got.msg }}'\n      debug: {msg: '{{ item }}'}\n"
         "      loop: ['{{ got.msg }}']\n")
-    outcome = beside_a_good_host("escapes", *words, "-vvvv", "-D", "--stream", "--keep-remote-files")
+    outcome = beside_a_good_host("escapes", *words, "-vvvv", "-D", "--stream",
+                                 "--keep-remote-files")
     assert outcome.status == 0 and "owned" in outcome.stdout and "owned" in outcome.stderr, outcome
     assert not CONTROL.search(outcome.stdout + outcome.stderr)
 

@@ -44,7 +44,8 @@ def test_a_job_that_timed_out_counts_as_finished(modball):
 def test_a_polled_job_gives_its_result_and_leaves_nothing(modball, sshd, runner):
     outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json", "-B", "100",
                       "-P", "1", "-m", "shell", "-a", "sleep 0.3; echo late")
-    assert (outcome.status, outcome.result["stdout"], outcome.result["finished"]) == (0, "late", True)
+    assert (outcome.status, outcome.result["stdout"], outcome.result["finished"]) == \
+        (0, "late", True)
     assert leftovers(sshd.temp_root) == []
 
 
@@ -61,7 +62,8 @@ def test_a_job_outlives_the_connection(modball, sshd, runner, tmp_path):
     wait_until(lambda: run(*status).result.get("answer") == 42, "the job has ended")
 
     result_file, = sshd.temp_root.iterdir()
-    assert (str(result_file), result_file.stat().st_mode & 0o777) == (started["results_file"], 0o600)
+    assert (str(result_file), result_file.stat().st_mode & 0o777) == \
+        (started["results_file"], 0o600)
     assert run(*status[:-1], status[-1] + " mode=cleanup").result["erased"] == str(result_file)
     assert run(*status).result["msg"] == "could not find job"
 

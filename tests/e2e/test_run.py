@@ -105,7 +105,8 @@ def test_no_log_keeps_args_off_the_disk_and_the_screen(local, modball, runner, t
 
 def test_a_script_gets_the_interpreter_that_the_inventory_names(local, runner, tmp_path):
     (tmp_path / "mod").write_text("#!/nowhere/frob\n# WANT_JSON\necho '{\"ran\": true}'\n")
-    assert local("./mod", "-e", "ansible_frob_interpreter=/bin/sh", interpreter=runner).result["ran"]
+    outcome = local("./mod", "-e", "ansible_frob_interpreter=/bin/sh", interpreter=runner)
+    assert outcome.result["ran"]
 
 
 def test_a_virtualenv_sees_its_packages(local, tmp_path):
@@ -240,7 +241,8 @@ def test_a_full_disk_fails_the_task_and_leaves_nothing(modball, odd_machine, int
     assert (outcome.status, outcome.event["status"]) == (2, "failed")
     assert "/home/carol/.ansible/tmp/" in outcome.result["msg"]
     assert "No space left on device" in outcome.result["msg"]
-    assert modball("run", "all", *flags, "-m", "raw", "-a", "ls -A ~/.ansible/tmp").result["stdout"] == ""
+    listed = modball("run", "all", *flags, "-m", "raw", "-a", "ls -A ~/.ansible/tmp")
+    assert listed.result["stdout"] == ""
 
 
 def test_without_a_usable_home_the_next_root_serves(local, runner, tmp_path):
@@ -287,7 +289,8 @@ def test_the_remote_cache_is_verified_and_cleaned(local, modball):
 @pytest.mark.parametrize("shell", ["tcsh -f", "fish", "zsh -f", "dash", "busybox ash"])
 def test_any_login_shell_and_its_noise(modball, tmp_path, shell):
     need_program(shell.split()[0])
-    forced = f"""echo '[ hi ]'; echo {{}}; echo warn >&2; printf half; {shell} -c "$SSH_ORIGINAL_COMMAND"; echo bye"""
+    forced = ("echo '[ hi ]'; echo {}; echo warn >&2; printf half; "
+              f'{shell} -c "$SSH_ORIGINAL_COMMAND"; echo bye')
     with Sshd(tmp_path / "sshd", config=[f"ForceCommand {forced}"]) as sshd:
         flags = [*sshd.flags, "--json", "--interpreter", "stub"]
         outcome = modball("run", "all", *flags, "-m", "ping", "-vvv")
@@ -316,8 +319,9 @@ def test_bad_input_stops_before_any_host(modball, tmp_path, words, complaint):
 
 
 def test_unreachable_beats_failed(modball, tmp_path):
-    (tmp_path / "hosts").write_text("here ansible_connection=local ansible_python_interpreter=stub\n"
-                                    "gone ansible_host=127.0.0.1 ansible_port=1\n")
+    (tmp_path / "hosts").write_text(
+        "here ansible_connection=local ansible_python_interpreter=stub\n"
+        "gone ansible_host=127.0.0.1 ansible_port=1\n")
     outcome = modball("run", "all", "-i", "hosts", "--ssh-config", "none", "-a", "false", "--json")
     assert outcome.status == 4
     assert {event["host"]: event["status"] for event in outcome.results} == \

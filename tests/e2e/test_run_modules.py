@@ -133,8 +133,8 @@ def test_people_are_told_how_to_explode(modball, bare_python):
 
 def test_the_trace_has_each_step_and_no_secret(run):
     trace = run("ping", "data=hunter2", "-vvv").stderr
-    steps = ["ESTABLISH SSH CONNECTION", "INTERPRETER", "Using module file", "TMPDIR", "PUT", "EXEC",
-             "REMOVE"]
+    steps = ["ESTABLISH SSH CONNECTION", "INTERPRETER", "Using module file", "TMPDIR", "PUT",
+             "EXEC", "REMOVE"]
     places = [trace.index(f"<127.0.0.1> {step}") for step in steps]
     assert places == sorted(places) and "bytes" in trace and " ms" in trace
     assert "hunter2" not in trace
