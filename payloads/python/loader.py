@@ -33,6 +33,8 @@ try:
 except ImportError:
     magic = __import__("imp").get_magic()
 say("python " + ("0" * 8 if sys.flags.optimize else binascii.hexlify(magic).decode()))
+# What a runner that died has left unread is a task's data, and must not be taken for code.
+take(len(sys.argv[1]) + 1) == (sys.argv[1] + " ").encode() or sys.exit(1)
 line = take(1)
 while not line[-1:] == chr(10).encode():
     line += take(1)

@@ -5,7 +5,7 @@ try_python() {
     say trying "$*"
     "$@" -c "${loader:?}" "${mark:?}" "${oldest:?}"
     status=$?
-    # 137 is a runner that was killed. What it left unread is not for the next Python.
+    # 137 is a runner that was killed, not a Python that is unfit.
     case $status in
     0 | 137) exit "$status" ;;
     esac

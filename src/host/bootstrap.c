@@ -139,6 +139,7 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
     mb_auto_buf struct mb_buf out = {0};
 
     link->compiler = mb_bytecode_compiler(link->engine->bytecode, magic);
+    mb_buf_printf(&out, "%s ", mb_shell_mark(link->shell));
     mb_compiler_add_runner(link->compiler, &out);
     return greet(link, &out, err);
 }

@@ -71,6 +71,13 @@ def test_the_loader_fits_any_command_line():
     assert len(text) < 2000 and not set(text) & set("'\\!")
 
 
+def test_the_loader_runs_only_what_carries_its_mark():
+    def load(mark):
+        return subprocess.run(loader_command([tools.SYSTEM_PYTHON]), text=True, capture_output=True,
+                              input=f"{mark} source 10\nprint(6*7)").stdout.split()
+    assert "42" in load(MARK) and "42" not in load("x" * len(MARK))
+
+
 @pytest.mark.parametrize("python", [tools.SYSTEM_PYTHON, *other_pythons()])
 def test_an_unfit_python_leaves_stdin_alone(python, tmp_path):
     (tmp_path / "json.py").write_text("raise ImportError('no module named json')")

@@ -73,7 +73,7 @@ def main(trick, _, __, mark, ___):
     while trick == "endless-banner":
         write(ESCAPES.encode() * 1000)
     write(f"\n{mark} python 00000000\n".encode())
-    sys.stdin.buffer.read(int(sys.stdin.buffer.readline().split()[1]))
+    sys.stdin.buffer.read(int(sys.stdin.buffer.readline().split()[2]))
     send(b"Y", {"version": 1, "runner": "python", "root": f"/{ESCAPES}", "inflate": True,
                 "tag": "../.." if trick == "bad-greeting" else "0-0", "python": ESCAPES,
                 "executable": f"/{ESCAPES}"})

@@ -102,7 +102,7 @@ class Link:
         assert self.marker[:2] == [MARK, kind]
         if kind == "python":
             form, body = program(self.marker[2]) if program else ("source", built("runner.py"))
-            self.write(f"{form} {len(body)}\n".encode() + body)
+            self.write(f"{MARK} {form} {len(body)}\n".encode() + body)
 
     def fill(self):
         """False at the end of the stream."""
