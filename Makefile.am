@@ -7,7 +7,7 @@ AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(DEPS_CFLAGS)
 
 BUILT_SOURCES = $(EMBEDDED:=.inc)
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = autogen.sh build-aux/embed docs setup.cfg $(EMBEDDED)
+EXTRA_DIST = autogen.sh docs setup.cfg $(EMBEDDED)
 dist_man_MANS =
 
 # Programs that run elsewhere. C code includes FILE.inc as the body of an array.
@@ -15,6 +15,7 @@ EMBEDDED =
 %.inc: % $(srcdir)/build-aux/embed
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/build-aux/embed $< >$@.tmp && mv $@.tmp $@
 
+include build-aux/local.mk
 include payloads/stub/local.mk
 
 if CONTROLLER

@@ -36,4 +36,4 @@ payloads/python/runner.py: $(PYTHON_RUNNER) build-aux/join-python
 PYTHON_JOINED = payloads/python/main.py payloads/python/runner.py
 BUILT_SOURCES += $(PYTHON_JOINED) $(PYTHON_JOINED:=.inc)
 EMBEDDED += payloads/python/loader.py
-EXTRA_DIST += build-aux/join-python $(PYTHON_MAIN) $(PYTHON_RUNNER)
+EXTRA_DIST += $(PYTHON_MAIN) $(PYTHON_RUNNER)

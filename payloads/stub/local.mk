@@ -54,7 +54,7 @@ STUB_BASE_FILES = \
 	src/base/text.c \
 	src/base/zip.c
 
-EXTRA_DIST += build-aux/stub-sdk payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
+EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
 
 dist_man_MANS += man/modball-stub.1
 

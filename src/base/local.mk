@@ -33,10 +33,10 @@ libcore_la_SOURCES += \
 	src/base/textfile.c \
 	src/base/textfile.h \
 	src/base/yaml.c \
+	src/base/yaml.h \
 	src/base/yaml_internal.h \
 	src/base/yaml_origin.c \
 	src/base/yaml_scalar.c \
-	src/base/yaml.h \
 	src/base/zip.c \
 	src/base/zip.h \
 	src/base/zip_format.h \

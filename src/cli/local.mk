@@ -1,5 +1,3 @@
-dist_man_MANS += man/modball.1
-
 bin_PROGRAMS = modball
 modball_LDADD = libcore.la
 modball_SOURCES = \
@@ -33,4 +31,4 @@ modball_SOURCES = \
 	src/cli/session.c \
 	src/cli/session.h
 
-dist_man_MANS += man/modball-play.5
+dist_man_MANS += man/modball-play.5 man/modball.1

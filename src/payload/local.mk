@@ -1,6 +1,3 @@
-
-dist_man_MANS += man/modball-payload.5
-
 libcore_la_SOURCES += \
 	src/payload/bundle_internal.h \
 	src/payload/bytecode.c \
@@ -14,3 +11,5 @@ libcore_la_SOURCES += \
 	src/payload/stubs.h
 
 EMBEDDED += src/payload/compile.py
+
+dist_man_MANS += man/modball-payload.5

@@ -1,4 +1,4 @@
-/* Declares NAME_suite() for each name in UNIT_SUITES (tests/local.mk). */
+/* Declares NAME_suite() for each name in UNIT_SUITES (tests/unit/local.mk). */
 #ifndef MB_TESTS_SUITES_H
 #define MB_TESTS_SUITES_H
 

@@ -1,6 +1,5 @@
 # The native modules, and the code that only they use.
 NATIVE_FILES = \
-	payloads/stub/native.h \
 	payloads/stub/modules/command.c \
 	payloads/stub/modules/copy.c \
 	payloads/stub/modules/file.c \
@@ -9,6 +8,7 @@ NATIVE_FILES = \
 	payloads/stub/modules/slurp.c \
 	payloads/stub/modules/stat.c \
 	payloads/stub/modules/tempfile.c \
+	payloads/stub/native.h \
 	payloads/stub/native/accounts.c \
 	payloads/stub/native/accounts.h \
 	payloads/stub/native/attrs.c \
@@ -17,6 +17,15 @@ NATIVE_FILES = \
 	payloads/stub/native/child.h \
 	payloads/stub/native/digest.c \
 	payloads/stub/native/digest.h \
+	payloads/stub/native/facts/distribution.c \
+	payloads/stub/native/facts/facts.h \
+	payloads/stub/native/facts/hardware.c \
+	payloads/stub/native/facts/local.c \
+	payloads/stub/native/facts/network.c \
+	payloads/stub/native/facts/platform.c \
+	payloads/stub/native/facts/probe.c \
+	payloads/stub/native/facts/session.c \
+	payloads/stub/native/facts/settings.c \
 	payloads/stub/native/mode.c \
 	payloads/stub/native/mode.h \
 	payloads/stub/native/module.c \
@@ -31,13 +40,4 @@ NATIVE_FILES = \
 	payloads/stub/native/spec.c \
 	payloads/stub/native/spec.h \
 	payloads/stub/native/wildcard.c \
-	payloads/stub/native/wildcard.h \
-	payloads/stub/native/facts/distribution.c \
-	payloads/stub/native/facts/facts.h \
-	payloads/stub/native/facts/hardware.c \
-	payloads/stub/native/facts/local.c \
-	payloads/stub/native/facts/network.c \
-	payloads/stub/native/facts/platform.c \
-	payloads/stub/native/facts/probe.c \
-	payloads/stub/native/facts/session.c \
-	payloads/stub/native/facts/settings.c
+	payloads/stub/native/wildcard.h
