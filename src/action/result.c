@@ -75,7 +75,8 @@ static json_t *no_result(const struct mb_outcome *outcome, const char *flaw)
                      "module_stderr", mb_json_from_buf(&outcome->err), "rc", outcome->rc);
 }
 
-int mb_result_warn(json_t *result, json_t *text)
+/* Takes over `text`. -1 when out of memory. */
+static int add_warning(json_t *result, json_t *text)
 {
     if (!json_is_array(json_object_get(result, "warnings")))
         mb_json_set(result, "warnings", json_array());
@@ -119,8 +120,8 @@ static int add_lines(json_t *result, const char *key, const char *lines_key)
     if (json_object_get(result, lines_key) || !(mb_json_is_string(text) || json_is_null(text)))
         return 0;
     if (split_lines(text, NULL) > MB_MAX_VALUES)
-        return mb_result_warn(result, mb_json_format("%s is left out: it would have over %d items",
-                                                     lines_key, MB_MAX_VALUES));
+        return add_warning(result, mb_json_format("%s is left out: it would have over %d items",
+                                                  lines_key, MB_MAX_VALUES));
     json_t *lines = json_array();
     return mb_json_set(result, lines_key, lines) < 0 || split_lines(text, lines) == SIZE_MAX ? -1
                                                                                              : 0;
@@ -145,9 +146,9 @@ static int drop_reserved(json_t *result)
             mb_strv_add(&reserved, key);
     for (size_t i = 0; i < reserved.count; i++) {
         json_object_del(result, reserved.items[i]);
-        failed |= mb_result_warn(result, mb_json_format("removed the reserved key %s from the "
-                                                        "module's result",
-                                                        reserved.items[i]));
+        failed |= add_warning(result, mb_json_format("removed the reserved key %s from the "
+                                                     "module's result",
+                                                     reserved.items[i]));
     }
     if ((value = json_object_get(result, "results")) && !json_is_array(value)) {
         failed |= mb_json_set(result, "ansible_module_results", json_incref(value));
@@ -219,8 +220,8 @@ json_t *mb_result_of_module(const struct mb_outcome *outcome)
     struct span junk = trimmed((struct span){object.end, output.end});
     if (settle(result) < 0 ||
         (junk.start < junk.end &&
-         mb_result_warn(result, mb_json_format("the module printed more after its JSON: %.*s",
-                                               shown_length(junk), junk.start)) < 0))
+         add_warning(result, mb_json_format("the module printed more after its JSON: %.*s",
+                                            shown_length(junk), junk.start)) < 0))
         return NULL;
     return json_incref(result);
 }

@@ -13,9 +13,6 @@ json_t *mb_result_of_failure(const struct mb_outcome *outcome, unsigned limit);
 /* Adds stdout_lines and stderr_lines where they are missing. -1 when out of memory. */
 int mb_result_add_lines(json_t *result);
 
-/* Takes over `text`. -1 when out of memory. */
-int mb_result_warn(json_t *result, json_t *text);
-
 /* Turns the tagged objects of ansible-core 2.19 and later into plain values, in place. */
 int mb_result_untag(json_t *result);
 

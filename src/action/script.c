@@ -106,8 +106,7 @@ static int run(struct mb_call *call, struct mb_error *err)
     return mb_call_module(call, &command, on_ran, err);
 }
 
-/* Looks at `creates`, then at `removes`. Unlike command's, they are no patterns and ignore chdir.
- */
+/* Looks at `creates`, then at `removes`. Unlike command's, they are plain paths, without chdir. */
 static int check_guards(struct mb_call *call, json_t *result, struct mb_error *err)
 {
     static const char *const guards[] = {"creates", "removes"};

@@ -23,12 +23,11 @@
 #define MB_MAX_REGEX 5000      /* terms in a regular expression, repeats written out */
 #define MB_MAX_SETTING 2000000 /* a setting that is a count, or seconds (23 days) */
 #define MB_MAX_INCLUDE_DEPTH 64
-#define MB_MAX_PLAYBOOK_TASKS 500000 /* in one playbook, with all that it imports */
+#define MB_MAX_PLAYBOOK_TASKS 500000        /* in one playbook, with all that it imports */
 #define MB_MAX_YAML_EXPANDED (256 * MB_MIB) /* text in one YAML document, aliases expanded */
 #define MB_MAX_YAML_NUMBER 4300             /* characters in one unquoted YAML number */
 #define MB_MAX_TEMPLATE_DEPTH 64            /* variables and templates that use one another */
 #define MB_MAX_RENDERED (256 * MB_MIB)      /* the result of one template */
-#define MB_DEFAULT_MAX_OUTPUT (64 * MB_MIB)
 #define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
 #define MB_MAX_SLURP (256 * MB_MIB)         /* a file that the native slurp reads */
 

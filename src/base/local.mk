@@ -28,6 +28,8 @@ libcore_la_SOURCES += \
 	src/base/shell.h \
 	src/base/strv.c \
 	src/base/strv.h \
+	src/base/table.c \
+	src/base/table.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/textfile.c \

@@ -30,7 +30,7 @@ const struct cli_command cli_pack_command = {
     .bit = CLI_PACK,
     .synopsis = "MODULE [-a ARGS] [--stub ARCH] -o FILE",
     .summary = "pack a module and its arguments into one executable file",
-    .example = "modball pack stat -a path=/etc/hosts -o stat.pyz",
+    .example = "modball pack stat -a path=/etc/hosts -o stat.modball",
     .min_operands = 1,
     .max_operands = 1,
     .main = pack_main,

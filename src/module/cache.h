@@ -3,18 +3,17 @@
 #define MB_MODULE_CACHE_H
 
 #include "base/json.h"
+#include "base/table.h"
 
 struct mb_cache {
-    json_t *index; /* key to position in `items` */
-    void **items;
-    size_t count;
+    struct mb_table items;
 };
 
 /* NULL if there is none. */
 void *mb_cache_get(const struct mb_cache *cache, const char *key);
 
-/* Returns `item`, which the cache now owns. If that is NULL or memory runs out, destroys it and
- * returns NULL. */
+/* Returns `item`, which the cache now owns under the new `key`. If it is NULL or memory runs out,
+ * destroys it and returns NULL. */
 void *mb_cache_put(struct mb_cache *cache, const char *key, void *item, void (*destroy)(void *),
                    struct mb_error *err);
 

@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 
-/* What a lookup came to. Failures are kept too, since advice on a wrong name is slow to work out.
- */
+/* What a lookup came to. Failures are kept too: advice on a wrong name is slow to work out. */
 struct answer {
     struct mb_module module;
     struct mb_error error; /* MB_OK if the module was found */

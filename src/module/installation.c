@@ -188,9 +188,8 @@ static void list_site_dirs(struct mb_installation *ansible)
     add_site_dirs(&ansible->site_dirs, prefix, series);
 }
 
-/* Reads one of Ansible's files into `text`, and returns what follows `label`, a newline and some
- * text. NULL with
- * err->code at MB_OK if the label is not there. */
+/* Reads one of Ansible's files into `text`, and returns what follows `label`, which starts with a
+ * newline. NULL with err->code at MB_OK if the label is not there. */
 static const char *read_after(const struct mb_installation *ansible, const char *file,
                               const char *label, struct mb_buf *text, struct mb_error *err)
 {

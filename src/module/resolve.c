@@ -31,8 +31,7 @@ static bool can_run(const struct search *search)
     return search->found && search->style < MB_STYLE_POWERSHELL;
 }
 
-/* Takes this file, unless the one in hand says more: code for POSIX, then for Windows, then docs.
- */
+/* Takes this file, unless the one in hand is better: POSIX code, then Windows code, then docs. */
 static int consider(struct search *search, const char *path, struct mb_error *err)
 {
     if (!path)

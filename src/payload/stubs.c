@@ -59,7 +59,9 @@ void mb_stubs_free(struct mb_stubs *stubs)
     free(stubs);
 }
 
-const char *mb_stub_arch(const char *machine, bool big_endian)
+/* The ARCH for a host's `uname -m`: a constant, or `machine` itself. `big_endian` matters only for
+ * MIPS, whose name is the same either way. */
+static const char *arch_for(const char *machine, bool big_endian)
 {
     static const struct {
         const char *pattern, *arch;
@@ -167,7 +169,7 @@ struct mb_stub *mb_stubs_for_host(struct mb_stubs *stubs, const char *system, co
                                   bool big_endian, struct mb_error *err)
 {
     if (mb_streq(system, "Linux"))
-        return mb_stubs_load(stubs, mb_stub_arch(machine, big_endian), err);
+        return mb_stubs_load(stubs, arch_for(machine, big_endian), err);
     mb_fail(err, MB_ERR_NOT_FOUND, "there is no stub for %.64s: stubs run only on Linux", system);
     return NULL;
 }
@@ -193,8 +195,7 @@ char *mb_stubs_local_path(const struct mb_stubs *stubs, struct mb_error *err)
         mb_fail_errno(err, "cannot tell this machine's CPU");
         return NULL;
     }
-    return find_stub(stubs, mb_stub_arch(self.machine, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
-                     err);
+    return find_stub(stubs, arch_for(self.machine, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__), err);
 }
 
 const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err)

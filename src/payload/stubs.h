@@ -17,10 +17,6 @@ struct mb_stub {
 struct mb_stubs *mb_stubs_new(const struct mb_strv *dirs, struct mb_error *err);
 void mb_stubs_free(struct mb_stubs *stubs);
 
-/* The ARCH for a host's `uname -m`: a constant, or `machine` itself. `big_endian` matters only for
- * MIPS, whose name is the same either way. */
-const char *mb_stub_arch(const char *machine, bool big_endian);
-
 /* These read a stub once. If there is none, the error is MB_ERR_NOT_FOUND, and says which exist and
  * how to build another. `system` and `machine` are from uname -s and -m, and need not be trusted.
  */

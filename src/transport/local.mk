@@ -45,7 +45,5 @@ libcore_la_SOURCES += \
 	src/transport/ssh2/session.h \
 	src/transport/ssh2/wire.c \
 	src/transport/ssh2/wire.h \
-	src/transport/table.c \
-	src/transport/table.h \
 	src/transport/transport.c \
 	src/transport/transport.h

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support import tools
+from support.packing import write_tree
 
 INI = r"""
 ; Hosts before any section.
@@ -125,12 +126,10 @@ PATTERNS = [
 
 
 def write(folder, files):
+    write_tree(folder, files)
     for name, text in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
         if isinstance(text, str) and text.startswith("#!"):
-            path.chmod(0o755)
+            (folder / name).chmod(0o755)
 
 
 def ansible(modball, program, *args):

@@ -79,7 +79,8 @@ static void remove_directory(struct runner *runner)
         request_fail(runner, "remove", dir);
 }
 
-void request_drop(struct request *request)
+/* Closes the request, leaving its directory and giving no answer. */
+static void request_drop(struct request *request)
 {
     mb_close(&request->file);
     mb_close(&request->dir_lock);

@@ -58,9 +58,6 @@ void request_fail(struct runner *runner, const char *step, const char *path);
 /* Removes the task directory unless it is to be kept, answers, and closes the request. */
 void request_finish(struct runner *runner);
 
-/* Closes the request, leaving its directory and giving no answer. */
-void request_drop(struct request *request);
-
 /* job.c. job_start() returns in two processes: the runner and the new supervisor. */
 void job_start(struct runner *runner);
 void job_report(struct runner *runner);

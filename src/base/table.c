@@ -1,5 +1,5 @@
 /* A jansson object, whose strings hold the bytes of the pointers. */
-#include "transport/table.h"
+#include "base/table.h"
 
 static void *pointer_in(const json_t *member)
 {

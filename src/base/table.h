@@ -1,6 +1,6 @@
 /* Pointers by name. `{0}` is valid and empty. */
-#ifndef MB_TRANSPORT_TABLE_H
-#define MB_TRANSPORT_TABLE_H
+#ifndef MB_BASE_TABLE_H
+#define MB_BASE_TABLE_H
 
 #include "base/error.h"
 
