@@ -24,12 +24,9 @@ static json_t *list_members(const struct mb_reader *reader, struct mb_error *err
 {
     json_auto_t *list = json_array();
 
-    for (size_t i = 0; i < reader->zip.count; i++) {
+    for (size_t i = 0; i < reader->zip.count - reader->gained; i++) {
         const struct mb_zip_member *member = &reader->zip.members[i];
         mb_auto_buf struct mb_buf contents = {0};
-        if (reader->ansiballz &&
-            mb_one_of(member->name, (const char *const[]){MB_MAIN, MB_MANIFEST, MB_ARGS, NULL}))
-            continue;
         if (mb_zip_read(member, &contents, err) < 0)
             return NULL;
         json_t *entry =

@@ -43,14 +43,16 @@ static int read_payload(struct mb_reader *reader, struct mb_error *err)
 }
 
 /* `data` must last as long as the zip. */
-static int add_stored(struct mb_zip *zip, const char *name, const char *data, size_t len,
+static int add_stored(struct mb_reader *reader, const char *name, const char *data, size_t len,
                       struct mb_error *err)
 {
+    struct mb_zip *zip = &reader->zip;
     struct mb_zip_member *members = reallocarray(zip->members, zip->count + 1, sizeof *members);
 
     if (!members)
         return mb_fail_memory(err);
     zip->members = members;
+    reader->gained++;
     members[zip->count] = (struct mb_zip_member){
         .name = strdup(name),
         .crc = (uint32_t)crc32(0, (const Bytef *)data, (uInt)len),
@@ -105,11 +107,11 @@ static int read_wrapper(struct mb_reader *reader, struct mb_error *err)
     const char *main_text = mb_payload_main(&main_len);
     /* Under any other profile, our __main__ would hand the module its arguments wrongly. */
     if (mb_streq(wrapper.profile.data, "legacy") &&
-        add_stored(zip, MB_MAIN, main_text, main_len, err) < 0)
+        add_stored(reader, MB_MAIN, main_text, main_len, err) < 0)
         return -1;
-    if (add_stored(zip, MB_MANIFEST, manifest->data, manifest->len, err) < 0)
+    if (add_stored(reader, MB_MANIFEST, manifest->data, manifest->len, err) < 0)
         return -1;
-    return add_stored(zip, MB_ARGS, args->data, args->len, err);
+    return add_stored(reader, MB_ARGS, args->data, args->len, err);
 }
 
 int mb_reader_parse(struct mb_reader *reader, struct mb_error *err)

@@ -12,6 +12,7 @@ struct mb_reader {
     struct mb_zip zip;
     json_t *manifest;
     bool ansiballz;
+    size_t gained; /* how many members, at the end of the zip, the file itself lacks */
     struct mb_buf wrapped_zip, wrapped_args, made_manifest;
 };
 

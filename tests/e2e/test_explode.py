@@ -1,4 +1,5 @@
 """inspect, explode and execute, on our payloads, on Ansible's, and on damaged ones."""
+import base64
 import json
 import random
 import shutil
@@ -191,6 +192,16 @@ def test_ansibles_own_kept_file_opens_without_being_run(modball, bare_python, tm
     wrapper.write_bytes(wrapper.read_bytes()[:50000])
     done = modball("inspect", wrapper)
     assert done.status == 1 and "it is damaged" in done.stderr, done
+
+
+def test_inspect_lists_every_member_of_a_wrapper(modball, tmp_path):
+    inside = make_zip(tmp_path / "inside", ("__main__.py", "pass"), ("a.py", ""))
+    (tmp_path / "wrapper").write_text(
+        "#!/usr/bin/python\n_ANSIBALLZ_WRAPPER = True\nmodule_fqn='a'\nprofile='modern'\n"
+        "params='{\"ANSIBLE_MODULE_ARGS\": {}}'\n"
+        f"zip_data='{base64.b64encode(inside.read_bytes()).decode()}'\n")
+    report, = modball("inspect", "--json", "wrapper").events
+    assert [member["name"] for member in report["members"]] == list(members(inside))
 
 
 def test_a_payload_of_format_1_still_works(modball, bare_python, stub, tmp_path):
