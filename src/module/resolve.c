@@ -288,6 +288,21 @@ static void name_by_path(const struct mb_strv *parts, struct mb_buf *name, struc
         mb_buf_add(name, *file == '.' ? "_" : file, 1);
 }
 
+/* A collection under development is often linked into ansible_collections, and only the path as it
+ * was written shows that. Any other module goes by its `real` path. */
+static int split_path(const char *path, const char *real, struct mb_strv *parts,
+                      struct mb_error *err)
+{
+    mb_auto_free char *written = mb_absolute_path(path, err);
+
+    if (!written)
+        return -1;
+    mb_auto_free char *target = realpath(written, NULL); /* ".." after a link may lead elsewhere */
+    bool linked = mb_streq(target, real) && strstr(written, "/ansible_collections/");
+    mb_strv_split(parts, linked ? written : real, "/");
+    return mb_strv_check(parts, err);
+}
+
 int mb_resolve_path(struct mb_finder *finder, struct mb_module *module, const char *path,
                     const struct mb_strv *dirs, struct mb_error *err)
 {
@@ -302,8 +317,7 @@ int mb_resolve_path(struct mb_finder *finder, struct mb_module *module, const ch
         return -1;
     if (!file.found)
         return mb_fail(err, MB_ERR_INPUT, "the module %s is not a file", path);
-    mb_strv_split(&parts, real, "/");
-    if (mb_strv_check(&parts, err) < 0)
+    if (split_path(path, real, &parts, err) < 0)
         return -1;
     name_by_path(&parts, &file.name, &root);
 

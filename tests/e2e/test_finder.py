@@ -95,6 +95,14 @@ def test_a_path_into_a_collection_brings_that_collection(modball, collection, tm
     assert UTILS.replace(".", "/") + "/plain.py" in members(pack(modball, path))
 
 
+def test_a_path_through_a_linked_collection_brings_it_too(modball, collection, tmp_path):
+    collection.rename(tmp_path / "checkout")
+    collection.symlink_to(tmp_path / "checkout")
+    payload = pack(modball, f"{TOOLS}/plugins/modules/deep/down.py")
+    assert manifest(payload)["name"] == "acme.tools.deep.down"
+    assert UTILS.replace(".", "/") + "/plain.py" in members(payload)
+
+
 @pytest.mark.parametrize("name, message", [
     ("gone", "acme.tools.gone was removed in a release after 2020-01-02: Use a hammer."),
     ("abroad", "is now other.place.abroad: there is no module named other.place.abroad: its "
