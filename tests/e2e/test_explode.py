@@ -132,8 +132,8 @@ def test_explode_follows_no_link(modball, payload, tmp_path, link):
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
-@pytest.mark.parametrize("name", ["../out", "a/../../out", "{}/out", "a/..", "a/" * 99 + "b", "link",
-                                  "manifest.json", "manifest.json/below"])
+@pytest.mark.parametrize("name", ["../out", "a/../../out", "{}/out", "a/..", "a/" * 99 + "b",
+                                  "link", "manifest.json", "manifest.json/below"])
 def test_explode_refuses_an_unsafe_member_before_it_writes(modball, tmp_path, name):
     member = zipfile.ZipInfo(name.format(tmp_path))
     member.external_attr = (stat.S_IFLNK if name == "link" else stat.S_IFREG) << 16

@@ -12,8 +12,8 @@
  * start Jinja, which takes a template in the name of an import. */
 static bool stays_inside(const uint8_t *data, size_t size)
 {
-    bool has_template = memmem(data, size, "{{", 2) || memmem(data, size, "{%", 2) ||
-                        memmem(data, size, "{#", 2);
+    bool has_template =
+        memmem(data, size, "{{", 2) || memmem(data, size, "{%", 2) || memmem(data, size, "{#", 2);
     bool evaluates = memmem(data, size, "import_", 7) || memmem(data, size, "role", 4) ||
                      memmem(data, size, "gather_facts", 12) || memmem(data, size, "force_", 6);
 
@@ -40,8 +40,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     };
     struct mb_playbook *playbook = mb_playbook_new(&options, &err);
 
-    if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", (const char *)data, size, &refusals,
-                              &err) < 0)
+    if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", (const char *)data, size,
+                              &refusals, &err) < 0)
         abort();
     for (size_t i = 0; i < refusals.count; i++)
         if (!strchr(refusals.items[i], ':'))
