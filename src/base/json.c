@@ -60,9 +60,10 @@ static double read_double(const char *digits)
 static int shortest_digits(double value, char digits[static 18])
 {
     char text[40];
-    const char *at = text;
+    const char *at = text, *first = digits;
 
-    for (int precision = 0; precision < 17; precision++) {
+    /* Fifteen digits of a normal number are exact, so if fewer would do, the rest are zeros. */
+    for (int precision = isnormal(value) ? 14 : 0; precision < 17; precision++) {
         snprintf(text, sizeof text, "%.*e", precision, value);
         if (strtod(text, NULL) == value)
             break;
@@ -70,6 +71,8 @@ static int shortest_digits(double value, char digits[static 18])
     for (; *at != 'e'; at++)
         if (*at >= '0' && *at <= '9')
             *digits++ = *at;
+    while (digits > first + 1 && digits[-1] == '0')
+        digits--;
     *digits = '\0';
     return (int)strtol(at + 1, NULL, 10);
 }
