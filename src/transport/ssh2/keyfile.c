@@ -51,17 +51,25 @@ void mb_keyfile_parse(struct mb_keyfile *key)
         key->type = (struct mb_key_type){"ssh-rsa"};
 }
 
-static void read_public_half(struct mb_keyfile *key, const char *path)
+/* Takes over `*path` if that file has the private half's own public key, as ssh-keygen writes it.
+ */
+static void read_public_half(struct mb_keyfile *key, char **path)
 {
-    mb_auto_buf struct mb_buf text = {0};
+    mb_auto_buf struct mb_buf text = {0}, expected = {0};
     struct mb_error ignored;
 
-    if (!mb_is_file(path) || mb_read_file(path, MAX_KEY_FILE, &text, &ignored) < 0)
+    if (!mb_is_file(*path) || mb_read_file(*path, MAX_KEY_FILE, &text, &ignored) < 0)
         return;
-    if (mb_key_parse_text(mb_buf_str(&text), &key->public))
+    if (key->public.len) {
+        mb_key_add_text(&expected, mb_blob_of(&key->public));
+        const char *rest = mb_after(mb_buf_str(&text), mb_buf_str(&expected));
+        if (!expected.failed && rest && strchr(" \n", *rest))
+            key->public_path = mb_take(path);
+    } else if (mb_key_parse_text(mb_buf_str(&text), &key->public)) {
         key->type = mb_key_type(mb_blob_of(&key->public));
-    else
+    } else {
         mb_buf_truncate(&key->public, 0);
+    }
 }
 
 static void read_private_half(struct mb_keyfile *key)
@@ -98,8 +106,7 @@ struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err)
     }
     key->has_certificate = mb_is_file(certificate);
     read_private_half(key);
-    if (!key->public.len)
-        read_public_half(key, public);
+    read_public_half(key, &public);
     /* A thousand hosts may each have a key, so keep no more room than it takes. */
     struct mb_buf roomy = key->text;
     key->text = (struct mb_buf){0};
@@ -117,6 +124,7 @@ void mb_keyfile_free(void *keyfile)
         return;
     mb_buf_wipe(&key->text);
     mb_buf_free(&key->public);
+    free(key->public_path);
     free(key->path);
     free(key);
 }

@@ -8,6 +8,7 @@ struct mb_keyfile {
     char *path;
     struct mb_buf text;   /* the private key; empty if there is none to use */
     struct mb_buf public; /* empty if it is not known */
+    char *public_path;    /* a .pub file that was seen to hold the same key, or NULL */
     struct mb_key_type type;
     const char *defect; /* why ssh would not use it either, or NULL */
     bool exists, encrypted, has_certificate;

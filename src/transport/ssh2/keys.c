@@ -206,6 +206,11 @@ static int offer_file(struct mb_session *session)
     const char *user = session->settings->user, *passphrase = session->login->passphrase;
     mb_auto_buf struct mb_buf public = {0};
 
+    /* From memory libssh2 first tries the key as PEM, which costs as much as the key exchange.
+     * From a file it does not, but then it wants the public half in a tidy file too. */
+    if (file->public_path && !file->encrypted && mb_streq(file->type.name, "ssh-ed25519"))
+        return libssh2_userauth_publickey_fromfile(session->wire.ssh, user, file->public_path,
+                                                   file->path, "");
     /* Given this, libssh2 reads the private key only to sign. */
     if (file->public.len)
         mb_key_add_text(&public, mb_blob_of(&file->public));
