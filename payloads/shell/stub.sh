@@ -16,20 +16,26 @@ describe_machine() {
 # place_in ROOT: makes the empty, executable $file there, or reports why not.
 place_in() {
     file=$1/modball-stub-${mark:?}
-    # Running the file is the one test for noexec that works in every shell. It needs a #! line,
-    # since busybox cannot run a script that has none where there is no /proc.
     if why=$({
         umask 077
         set -C
-        { [ -d "$1" ] || mkdir -p "$1"; } && echo "#!/bin/sh" >"$file" && chmod 700 "$file" || exit 1
-        "$file" 2>/dev/null || { echo "it is mounted noexec" && exit 1; }
-        true >|"$file"
+        { [ -d "$1" ] || mkdir -p "$1"; } && true >"$file" && exec chmod 700 "$file"
     } 2>&1); then
         return 0
     fi
-    discard
-    say refused "$1: ${why##*: }"
+    refuse "$1" "${why##*: }"
     return 1
+}
+
+refuse() {
+    discard
+    say refused "$1: $2"
+}
+
+# Running $file is the one test for noexec that works in every shell. It needs a #! line, since
+# busybox cannot run a script that has none where there is no /proc.
+is_noexec() {
+    echo "#!/bin/sh" >"$file" && ! "$file" 2>/dev/null
 }
 
 discard() {
@@ -83,15 +89,20 @@ start_stub() {
     # past a file size limit is reported.
     trap discard EXIT
     trap 'exit 1' HUP INT PIPE TERM
-    trap '' XFSZ
     for root; do
         [ -z "$digest" ] || run_cached "$root/modball-cache" "$digest"
         place_in "$root" || continue
+        trap '' XFSZ
         receive "$size"
         [ -z "$digest" ] || store "$root/modball-cache" "$digest" 2>/dev/null
         trap - XFSZ
         "$file" --runner "$mark" --unlink
-        exit
+        status=$?
+        # A stub that started has removed its file, so this one has read nothing from stdin.
+        [ "$status" -eq 126 ] && [ -e "$file" ] || exit "$status"
+        [ -z "$digest" ] || rm -f "$root/modball-cache/stub-$digest"
+        is_noexec || exit "$status"
+        refuse "$root" "it is mounted noexec"
     done
     say no-root
     exit 1

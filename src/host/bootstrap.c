@@ -176,6 +176,7 @@ static int on_machine(struct mb_link *link, const char *machine, struct mb_error
 
 static int on_refused(struct mb_link *link, const char *root_and_why, struct mb_error *err)
 {
+    link->bootstrap.sending = false;
     note_refusal(link, root_and_why, "");
     return mb_buf_check(&link->bootstrap.refusals, err);
 }
@@ -248,8 +249,9 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
         {"stub", true, on_stub},
     };
 
-    /* Once the upload has begun, it can only succeed or fail. */
-    if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "failed"))
+    /* Once an upload has begun it can only fail, or end and be run or refused. */
+    if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "failed") ||
+        (mb_streq(word, "refused") && !link->bootstrap.unsent))
         for (size_t i = 0; i < MB_COUNT(markers); i++)
             if (mb_streq(word, markers[i].word) && markers[i].for_stub == link->bootstrap.for_stub)
                 return markers[i].handle(link, rest, err);
