@@ -32,14 +32,21 @@ try:
     magic = __import__("_frozen_importlib_external").MAGIC_NUMBER
 except ImportError:
     magic = __import__("imp").get_magic()
-say("python " + ("0" * 8 if sys.flags.optimize else binascii.hexlify(magic).decode()))
-# What a runner that died has left unread is a task's data, and must not be taken for code.
+try:
+    import zlib
+except ImportError:
+    magic = b""
+say("python " + ("0" * 8 if sys.flags.optimize or not magic else binascii.hexlify(magic).decode()))
+# What a dead runner has left unread is the data of a task, and must not be taken for code.
 take(len(sys.argv[1]) + 1) == (sys.argv[1] + " ").encode() or sys.exit(1)
 line = take(1)
 while not line[-1:] == chr(10).encode():
     line += take(1)
 body = take(int(line.split()[1]))
-code = marshal.loads(body) if line[:1] == b"b" else compile(body, "<modball>", "exec")
+if line[:1] == b"b":
+    code = marshal.loads(zlib.decompress(body))
+else:
+    code = compile(body, "<modball>", "exec")
 scope = {"__name__": "modball"}  # type: dict
 exec(code, scope)
 scope["serve"](code)

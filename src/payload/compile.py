@@ -2,7 +2,8 @@
 
 The argument is the magic wanted. Stdin is a file of sources: a line "KEY NAME_SIZE TEXT_SIZE", the
 name and the text. Each KEY becomes a file: the CRC-32 of KEY and of the rest, then either the
-marshalled runner or the bytecode frames of docs/protocol.md.
+deflated, marshalled runner or the bytecode frames of docs/protocol.md. Users' caches outlive a
+release, so a change to this layout needs a new name for the cache directory.
 """
 import binascii
 import marshal
@@ -27,14 +28,16 @@ def own_magic():
 
 def compiled(name, text):
     # type: (bytes, bytes) -> bytes
+    if name == b"__main__.py":  # the runner has these parts in itself
+        return b""
     path = "<modball>" if name == RUNNER else "/payload/" + name.decode("ascii", "ignore")
     try:
         code = marshal.dumps(compile(text, path, "exec", dont_inherit=True))
     except Exception:
         return b""  # the host will report it, if the module does import this
+    code = zlib.compress(code, 9)
     if name == RUNNER:
         return code
-    code = zlib.compress(code)
     bodies = [name + b"\0" + code[at:at + PIECE] for at in range(0, len(code), PIECE)]
     return b"".join(b"B" + struct.pack(">L", len(body)) + body for body in bodies)
 

@@ -109,7 +109,8 @@ def test_forks_from_source_on_each_python(launch, python, tmp_path):
 def test_a_python_without_zlib(launch, bare_python, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys; sys.modules['zlib'] = sys.modules['zipfile'] = None")
-    link = launch("python", [bare_python], env={"PYTHONPATH": str(tmp_path)}).hello()
+    link = launch("python", [bare_python], env={"PYTHONPATH": str(tmp_path)}, program=None).hello()
+    assert link.marker[2] == "00000000", "it would be sent bytecode that it cannot inflate"
     assert not link.ready["inflate"]
     assert link.run_payload(tiny("print(1)", method=zipfile.ZIP_STORED)).stdout == b"1\n"
     stored = make_zip(program_members("echo 2", {}), method=zipfile.ZIP_STORED)

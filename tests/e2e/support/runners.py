@@ -8,9 +8,9 @@ import pytest
 from . import tools
 from .link import Link, built
 
-COMPILE = """import marshal, sys
+COMPILE = """import marshal, sys, zlib
 code = compile(getattr(sys.stdin, "buffer", sys.stdin).read(), "<modball>", "exec")
-getattr(sys.stdout, "buffer", sys.stdout).write(marshal.dumps(code))"""
+getattr(sys.stdout, "buffer", sys.stdout).write(zlib.compress(marshal.dumps(code)))"""
 
 
 @functools.lru_cache(maxsize=None)
