@@ -14,6 +14,8 @@ libcore_la_SOURCES += \
 	src/module/installation.c \
 	src/module/installation.h \
 	src/module/keyvalue.c \
+	src/module/locate.c \
+	src/module/locate.h \
 	src/module/places.c \
 	src/module/resolve.c \
 	src/module/routing.c \

@@ -2,6 +2,7 @@ libcore_la_SOURCES += \
 	src/payload/bundle_internal.h \
 	src/payload/bytecode.c \
 	src/payload/bytecode.h \
+	src/payload/native.c \
 	src/payload/packer.c \
 	src/payload/packer.h \
 	src/payload/payload.c \

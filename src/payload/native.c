@@ -1,0 +1,68 @@
+/* Whether a native module can take a task's arguments, by the stub's description of itself. */
+#include "payload/stubs.h"
+
+#include "base/text.h"
+
+static bool has_string(const json_t *list, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (mb_streq(json_string_value(json_array_get(list, i)), text))
+            return true;
+    return false;
+}
+
+/* The module or option in `list` that goes by `name`. */
+static const json_t *find_named(const json_t *list, const char *name)
+{
+    const json_t *entry;
+    size_t i;
+
+    json_array_foreach(list, i, entry) {
+        if (mb_streq(mb_json_get_string(entry, "name"), name) ||
+            has_string(json_object_get(entry, "aliases"), name))
+            return entry;
+    }
+    return NULL;
+}
+
+/* `value` is a list, or text with commas. A member that starts with "!" only takes away. */
+static bool has_members(const json_t *members, const json_t *value)
+{
+    mb_auto_strv struct mb_strv wanted = {0};
+
+    if (mb_json_is_string(value))
+        mb_strv_split(&wanted, json_string_value(value), ",");
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (mb_json_is_string(json_array_get(value, i)))
+            mb_strv_add(&wanted, json_string_value(json_array_get(value, i)));
+    for (size_t i = 0; i < wanted.count; i++)
+        if (wanted.items[i][0] != '!' && !has_string(members, wanted.items[i]))
+            return false;
+    return !wanted.failed;
+}
+
+static bool implements(const json_t *option, const json_t *value)
+{
+    const json_t *members = json_object_get(option, "members");
+
+    if (json_is_null(value) || json_is_false(value))
+        return true;
+    return json_is_true(json_object_get(option, "implemented")) &&
+           (!members || has_members(members, value));
+}
+
+bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args)
+{
+    struct mb_error ignored;
+    const json_t *entry = find_named(mb_stubs_modules(stubs, &ignored), module), *value;
+    const char *name;
+
+    if (!entry)
+        return false;
+    json_object_foreach((json_t *)args, name, value) {
+        const json_t *option = find_named(json_object_get(entry, "options"), name);
+        if (option ? !implements(option, value) : !mb_after(name, "_ansible_"))
+            return false;
+    }
+    return true;
+}
