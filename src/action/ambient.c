@@ -50,3 +50,38 @@ char *mb_python_beside_ansible(const struct mb_config *config)
     mb_installation_free(ansible);
     return command.len ? mb_buf_take(&command) : NULL;
 }
+
+static json_t *ansible_version(void *runtime, struct mb_error *err)
+{
+    const struct mb_installation *ansible = mb_runtime_installation(runtime, err);
+    json_int_t parts[3];
+
+    if (!ansible)
+        return NULL;
+
+    char *rest = ansible->version;
+    for (size_t i = 0; i < MB_COUNT(parts); i++)
+        parts[i] = strtol(rest + (*rest == '.'), &rest, 10);
+    json_t *version = json_pack("{so so sI sI sI}", "full", mb_json_string(ansible->version),
+                                "string", mb_json_string(ansible->version), "major", parts[0],
+                                "minor", parts[1], "revision", parts[2]);
+    if (!version)
+        mb_fail_memory(err);
+    return version;
+}
+
+static json_t *ansible_python(void *runtime, struct mb_error *err)
+{
+    const struct mb_installation *ansible = mb_runtime_installation(runtime, err);
+    json_t *python = mb_json_string(ansible && ansible->python ? ansible->python : "python3");
+
+    if (!python)
+        mb_fail_memory(err);
+    return python;
+}
+
+void mb_add_installation_vars(struct mb_scope *scope, struct mb_runtime *runtime)
+{
+    mb_scope_set_lazy(scope, "ansible_version", ansible_version, runtime);
+    mb_scope_set_lazy(scope, "ansible_playbook_python", ansible_python, runtime);
+}

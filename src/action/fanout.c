@@ -118,7 +118,7 @@ struct mb_tally mb_fanout_run(const struct mb_fanout *fanout)
     size_t forks = mb_config_number(runtime->config, MB_CFG_FORKS), next = 0;
 
     for (;;) {
-        while (next < tally->total && tally->running < forks && !runtime->cancelled)
+        while (next < tally->total && tally->running < forks && !mb_runtime_cancelled(runtime))
             start_host(&progress, fanout->hosts->items[next++]);
         if (fanout->progress)
             fanout->progress(fanout->context, tally);

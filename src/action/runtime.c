@@ -51,6 +51,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         .context = runtime,
         .log = runtime->hooks.log,
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
+        .interrupted = runtime->hooks.interrupted,
     };
 
     if (!(runtime->checksums = json_object()) || !(runtime->templar = mb_templar_new(&templating)))
@@ -97,7 +98,7 @@ void mb_runtime_cancel(struct mb_runtime *runtime)
 
 bool mb_runtime_cancelled(const struct mb_runtime *runtime)
 {
-    return runtime->cancelled;
+    return runtime->cancelled || (runtime->hooks.interrupted && *runtime->hooks.interrupted);
 }
 
 uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime)

@@ -66,6 +66,9 @@ struct mb_runtime_hooks {
     void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
     void *context;
     bool raise_file_limit; /* as many hosts need; it belongs to the whole process */
+    /* For a signal handler to set. It stops templates, which keep the loop from turning, and new
+     * tasks; those under way still need mb_runtime_cancel(). May be NULL. */
+    const volatile sig_atomic_t *interrupted;
 };
 
 /* `loop`, `config` and what `hooks` points to are borrowed. */

@@ -116,6 +116,7 @@ static void add_run_layers(void *context, struct mb_host *host, struct mb_scope 
     (void)host;
     mb_scope_add(scope, run->handle->extra_vars, MB_LAYER_DATA);
     mb_scope_add(scope, run->run_vars, MB_LAYER_DATA);
+    mb_add_installation_vars(scope, run->handle->runtime);
 }
 
 static struct mb_scope *open_scope(void *context, struct mb_host *host, struct mb_error *err)

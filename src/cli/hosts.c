@@ -254,11 +254,14 @@ static void add_run_layers(void *context, struct mb_host *host, struct mb_scope 
     (void)host;
     mb_scope_add(scope, fleet->extra_vars, MB_LAYER_SOURCE);
     mb_scope_add(scope, fleet->run_vars, MB_LAYER_DATA);
+    mb_add_installation_vars(scope, fleet->runtime);
 }
 
-struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_templar *templar,
+struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_runtime *runtime,
                                  struct mb_host *host, struct mb_error *err)
 {
-    fleet->hostvars = (struct mb_hostvars){fleet->inventory, templar, add_run_layers, fleet};
+    fleet->runtime = runtime;
+    fleet->hostvars =
+        (struct mb_hostvars){fleet->inventory, mb_runtime_templar(runtime), add_run_layers, fleet};
     return mb_hostvars_open(&fleet->hostvars, host, err);
 }

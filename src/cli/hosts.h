@@ -2,6 +2,7 @@
 #ifndef MB_CLI_HOSTS_H
 #define MB_CLI_HOSTS_H
 
+#include "action/task.h"
 #include "cli/cli.h"
 #include "inventory/config.h"
 #include "inventory/hostvars.h"
@@ -19,6 +20,7 @@ struct cli_fleet {
     json_t *extra_vars;             /* from -e; a mapping */
     json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
     struct mb_hostvars hostvars;
+    struct mb_runtime *runtime; /* as last given to cli_fleet_scope() */
 };
 
 #define cli_auto_fleet __attribute__((cleanup(cli_fleet_free)))
@@ -41,7 +43,7 @@ int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_ho
                       struct mb_error *err);
 
 /* A new scope with all that a host sees outside a play. It must not outlast the fleet. */
-struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_templar *templar,
+struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_runtime *runtime,
                                  struct mb_host *host, struct mb_error *err);
 
 #endif

@@ -104,8 +104,7 @@ static struct mb_scope *open_scope(void *context, struct mb_host *host, struct m
 {
     struct run *run = context;
 
-    return cli_fleet_scope(&run->fleet, mb_runtime_templar(cli_session_runtime(run->session)), host,
-                           err);
+    return cli_fleet_scope(&run->fleet, cli_session_runtime(run->session), host, err);
 }
 
 static int read_async(struct run *run, struct mb_error *err)

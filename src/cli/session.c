@@ -21,6 +21,28 @@ struct cli_session {
     int signal;
 };
 
+/* The loop hears of a signal only when it next turns, which a template can put off for ever. So
+ * this handler stands in front of libuv's, and notes the signal at once. */
+static volatile sig_atomic_t interrupted;
+static void (*tell_loop)(int number);
+
+static void note_signal(int number)
+{
+    interrupted = number;
+    tell_loop(number);
+}
+
+static void note_at_once(int number)
+{
+    struct sigaction action;
+
+    if (sigaction(number, NULL, &action) < 0)
+        return;
+    tell_loop = action.sa_handler;
+    action.sa_handler = note_signal;
+    sigaction(number, &action, NULL);
+}
+
 /* The first signal waits for the hosts to clean up. After a second they must do so unwatched. */
 static void on_signal(uv_signal_t *handle, int number)
 {
@@ -107,8 +129,9 @@ static void watch_signals(struct cli_session *session)
         struct sigaction old;
         uv_signal_init(&session->loop, handle);
         handle->data = session;
-        if (sigaction(stopping_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            uv_signal_start(handle, on_signal, stopping_signals[i]);
+        if (sigaction(stopping_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN &&
+            uv_signal_start(handle, on_signal, stopping_signals[i]) == 0)
+            note_at_once(stopping_signals[i]);
         uv_unref((uv_handle_t *)handle);
     }
     uv_prepare_init(&session->loop, &session->watch);
@@ -137,6 +160,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
         .output = cli_has(fleet->args, CLI_OPT_STREAM) ? on_output : NULL,
         .context = session,
         .raise_file_limit = true,
+        .interrupted = &interrupted,
     };
     if (!(session->partial[0] = json_object()) || !(session->partial[1] = json_object()))
         mb_fail_memory(err);
@@ -162,8 +186,8 @@ int cli_session_close(struct cli_session *session, int status)
     uv_run(&session->loop, UV_RUN_DEFAULT);
     uv_loop_close(&session->loop);
 
-    if (session->signal)
-        status = CLI_EXIT_SIGNAL + session->signal;
+    if (interrupted)
+        status = CLI_EXIT_SIGNAL + (session->signal ? session->signal : interrupted);
     json_decref(session->partial[0]);
     json_decref(session->partial[1]);
     free(session);

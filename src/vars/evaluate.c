@@ -101,7 +101,7 @@ static json_t *evaluate_template(const struct mb_scope *scope, const json_t *sou
     struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1};
     struct mb_plain plain = {0};
 
-    if (check_for_loop(templar, &active, err) < 0)
+    if (mb_templar_check(templar, err) < 0 || check_for_loop(templar, &active, err) < 0)
         return NULL;
     templar->active = &active;
     if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),

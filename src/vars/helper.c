@@ -14,6 +14,9 @@
 
 #define READ_SIZE (64 * MB_KIB)
 
+/* How long a read waits before it looks for an interrupt again. */
+static const struct timeval patience = {.tv_usec = 200000};
+
 static const unsigned char boot_py[] = {
 #include "src/vars/jinja/boot.py.inc"
 };
@@ -93,15 +96,17 @@ int mb_helper_send(struct mb_helper *helper, const json_t *message, struct mb_er
 }
 
 /* The two sides take turns, so nothing follows the line. */
-static int receive_line(int fd, struct mb_buf *line, struct mb_error *err)
+static int receive_line(const struct mb_templar *templar, struct mb_buf *line, struct mb_error *err)
 {
     mb_buf_truncate(line, 0);
     while (!line->len || line->data[line->len - 1] != '\n') {
         char *room = mb_buf_reserve(line, READ_SIZE);
         if (!room)
             return mb_fail_memory(err);
-        ssize_t count = read(fd, room, READ_SIZE);
-        if (count == 0 || (count < 0 && errno != EINTR))
+        if (mb_templar_check(templar, err) < 0)
+            return -1;
+        ssize_t count = read(templar->helper.fd, room, READ_SIZE);
+        if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN))
             return fail_stopped(err);
         mb_buf_commit(line, count > 0 ? (size_t)count : 0);
         if (line->len > MB_MAX_RENDERED)
@@ -111,11 +116,12 @@ static int receive_line(int fd, struct mb_buf *line, struct mb_error *err)
     return 0;
 }
 
-json_t *mb_helper_receive(struct mb_helper *helper, struct mb_error *err)
+json_t *mb_helper_receive(struct mb_templar *templar, struct mb_error *err)
 {
+    struct mb_helper *helper = &templar->helper;
     json_t *message = NULL;
 
-    if (receive_line(helper->fd, &helper->input, err) == 0 &&
+    if (receive_line(templar, &helper->input, err) == 0 &&
         !(message = mb_json_parse(helper->input.data, helper->input.len, err)))
         mb_fail_within(err, "in a template's result");
     if (!message)
@@ -146,9 +152,10 @@ static int spawn(const char *python, int channel, pid_t *pid)
 }
 
 /* The helper answers the greeting with null, or with why it cannot work. */
-static int start_under(struct mb_helper *helper, const char *python, const json_t *greeting,
+static int start_under(struct mb_templar *templar, const char *python, const json_t *greeting,
                        struct mb_error *err)
 {
+    struct mb_helper *helper = &templar->helper;
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
@@ -160,8 +167,10 @@ static int start_under(struct mb_helper *helper, const char *python, const json_
         helper->pid = 0;
         return mb_fail(err, MB_ERR_SYSTEM, "%s", strerror(error));
     }
+    if (setsockopt(helper->fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+        return mb_fail_errno(err, "cannot set a timeout on a socket");
     json_auto_t *reply =
-        mb_helper_send(helper, greeting, err) < 0 ? NULL : mb_helper_receive(helper, err);
+        mb_helper_send(helper, greeting, err) < 0 ? NULL : mb_helper_receive(templar, err);
     if (json_is_string(reply))
         return mb_fail(err, MB_ERR_SYSTEM, "%s", json_string_value(reply));
     return reply ? 0 : -1;
@@ -196,12 +205,14 @@ static int start_any(struct mb_templar *templar, const struct mb_jinja_setup *se
     if (!greeting)
         return mb_fail_memory(err);
     for (size_t i = setup->python.len ? 0 : 1; i < MB_COUNT(pythons); i++) {
-        if (start_under(&templar->helper, pythons[i], greeting, err) == 0) {
+        if (start_under(templar, pythons[i], greeting, err) == 0) {
             mb_log(templar->options.log, MB_LOG_TRACE, NULL,
                    "started the Jinja helper under %s in %.0f ms", pythons[i], mb_now_ms() - began);
             return 0;
         }
         mb_helper_stop(&templar->helper);
+        if (mb_templar_check(templar, err) < 0)
+            return -1;
         mb_buf_printf(&tried, "%s%s: %s", tried.len ? "; " : "", pythons[i], err->message);
     }
     return mb_fail(err, MB_ERR_SYSTEM,

@@ -61,6 +61,11 @@ const struct mb_scope_layer *mb_scope_find(const struct mb_scope *scope, const c
 const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope);
 json_t *mb_scope_names(const struct mb_scope *scope);
 
+/* templar.c */
+
+/* Fails once the run has been interrupted. */
+int mb_templar_check(const struct mb_templar *templar, struct mb_error *err);
+
 /* marker.c */
 
 #define MB_MARKER_OMIT "omit"
@@ -106,7 +111,7 @@ json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_er
 /* plain.c */
 
 enum mb_plain_form {
-    MB_PLAIN_EXPRESSION, /* a path with no braces */
+    MB_PLAIN_EXPRESSION, /* with no braces: a path, or a test for a string in a list */
     MB_PLAIN_VALUE,      /* text and {{ paths }}; a lone path keeps its type */
 };
 
@@ -132,7 +137,7 @@ void mb_helper_stop(struct mb_helper *helper);
 
 /* Both stop the helper when they fail, since the conversation is then out of step. */
 int mb_helper_send(struct mb_helper *helper, const json_t *message, struct mb_error *err);
-json_t *mb_helper_receive(struct mb_helper *helper, struct mb_error *err);
+json_t *mb_helper_receive(struct mb_templar *templar, struct mb_error *err);
 
 /* file.c */
 

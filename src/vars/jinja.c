@@ -87,7 +87,7 @@ static json_t *converse(const struct mb_scope *scope, const json_t *request, str
     if (mb_helper_send(&templar->helper, request, err) < 0)
         return NULL;
     for (;;) {
-        json_auto_t *message = mb_helper_receive(&templar->helper, err);
+        json_auto_t *message = mb_helper_receive(templar, err);
         const char *job = json_string_value(json_array_get(message, 0));
         json_t *value = json_array_get(message, 1);
         if (value && mb_streq(job, "return"))

@@ -167,6 +167,51 @@ static int evaluate_path(const struct mb_scope *scope, json_t *path, struct mb_p
     return 1;
 }
 
+/* The operand of a membership test, as a path or as a string that holds no template. */
+static json_t *parse_member(const char **at)
+{
+    accept(at, "");
+    if (**at != '\'' && **at != '"')
+        return parse_path(at, 0);
+    json_auto_t *text = parse_subscript(at, 0);
+    return mb_is_template(text) ? NULL : json_incref(text);
+}
+
+/* NULL for whatever is not plainly there, failures included: Jinja knows what those come to. */
+static json_t *evaluate_operand(const struct mb_scope *scope, json_t *operand)
+{
+    struct mb_plain plain = {0};
+    struct mb_error ignored;
+
+    if (!json_is_array(operand))
+        return json_incref(operand);
+    evaluate_path(scope, operand, &plain, &ignored);
+    return plain.value;
+}
+
+/* `STRING [not] in LIST`, so that `inventory_hostname in groups.web` does not send the whole group
+ * to the helper once for each host. */
+static int evaluate_membership(const struct mb_scope *scope, const char *text,
+                               struct mb_plain *result)
+{
+    json_auto_t *left = parse_member(&text);
+    bool negated = accept(&text, "not ");
+    json_auto_t *right = left && accept(&text, "in ") ? parse_expression(text) : NULL;
+    json_auto_t *wanted = right ? evaluate_operand(scope, left) : NULL;
+    json_auto_t *list = mb_json_is_string(wanted) ? evaluate_operand(scope, right) : NULL;
+    bool found = false;
+
+    if (!json_is_array(list))
+        return 0;
+    for (size_t i = 0; i < json_array_size(list) && !found; i++) {
+        if (!mb_json_is_string(json_array_get(list, i)))
+            return 0;
+        found = json_equal(json_array_get(list, i), wanted);
+    }
+    *result = (struct mb_plain){.value = json_boolean(found != negated)};
+    return 1;
+}
+
 /* Containers and exact numbers have spellings that only Python knows for sure. */
 static bool prints_plainly(const json_t *value)
 {
@@ -178,6 +223,7 @@ static int join_pieces(const struct mb_scope *scope, const json_t *pieces, struc
                        struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
+    size_t scalars = 0, strings = 0;
 
     for (size_t i = 0; i < json_array_size(pieces); i++) {
         json_t *piece = json_array_get(pieces, i);
@@ -188,12 +234,16 @@ static int join_pieces(const struct mb_scope *scope, const json_t *pieces, struc
             return status;
         if (!prints_plainly(value))
             return 0;
-        if (!json_is_null(value))
-            mb_json_add_str(&text, value);
+        if (json_is_null(value))
+            continue;
+        ++*(mb_json_is_string(value) ? &strings : &scalars);
+        mb_json_add_str(&text, value);
         if (text.len > MB_MAX_RENDERED)
             return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MB",
                            MB_MAX_RENDERED / MB_MIB);
     }
+    if (!strings && scalars < 2)
+        return 0; /* a value with only nulls around it keeps its type */
     *result = (struct mb_plain){.value = mb_allocated(mb_json_from_buf(&text), err)};
     return result->value ? 1 : -1;
 }
@@ -232,7 +282,8 @@ int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len
         return 0;
     if (form == MB_PLAIN_EXPRESSION) {
         json_auto_t *path = parse_expression(text);
-        return path ? evaluate_path(scope, path, result, err) : 0;
+        return path ? evaluate_path(scope, path, result, err)
+                    : evaluate_membership(scope, text, result);
     }
     json_auto_t *pieces = parse_template(text, len - (final_newlines(text, len) > 0));
     if (!pieces)

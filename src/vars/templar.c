@@ -28,3 +28,10 @@ int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct m
         mb_strv_add(&templar->plugin_dirs, dir);
     return mb_strv_check(&templar->plugin_dirs, err);
 }
+
+int mb_templar_check(const struct mb_templar *templar, struct mb_error *err)
+{
+    if (templar->options.interrupted && *templar->options.interrupted)
+        return mb_fail(err, MB_ERR_SYSTEM, "the run was stopped before a template could finish");
+    return 0;
+}

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "base/strv.h"
 
+#include <signal.h>
+
 struct mb_templar;
 
 /* Where the helper finds Jinja2 and Ansible's filters. Whatever is unknown stays empty. */
@@ -22,6 +24,8 @@ struct mb_templar_options {
     void *context;
     const struct mb_log *log;    /* may be NULL */
     const char *ansible_managed; /* NULL for "Ansible managed" */
+    /* Once a signal handler sets this, templates fail, the one in hand included. May be NULL. */
+    const volatile sig_atomic_t *interrupted;
 };
 
 /* Starts nothing. What `options` points to is borrowed. NULL when out of memory. */

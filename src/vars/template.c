@@ -52,8 +52,8 @@ bool mb_template_omitted(const struct mb_scope *scope, const json_t *result)
     return mb_marker_is(scope->templar, result, MB_MARKER_OMIT);
 }
 
-/* A condition in braces may name a variable that holds the expression. That is evaluated in turn
- * only if the user wrote it, word for word. */
+/* A condition in braces may name a variable that holds the expression, or a list of them. That is
+ * evaluated in turn only if the user wrote it, word for word. */
 static json_t *evaluate_braced(const struct mb_scope *scope, const char *text, struct mb_error *err)
 {
     struct mb_plain plain = {0};
@@ -63,6 +63,10 @@ static json_t *evaluate_braced(const struct mb_scope *scope, const char *text, s
     json_auto_t *value = plain.value;
     if (plain.verbatim && mb_json_is_string(value))
         return evaluate_expression(scope, "condition", json_string_value(value), err);
+    if (plain.verbatim && json_is_array(value)) {
+        int holds = mb_template_condition(scope, value, NULL, err);
+        return holds < 0 ? NULL : json_boolean(holds);
+    }
     return json_incref(value);
 }
 

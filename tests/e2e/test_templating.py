@@ -1,6 +1,7 @@
 """Templates as the command uses them, and the actions that stay on the controller."""
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 
 from support.tools import BUILD, ansible_root, wait_until
 
-VARIABLES = {"n": 3, "partly": {"good": 1, "bad": "{{ absent }}"}, "which": "n"}
+VARIABLES = {"n": 3, "partly": {"good": 1, "bad": "{{ absent }}"}, "which": "n",
+             "letters": ["m", "n"]}
 
 
 @pytest.fixture
@@ -51,6 +53,38 @@ def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
     process.kill()
     process.communicate()
     wait_until(lambda: status_of(helper)[0] in "ZX", "the helper to end")
+
+
+@pytest.mark.parametrize("command", ["run", "play"])
+@pytest.mark.parametrize("endless", ["{% for i in range(10 ** 15) %}{% endfor %}", "{{ v0 }}"],
+                         ids=["helper", "plain"])
+def test_an_interrupt_stops_an_endless_template(modball, tmp_path, command, endless):
+    os.mkfifo(tmp_path / "begun")
+    variables = {f"v{level}": f"{{{{ v{level + 1} }}}}" * 4 for level in range(30)} | {"v30": ""}
+    args = {"msg": "{{ lookup('file', 'begun') }}" + endless}
+    (tmp_path / "site.yml").write_text(json.dumps([{
+        "hosts": "localhost", "gather_facts": False, "ignore_errors": True,
+        "tasks": [{"debug": args}, {"debug": None}]}]))
+    words = ["localhost", "-m", "debug", "-a", json.dumps(args)]
+    process = modball.start(command, *(words if command == "run" else ["site.yml"]), "--json",
+                            "-e", json.dumps(variables))
+    (tmp_path / "begun").write_text("")
+    process.send_signal(signal.SIGINT)
+    done = modball.finish(process)
+    assert done.status == 130 and "the run was stopped" in done.result["msg"], done
+
+
+@pytest.mark.modules
+def test_run_knows_the_ansible_in_use(task):
+    release = (Path(ansible_root()) / "ansible/release.py").read_text()
+    version, python = task("debug", msg=["{{ ansible_version }}",
+                                         "{{ ansible_playbook_python }}"]).result["msg"]
+    assert "'{major}.{minor}.{revision}'".format(**version) in release and "python" in python
+
+
+def test_a_test_of_membership_needs_no_helper(task):
+    done = task("assert", "-vvv", that=["'a' not in group_names", "which in letters"])
+    assert done.status == 0 and "Jinja helper" not in done.stderr, done
 
 
 def status_of(stat):

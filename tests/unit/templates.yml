@@ -72,6 +72,9 @@ templates:
   - " {{ n }}"
   - "{{ n }}{{ n }}"
   - "{{ n }}{{ empty }}"
+  - "{{ nothing }}{{ n }}"
+  - "{{ nothing }}{{ nothing }}"
+  - "{% set o = [] %}{% for u in users %}{{ o.append(u.name) }}{% endfor %}{{ o }}"
   - "{{ n }}\n"
   - "{{ ports }}\n"
   - "{{ ports }}\n\n"
@@ -231,6 +234,15 @@ conditions:
   - absent
   - absent is defined and absent > 1
   - n == 3 and 443 in ports
+  - "'b' in users[0].groups"
+  - "'b' not in users[0].groups"
+  - name_ in users[0].groups
+  - name_  not  in users[1]['groups']
+  - "'80' in ports"
+  - "'we' in name_"
+  - "'tls' in site"
+  - "'x' in absent"
+  - "'c' in users[0].groups or flag"
   - "{{ flag }}"
   - "{{ n > 5 }}"
   - "{{ test_text }}"

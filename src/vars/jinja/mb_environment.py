@@ -36,8 +36,11 @@ def is_container(value: Any) -> bool:
 
 
 def concat(pieces: Iterable[Any]) -> Any:
-    """A lone piece keeps its type. Several make a string, which is never read as anything else."""
-    pieces = iter(pieces)
+    """A lone piece keeps its type. Several make a string, which is never read as anything else.
+
+    None is no piece, so `{{ names.append(name) }}{{ names }}` is a list.
+    """
+    pieces = (piece for piece in pieces if piece is not None)
     head = list(itertools.islice(pieces, 2))
     if len(head) < 2:
         return head[0] if head else None
