@@ -13,7 +13,7 @@ static int overlay(json_t *into, const json_t *source, const char *what,
 
     if (!value)
         return -1;
-    if (mb_template_omitted(scope, value))
+    if (mb_template_omitted(scope, value) || json_is_null(value))
         return 0;
     if (!json_is_object(value))
         return mb_fail(err, MB_ERR_INPUT, "%s must be a mapping, not %s", what,
@@ -127,7 +127,9 @@ static int find_delegate(struct mb_errand *errand, const struct mb_round *round,
 
     if (!value)
         return -1;
-    if (json_is_null(value))
+    /* A template that gives no name is a mistake, but an empty name that is written out is not. */
+    if (json_is_null(value) ||
+        mb_streq(json_string_value(mb_node_own(round->task, MB_KW_DELEGATE_TO)), ""))
         return 0;
     if (!mb_json_is_string(value) || !*json_string_value(value))
         return mb_fail(err, MB_ERR_INPUT, "'delegate_to' must be the name of one host");

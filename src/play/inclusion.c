@@ -109,19 +109,21 @@ static int walk_request(struct mb_round *round, struct mb_node *include, const j
     mb_auto_players struct mb_players players = {0};
     mb_auto_strv struct mb_strv refusals = {0};
     mb_auto_buf struct mb_buf what = {0};
-    struct mb_node *tree = NULL;
 
     if (find_players(run, request, &players, err) < 0)
         return -1;
     if (players.count == 0 || mb_run_cancelled(run))
         return 0;
-    if (run->include_depth >= MB_MAX_INCLUDE_DEPTH)
-        mb_refuse(run->loader, include->origin, "includes are nested more than %d deep",
-                  MB_MAX_INCLUDE_DEPTH);
-    else
-        tree = mb_load_inclusion(run->loader, include, json_object_get(request, "args"),
-                                 json_object_get(request, "loop_vars"), &what);
+    /* This ends the run, since a rescue could include the same again, at every level. */
+    if (run->include_depth >= MB_MAX_INCLUDE_DEPTH) {
+        mb_fail(err, MB_ERR_LIMIT,
+                "includes are nested more than %d deep; does one lead back to itself?",
+                MB_MAX_INCLUDE_DEPTH);
+        return mb_node_blame(include, err);
+    }
 
+    struct mb_node *tree = mb_load_inclusion(run->loader, include, json_object_get(request, "args"),
+                                             json_object_get(request, "loop_vars"), &what);
     int status = mb_loader_finish(run->loader, &refusals, err);
     if (status == 0 && (refusals.count > 0 || !tree))
         status = fail_players(round, &players, &refusals, err);

@@ -180,10 +180,12 @@ static void load_play(struct mb_loader *loader, struct mb_node *node)
         .role_defaults = json_object(),
         .role_vars = json_object(),
         .role_names = json_array(),
+        .dependency_names = json_array(),
         .vars_files = json_object(),
     };
     if (!mb_loader_allocated(loader, play->dir && play->role_defaults && play->role_vars &&
-                                         play->role_names && play->vars_files))
+                                         play->role_names && play->dependency_names &&
+                                         play->vars_files))
         return;
     if (mb_world_enter(loader->world, play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);

@@ -279,6 +279,26 @@ struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *pare
     return node ? load_role(loader, node, json_string_value(name), args) : NULL;
 }
 
+static void add_name(struct mb_loader *loader, json_t *names, const struct mb_role *role)
+{
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (mb_streq(json_string_value(json_array_get(names, i)), role->name))
+            return;
+    mb_loader_allocated(loader, json_array_append_new(names, mb_json_string(role->name)) == 0);
+}
+
+static void add_dependency_names(struct mb_loader *loader, const struct mb_node *node)
+{
+    for (size_t i = 0; i < node->body.count; i++) {
+        const struct mb_node *inner = node->body.items[i];
+
+        if (inner->role && inner->role->name) {
+            add_name(loader, node->play->dependency_names, inner->role);
+            add_dependency_names(loader, inner);
+        }
+    }
+}
+
 void mb_publish_role(struct mb_loader *loader, const struct mb_node *node)
 {
     const struct mb_role *role = node->role;
@@ -290,9 +310,6 @@ void mb_publish_role(struct mb_loader *loader, const struct mb_node *node)
     merge(loader, play->role_defaults, role->defaults);
     merge(loader, play->role_vars, role->dependency_vars);
     merge(loader, play->role_vars, role->vars);
-    for (size_t i = 0; i < json_array_size(play->role_names); i++)
-        if (mb_streq(json_string_value(json_array_get(play->role_names, i)), role->name))
-            return;
-    mb_loader_allocated(loader,
-                        json_array_append_new(play->role_names, mb_json_string(role->name)) == 0);
+    add_name(loader, play->role_names, role);
+    add_dependency_names(loader, node);
 }

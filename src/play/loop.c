@@ -41,12 +41,22 @@ static int read_option(const struct mb_loop *loop, const char *name, const struc
                   : mb_read_boolean(value, name, flag, err);
 }
 
+/* Whether each item is the user's own text, word for word, with nothing in it to evaluate. */
+static bool is_written_out(const struct mb_node *task)
+{
+    if (task->with && !mb_streq(task->with, "with_items") && !mb_streq(task->with, "with_list"))
+        return false;
+    return !mb_has_template(task->with ? json_object_get(task->source, task->with)
+                                       : mb_node_own(task, MB_KW_LOOP));
+}
+
 int mb_loop_open(struct mb_loop *loop, const struct mb_node *task, const struct mb_scope *scope,
                  struct mb_error *err)
 {
     *loop = (struct mb_loop){
         .control = mb_node_own(task, MB_KW_LOOP_CONTROL),
         .with_all_items = true,
+        .layer = is_written_out(task) ? MB_LAYER_SOURCE : MB_LAYER_DATA,
     };
     if (read_option(loop, "pause", scope, &loop->pause, NULL, err) < 0 ||
         read_option(loop, "extended", scope, NULL, &loop->extended, err) < 0 ||

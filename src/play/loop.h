@@ -9,7 +9,8 @@
 struct mb_loop {
     json_t *items;
     const json_t *control;
-    double pause; /* seconds between items */
+    enum mb_layer layer; /* items that are written out may serve as conditions */
+    double pause;        /* seconds between items */
     bool extended, with_all_items;
 };
 

@@ -72,6 +72,7 @@ static void free_play(struct mb_play *play)
     json_decref(play->role_defaults);
     json_decref(play->role_vars);
     json_decref(play->role_names);
+    json_decref(play->dependency_names);
     json_decref(play->vars_files);
     mb_strv_free(&play->module_dirs);
     free(play);

@@ -57,10 +57,10 @@ struct mb_role {
 
 struct mb_play {
     char *dir;
-    struct mb_hosts hosts;             /* found while loading, unless `hosts` is a template */
-    json_t *role_defaults, *role_vars; /* what its roles share with all its tasks */
-    json_t *role_names;
-    json_t *vars_files;         /* the variables of those found so far, by name */
+    struct mb_hosts hosts;                 /* found while loading, unless `hosts` is a template */
+    json_t *role_defaults, *role_vars;     /* what its roles share with all its tasks */
+    json_t *role_names, *dependency_names; /* of those roles, and of all that they depend on */
+    json_t *vars_files;                    /* the variables of those found so far, by name */
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
 };
 

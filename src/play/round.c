@@ -186,11 +186,14 @@ int mb_round_play(struct mb_round *round, struct mb_run *run, const struct mb_no
     if (round->dirs.failed || round->collections.failed)
         return mb_fail_memory(err);
 
+    if (!(run->world->cast.lists = json_object()))
+        return mb_fail_memory(err);
+
     size_t hosts = announce(round, players, err);
-    if (hosts == 0)
-        return -1;
-    take_turns(round, players, hosts);
-    return round->aborted ? -1 : mb_failure_settle(run, &round->failures, err);
+    if (hosts > 0)
+        take_turns(round, players, hosts);
+    json_decref(mb_take(&run->world->cast.lists));
+    return hosts == 0 || round->aborted ? -1 : mb_failure_settle(run, &round->failures, err);
 }
 
 void mb_round_free(struct mb_round *round)

@@ -231,7 +231,7 @@ static int open_item(struct mb_turn *turn, struct mb_error *err)
     turn->next++;
     if (!turn->item_scope || (turn->results && !turn->loop_vars))
         return mb_fail_memory(err);
-    mb_scope_add(turn->item_scope, turn->loop_vars, MB_LAYER_DATA);
+    mb_scope_add(turn->item_scope, turn->loop_vars, turn->loop.layer);
     decide_no_log(turn);
     return 0;
 }

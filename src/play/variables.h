@@ -21,6 +21,8 @@ struct mb_cast {
     struct mb_players all;
     struct mb_players batch; /* a window onto `all` */
     json_t *play_name;
+    json_t
+        *lists; /* during a round: ansible_play_hosts and its like, each made once for all hosts */
 };
 
 /* All that variables come from, which the loader and the run share. */

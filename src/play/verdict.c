@@ -44,6 +44,20 @@ int mb_turn_learn(const struct mb_turn *turn, const struct mb_result *result, st
     return 0;
 }
 
+/* A copy in which a task that ran says whether it failed, as does each such item of a loop. */
+static json_t *with_failed(json_t *value, bool is_loop)
+{
+    json_auto_t *copy = json_copy(value);
+    json_auto_t *items = is_loop ? json_copy(json_object_get(value, "results")) : NULL;
+    int failed = is_loop && mb_json_set(copy, "results", json_incref(items)) < 0;
+
+    for (size_t i = 0; i < json_array_size(items); i++)
+        failed |= json_array_set_new(items, i, with_failed(json_array_get(items, i), false));
+    if (!is_loop && !json_object_get(copy, "failed") && !json_object_get(copy, "skip_reason"))
+        failed |= mb_json_set(copy, "failed", json_false());
+    return failed ? NULL : mb_take(&copy);
+}
+
 int mb_turn_register(const struct mb_turn *turn, json_t *value, struct mb_error *err)
 {
     const char *name = json_string_value(mb_node_own(turn->task, MB_KW_REGISTER));
@@ -52,11 +66,9 @@ int mb_turn_register(const struct mb_turn *turn, json_t *value, struct mb_error 
     if (!name)
         return 0;
 
-    json_auto_t *copy = json_copy(value);
+    json_auto_t *copy = with_failed(value, turn->results && value == turn->outcome);
     int failed = !copy;
     json_object_del(copy, "invocation");
-    if (!json_object_get(copy, "failed"))
-        failed |= mb_json_set(copy, "failed", json_false());
     for (size_t i = 0; i < players.count; i++)
         failed |= mb_json_set(players.items[i]->assigned, name, json_incref(copy));
     return failed ? mb_fail_memory(err) : 0;

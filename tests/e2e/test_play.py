@@ -128,10 +128,10 @@ def test_imports_that_multiply_are_refused(play, write):
     assert done.status == 1 and "more than 500000 tasks" in done.stderr, done
 
 
-def test_endless_includes_fail_the_host(play, write):
-    write("again.yml", "- include_tasks: again.yml\n")
+def test_endless_includes_end_the_run_even_if_rescued(play, write):
+    write("again.yml", "- {block: [include_tasks: again.yml], rescue: [include_tasks: again.yml]}")
     done = play("tasks: [include_tasks: again.yml]", "--json")
-    assert done.status == 2 and "nested more than 64 deep" in last_message(done)
+    assert done.status == 1 and "again.yml:1: includes are nested more than 64" in done.stderr, done
 
 
 def test_an_include_with_a_templated_name_is_checked_when_reached(play, write):
@@ -176,6 +176,16 @@ def test_a_host_cannot_supply_an_expression(play, task):
           - {task}
         """, "--json")
     assert done.status == 2 and "42000" not in done.stdout
+
+
+@pytest.mark.parametrize("task", [
+    """{assert: {that: "{{ r.tests }}"}}""",
+    """{assert: {that: "{{ item }}"}, loop: "{{ r.tests }}"}""",
+    """{assert: {that: "{{ item }}"}, with_items: ["{{ r.tests }}"]}""",
+])
+def test_a_host_cannot_supply_a_condition(play, task):
+    done = play(f"tasks: [{{reply: {{tests: [1 == 1]}}, register: r}}, {task}]", "--json")
+    assert done.status == 2 and "not a boolean" in done.stdout, done
 
 
 def test_a_value_cannot_add_an_argument(play):
