@@ -192,3 +192,29 @@ os.close(ours)
 child.wait()
 """, interpreter)
     assert outcome.status == 0, outcome
+
+
+def test_a_playbook_logs_in_and_becomes_by_keywords_and_asked_passwords(modball, server, tmp_path):
+    (tmp_path / "site.yml").write_text("""
+        - hosts: all
+          gather_facts: false
+          remote_user: bob
+          become: true
+          tasks:
+            - command: id -un
+            - {command: id -un, become: false}
+            - block:
+                - command: id -un
+                - {command: id -un, become_method: doas, become_user: root}
+              become_user: frank
+            - {command: id -un, become_user: "{{ item }}", loop: [erin]}
+            - {command: id -un, remote_user: carol, become: false}
+        """)
+    done = modball("play", "site.yml", "-i", f"127.0.0.1:{server.port},", "--known-hosts",
+                   server.known_hosts, "--ssh-config", "none", "--interpreter", "stub", "--json",
+                   "-vvv", "-k", "-K", input=f"{PASSWORD}\n{PASSWORD}\n")
+    assert done.status == 0, done
+    results = [event["result"].get("results", [event["result"]])[0] for event in done.results]
+    assert [result["stdout"] for result in results] == [
+        "root", "bob", "frank", "root", "erin", "carol"]
+    assert "s3cret" not in done.stdout + done.stderr and nothing_left(server)
