@@ -83,6 +83,21 @@ def become(argv):
 def supervise(argv, scratch):
     # type: (List[str], Scratch) -> int
     """Runs a program and returns its wait status."""
+    child = []  # type: List[int]
+    early = []  # type: List[int]
+
+    def on_signal(number, frame):
+        # type: (int, Any) -> None
+        scratch.remove()  # now, since a KILL may follow
+        if not child:
+            early.append(number)
+        elif number != signal.SIGINT and os.getsid(0) != os.getpid():  # else the group has it
+            os.kill(child[0], number)
+
+    # Before the fork, or the program could be running while a signal would still end us alone.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGTERM:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, on_signal)
     pid = os.fork()
     if pid == 0:
         try:
@@ -94,16 +109,9 @@ def supervise(argv, scratch):
             report("cannot run %s: %s%s" % (argv[0], error.strerror, hint))
         finally:
             os._exit(1)
-
-    def on_signal(number, frame):
-        # type: (int, Any) -> None
-        scratch.remove()  # now, since a KILL may follow
-        if number != signal.SIGINT and os.getsid(0) != os.getpid():  # else the group has it
-            os.kill(pid, number)
-
-    for number in signal.SIGHUP, signal.SIGINT, signal.SIGTERM:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, on_signal)
+    child.append(pid)
+    for number in early:
+        os.kill(pid, number)
     while True:
         try:
             return os.waitpid(pid, 0)[1]
