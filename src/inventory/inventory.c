@@ -32,11 +32,6 @@ size_t mb_host_index(const struct mb_host *host)
     return host->index;
 }
 
-size_t mb_inventory_count(const struct mb_inventory *inventory)
-{
-    return inventory->hosts.count;
-}
-
 size_t mb_inventory_listed(const struct mb_inventory *inventory)
 {
     return inventory->listed;

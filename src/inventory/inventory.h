@@ -60,10 +60,8 @@ struct mb_host *mb_inventory_find(struct mb_inventory *inventory, const char *na
 
 const char *mb_host_name(const struct mb_host *host);
 
-/* Hosts are numbered from 0 as they are made, so that a caller can keep their state in an array.
- * The count grows when mb_inventory_host() makes one. */
+/* Hosts are numbered from 0 as they are made, so that a caller can keep their state in an array. */
 size_t mb_host_index(const struct mb_host *host);
-size_t mb_inventory_count(const struct mb_inventory *inventory);
 
 /* How many hosts the sources list. */
 size_t mb_inventory_listed(const struct mb_inventory *inventory);

@@ -137,7 +137,9 @@ static bool is_refused(const struct native_option *option, const json_t *value)
 
 static bool lacks_member(const struct native_option *option, const json_t *value)
 {
-    json_auto_t *list = option->members && value && !json_is_null(value) ? to_list(value) : NULL;
+    if (!option->members || !value || json_is_null(value))
+        return false;
+    json_auto_t *list = to_list(value);
 
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *member = json_string_value(json_array_get(list, i));
