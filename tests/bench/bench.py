@@ -43,7 +43,7 @@ class Bench:
         return cost, relay
 
     def compare(self, title, hosts, tasks):
-        """One run through a counting relay, which also warms the caches; then timed runs in turn."""
+        """One run through a counting relay, which warms the caches; then timed runs in turn."""
         names = [*self.peers, *OURS, *([FLOOR] if tasks == 1 else [])]
         counted = {}
         for tool in names:
@@ -103,7 +103,8 @@ class Bench:
                 sampled = self.once(tool, 1, count, [RUNNER_PEAK], sample_memory=True)
                 rows.append([tool, count, f"{wall:.2f}", f"{sampled.memory_mb:.1f}",
                              f"{runner_peak(sampled.output):.1f}"])
-        table("Ten times the tasks", ["Tool", "Tasks", "Wall, s", "Controller, MB", "Runner, MB"], rows)
+        table("Ten times the tasks",
+              ["Tool", "Tasks", "Wall, s", "Controller, MB", "Runner, MB"], rows)
 
     def fleet(self):
         """Links stay open between tasks, so the second task counts them all at once."""
@@ -114,14 +115,15 @@ class Bench:
         held = int(re.search(r'"stdout": "(\d+)"', cost.output)[1])
         assert held >= hosts, cost.output[-1000:]
         table("A native ping on many hosts at once",
-              ["Hosts that answered", "Connections held", "Wall, s", "Controller CPU, s", "Memory, MB"],
+              ["Hosts that answered", "Connections held", "Wall, s", "CPU, s", "Memory, MB"],
               [[hosts, held, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.memory_mb:.0f}"]])
 
     def inventory(self):
         rows = []
         for count in self.size((10000, 100000), (10,)):
             (self.rig.folder / "many").write_text("".join(
-                f"[g{n // 100}]\nh{n} ansible_host=127.0.0.1 rack={n % 40}\n" for n in range(count)))
+                f"[g{n // 100}]\nh{n} ansible_host=127.0.0.1 rack={n % 40}\n"
+                for n in range(count)))
             costs = [self.meter.run([tools.MODBALL, "run", "all", "-i", "many", "--list-hosts"],
                                     self.rig.env, self.rig.folder) for _ in range(self.size(5, 1))]
             assert len(costs[0].output.splitlines()) == count + 1

@@ -50,7 +50,8 @@ class Rig:
 
     def playbook(self, count, last=()):
         sample = str(self.folder / "sample")
-        kinds = [{"ping": {}}, {"stat": {"path": sample}}, {"file": {"path": sample, "mode": "0644"}},
+        kinds = [{"ping": {}}, {"stat": {"path": sample}},
+                 {"file": {"path": sample, "mode": "0644"}},
                  {"command": "echo said-hello"}, {"slurp": {"src": sample}}]
         tasks = [kinds[index % len(kinds)] for index in range(count)] + list(last)
         path = self.folder / "play.yml"
@@ -72,14 +73,16 @@ class Rig:
                     *OURS[tool]], self.env
         return [tools.ansible_program("ansible" if ad_hoc else "ansible-playbook"), *what,
                 "--ssh-common-args", f"-F {config}",
-                "-e", f"ansible_python_interpreter={tools.SYSTEM_PYTHON}"], {**self.env, **PEERS[tool]}
+                "-e", f"ansible_python_interpreter={tools.SYSTEM_PYTHON}"
+                ], {**self.env, **PEERS[tool]}
 
 
 def check(tool, hosts, tasks, output):
     """Stops the benchmark unless every task of every host gave the right result."""
     signs = ['"ping": "pong"', '"isreg": true', '"state": "file"', '"stdout": "said-hello"',
              f'"content": "{base64.b64encode(SAMPLE).decode()}"']
-    wanted = {sign: hosts * len(range(index, tasks, len(signs))) for index, sign in enumerate(signs)}
+    wanted = {sign: hosts * len(range(index, tasks, len(signs)))
+              for index, sign in enumerate(signs)}
     if tool == FLOOR:
         wanted = {"[SUCCESS]": hosts}
     for sign, count in wanted.items():

@@ -1,5 +1,6 @@
 """Fixtures for every end-to-end test."""
 import os
+import signal
 import subprocess
 
 import pytest
@@ -7,6 +8,11 @@ import pytest
 from support import tools
 from support.runners import launch, link, root, start  # noqa: F401
 from support.servers import Sshd
+
+# A shell's background job, or nohup, ignores these, and the programs under test would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

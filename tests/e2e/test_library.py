@@ -213,14 +213,16 @@ def test_links_stay_open_between_tasks(library, sshd, tmp_path):
 
 @pytest.mark.parametrize("ending", ["killed", "silence"])
 def test_a_link_that_ends_between_tasks_is_replaced(library, tmp_path, ending):
-    note = ("run", "localhost", "shell", {"cmd": f"{PARENT[1]['cmd']} >{tmp_path}/runner"})
+    note = ("run", "localhost", "shell", {"chdir": str(tmp_path), "cmd": f"""
+        {PARENT[1]['cmd']} >runner; cut -d' ' -f4 /proc/$(cat runner)/stat >shell"""})
     process = library.start(STUB, ("set", "heartbeat", 4 if ending == "silence" else 120), note,
                             ("pause",), ("run", "localhost", "ping"))
     assert select.select([process.stdout], [], [], 60)[0]  # the driver flushes when it pauses
     runner = int((tmp_path / "runner").read_text())
+    shell = int((tmp_path / "shell").read_text())
     if ending == "killed":
         os.kill(runner, signal.SIGTERM)
-    wait_until(lambda: not tools.is_alive(runner), "the runner has gone")
+    wait_until(lambda: not tools.is_alive(shell), "the runner and the shell above it have gone")
     assert library.finish(process, "\n").results[-1]["status"] == "ok"
 
 
