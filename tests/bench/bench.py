@@ -12,6 +12,8 @@ from rig import FLOOR, OURS, PEERS, Relay, Rig, check, tools
 
 NATIVE, PYTHON = "modball, native", "modball, Python"
 
+LONG_RUN = 15  # seconds; a tool that takes longer is timed once
+
 # The runner is the module's parent, and the module is this shell's.
 RUNNER_PEAK = {"shell": "grep VmHWM /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status"}
 
@@ -53,7 +55,8 @@ class Bench:
         timed = {tool: [] for tool in names}
         for _ in range(0 if self.options.smoke else self.options.runs):
             for tool in names:
-                timed[tool].append(self.once(tool, hosts, tasks))
+                if not timed[tool] or timed[tool][0].wall < LONG_RUN:
+                    timed[tool].append(self.once(tool, hosts, tasks))
         timed = {tool: costs or [counted[tool][0]] for tool, costs in timed.items()}
         wall = self.walls[title] = {tool: median(c.wall for c in timed[tool]) for tool in names}
         best = min((wall[tool] for tool in self.peers), default=float("nan"))
@@ -87,7 +90,7 @@ class Bench:
 
     def latency(self):
         count, rows = self.size(100, 3), []
-        for tool in [*self.peers[1:], PYTHON, NATIVE]:
+        for tool in [*(peer for peer in self.peers if peer != "Ansible"), PYTHON, NATIVE]:
             _, short = self.through_relay(tool, 1, 2, 0.025)
             cost, long = self.through_relay(tool, 1, count, 0.025)
             rows.append([tool, f"{cost.wall:.1f}", long.round_trips,
@@ -99,7 +102,7 @@ class Bench:
         rows = []
         for tool in (PYTHON, NATIVE):
             for count in self.size((100, 1000), (5,)):
-                wall = median(self.once(tool, 1, count).wall for _ in range(self.options.runs))
+                wall = self.once(tool, 1, count).wall
                 sampled = self.once(tool, 1, count, [RUNNER_PEAK], sample_memory=True)
                 rows.append([tool, count, f"{wall:.2f}", f"{sampled.memory_mb:.1f}",
                              f"{runner_peak(sampled.output):.1f}"])
