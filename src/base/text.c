@@ -129,7 +129,7 @@ bool mb_decode_base64(struct mb_buf *out, const char *text, size_t len)
     bool padded = false;
 
     for (size_t at = 0; at < len; at++) {
-        const char *digit = memchr(base64_digits, text[at], 64);
+        const char *digit = text[at] ? strchr(base64_digits, text[at]) : NULL;
         padded |= text[at] == '=';
         if (text[at] == '=' || isspace((unsigned char)text[at]))
             continue;

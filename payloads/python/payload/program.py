@@ -110,8 +110,8 @@ def supervise(argv, scratch):
         finally:
             os._exit(1)
     child.append(pid)
-    for number in early:
-        os.kill(pid, number)
+    for missed in early:
+        os.kill(pid, missed)
     while True:
         try:
             return os.waitpid(pid, 0)[1]
