@@ -166,7 +166,7 @@ def main():
     options = parser.parse_args()
     if set(options.workload) - set(workloads):
         parser.error(f"the workloads are: {', '.join(workloads)}")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         rig = Rig(folder)
         with rig.sshd:
             bench = Bench(rig, options)

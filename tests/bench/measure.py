@@ -14,11 +14,11 @@ PR_SET_CHILD_SUBREAPER = 36
 
 def children_of(pid):
     found = []
-    for path in Path(f"/proc/{pid}/task").glob("*/children"):
-        try:
+    try:
+        for path in Path(f"/proc/{pid}/task").glob("*/children"):
             found += map(int, path.read_text().split())
-        except OSError:
-            pass
+    except OSError:  # it has just ended
+        pass
     return found
 
 

@@ -97,7 +97,9 @@ def test_a_module_respawns_under_another_python(run, tmp_path):
 
 def test_awkward_text_comes_back_the_same(run):
     text = '{"a": 1} true 007 \0 \U0001f600 \u2028 \'"\\ $(x)'
-    assert run("ping", as_args(data=text)).result["ping"] == text
+    # On Python 2 a module fails, under Ansible too, when it logs a NUL to syslog.
+    outcome = run("ping", as_args(data=text), env={"ANSIBLE_NO_TARGET_SYSLOG": "1"})
+    assert outcome.result["ping"] == text
     assert run("command", r"printf 'a\200\377'").result["stdout"] == "a\udc80\udcff"
 
 
