@@ -100,7 +100,12 @@ def test_awkward_text_comes_back_the_same(run):
     # On Python 2 a module fails, under Ansible too, when it logs a NUL to syslog.
     outcome = run("ping", as_args(data=text), env={"ANSIBLE_NO_TARGET_SYSLOG": "1"})
     assert outcome.result["ping"] == text
-    assert run("command", r"printf 'a\200\377'").result["stdout"] == "a\udc80\udcff"
+
+
+def test_bytes_that_are_not_utf8_come_back(run, bare_python):
+    """On Python 2 the module itself replaces them, under Ansible too."""
+    expected = "a\ufffd\ufffd" if bare_python.endswith("2.7") else "a\udc80\udcff"
+    assert ascii(run("command", r"printf 'a\200\377'").result["stdout"]) == ascii(expected)
 
 
 def test_keep_explode_edit_execute_clean(run, modball, sshd, bare_python):
