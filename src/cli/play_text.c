@@ -56,7 +56,7 @@ static void on_task(void *context, const char *role, const char *name, bool is_h
 
     mb_buf_printf(new_heading(output), "%s [%s%s%s]", is_handler ? "RUNNING HANDLER" : "TASK",
                   role ? role : "", role ? " : " : "", name);
-    output->progress = (struct cli_progress){.total = hosts};
+    output->progress = (struct mb_tally){.total = hosts};
     if (is_shown(output, MB_STATUS_OK) && is_shown(output, MB_STATUS_SKIPPED))
         show_heading(output);
 }

@@ -144,7 +144,7 @@ void cli_report_kept(const char *host, const struct mb_result *result)
               host, mb_buf_str(&path));
 }
 
-void cli_show_progress(const struct cli_progress *progress)
+void cli_show_progress(const struct mb_tally *progress)
 {
     char line[128];
 

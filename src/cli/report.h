@@ -2,7 +2,7 @@
 #ifndef MB_CLI_REPORT_H
 #define MB_CLI_REPORT_H
 
-#include "action/task.h"
+#include "action/fanout.h"
 #include "cli/output.h"
 
 enum cli_colour cli_status_colour(enum mb_status status);
@@ -28,9 +28,6 @@ void cli_report_diff(const json_t *visible);
 void cli_report_kept(const char *host, const struct mb_result *result);
 
 /* The progress line on a terminal. cli_set_status_line("") removes it. */
-struct cli_progress {
-    size_t total, done, running, failed, unreachable;
-};
-void cli_show_progress(const struct cli_progress *progress);
+void cli_show_progress(const struct mb_tally *progress);
 
 #endif

@@ -96,8 +96,7 @@ static void report(void *context, const char *host, const struct mb_result *resu
 static void show_progress(void *context, const struct mb_tally *tally)
 {
     (void)context;
-    cli_show_progress(&(struct cli_progress){tally->total, tally->done, tally->running,
-                                             tally->failed, tally->unreachable});
+    cli_show_progress(tally);
 }
 
 static struct mb_scope *open_scope(void *context, struct mb_host *host, struct mb_error *err)
