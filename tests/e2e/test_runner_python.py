@@ -145,12 +145,15 @@ def test_packages_that_a_task_installs_are_seen_by_the_next(launch, tmp_path):
     subprocess.run([tools.SYSTEM_PYTHON, "-m", "venv", "--without-pip", tmp_path / "venv"],
                    check=True)
     site, = tmp_path.glob("venv/lib/*/site-packages")
+    site.rmdir()  # as /usr/local's is missing on a new Red Hat system
     link = launch("python", [str(tmp_path / "venv/bin/python")], program=None).hello()
     link.send("C", bytes([1]) * 32 + b"held")
     optional = "try:\n    from fresh import VERSION\nexcept ImportError:\n    VERSION = None"
     assert evaluate(link, "basic.VERSION", basic=optional) == (None, True)
+    link.run(f"mkdir {site}; echo VERSION=0 >{site}/fresh.py")
+    assert evaluate(link, "basic.VERSION", basic=optional) == (0, True)
     link.run(f"mkdir {tmp_path}/src; echo VERSION=1 >{tmp_path}/src/fresh.py;"
-             f"echo {tmp_path}/src >{site}/fresh.pth")
+             f"rm {site}/fresh.py; echo {tmp_path}/src >{site}/fresh.pth")
     assert evaluate(link, "basic.VERSION", basic=optional) == (1, True)
 
     link.open()
@@ -160,6 +163,18 @@ def test_packages_that_a_task_installs_are_seen_by_the_next(launch, tmp_path):
     assert link.reply().stdout == b"held"
     assert link.run_payload(tiny("")).done["error"]["reason"] == "No such file or directory"
     assert link.run("echo alive").stdout == b"alive\n"
+
+
+def test_a_change_to_the_settings_of_openssl_is_seen_by_the_next_task(launch, tmp_path):
+    settings = tmp_path / "openssl.cnf"
+    settings.touch()
+    link = launch("python", [tools.SYSTEM_PYTHON], env={"OPENSSL_CONF": str(settings)}).hello()
+    question = "ssl.OP_NO_TICKET in ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).options"
+    core = "import ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)"
+    assert evaluate(link, question, "import ssl", basic=core) == (False, True)
+    settings.write_text("openssl_conf=a\n[a]\nssl_conf=b\n[b]\nsystem_default=c\n"
+                        "[c]\nOptions=-SessionTicket\n")
+    assert evaluate(link, question, "import ssl", basic=core) == (True, True)
 
 
 def test_another_core_is_never_mixed_with_the_first(link):

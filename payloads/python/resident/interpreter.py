@@ -23,7 +23,8 @@ if MYPY:
 STARTUP_PREFIXES = ("PYTHON", "__PYVENV", "LD_", "DYLD_", "LC_", "LANG", "TZ", "MALLOC_", "GLIBC_",
                     "OPENSSL_")
 STARTUP_NAMES = ("HOME", "LOCPATH", "GCONV_PATH", "UNIXCONFDIR", "UNIXUSRLIBDIR")
-STARTUP_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale")
+STARTUP_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale", "/etc/ssl/openssl.cnf",
+                 "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies/back-ends/opensslcnf.config")
 FLAGS = (("isolated", "-I"), ("ignore_environment", "-E"), ("no_user_site", "-s"),
          ("no_site", "-S"), ("dont_write_bytecode", "-B"), ("optimize", "-O"))
 
@@ -42,6 +43,16 @@ def identify(path):
     except OSError:
         return None
     return status.st_ino, status.st_mtime, status.st_size, status.st_nlink
+
+
+def startup_paths():
+    # type: () -> List[str]
+    """What a new interpreter would read as it starts. A folder of packages is on the import path
+    only if it exists, and it may be the first `pip install` that makes it."""
+    site = sys.modules.get("site")
+    paths = [sys.executable, getattr(site, "USER_SITE", None), os.environ.get("OPENSSL_CONF")]
+    paths += sys.path + getattr(site, "getsitepackages", list)() + list(STARTUP_FILES)
+    return list(set(filter(None, paths)))
 
 
 def undo_locale_coercion():
@@ -110,8 +121,7 @@ class Interpreter(object):
             undo_locale_coercion()
         self.store = CodeStore()
         self.importer = WarmImporter(self.store)
-        user_site = getattr(sys.modules.get("site"), "USER_SITE", None)
-        self.watched = [sys.executable, user_site or ""] + sys.path + list(STARTUP_FILES)
+        self.watched = startup_paths()
         self.fingerprint = list(map(identify, self.watched))
         self.other_core = self.retired = False
         self.manifest = {}  # type: Dict[str, Any]
