@@ -31,7 +31,7 @@ NETWORK = """
         peer v1 address 02:00:00:00:00:02 &&
     ip link set v-0 addrgenmode none up && ip link set v1 addrgenmode none up &&
     ip addr add 192.0.2.5/25 brd + dev v-0 && ip addr add 192.0.2.6/25 dev v-0 &&
-    ip addr add 198.51.100.7/24 dev v1 &&
+    ip addr add 198.51.100.7/24 dev v1 && ip addr add 203.0.113.9/24 dev v1 label v1:0 &&
     ip route add default via 198.51.100.1 metric 20 &&
     ip route add default via 192.0.2.1 metric 9 &&
     if [ -d /proc/sys/net/ipv6 ]; then
@@ -83,6 +83,8 @@ def test_minimal_facts(both, real, tmp_path):
 ] + [
     {"gather_subset": ["min"], "gather_timeout": "3", "filter": pattern}
     for pattern in ["kernel", "ansible_user_?id,os_*", "", [], "gather_subset", "nothing"]
+] + [
+    {"gather_subset": [], "filter": "memtotal_mb"}
 ], ids=str)
 def test_subsets_and_filters_choose_the_same_facts(both, real, args):
     expected, facts = both(real, **args)
@@ -123,11 +125,20 @@ def test_network(both):
         assert sorted(facts[name]) == sorted(expected[name])
     for name in ("default_ipv4", "default_ipv6"):
         assert facts[name] == expected[name]
-    for name in ("lo", "v_0", "v1"):
+    for name in ("lo", "v_0", "v1", "v1_0"):
         from_ethtool = {"features", "timestamping", "hw_timestamp_filters"}
         assert facts[name] == {key: expected[name][key]
                                for key in expected[name].keys() - from_ethtool}
     assert facts["default_ipv4"]["gateway"] == "192.0.2.1"
+
+
+def test_network_names_replace_no_other_fact(stub):
+    tools.need_program("ip")
+    prefix = confined("mount -t sysfs none /sys && ip link add kernel type veth peer interfaces",
+                      "-rmn")
+    result = Native(stub, "/").run("setup", {"gather_subset": "!min,network"}, prefix=prefix)
+    assert {"interfaces", "kernel", "lo"} <= set(result["ansible_facts"]["ansible_interfaces"])
+    assert result["ansible_facts"]["ansible_kernel"] == os.uname().release
 
 
 @pytest.fixture(scope="module")
@@ -156,6 +167,17 @@ def with_etc(both, other_etc):
 def test_distributions(with_etc, name):
     expected, facts = with_etc(DISTRIBUTIONS[name], "distribution")
     assert facts == expected
+
+
+@pytest.mark.parametrize("commands, manager", [
+    ("touch dnf dnf5", "dnf"), ("touch dnf5 && ln -s dnf5 dnf", "dnf5"),
+    ("touch dnf /run/ostree-booted", "atomic_container")])
+def test_the_package_manager_of_fedora(stub, tmp_path, commands, manager):
+    (tmp_path / "os-release").write_text(DISTRIBUTIONS["fedora"]["os-release"])
+    prefix = confined(f"mount --bind {tmp_path} /etc && mount -t tmpfs none /run && "
+                      f"mount -t tmpfs none /usr/sbin && cd /usr/sbin && {commands}")
+    result = Native(stub, "/").run("setup", {"gather_subset": "!min,pkg_mgr"}, prefix=prefix)
+    assert result["ansible_facts"]["ansible_pkg_mgr"] == manager
 
 
 def test_resolver_settings(with_etc):

@@ -93,6 +93,8 @@ static selection select_collectors(const json_t *subsets)
 {
     selection minimal = select_subset("min", false), groups = minimal, named = 0, excluded = 0;
 
+    if (!json_array_size(subsets))
+        groups = select_subset("all", false);
     for (size_t i = 0; i < json_array_size(subsets); i++) {
         const char *name = json_string_value(json_array_get(subsets, i));
         if (mb_streq(name, "!all"))

@@ -12,7 +12,9 @@ static const struct distribution {
     {"almalinux", "AlmaLinux", "RedHat"}, {"alpine", "Alpine", NULL},
     {"amzn", "Amazon", "RedHat"},         {"arch", "Archlinux", NULL},
     {"centos", "CentOS", "RedHat"},       {"debian", "Debian", NULL},
-    {"fedora", "Fedora", "RedHat"},       {"ol", "OracleLinux", "RedHat"},
+    {"devuan", "Devuan", "Debian"},       {"fedora", "Fedora", "RedHat"},
+    {"flatcar", "Flatcar", NULL},         {"kali", "Kali", "Debian"},
+    {"ol", "OracleLinux", "RedHat"},      {"openEuler", NULL, "RedHat"},
     {"raspbian", "Debian", NULL},         {"rhel", "RedHat", NULL},
     {"rocky", "Rocky", "RedHat"},         {"suse", NULL, "Suse"},
     {"ubuntu", "Ubuntu", "Debian"},
@@ -51,7 +53,9 @@ static const char *version_of(const char *release)
 
     if (probe_count(parts) >= 2 && isdigit((unsigned char)*parts[1]))
         return pool_format("%s.%s", parts[0], parts[1]);
-    return version && *version ? version : "NA";
+    if (version && *version)
+        return version;
+    return exact && *exact ? exact : "NA"; /* Debian's testing has only a name */
 }
 
 static const char *codename_of(const char *release, const char *family, const char *version)
@@ -60,8 +64,13 @@ static const char *codename_of(const char *release, const char *family, const ch
                *long_version = field(release, "VERSION");
     const char *bracket = long_version ? strchr(long_version, '(') : NULL;
 
+    if (mb_streq(field(release, "NAME"), "CentOS Stream"))
+        return "Stream";
+    /* SUSE's is the service pack. */
     if (mb_streq(family, "Suse") && strchr(version, '.'))
         return strchr(version, '.') + 1;
+    if (mb_streq(family, "Suse"))
+        return mb_streq(field(release, "ID"), "sles") ? "0" : "";
     return codename ? codename : bracket ? pool_copy(bracket + 1, strcspn(bracket + 1, ")")) : "NA";
 }
 
@@ -71,7 +80,9 @@ void facts_distribution(json_t *facts)
 
     if (!release)
         release = probe_file("/usr/lib/os-release");
-    const struct distribution *known = find(field(release, "ID"));
+    /* What is built on Arch goes by its name. */
+    const struct distribution *known =
+        find(path_exists("/etc/arch-release") ? "arch" : field(release, "ID"));
     const char *name = known && known->name ? known->name : field(release, "NAME");
     if (!name)
         name = "OtherLinux";
@@ -86,27 +97,33 @@ void facts_distribution(json_t *facts)
     put_str(facts, "os_family", family);
 }
 
-void facts_pkg_mgr(json_t *facts)
+static const char *package_manager(const char *family)
 {
     /* PROGRAM=NAME, or just the name. A family's own manager beats a guest from another family. */
-    static const char red_hat[] = "dnf5 dnf microdnf=dnf yum";
+    static const char red_hat[] = "dnf microdnf=dnf dnf5 yum";
     static const char others[] = "apt-get=apt apk opkg pacman emerge=portage xbps-install=xbps "
                                  "swupd zypper dnf yum";
-    const char *family = mb_json_get_string(facts, "os_family");
     const char *candidates = mb_streq(family, "RedHat") ? red_hat
                              : mb_streq(family, "Suse") ? "zypper"
                                                         : others;
 
-    put_str(facts, "pkg_mgr", "unknown");
+    if (candidates == red_hat && path_exists("/run/ostree-booted"))
+        return "atomic_container";
     for (char **program = pool_split(candidates, " "); *program; program++) {
         const char *name = probe_pair(program, "=");
         for (char **dir = pool_split("/usr/bin /bin /sbin /usr/sbin", " "); *dir; dir++) {
-            if (path_exists(path_join(*dir, *program))) {
-                put_str(facts, "pkg_mgr", name ? name : *program);
-                return;
-            }
+            const char *path = path_join(*dir, *program);
+            /* dnf5 may be installed beside dnf, and is in charge only once dnf leads to it. */
+            if (path_exists(path))
+                return mb_ends_with(path_real(path), "/dnf5") ? "dnf5" : name ? name : *program;
         }
     }
+    return "unknown";
+}
+
+void facts_pkg_mgr(json_t *facts)
+{
+    put_str(facts, "pkg_mgr", package_manager(mb_json_get_string(facts, "os_family")));
 }
 
 static const char *service_manager(const char *distribution)

@@ -9,6 +9,10 @@
 #include <net/route.h>
 #include <sys/ioctl.h>
 
+/* Each interface is a fact of its own. They are kept under this key until the end, since one may
+ * be called "interfaces" or "kernel", and must not replace the fact of that name. */
+#define BY_INTERFACE "by interface"
+
 static const char *address_text(int family, const void *bytes)
 {
     char text[INET6_ADDRSTRLEN] = "";
@@ -37,14 +41,19 @@ static struct ifreq ask(int fd, int question, struct ifreq about)
     return ioctl(fd, question, &about) < 0 ? (struct ifreq){0} : about;
 }
 
+static const char *with_underscores(const char *name, const char *in_place_of)
+{
+    char *copy = pool_format("%s", name);
+
+    for (char *at = copy; (at = strpbrk(at, in_place_of));)
+        *at = '_';
+    return copy;
+}
+
 /* A fact's name cannot hold "-" or ":", as an interface's can. */
 static json_t *interface_facts(json_t *facts, const char *name)
 {
-    char *key = pool_format("%s", name);
-
-    for (char *at = key; (at = strpbrk(at, "-:"));)
-        *at = '_';
-    return object_at(facts, key);
+    return object_at(object_at(facts, BY_INTERFACE), with_underscores(name, "-:"));
 }
 
 static const char *link_file(const char *device, const char *name)
@@ -118,6 +127,10 @@ static void add_ipv4(json_t *facts, int fd, struct ifreq entry)
     in_addr_t own = ipv4_of(entry), mask = ipv4_of(ask(fd, SIOCGIFNETMASK, entry));
     json_t *interface = interface_facts(facts, entry.ifr_name), *address = json_object();
 
+    /* A label such as "eth0:1" counts as an interface. */
+    if (strchr(entry.ifr_name, ':') && !json_object_size(interface))
+        append(array_at(facts, "interfaces"),
+               mb_json_string(with_underscores(entry.ifr_name, ":")));
     put_ipv4(address, "address", own);
     put_ipv4(address, "broadcast", ipv4_of(ask(fd, SIOCGIFBRDADDR, entry)));
     put_ipv4(address, "netmask", mask);
@@ -253,23 +266,23 @@ static void add_default(json_t *facts, const struct route_table *table)
 
 void facts_network(json_t *facts)
 {
-    json_auto_t *found = json_object();
     mb_auto_fd int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0); /* only for ioctl() */
 
     if (fd < 0) {
         module_warn("cannot list the network interfaces: %s", strerror(errno));
         return;
     }
-    array_at(found, "interfaces");
-    array_at(found, "all_ipv4_addresses");
-    array_at(found, "all_ipv6_addresses");
+    json_auto_t *interfaces = json_incref(object_at(facts, BY_INTERFACE));
+    array_at(facts, "interfaces");
+    array_at(facts, "all_ipv4_addresses");
+    array_at(facts, "all_ipv6_addresses");
     for (char **device = path_list("/sys/class/net"); *device; device++)
-        add_link(found, fd, *device);
-    add_all_ipv4(found, fd);
-    add_all_ipv6(found);
+        add_link(facts, fd, *device);
+    add_all_ipv4(facts, fd);
+    add_all_ipv6(facts);
     for (size_t i = 0; i < MB_COUNT(route_tables); i++)
-        add_default(found, &route_tables[i]);
-    /* An interface called "kernel" must not replace the fact of that name. */
-    if (json_object_update_missing(facts, found) < 0)
+        add_default(facts, &route_tables[i]);
+    json_object_del(facts, BY_INTERFACE);
+    if (json_object_update_missing(facts, interfaces) < 0)
         pool_exhausted();
 }
