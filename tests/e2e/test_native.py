@@ -55,6 +55,7 @@ TREE = {"src": "plain", "remote_src": True}
     ("file", {"path": "file", "mode": 0o10000}, "mode"),
     ("file", {"path": "file", "owner": 2**32 - 1}, "4294967295"),
     ("file", {"path": "new", "state": "touch", "access_time": "202002300000.00"}, "access_time"),
+    ("file", {"path": "file", "access_time": "2020-45", "access_time_format": "%Y-%j"}, "'%j'"),
     ("file", {"path": "file\0other", "state": "absent"}, "NUL"),
     ("file", {"path": "dirlink/", "state": "absent"}, "dirlink/"),
     ("file", {"path": "dir/sub/..", "state": "absent"}, "dir/sub/.."),

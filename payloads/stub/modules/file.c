@@ -40,6 +40,15 @@ static _Noreturn void refuse(const char *path, const char *message)
     module_fail("%s", message);
 }
 
+/* musl's strptime() reads a week or a day of the year, and then drops it. */
+static void check_time_format(const char *option, const char *format)
+{
+    for (const char *at = format; (at = strchr(at, '%')) && at[1]; at += 2)
+        if (strchr("jGUVW", at[1]))
+            module_fail("the native file module does not implement '%.2s' in %s_format", at,
+                        option);
+}
+
 static struct timespec parse_time(const char *option, const char *fallback)
 {
     const char *text = arg_str(option) ? arg_str(option) : fallback;
@@ -48,6 +57,7 @@ static struct timespec parse_time(const char *option, const char *fallback)
 
     if (mb_streq(text, "preserve") || mb_streq(text, "now"))
         return (struct timespec){.tv_nsec = mb_streq(text, "now") ? UTIME_NOW : UTIME_OMIT};
+    check_time_format(option, format);
     const char *end = strptime(text, format, &parts);
     int month = parts.tm_mon;
     time_t seconds = mktime(&parts);
@@ -275,7 +285,8 @@ static _Noreturn void refuse_hard_link(const char *path, const char *message)
 
 static void make_hard_link(const char *path)
 {
-    const char *source = arg_str("src"), *state = attrs_state(path);
+    const char *source = arg_str("src") ? followed(arg_str("src")) : NULL;
+    const char *state = attrs_state(path);
     struct stat wanted, current;
 
     if (!source && !mb_streq(state, "hard"))
@@ -288,7 +299,7 @@ static void make_hard_link(const char *path)
                          pool_format("Cannot link, %s exists at destination",
                                      mb_streq(state, "hard") ? "different hard link" : state));
     begin("dest", path, "hard");
-    put_str(task.result, "src", source);
+    put_str(task.result, "src", arg_str("src"));
     if (!linked && mb_streq(state, "link"))
         attrs_note(diff, "src", mb_json_string(path_read_link(path)), mb_json_string(source));
     if (!linked && may_change())

@@ -41,7 +41,8 @@ static json_t *to_string(const json_t *value)
 {
     mb_auto_buf struct mb_buf text = {0};
 
-    mb_json_add_str(&text, value);
+    if (!json_is_null(value)) /* as in a list, where an empty variable leaves one */
+        mb_json_add_str(&text, value);
     return mb_json_from_buf(&text);
 }
 

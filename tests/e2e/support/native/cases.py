@@ -114,6 +114,7 @@ def command_cases():
     case("command", _raw_params="echo 'open", says="quotation")
     case("command", cmd="echo hi", since=20)
     case("command", argv=["echo", "a b", "$PLACE", 5, ""])
+    case("command", argv=["echo", None, "a"], since=20)
     case("command", argv="echo,a")
     case("command", argv=["echo", "a  b", "$PLACE"], _uses_shell=True)
     case("command", argv=["echo", "$PLACE", "~"], expand_argument_vars=False, since=16)
@@ -242,6 +243,8 @@ def link_cases():
     case("file", path="twin2", src="@/twin", state="hard", mode="0600")
     case("file", path="twin2", state="hard")
     case("file", path="new", src="file", state="hard")
+    case("file", path="new", src="link", state="hard", since=20)
+    case("file", path="new", src="link", state="hard", follow=False)
     case("file", path="new", src="@/dir", state="hard", says="not permitted")
 
 
