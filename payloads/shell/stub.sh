@@ -81,6 +81,18 @@ store() {
     is_private "$1" && rm -f "$1"/stub-* && ln "$file" "$1/stub-$2"
 }
 
+# Expands a leading ~USER in $root, or reports why not. Only a plain name is evaluated.
+expand_user() {
+    user=${root%%/*}
+    case $user in
+    '~'*[!A-Za-z0-9._-]*) ;;
+    '~'*) root=$(eval "echo $user")${root#"$user"} ;;
+    esac
+    case $root in
+    '~'*) say refused "$root: no such user" && return 1 ;;
+    esac
+}
+
 # start_stub SIZE DIGEST ROOT...: DIGEST is empty unless the stub may be cached.
 start_stub() {
     size=$1 digest=$2
@@ -89,7 +101,9 @@ start_stub() {
     # past a file size limit is reported.
     trap discard EXIT
     trap 'exit 1' HUP INT PIPE TERM
+    [ $# -gt 0 ] || say refused "none is set"
     for root; do
+        expand_user || continue
         [ -z "$digest" ] || run_cached "$root/modball-cache" "$digest"
         place_in "$root" || continue
         trap '' XFSZ

@@ -22,6 +22,8 @@ STUB_FILES = \
 	payloads/stub/runner/job.c \
 	payloads/stub/runner/link.c \
 	payloads/stub/runner/link.h \
+	payloads/stub/runner/names.c \
+	payloads/stub/runner/names.h \
 	payloads/stub/runner/process.c \
 	payloads/stub/runner/process.h \
 	payloads/stub/runner/request.c \

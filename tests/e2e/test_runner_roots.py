@@ -42,6 +42,9 @@ def test_roots_are_expanded(start, tmp_path):
         assert ready["root"] == ready["exec_root"] == str(tmp_path / path)
     assert {stat.S_IMODE((tmp_path / name).stat().st_mode) for name in ("a", "a/b")} == {0o700}
     assert not (tmp_path / "unused").exists()
+    ready = start().hello(roots=["~nobody-at-all/x", f"~daemon/../..{tmp_path}/e"]).ready
+    assert os.path.realpath(ready["root"]) == str(tmp_path / "e") and len(ready["refused"]) == 1
+    assert not list(tmp_path.glob("~*"))
 
 
 def test_roots_that_are_refused(start, root, tmp_path):

@@ -118,3 +118,12 @@ def test_a_noexec_root_is_passed_over(modball, tmp_path):
                 env={"TMPDIR": str(tmp_path / "other")})
     assert done.event["kept"].startswith(f"{tmp_path}/other/"), done
     assert b'"pong"' in subprocess.check_output([done.event["kept"]])
+
+
+def test_a_root_in_the_home_of_a_named_user(modball, tmp_path):
+    done = ping(modball, "--remote-tmp", f"~daemon/../..{tmp_path}/root")
+    assert done.status == 0 and leftovers(tmp_path / "root") == [], done
+    for root, cause in [("~nobody-at-all/x", "no such user"), ("~a;b/x", "no such user"),
+                        ("$UNSET/x", "none is set")]:
+        assert cause in ping(modball, "--remote-tmp", root).event["result"]["msg"]
+    assert not list(tmp_path.rglob("~*"))

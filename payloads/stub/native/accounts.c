@@ -40,18 +40,32 @@ static char **search(const char *text, enum account_field field, const char *key
     return NULL;
 }
 
-static char **look_up(enum account_database database, enum account_field field, const char *key)
+static const char *const database_names[] = {[USERS] = "passwd", [GROUPS] = "group"};
+
+static char **search_file(enum account_database database, enum account_field field, const char *key)
 {
-    const char *name = database == USERS ? "passwd" : "group";
     mb_auto_buf struct mb_buf text = {0};
     struct mb_error ignored;
 
-    mb_read_file(pool_format("/etc/%s", name), MB_MAX_TEXT_FILE, &text, &ignored);
-    char **entry = search(text.data, field, key);
+    mb_read_file(pool_format("/etc/%s", database_names[database]), MB_MAX_TEXT_FILE, &text,
+                 &ignored);
+    return search(text.data, field, key);
+}
+
+static char **look_up(enum account_database database, enum account_field field, const char *key)
+{
+    const char *argv[] = {"getent", database_names[database], key, NULL};
+    char **entry = search_file(database, field, key);
+
     if (entry || !*key || *key == '-')
         return entry;
     /* A directory service may answer with another spelling of the name. */
-    return search(child_output((const char *[]){"getent", name, key, NULL}), field, NULL);
+    return search(child_output(argv), field, NULL);
+}
+
+char **account_in_file(enum account_database database, const char *name)
+{
+    return search_file(database, ACCOUNT_NAME, name);
 }
 
 char **account_named(enum account_database database, const char *name)

@@ -26,6 +26,9 @@ enum account_field {
 char **account_named(enum account_database database, const char *name);
 char **account_numbered(enum account_database database, uint32_t id);
 
+/* The same without getent, for the runner, whose children must all be its own to wait for. */
+char **account_in_file(enum account_database database, const char *name);
+
 /* Reads a number as itself, and looks up anything else. False if there is no such name. */
 bool account_id(enum account_database database, const char *name, uint32_t *id);
 

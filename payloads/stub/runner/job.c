@@ -3,6 +3,7 @@
 #include "runner/state.h"
 
 #include "base/file.h"
+#include "runner/names.h"
 #include "runner/signals.h"
 #include "system.h"
 
@@ -22,7 +23,7 @@ static const char *job_id(const struct runner *runner)
 /* For the caller to free. NULL with errno set on failure. */
 static char *job_path(const char *root, const char *id)
 {
-    if (strlen(id) != MB_TOKEN_SIZE - 1 || id[strspn(id, "0123456789abcdef")]) {
+    if (!names_is_random(id)) {
         errno = EINVAL;
         return NULL;
     }

@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "runner/names.h"
 #include "system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -16,73 +16,14 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define HEX_DIGITS "0123456789abcdef"
-#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-#define HOST_LEN 8
 #define UPLOAD_SECONDS 600 /* after which a stub's file has been abandoned */
-
-static bool add_variable(struct mb_buf *out, const char *name, size_t len)
-{
-    mb_auto_free char *copy = strndup(name, len);
-    const char *value = copy ? getenv(copy) : NULL;
-
-    mb_buf_add_str(out, value ? value : "");
-    return value && *value;
-}
-
-/* False if a variable is not set. */
-static bool expand(struct mb_buf *out, const char *root)
-{
-    if (root[0] == '~' && (root[1] == '/' || !root[1])) {
-        if (!add_variable(out, "HOME", strlen("HOME")))
-            return false;
-        root++;
-    }
-    while (*root) {
-        size_t braces = mb_after(root, "${") ? 1 : 0;
-        const char *name = root + 1 + braces;
-        size_t len = *root == '$' ? strspn(name, NAME_CHARACTERS) : 0;
-        if (!len || (braces && name[len] != '}'))
-            mb_buf_add_char(out, *root++);
-        else if (add_variable(out, name, len))
-            root = name + len + braces;
-        else
-            return false;
-    }
-    while (out->len > 1 && out->data[out->len - 1] == '/')
-        mb_buf_truncate(out, out->len - 1);
-    return out->len > 0;
-}
-
-/* What follows `count` hex digits, or NULL. `text` may be NULL. */
-static const char *after_hex(const char *text, size_t count)
-{
-    return text && strspn(text, HEX_DIGITS) == count ? text + count : NULL;
-}
-
-static bool is_random(const char *text)
-{
-    return mb_streq(after_hex(text, MB_TOKEN_SIZE - 1), "");
-}
-
-/* The PID in HOST-PID-RANDOM, or 0 if `text` is NULL or has another form. */
-static pid_t tagged_pid(const char *text)
-{
-    char *end;
-
-    text = after_hex(text, HOST_LEN);
-    if (!text || text[0] != '-' || !strspn(text + 1, "0123456789"))
-        return 0;
-    long long pid = strtoll(text + 1, &end, 10);
-    return pid <= INT_MAX && is_random(mb_after(end, "-")) ? (pid_t)pid : 0;
-}
 
 static bool is_stale(const struct roots *roots, const char *name, const struct stat *status)
 {
     const char *tag = mb_after(name, "modball-task-");
-    pid_t pid = tagged_pid(tag);
+    pid_t pid = names_tagged_pid(tag);
 
-    if (is_random(mb_after(name, "modball-stub-")))
+    if (names_is_random(mb_after(name, "modball-stub-")))
         return S_ISREG(status->st_mode) && time(NULL) - status->st_mtime > UPLOAD_SECONDS;
     return pid && S_ISDIR(status->st_mode) && mb_after(tag, roots->host) && kill(pid, 0) < 0 &&
            errno == ESRCH;
@@ -91,10 +32,10 @@ static bool is_stale(const struct roots *roots, const char *name, const struct s
 static bool is_kept(const struct roots *roots, const char *name, const struct stat *status)
 {
     (void)roots;
-    if (is_random(mb_after(name, "modball-job-")))
+    if (names_is_random(mb_after(name, "modball-job-")))
         return S_ISREG(status->st_mode);
     return S_ISDIR(status->st_mode) &&
-           (tagged_pid(mb_after(name, "modball-kept-")) || mb_streq(name, "modball-cache"));
+           (names_tagged_pid(mb_after(name, "modball-kept-")) || mb_streq(name, "modball-cache"));
 }
 
 typedef bool selector(const struct roots *roots, const char *name, const struct stat *status);
@@ -165,6 +106,8 @@ static const char *try_root(struct roots *roots, const char *root, const char *t
 {
     mb_auto_buf struct mb_buf stuck = {0};
 
+    if (*root == '~')
+        return "no such user in /etc/passwd";
     /* Sweeping comes first, since leftovers may be what fills the disk. */
     remove_entries(roots, root, is_stale, NULL, &stuck);
     if (!can_make_directory(root, tag))
@@ -182,9 +125,10 @@ static void list_roots(struct roots *roots, const json_t *wanted)
 
     json_array_foreach(wanted, i, root) {
         mb_auto_buf struct mb_buf expanded = {0};
-        if (!mb_json_is_string(root) || !expand(&expanded, json_string_value(root)))
+        if (!mb_json_is_string(root) || !names_expand_root(&expanded, json_string_value(root)))
             continue;
-        mb_auto_free char *path = system_absolute(mb_buf_str(&expanded));
+        const char *text = mb_buf_str(&expanded);
+        mb_auto_free char *path = *text == '~' ? strdup(text) : system_absolute(text);
         if (path && !mb_strv_has(&roots->paths, path))
             mb_strv_add(&roots->paths, path);
     }

@@ -6,7 +6,7 @@
 
 /* `{0}` is valid and empty. */
 struct roots {
-    struct mb_strv paths; /* absolute */
+    struct mb_strv paths; /* absolute, but for a ~USER who is not known */
     const char *chosen;   /* one of those, or NULL */
     char host[9];         /* the HOST in our names */
 };
