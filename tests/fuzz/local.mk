@@ -28,11 +28,13 @@ FUZZ_ENGINE = tests/fuzz/replay.o
 $(FUZZERS): %: %.o tests/fuzz/replay.o libcore.la
 	$(TEST_LINK) $< $(FUZZ_EXTRA) $(FUZZ_ENGINE) libcore.la
 
-# The native modules are no part of the library, so their target brings them along.
-NATIVE_FUZZ_OBJECTS = $(patsubst %.c,%.fuzz.o,$(filter payloads/stub/native/%.c, \
-	$(filter-out %/registry.c,$(NATIVE_FILES))))
-$(NATIVE_FUZZ_OBJECTS): %.fuzz.o: %.c Makefile $(filter %.h,$(NATIVE_FILES))
-	$(TEST_COMPILE)
+# The stub is no part of the library, so its target brings its parsers along, and stands in for
+# the host's files and programs.
+NATIVE_FUZZ_OBJECTS = $(patsubst %.c,%.fuzz.o,$(filter payloads/stub/native/%.c %/names.c \
+	%/styles.c,$(filter-out %/registry.c,$(NATIVE_FILES) $(STUB_FILES))))
+$(NATIVE_FUZZ_OBJECTS): %.fuzz.o: %.c Makefile $(filter %.h,$(NATIVE_FILES) $(STUB_FILES))
+	$(TEST_COMPILE) -Dmb_read_file=fuzz_read_file -Dmb_find_program=fuzz_find_program \
+	    -Dfork=fuzz_fork
 tests/fuzz/fuzz_native: $(NATIVE_FUZZ_OBJECTS)
 tests/fuzz/fuzz_native: FUZZ_EXTRA = $(NATIVE_FUZZ_OBJECTS)
 
