@@ -63,6 +63,20 @@ int mb_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_e
     return mb_read_fd(fd, path, limit, out, err);
 }
 
+int mb_fill_standard_descriptors(void)
+{
+    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++) {
+        if (fcntl(standard, F_GETFD) >= 0)
+            continue;
+        int fd = open("/dev/null", O_RDWR);
+        if (fd < 0)
+            return -1;
+        if (fd > STDERR_FILENO) /* another thread took it first */
+            close(fd);
+    }
+    return 0;
+}
+
 int mb_write_all(int fd, const void *data, size_t len)
 {
     for (size_t done = 0; done < len;) {

@@ -12,6 +12,11 @@
 /* Closes *fd unless it is negative, and sets it to -1. Preserves errno. */
 void mb_close(int *fd);
 
+/* Opens /dev/null as each of stdin, stdout and stderr that is closed. Otherwise its
+ * number would go to the next socket, to be printed to; and libuv aborts if it has to close one.
+ * -1 with errno on failure. */
+int mb_fill_standard_descriptors(void);
+
 /* These add to `out`, and refuse more than `limit` bytes. `name` is for messages. */
 int mb_read_fd(int fd, const char *name, size_t limit, struct mb_buf *out, struct mb_error *err);
 int mb_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_error *err);

@@ -26,6 +26,8 @@ libcore_la_SOURCES += \
 	src/base/process.h \
 	src/base/shell.c \
 	src/base/shell.h \
+	src/base/sigpipe.c \
+	src/base/sigpipe.h \
 	src/base/strv.c \
 	src/base/strv.h \
 	src/base/table.c \
