@@ -52,7 +52,7 @@ struct modball *modball_new(void);
 /* Closes the handle's links, and frees it. Takes NULL. Not to be called from a callback. */
 void modball_free(struct modball *handle);
 
-/* Why the last call did not return MODBALL_OK, or "". It lasts until the next call. */
+/* Why the last call did not return MODBALL_OK, or "". It lasts until the next call. Takes NULL. */
 const char *modball_error(const struct modball *handle);
 
 void modball_set_log(struct modball *handle, modball_log_fn *callback, void *context);

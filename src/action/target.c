@@ -80,6 +80,16 @@ int mb_parse_become_method(const char *name, enum mb_become_method *method, stru
                    "the become method '%s' is not supported; use sudo, su or doas", name);
 }
 
+int mb_check_plugin(enum mb_setting id, const char *value, struct mb_error *err)
+{
+    enum mb_transport_kind kind;
+    enum mb_become_method method;
+
+    if (id == MB_CFG_CONNECTION)
+        return mb_parse_connection(value, &kind, err);
+    return id == MB_CFG_BECOME_METHOD ? mb_parse_become_method(value, &method, err) : 0;
+}
+
 bool mb_steers_target(const char *variable)
 {
     return mb_setting_of_variable(variable) ||

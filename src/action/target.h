@@ -5,8 +5,8 @@
 #define MB_ACTION_TARGET_H
 
 #include "host/engine.h"
+#include "inventory/config.h"
 
-struct mb_config;
 struct mb_scope;
 
 /* The templated keywords of a task, each as written: "2222" is as good a port as 2222. NULL and
@@ -35,6 +35,9 @@ void mb_target_free(struct mb_target *target);
 /* These refuse by name what modball does not support, so a playbook can be checked beforehand. */
 int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err);
 int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err);
+
+/* Does that for the value of a setting, if it is one of those two. */
+int mb_check_plugin(enum mb_setting id, const char *value, struct mb_error *err);
 
 /* Whether this variable decides where, as whom or with what program a task runs. A host must not
  * be able to set one through its facts. */

@@ -12,10 +12,10 @@ const char *modball_version(void)
 
 bool mb_api_enter(struct modball *handle)
 {
-    if (handle->busy) {
-        mb_fail(&handle->error, MB_ERR_INPUT, "a handle cannot be used from its own callback");
+    if (!handle || handle->busy)
         return false;
-    }
+    /* The program may have closed them since. If this fails, so will whatever opens a file. */
+    (void)mb_fill_standard_descriptors();
     handle->busy = true;
     handle->caller_locale = uselocale(handle->own_locale);
     return true;
@@ -47,7 +47,10 @@ enum modball_code mb_api_leave(struct modball *handle, int status)
 
 const char *modball_error(const struct modball *handle)
 {
-    return handle->error.message;
+    if (!handle)
+        return "the handle is NULL";
+    /* Not kept in the handle, where it would replace an error of the call in progress. */
+    return handle->busy ? "a handle cannot be used from its own callback" : handle->error.message;
 }
 
 static void pass_on_line(void *context, enum mb_log_level level, const char *host, const char *line)
@@ -63,6 +66,8 @@ static void pass_on_line(void *context, enum mb_log_level level, const char *hos
 
 void modball_set_log(struct modball *handle, modball_log_fn *callback, void *context)
 {
+    if (!handle)
+        return;
     handle->log_callback = callback;
     handle->log_context = context;
 }
@@ -71,7 +76,8 @@ struct modball *modball_new(void)
 {
     mb_auto_free struct modball *handle = calloc(1, sizeof *handle);
 
-    if (!handle || !(handle->own_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)))
+    if (!handle || mb_fill_standard_descriptors() < 0 ||
+        !(handle->own_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)))
         return NULL;
     handle->log = (struct mb_log){.write = pass_on_line, .context = handle};
     handle->config = mb_config_new(&handle->error);
@@ -99,7 +105,7 @@ void mb_api_forget(struct modball *handle)
 
 void modball_free(struct modball *handle)
 {
-    if (!handle || !mb_api_enter(handle))
+    if (!mb_api_enter(handle))
         return;
     mb_api_forget(handle);
     uv_loop_close(&handle->loop);

@@ -33,7 +33,7 @@ struct modball {
     struct mb_error error;
 };
 
-/* False, with the error set, from within a callback. Otherwise mb_api_leave() is due. */
+/* False for NULL, and from within a callback. Otherwise mb_api_leave() is due. */
 bool mb_api_enter(struct modball *handle);
 
 /* Gives the public code for `status`, which is -1 with handle->error set, or 0. */

@@ -101,7 +101,7 @@ static int prepare(struct run *run, const char *pattern, const char *args, struc
 {
     const struct mb_task *task = &run->task;
 
-    if (!pattern || !task->module)
+    if (!pattern || !task->module || !*task->module)
         return mb_fail(err, MB_ERR_INPUT, "a task needs a pattern and a module");
     if (mb_api_settle(run->handle, err) < 0 || describe_task(run, args, err) < 0 ||
         select_hosts(run, pattern, err) < 0 || open_runtime(run, err) < 0)

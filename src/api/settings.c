@@ -34,9 +34,12 @@ static const char *short_key(const char *key)
 
 static int find_setting(const char *name, size_t *id, struct mb_error *err)
 {
+    static const char *const own_names[] = {"extra_vars", "check_mode", "diff", "async"};
     const struct mb_setting_spec *spec = mb_setting_of_variable(name);
     struct mb_suggestion suggestion = {.typed = name};
 
+    for (size_t i = 0; i < MB_COUNT(own_names); i++)
+        mb_suggest(&suggestion, own_names[i]);
     for (size_t i = 0; i < mb_settings_count && !spec; i++) {
         for (const char *const *key = mb_settings[i].keys; key && *key; key++) {
             if (mb_streq(name, *key) || mb_streq(name, short_key(*key)))
@@ -60,13 +63,9 @@ static int find_setting(const char *name, size_t *id, struct mb_error *err)
 static int set_in_config(struct modball *handle, const char *name, const char *value,
                          struct mb_error *err)
 {
-    enum mb_transport_kind kind;
-    enum mb_become_method method;
     size_t id = 0;
 
-    if (find_setting(name, &id, err) < 0 ||
-        (id == MB_CFG_CONNECTION && mb_parse_connection(value, &kind, err) < 0) ||
-        (id == MB_CFG_BECOME_METHOD && mb_parse_become_method(value, &method, err) < 0))
+    if (find_setting(name, &id, err) < 0 || mb_check_plugin((enum mb_setting)id, value, err) < 0)
         return -1;
     if (!is_per_task(id))
         mb_api_forget(handle);
@@ -123,10 +122,10 @@ static int set(struct modball *handle, const char *name, const char *value, stru
 
 enum modball_code modball_set(struct modball *handle, const char *name, const char *value)
 {
-    struct mb_error *err = &handle->error;
-
     if (!mb_api_enter(handle))
         return MODBALL_INVALID;
+
+    struct mb_error *err = &handle->error;
     if (!name || !value)
         return mb_api_leave(handle,
                             mb_fail(err, MB_ERR_INPUT, "a setting needs a name and a value"));

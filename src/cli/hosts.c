@@ -45,11 +45,7 @@ static const struct {
 static int apply_flag(struct mb_config *config, enum mb_setting id, const char *value,
                       struct mb_error *err)
 {
-    enum mb_transport_kind kind;
-    enum mb_become_method method;
-
-    if ((id == MB_CFG_CONNECTION && mb_parse_connection(value, &kind, err) < 0) ||
-        (id == MB_CFG_BECOME_METHOD && mb_parse_become_method(value, &method, err) < 0))
+    if (mb_check_plugin(id, value, err) < 0)
         return -1;
     return mb_config_set(config, id, mb_settings[id].type == MB_TYPE_BOOL ? "true" : value, err);
 }

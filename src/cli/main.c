@@ -1,10 +1,9 @@
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <unistd.h>
 
 static const struct cli_command *const commands[] = {
     &cli_run_command,     &cli_play_command,    &cli_clean_command,
@@ -44,6 +43,8 @@ static int dispatch(int argc, char **argv)
 {
     if (argc < 2)
         return cli_fail("no command given; 'modball --help' lists them");
+    if (argc == 3 && mb_streq(argv[1], "help") && !mb_after(argv[2], "-"))
+        return dispatch(argc, (char *[]){argv[0], argv[2], "--help", NULL});
     if (mb_one_of(argv[1], (const char *const[]){"--help", "-h", "help", NULL}))
         return print_overview();
     if (mb_streq(argv[1], "--version")) {
@@ -62,20 +63,11 @@ static int dispatch(int argc, char **argv)
     return cli_fail("unknown command '%s'; 'modball --help' lists them", argv[1]);
 }
 
-/* A closed standard descriptor would go to the first socket opened, and be printed to. */
-static bool fill_standard_descriptors(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
-            return false;
-    return true;
-}
-
 int main(int argc, char **argv)
 {
     /* If our parent left it ignored, the kernel would discard our children's exit statuses. */
     signal(SIGCHLD, SIG_DFL);
-    if (!fill_standard_descriptors())
+    if (mb_fill_standard_descriptors() < 0)
         return CLI_EXIT_USAGE;
     return cli_output_finish(dispatch(argc, argv));
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/sigpipe.h"
 #include "base/strv.h"
 #include "transport/loop.h"
 
@@ -63,21 +64,13 @@ static void on_readable(void *outlet, int events)
     read_outlet(outlet);
 }
 
-/* write(), but a reader that has gone gives only EPIPE, whatever the program does with SIGPIPE. */
 static ssize_t write_quietly(int fd, const void *data, size_t len)
 {
-    sigset_t pipe_only, before;
+    sigset_t before;
 
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
+    mb_sigpipe_hold(&before);
     ssize_t written = write(fd, data, len);
-    int number = errno;
-    /* A write that was cut short may have raised it too. */
-    if (written != (ssize_t)len && !sigismember(&before, SIGPIPE))
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = number;
+    mb_sigpipe_release(&before);
     return written;
 }
 

@@ -72,6 +72,20 @@ static void on_log(void *context, int level, const char *host, const char *line)
     funlockfile(stdout);
 }
 
+/* The code that every call gives, or -1. */
+static int call_without_a_handle(void)
+{
+    enum modball_code code = modball_load_config(NULL);
+
+    modball_set_log(NULL, on_log, NULL);
+    modball_free(NULL);
+    if (modball_set(NULL, "forks", "1") != code ||
+        modball_pack(NULL, "ping", NULL, NULL, "out") != code ||
+        modball_run(NULL, "all", "ping", NULL, NULL, NULL) != code || !*modball_error(NULL))
+        return -1;
+    return (int)code;
+}
+
 static int call(struct driver *driver, char *text)
 {
     const char *word[5];
@@ -90,6 +104,8 @@ static int call(struct driver *driver, char *text)
         return modball_pack(driver->handle, word[1], word[2], word[3], word[4]);
     if (strcmp(word[0], "run") == 0)
         return modball_run(driver->handle, word[1], word[2], word[3], on_result, driver);
+    if (strcmp(word[0], "null") == 0)
+        return call_without_a_handle();
     if (strcmp(word[0], "load") == 0)
         return modball_load_config(driver->handle);
     return fflush(stdout) || getchar() != '\n'; /* "pause" */

@@ -37,6 +37,7 @@ def test_overview_and_manual_have_the_same_commands(modball):
 def test_help_has_the_flags_that_the_manual_gives(modball, command):
     done = modball(command, "--help")
     assert done.status == 0 and done.stdout.startswith(f"usage: modball {command} ")
+    assert modball("help", command).stdout == done.stdout
     helped = re.findall(r"^  (?:-(.),|   ) --([a-z-]+) ([A-Z]*)", done.stdout, re.M)
     assert helped == [flag[:3] for flag in flags_of(command)]
 

@@ -13,7 +13,7 @@ import pytest
 from support import tools
 from support.tools import BUILD, SOURCE, need_program, wait_until
 
-OK, HOSTS_FAILED, CANCELLED, INVALID, NOT_FOUND, UNSUPPORTED = range(6)
+OK, HOSTS_FAILED, CANCELLED, INVALID, NOT_FOUND, UNSUPPORTED, NO_MEMORY, SYSTEM = range(8)
 STUB = ("set", "interpreter_python", "stub")
 PARENT = ("shell", {"cmd": "cut -d' ' -f4 /proc/$PPID/stat"})
 
@@ -180,6 +180,8 @@ def test_settings_reach_the_task(library, tmp_path):
 def test_errors_are_values_and_the_handle_lives_on(library):
     refusals = [
         (("set", "froks", 2), NOT_FOUND, "did you mean forks?"),
+        (("set", "check_mod", 1), NOT_FOUND, "did you mean check_mode?"),
+        (("null",), INVALID, ""),
         (("set", "forks", "many"), INVALID, "forks: 'many' is not a whole number"),
         (("set", "forks"), INVALID, "needs a name and a value"),
         (("set", "transport", "winrm"), UNSUPPORTED, "winrm"),
@@ -200,6 +202,20 @@ def test_errors_are_values_and_the_handle_lives_on(library):
         assert got["code"] == code and words in got["error"], (call, got)
     assert (done.event["status"], done.event["code"]) == ("ok", INVALID)
     assert (done.calls[-1]["code"], done.calls[-1]["error"]) == (OK, "")
+
+
+def test_a_program_without_stdin_and_stderr(library):
+    done = library(STUB, ("run", "localhost", "ping"),
+                   prefix=["sh", "-c", 'exec "$@" <&- 2>&-', "sh"])
+    assert done.result["ping"] == "pong"
+
+
+def test_packing_into_a_pipe_whose_reader_leaves(library, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    process = library.start(("pack", "ping", "", tools.NATIVE_ARCH, "pipe"))
+    (tmp_path / "pipe").open().close()
+    call, = library.finish(process).calls
+    assert (call["code"], call["error"]) == (SYSTEM, "cannot write pipe: Broken pipe")
 
 
 def test_links_stay_open_between_tasks(library, sshd, tmp_path):
