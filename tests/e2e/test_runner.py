@@ -11,7 +11,7 @@ import pytest
 
 from support.link import MAX_BODY, frame
 from support.runners import every_runner, with_mounts, without_privilege
-from support.tools import is_alive, leftovers, wait_until
+from support.tools import is_alive, leftovers, need_program, wait_until
 
 
 def mode_of(path):
@@ -175,7 +175,8 @@ def test_scripts_run_on_a_noexec_root(start, root):
 @every_runner
 def test_the_world_of_a_task(start, tmp_path):
     (tmp_path / "work").mkdir()
-    link = start(prefix=["sh", "-c", 'umask 027; trap "" QUIT HUP USR1; exec "$@"', "sh"],
+    login = 'umask 027; trap "" QUIT HUP USR1; exec "$@" 9</dev/null 200</dev/null'
+    link = start(prefix=[need_program("bash"), "-c", login, "-"],
                  cwd=tmp_path / "work", env={"OLD": "old", "BOTH": "old"}).hello()
     script = """umask; pwd; readlink /proc/$$/fd/0; cut -d' ' -f6 /proc/$$/stat
         grep -E 'Sig(Ign|Blk)' /proc/self/status | cut -f2

@@ -162,7 +162,7 @@ class Runner(object):
 def serve(code, state=None):
     # type: (Any, Any) -> None
     """`code` is this program, and `state` comes from a runner that has restarted itself."""
-    os.closerange(3, 64)  # a daemon that inherited a stray copy of the link would hold it open
+    os.closerange(3, 256)  # a daemon would keep a caller's lock, or a stray copy of the link
     runner = Runner(code)
     if hasattr(gc, "freeze"):
         gc.freeze()

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define LONGEST_WAIT_MS 3600000
+#define STRAY_DESCRIPTORS 256 /* shells and scripts use none above this */
 
 enum {
     WATCH_SIGNALS,
@@ -161,9 +162,12 @@ static void take_turn(struct runner *runner)
         request_cancel(runner);
 }
 
-/* A descriptor that we open must not take the place of a closed stderr. */
-static void fill_standard_descriptors(void)
+/* A daemon that a task starts would keep what we inherit: a caller's lock, or a copy of the link.
+ * And a descriptor that we open must not take the place of a closed stderr. */
+static void keep_only_standard_descriptors(void)
 {
+    for (int fd = STDERR_FILENO + 1; fd < STRAY_DESCRIPTORS; fd++)
+        close(fd);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             system_open_null();
@@ -171,7 +175,7 @@ static void fill_standard_descriptors(void)
 
 static int start(struct runner *runner, const char *self, bool unlink_self, struct mb_error *err)
 {
-    fill_standard_descriptors();
+    keep_only_standard_descriptors();
     /* From here on a signal waits for the loop, so the file is removed in any case. */
     runner->signals = signals_watch();
     int status = runner->signals < 0
