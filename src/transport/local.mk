@@ -16,6 +16,8 @@ libcore_la_SOURCES += \
 	src/transport/config/settings.h \
 	src/transport/config/ssh_config.c \
 	src/transport/config/ssh_config.h \
+	src/transport/config/stamp.c \
+	src/transport/config/stamp.h \
 	src/transport/config/tokens.c \
 	src/transport/config/tokens.h \
 	src/transport/gate.c \

@@ -12,14 +12,17 @@
 
 struct loaded_config {
     struct mb_ssh_config config;
-    struct mb_error failure; /* kept, to tell each host that needs the file */
-    char *stand_in;          /* the one file that comes nearest to the default ones */
+    struct mb_error failure;     /* kept, to tell each host that needs the file */
+    char *stand_in;              /* the one file that comes nearest to the default ones */
+    struct loaded_config *older; /* the version that this one replaced, which hosts borrow from */
 };
 
 static void free_config(void *value)
 {
     struct loaded_config *loaded = value;
 
+    if (loaded->older)
+        free_config(loaded->older);
     mb_ssh_config_free(&loaded->config);
     free(loaded->stand_in);
     free(loaded);
@@ -34,6 +37,7 @@ static int read_default_files(struct loaded_config *loaded, const char *user_dir
 
     if (!path)
         return mb_fail_memory(err);
+    mb_ssh_config_watch(&loaded->config, path);
     bool has_own = stat(path, &info) == 0 && S_ISREG(info.st_mode);
     if (has_own && ((info.st_mode & S_IWOTH) || (info.st_uid && info.st_uid != getuid())))
         return mb_fail(err, MB_ERR_INPUT, "others can change %s; make it yours, with mode 600",
@@ -53,7 +57,8 @@ static const struct loaded_config *load_config(struct mb_ssh_shared *shared, con
 {
     struct loaded_config *loaded = mb_table_get(&shared->configs, file);
 
-    if (!loaded) {
+    if (!loaded || !mb_ssh_config_is_current(&loaded->config)) {
+        struct loaded_config *older = loaded;
         mb_auto_free char *user_dir = mb_path_join(shared->account.home, ".ssh");
         loaded = user_dir ? calloc(1, sizeof *loaded) : NULL;
         if (!loaded || mb_table_set(&shared->configs, file, loaded, err) < 0) {
@@ -61,6 +66,7 @@ static const struct loaded_config *load_config(struct mb_ssh_shared *shared, con
             mb_fail_memory(err);
             return NULL;
         }
+        loaded->older = older;
         if (!*file)
             (void)read_default_files(loaded, user_dir);
         else if (!mb_streq(file, "none"))

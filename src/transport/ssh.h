@@ -13,7 +13,8 @@
 
 extern const struct mb_carrier mb_libssh2_carrier, mb_openssh_carrier;
 
-/* One for a run, made when the first host needs SSH. Files are read once, on first use. */
+/* One for a run, made when the first host needs SSH. A file is read on first use, and again
+ * only if it has changed. */
 struct mb_ssh_shared {
     struct mb_ssh_account account;
     struct mb_answers answers;

@@ -1,11 +1,12 @@
 """Host keys: known, unknown, changed, revoked and certified."""
+import json
 import subprocess
 
 import pytest
 
 from support.servers import Sshd, make_key
-from support.ssh import (CHEAP, PING, TRANSPORTS, assert_pong, flags, keygen, logins, public,
-                         refusal, write)
+from support.ssh import (CHEAP, PING, TRANSPORTS, assert_pong, flags, keygen, logins, mock_server,
+                         public, refusal, write)
 from support.terminal import Terminal
 
 
@@ -98,3 +99,26 @@ def test_a_host_certificate_goes_to_openssh(modball, known, tmp_path):
     assert_pong(outcome)
     assert "switching to OpenSSH: a host certificate" in outcome.stderr
     assert "@cert-authority" in refusal(forced)
+
+
+def test_a_login_sees_what_an_earlier_task_did_to_the_files(modball, server, known, tmp_path):
+    key, config = tmp_path / "key", write(tmp_path / "config", f"Include {tmp_path}/more/*\n")
+    (tmp_path / "more").mkdir()
+    write(known, f"{server.name} {public(server.key)}\n")
+    write(tmp_path / "hosts", "".join(f"{name} ansible_host=127.0.0.1\n" for name in "abcd"))
+    write(tmp_path / "port", f"Port {server.port}\n")
+    steps = {"a": "cp port more", "b": f"cp {server.known_hosts} '{known}'",
+             "c": f"cp {server.key} key", "d": "true"}
+    write(tmp_path / "play.yml", json.dumps([
+        {"hosts": host, "gather_facts": False, "tasks": [
+            {"raw": "true", "ignore_unreachable": True},
+            {"raw": step, "delegate_to": "localhost"}]} for host, step in steps.items()]))
+    with mock_server(lambda connection, _: connection.sendall(b"SSH-2.0-old\r\n")) as old_port:
+        write(config, config.read_text() + f"Port {old_port}\n")
+        outcome = modball("play", "play.yml", "--json",
+                          *flags(server, key, known, config, hosts="hosts"))
+    moved, changed, keyless, last = outcome.results[::2]
+    assert f"port {old_port}" in moved["result"]["msg"]
+    assert "has changed" in changed["result"]["msg"]
+    assert "does not exist" in keyless["result"]["msg"]
+    assert last["status"] == "changed"

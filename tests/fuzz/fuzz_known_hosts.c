@@ -15,13 +15,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         mb_known_hosts_find(file, "web1", &found, &err) == 0) {
         /* A key that is listed for a host is never unknown to it. */
         for (size_t i = 0; i < found.count && i < 8; i++) {
-            if (found.items[i]->marker != MB_KEY_AUTHORITY &&
-                mb_known_keys_judge(&found, mb_blob_of(&found.items[i]->key), &why) <
+            if (found.items[i].marker != MB_KEY_AUTHORITY &&
+                mb_known_keys_judge(&found, mb_blob_of(&found.items[i].key), &why) <
                     MB_KEY_IS_KNOWN)
                 abort();
         }
     }
-    free(found.items);
+    mb_known_keys_free(&found);
     mb_known_hosts_free(file);
     return 0;
 }

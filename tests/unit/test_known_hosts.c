@@ -22,7 +22,7 @@ static enum mb_key_verdict judge(const struct mb_known_hosts *file, const char *
     ck_assert_int_eq(mb_known_hosts_find(file, name, &found, &err), 0);
     enum mb_key_verdict verdict = mb_known_keys_judge(&found, mb_blob_of(&key), &why);
     *line = why ? why->line : 0;
-    free(found.items);
+    mb_known_keys_free(&found);
     return verdict;
 }
 
@@ -92,7 +92,7 @@ START_TEST(an_added_key_vouches_for_its_name_alone)
     ck_assert_int_eq(judge(file, "old", &line), MB_KEY_IS_KNOWN);
     ck_assert_int_eq(judge(file, "plain", &line), MB_KEY_IS_KNOWN);
     ck_assert_int_eq(judge(file, "hidden", &line), MB_KEY_IS_KNOWN);
-    ck_assert_ptr_null(file->keys.items[line - 1]->patterns);
+    ck_assert_ptr_null(file->keys.items[line - 1].patterns);
     ck_assert_int_eq(judge(file, "another", &line), MB_KEY_IS_UNKNOWN);
     mb_known_hosts_free(file);
 }

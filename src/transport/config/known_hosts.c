@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/textfile.h"
 #include "transport/config/pattern.h"
+#include "transport/config/stamp.h"
 
 #include <fcntl.h>
 #include <sys/random.h>
@@ -84,35 +85,39 @@ static bool parse_line(char *line, struct mb_known_key *entry)
     return entry->patterns != NULL;
 }
 
-static bool add_key(struct mb_known_keys *keys, struct mb_known_key *key)
-{
-    if (!mb_grow(&keys->items, keys->count, sizeof(struct mb_known_key *)))
-        return false;
-    keys->items[keys->count++] = key;
-    return true;
-}
-
 static void free_key(struct mb_known_key *key)
 {
     mb_buf_free(&key->key);
     free(key->patterns);
-    free(key);
+}
+
+/* Takes over what `key` holds, even on failure. */
+static int add_key(struct mb_known_keys *keys, struct mb_known_key *key, struct mb_error *err)
+{
+    if (key->key.failed || !mb_grow(&keys->items, keys->count, sizeof *keys->items)) {
+        free_key(key);
+        return mb_fail_memory(err);
+    }
+    keys->items[keys->count++] = *key;
+    return 0;
+}
+
+void mb_known_keys_free(struct mb_known_keys *keys)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        free_key(&keys->items[i]);
+    free(keys->items);
+    *keys = (struct mb_known_keys){0};
 }
 
 static int take_line(struct mb_known_hosts *file, char *line, struct mb_error *err)
 {
-    struct mb_known_key *entry = calloc(1, sizeof *entry);
+    struct mb_known_key entry = {.path = file->path, .line = ++file->lines};
 
-    if (!entry)
-        return mb_fail_memory(err);
-    entry->path = file->path;
-    entry->line = ++file->lines;
-    bool listed = parse_line(line, entry);
-    if (listed && add_key(&file->keys, entry))
-        return 0;
-    bool failed = listed || entry->key.failed;
-    free_key(entry);
-    return failed ? mb_fail_memory(err) : 0;
+    if (parse_line(line, &entry) || entry.key.failed)
+        return add_key(&file->keys, &entry, err);
+    free_key(&entry);
+    return 0;
 }
 
 int mb_known_hosts_parse(struct mb_known_hosts *file, struct mb_buf *text, struct mb_error *err)
@@ -131,19 +136,36 @@ int mb_known_hosts_parse(struct mb_known_hosts *file, struct mb_buf *text, struc
     return 0;
 }
 
-struct mb_known_hosts *mb_known_hosts_load(const char *path, struct mb_error *err)
+static int read_keys(struct mb_known_hosts *file, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
+    uint64_t stamp = mb_stamp_file(0, file->path);
+
+    mb_known_keys_free(&file->keys);
+    file->lines = 0;
+    if (access(file->path, R_OK) == 0 &&
+        (mb_read_file(file->path, MB_MAX_TEXT_FILE, &text, err) < 0 ||
+         mb_known_hosts_parse(file, &text, err) < 0))
+        return -1;
+    file->stamp = stamp;
+    return 0;
+}
+
+struct mb_known_hosts *mb_known_hosts_load(const char *path, struct mb_error *err)
+{
     struct mb_known_hosts *file = calloc(1, sizeof *file);
 
-    if (!file || !(file->path = strdup(path))) {
+    if (!file || !(file->path = strdup(path)))
         mb_fail_memory(err);
-    } else if (access(path, R_OK) < 0 || (mb_read_file(path, MB_MAX_TEXT_FILE, &text, err) == 0 &&
-                                          mb_known_hosts_parse(file, &text, err) == 0)) {
+    else if (read_keys(file, err) == 0)
         return file;
-    }
     mb_known_hosts_free(file);
     return NULL;
+}
+
+int mb_known_hosts_refresh(struct mb_known_hosts *file, struct mb_error *err)
+{
+    return mb_stamp_file(0, file->path) == file->stamp ? 0 : read_keys(file, err);
 }
 
 static bool lists_name(const struct mb_known_key *entry, const char *name)
@@ -160,8 +182,14 @@ int mb_known_hosts_find(const struct mb_known_hosts *file, const char *name,
                         struct mb_known_keys *found, struct mb_error *err)
 {
     for (size_t i = 0; i < file->keys.count; i++) {
-        if (lists_name(file->keys.items[i], name) && !add_key(found, file->keys.items[i]))
-            return mb_fail_memory(err);
+        const struct mb_known_key *entry = &file->keys.items[i];
+        if (!lists_name(entry, name))
+            continue;
+        struct mb_known_key copy = {
+            .path = entry->path, .line = entry->line, .marker = entry->marker};
+        mb_buf_add(&copy.key, entry->key.data, entry->key.len);
+        if (add_key(found, &copy, err) < 0)
+            return -1;
     }
     return 0;
 }
@@ -172,7 +200,7 @@ enum mb_key_verdict mb_known_keys_judge(const struct mb_known_keys *found, struc
     enum mb_key_verdict verdict = MB_KEY_IS_UNKNOWN;
 
     for (size_t i = 0; i < found->count; i++) {
-        const struct mb_known_key *entry = found->items[i];
+        const struct mb_known_key *entry = &found->items[i];
         bool same = mb_blob_equal(mb_blob_of(&entry->key), key);
         enum mb_key_verdict says = MB_KEY_IS_UNKNOWN;
         if (entry->marker == MB_KEY_PLAIN)
@@ -233,6 +261,8 @@ int mb_known_hosts_add(struct mb_known_hosts *file, const char *name, bool hashe
     if (mb_buf_check(&line, err) < 0)
         return -1;
     int status = append_line(file->path, &line, err);
+    /* Reading it all again after each new host would be quadratic. */
+    file->stamp = mb_stamp_file(0, file->path);
     return mb_known_hosts_parse(file, &line, err) < 0 ? -1 : status;
 }
 
@@ -240,9 +270,7 @@ void mb_known_hosts_free(struct mb_known_hosts *file)
 {
     if (!file)
         return;
-    for (size_t i = 0; i < file->keys.count; i++)
-        free_key(file->keys.items[i]);
-    free(file->keys.items);
+    mb_known_keys_free(&file->keys);
     free(file->path);
     free(file);
 }

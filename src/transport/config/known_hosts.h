@@ -23,26 +23,32 @@ struct mb_known_key {
     uint8_t salt[SHA1_DIGEST_LENGTH], hash[SHA1_DIGEST_LENGTH];
 };
 
-/* Keys stay where they are when more are added. */
+/* `{0}` is valid and empty. */
 struct mb_known_keys {
-    struct mb_known_key **items;
+    struct mb_known_key *items;
     size_t count;
 };
+
+void mb_known_keys_free(struct mb_known_keys *keys);
 
 struct mb_known_hosts {
     char *path;
     struct mb_known_keys keys;
     size_t lines;
+    uint64_t stamp;
 };
 
 /* A file that is missing or cannot be read holds no keys. */
 struct mb_known_hosts *mb_known_hosts_load(const char *path, struct mb_error *err);
 
+/* Reads the file again if it has changed. */
+int mb_known_hosts_refresh(struct mb_known_hosts *file, struct mb_error *err);
+
 /* Takes in more lines, passing over damaged ones. Changes `text`. */
 int mb_known_hosts_parse(struct mb_known_hosts *file, struct mb_buf *text, struct mb_error *err);
 
-/* Adds the keys listed for `name`, which is "host" or "[host]:port" in lower case. `found` borrows
- * them: the caller frees only found->items. */
+/* Adds copies of the keys listed for `name`, which is "host" or "[host]:port" in lower case. They
+ * have no names, and borrow the file's path. */
 int mb_known_hosts_find(const struct mb_known_hosts *file, const char *name,
                         struct mb_known_keys *found, struct mb_error *err);
 

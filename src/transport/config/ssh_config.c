@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/textfile.h"
+#include "transport/config/stamp.h"
 
 #include <glob.h>
 
@@ -83,16 +84,35 @@ static int add_line(struct mb_ssh_config *config, const char *text, const char *
     return mb_ssh_line_failed(line, err);
 }
 
+void mb_ssh_config_watch(struct mb_ssh_config *config, const char *path)
+{
+    mb_strv_add(&config->watched, path);
+    config->stamp = mb_stamp_file(config->stamp, path);
+}
+
+bool mb_ssh_config_is_current(const struct mb_ssh_config *config)
+{
+    uint64_t stamp = 0;
+
+    for (size_t i = 0; i < config->watched.count; i++)
+        stamp = mb_stamp_file(stamp, config->watched.items[i]);
+    return stamp == config->stamp;
+}
+
 static int read_file(struct reader reader, const char *path, struct mb_error *err);
 
 static int include_matches(struct reader reader, const char *name, struct mb_error *err)
 {
     mb_auto_free char *expanded = mb_expand_home(name);
     mb_auto_free char *pattern = expanded ? mb_path_join(reader.include_dir, expanded) : NULL;
+    mb_auto_free char *folder = pattern ? mb_dirname(pattern) : NULL;
     glob_t found = {0};
     int status = 0;
 
-    if (!pattern || glob(pattern, 0, NULL, &found) == GLOB_NOSPACE)
+    if (!folder)
+        return mb_fail_memory(err);
+    mb_ssh_config_watch(reader.config, strpbrk(pattern, "*?[") ? folder : pattern);
+    if (glob(pattern, 0, NULL, &found) == GLOB_NOSPACE)
         status = mb_fail_memory(err);
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++) {
         if (mb_is_file(found.gl_pathv[i]))
@@ -152,6 +172,7 @@ static int read_file(struct reader reader, const char *path, struct mb_error *er
 {
     mb_auto_buf struct mb_buf text = {0};
 
+    mb_ssh_config_watch(reader.config, path);
     return mb_read_text(path, &text, err) < 0 ? -1 : parse_text(reader, path, text.data, err);
 }
 
@@ -242,5 +263,6 @@ void mb_ssh_config_free(struct mb_ssh_config *config)
     }
     free(config->lines);
     mb_strv_free(&config->paths);
+    mb_strv_free(&config->watched);
     *config = (struct mb_ssh_config){0};
 }

@@ -23,6 +23,8 @@ struct mb_ssh_config {
     struct mb_ssh_line *lines;
     size_t count;
     struct mb_strv paths;
+    struct mb_strv watched; /* the files that were read or looked for, and the folders of globs */
+    uint64_t stamp;         /* of those, before they were read */
 };
 
 /* Adds a file's lines. Include finds relative names in `include_dir`, and is passed over if that is
@@ -31,6 +33,10 @@ int mb_ssh_config_read(struct mb_ssh_config *config, const char *path, const cha
                        struct mb_error *err);
 int mb_ssh_config_parse(struct mb_ssh_config *config, const char *path, char *text,
                         const char *include_dir, struct mb_error *err);
+
+/* Notes a path that has a bearing on `config`. Reading does so for the files that it touches. */
+void mb_ssh_config_watch(struct mb_ssh_config *config, const char *path);
+bool mb_ssh_config_is_current(const struct mb_ssh_config *config);
 
 /* Adds the lines that ssh's options stand for. *file is set to the value of -F, within `words`. */
 int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv *words,

@@ -43,8 +43,9 @@ static struct mb_known_hosts *known_hosts(struct mb_session *session, const char
     struct mb_table *files = &session->shared->known_hosts;
     struct mb_known_hosts *file = mb_table_get(files, path);
 
-    if (!file && (file = mb_known_hosts_load(path, err)) &&
-        mb_table_set(files, path, file, err) < 0)
+    if (file)
+        return mb_known_hosts_refresh(file, err) < 0 ? NULL : file;
+    if ((file = mb_known_hosts_load(path, err)) && mb_table_set(files, path, file, err) < 0)
         mb_known_hosts_free(mb_take(&file));
     return file;
 }
@@ -55,8 +56,7 @@ static int look_up(struct mb_session *session, const char *name, struct mb_known
     const struct mb_strv *lists[] = {&session->settings->user_known_hosts,
                                      &session->settings->global_known_hosts};
 
-    free(found->items);
-    *found = (struct mb_known_keys){0};
+    mb_known_keys_free(found);
     for (size_t list = 0; list < MB_COUNT(lists); list++) {
         for (size_t i = 0; i < lists[list]->count; i++) {
             const struct mb_known_hosts *file = known_hosts(session, lists[list]->items[i], err);
@@ -89,8 +89,8 @@ static bool can_verify(const struct mb_known_key *entry)
 static const struct mb_known_key *beyond_us(const struct mb_known_keys *known)
 {
     for (size_t i = 0; i < known->count; i++) {
-        if (known->items[i]->marker != MB_KEY_REVOKED && !can_verify(known->items[i]))
-            return known->items[i];
+        if (known->items[i].marker != MB_KEY_REVOKED && !can_verify(&known->items[i]))
+            return &known->items[i];
     }
     return NULL;
 }
@@ -104,9 +104,9 @@ enum mb_step mb_find_known_keys(struct mb_session *session, struct mb_error *err
     if (look_up(session, session->settings->key_name, known, err) < 0)
         return MB_STEP_FAILED;
     for (size_t i = 0; i < known->count; i++) {
-        verifiable |= can_verify(known->items[i]);
-        if (known->items[i]->marker == MB_KEY_AUTHORITY)
-            authority = known->items[i];
+        verifiable |= can_verify(&known->items[i]);
+        if (known->items[i].marker == MB_KEY_AUTHORITY)
+            authority = &known->items[i];
     }
     if (authority && !(forced && verifiable))
         return mb_fail(err, MB_ERR_UNSUPPORTED, "a host certificate (@cert-authority, %s:%zu)",
@@ -123,7 +123,7 @@ enum mb_step mb_find_known_keys(struct mb_session *session, struct mb_error *err
 static bool is_recorded(const struct mb_known_keys *known, const char *algorithm)
 {
     for (size_t i = 0; i < known->count; i++) {
-        if (known->items[i]->marker == MB_KEY_PLAIN && signs_with(known->items[i], algorithm))
+        if (known->items[i].marker == MB_KEY_PLAIN && signs_with(&known->items[i], algorithm))
             return true;
     }
     return false;
@@ -236,12 +236,12 @@ static int judge(struct mb_session *session, struct shown *shown, struct mb_erro
     if (shown->verdict != MB_KEY_IS_UNKNOWN || !settings->portless_name)
         return 0;
     /* As with ssh, an entry without the port can vouch for a key, but not against it. */
-    struct mb_known_keys portless = {0};
-    int status = look_up(session, settings->portless_name, &portless, err);
-    enum mb_key_verdict verdict = mb_known_keys_judge(&portless, shown->key, &shown->entry);
+    struct mb_known_keys *portless = &session->login->portless;
+    if (look_up(session, settings->portless_name, portless, err) < 0)
+        return -1;
+    enum mb_key_verdict verdict = mb_known_keys_judge(portless, shown->key, &shown->entry);
     shown->verdict = verdict == MB_KEY_IS_CHANGED ? MB_KEY_IS_UNKNOWN : verdict;
-    free(portless.items);
-    return status;
+    return 0;
 }
 
 static enum mb_step ask_user(struct mb_session *session, const struct shown *shown,

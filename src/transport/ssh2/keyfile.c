@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "transport/config/stamp.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +10,7 @@
 #define MAX_KEY_FILE (64 * MB_KIB)
 #define BEGIN "-----BEGIN OPENSSH PRIVATE KEY-----"
 #define MAGIC "openssh-key-v1"
+#define CERTIFICATE "%s-cert.pub"
 
 static void parse_openssh_format(struct mb_keyfile *key, const char *digits)
 {
@@ -93,10 +95,22 @@ static void read_private_half(struct mb_keyfile *key)
         key->defect = "is open to others (chmod 600 it)";
 }
 
+static uint64_t stamp_of(const char *path, const char *certificate)
+{
+    return mb_stamp_file(mb_stamp_file(0, path), certificate);
+}
+
+bool mb_keyfile_is_current(const struct mb_keyfile *key)
+{
+    mb_auto_free char *certificate = mb_format(CERTIFICATE, key->path);
+
+    return !certificate || stamp_of(key->path, certificate) == key->stamp;
+}
+
 struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err)
 {
     mb_auto_free char *public = mb_format("%s.pub", path);
-    mb_auto_free char *certificate = mb_format("%s-cert.pub", path);
+    mb_auto_free char *certificate = mb_format(CERTIFICATE, path);
     struct mb_keyfile *key = public && certificate ? calloc(1, sizeof *key) : NULL;
 
     if (!key || !(key->path = strdup(path))) {
@@ -104,6 +118,7 @@ struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err)
         mb_fail_memory(err);
         return NULL;
     }
+    key->stamp = stamp_of(path, certificate);
     key->has_certificate = mb_is_file(certificate);
     read_private_half(key);
     read_public_half(key, &public);
@@ -122,6 +137,7 @@ void mb_keyfile_free(void *keyfile)
 
     if (!key)
         return;
+    mb_keyfile_free(key->older);
     mb_buf_wipe(&key->text);
     mb_buf_free(&key->public);
     free(key->public_path);

@@ -13,15 +13,20 @@ struct mb_keyfile {
     const char *defect; /* why ssh would not use it either, or NULL */
     bool exists, encrypted, has_certificate;
     bool is_unusual; /* not in OpenSSH's own format */
+    uint64_t stamp;
+    struct mb_keyfile *older; /* the version that this one replaced, which a login may be using */
 };
 
 /* Fails only when out of memory. */
 struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err);
 
+/* Whether neither the file nor its certificate has changed since it was loaded. */
+bool mb_keyfile_is_current(const struct mb_keyfile *key);
+
 /* Fills in what key->text tells. */
 void mb_keyfile_parse(struct mb_keyfile *key);
 
-/* Wipes the private key. */
+/* Wipes the private key, and frees the older versions too. */
 void mb_keyfile_free(void *keyfile);
 
 #endif

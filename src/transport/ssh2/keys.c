@@ -100,11 +100,16 @@ static const struct mb_keyfile *key_file(struct mb_session *session, size_t inde
                                          struct mb_error *err)
 {
     const char *path = session->settings->identities.items[index];
-    struct mb_keyfile *file = mb_table_get(&session->shared->keys, path);
+    struct mb_keyfile *known = mb_table_get(&session->shared->keys, path);
 
-    if (!file && (file = mb_keyfile_load(path, err)) &&
-        mb_table_set(&session->shared->keys, path, file, err) < 0)
-        mb_keyfile_free(mb_take(&file));
+    if (known && mb_keyfile_is_current(known))
+        return known;
+    struct mb_keyfile *file = mb_keyfile_load(path, err);
+    if (!file || mb_table_set(&session->shared->keys, path, file, err) < 0) {
+        mb_keyfile_free(file);
+        return NULL;
+    }
+    file->older = known;
     return file;
 }
 

@@ -99,7 +99,8 @@ static void free_login(struct mb_login *login)
     mb_agent_forget(&login->request);
     mb_buf_free(&login->remarks);
     mb_buf_free(&login->obstacle);
-    free(login->known.items);
+    mb_known_keys_free(&login->known);
+    mb_known_keys_free(&login->portless);
     free(login->identities);
     free(login);
 }

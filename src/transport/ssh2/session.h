@@ -29,7 +29,7 @@ struct mb_login {
     double began, connected, greeted;
     bool admitted;
 
-    struct mb_known_keys known;
+    struct mb_known_keys known, portless;
     bool distrusted; /* the key has changed and checking is off: it gets no password */
 
     struct mb_agent *agent;
