@@ -74,13 +74,6 @@ static ssize_t write_quietly(int fd, const void *data, size_t len)
     return written;
 }
 
-static void end_input(struct mb_child *child)
-{
-    mb_watch_close(&child->input);
-    if (child->wiring == MB_CHILD_TERMINAL)
-        mb_watch_close(&child->outlets[MB_FROM_STDOUT].watch);
-}
-
 void mb_child_feed(struct mb_child *child, struct mb_stream *stream)
 {
     size_t len = mb_stream_backlog(stream);
@@ -94,8 +87,6 @@ void mb_child_feed(struct mb_child *child, struct mb_stream *stream)
             mb_watch_close(&child->input);
     }
     mb_watch_for(&child->input, mb_stream_backlog(stream) ? UV_WRITABLE : 0);
-    if (stream->finished && !mb_stream_backlog(stream))
-        end_input(child);
 }
 
 static void on_writable(void *owner, int events)
@@ -310,7 +301,9 @@ void mb_child_release(struct mb_child *child, bool or_kill)
     child->events = NULL;
     child->stream = NULL;
     child->or_kill = or_kill;
-    end_input(child);
+    mb_watch_close(&child->input);
+    if (child->wiring == MB_CHILD_TERMINAL)
+        mb_watch_close(&child->outlets[MB_FROM_STDOUT].watch);
     if (child->process)
         mb_alarm_set(&child->linger, MB_LINGER_MS, on_lingered);
     else

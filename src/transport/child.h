@@ -31,7 +31,7 @@ struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_chil
                                 const struct mb_child_events *events, void *owner,
                                 struct mb_error *err);
 
-/* Sends the stream's queue as the child takes it, and then the end of input if that is due. */
+/* Sends the stream's queue as the child takes it. */
 void mb_child_feed(struct mb_child *child, struct mb_stream *stream);
 
 /* Types a line on the console. */

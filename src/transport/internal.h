@@ -16,7 +16,7 @@
 struct mb_carrier {
     /* Takes the stream on, and keeps its own state in stream->carried. */
     int (*open)(struct mb_stream *stream, struct mb_error *err);
-    /* The queue has grown, or the owner has finished writing. */
+    /* The queue has grown. */
     void (*push)(struct mb_stream *stream);
     /* The owner has closed a stream that has not ended. It is about to be freed. */
     void (*abandon)(struct mb_stream *stream);
@@ -47,7 +47,6 @@ struct mb_stream {
     struct mb_connection *connection;
     char *command;
     bool terminal;
-    bool finished; /* stdin ends after the queue */
 
     const struct mb_carrier *carrier; /* NULL unless a transport holds the stream */
     void *carried;
@@ -64,7 +63,7 @@ struct mb_stream {
 /* The first of the mb_stream_backlog() bytes that wait to be sent. */
 const char *mb_stream_pending(const struct mb_stream *stream);
 
-/* These four call the owner, who may write, finish or close, but cannot free anything at once. */
+/* These four call the owner, who may write or close, but cannot free anything at once. */
 void mb_stream_started(struct mb_stream *stream);
 void mb_stream_sent(struct mb_stream *stream, size_t len);
 void mb_stream_output(struct mb_stream *stream, bool is_stderr, const char *data, size_t len);

@@ -156,7 +156,7 @@ struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *c
 
 void mb_stream_write(struct mb_stream *stream, const void *data, size_t len)
 {
-    if (stream->ended || stream->finished)
+    if (stream->ended)
         return;
     if (stream->sent > stream->queue.len / 2) {
         mb_buf_drop_front(&stream->queue, stream->sent);
@@ -169,12 +169,6 @@ void mb_stream_write(struct mb_stream *stream, const void *data, size_t len)
 size_t mb_stream_backlog(const struct mb_stream *stream)
 {
     return stream->queue.len - stream->sent;
-}
-
-void mb_stream_finish(struct mb_stream *stream)
-{
-    stream->finished = true;
-    schedule(stream);
 }
 
 void mb_stream_close(struct mb_stream *stream)

@@ -93,11 +93,8 @@ void mb_stream_write(struct mb_stream *stream, const void *data, size_t len);
 /* How many bytes are queued. A large upload waits for `drained` when this grows. */
 size_t mb_stream_backlog(const struct mb_stream *stream);
 
-/* Ends the command's stdin once the queue is sent; on a terminal, hangs up. Events go on. */
-void mb_stream_finish(struct mb_stream *stream);
-
 /* Gives the stream up, with whatever is still queued; no event follows. A command still running
- * sees its stdin end, and is not signalled. The rest leaves the loop within a deadline. */
+ * sees its stdin end, or its terminal hung up. The rest leaves the loop within a deadline. */
 void mb_stream_close(struct mb_stream *stream);
 
 #endif

@@ -9,12 +9,7 @@
 struct exchange {
     const char *command, *input;
     size_t input_len;
-    bool terminal;
-    enum {
-        FINISH_AT_ONCE,
-        FINISH_ON_OUTPUT,
-        CLOSE_ON_OUTPUT
-    } ending;
+    bool terminal, close_on_output;
 
     struct mb_connection *connection;
     struct mb_stream *stream;
@@ -35,9 +30,7 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
     ck_assert_ptr_nonnull(exchange->stream);
     exchange->events++;
     mb_buf_add(&exchange->output[is_stderr], data, len);
-    if (exchange->ending == FINISH_ON_OUTPUT)
-        mb_stream_finish(exchange->stream);
-    if (exchange->ending == CLOSE_ON_OUTPUT)
+    if (exchange->close_on_output)
         leave(exchange);
 }
 
@@ -64,8 +57,6 @@ static void run(struct exchange *exchange)
     exchange->stream = mb_stream_open(exchange->connection, exchange->command, exchange->terminal,
                                       &events, exchange, &err);
     mb_stream_write(exchange->stream, exchange->input, exchange->input_len);
-    if (exchange->ending == FINISH_AT_ONCE)
-        mb_stream_finish(exchange->stream);
     ck_assert_int_eq(exchange->events, 0);
     ck_assert_int_eq(uv_run(&loop, UV_RUN_DEFAULT), 0);
     mb_transports_free(transports);
@@ -84,8 +75,9 @@ static char large[MB_MIB];
 
 START_TEST(all_output_comes_before_the_status)
 {
-    auto_exchange exchange = {
-        .command = "cat; echo no >&2; exit 3", .input = large, .input_len = sizeof large};
+    auto_exchange exchange = {.command = "head -c 1048576; echo no >&2; exit 3",
+                              .input = large,
+                              .input_len = sizeof large};
 
     for (size_t i = 0; i < sizeof large; i++)
         large[i] = (char)(i % 251);
@@ -106,20 +98,18 @@ START_TEST(a_reader_that_leaves_raises_no_sigpipe)
     ck_assert_int_eq(exchange.events, 1);
 }
 
-START_TEST(a_terminal_is_the_controlling_one_and_finishing_hangs_it_up)
+START_TEST(a_terminal_is_the_controlling_one_and_closing_hangs_it_up)
 {
-    auto_exchange exchange = {.command = "printf here >/dev/tty; exec sleep 60",
-                              .terminal = true,
-                              .ending = FINISH_ON_OUTPUT};
+    auto_exchange exchange = {
+        .command = "printf $$ >/dev/tty; exec sleep 60", .terminal = true, .close_on_output = true};
 
     run(&exchange);
-    ck_assert_str_eq(exchange.output[0].data, "here");
-    ck_assert_int_eq(exchange.status, 128 + SIGHUP);
+    ck_assert_int_eq(kill((pid_t)strtol(exchange.output[0].data, NULL, 10), 0), -1);
 }
 
 START_TEST(no_event_follows_a_close)
 {
-    auto_exchange exchange = {.command = "echo one; cat; echo two", .ending = CLOSE_ON_OUTPUT};
+    auto_exchange exchange = {.command = "echo one; cat; echo two", .close_on_output = true};
 
     run(&exchange);
     ck_assert_int_eq(exchange.events, 1);
@@ -130,7 +120,7 @@ Suite *stream_suite(void)
     const TTest *tests[] = {
         all_output_comes_before_the_status,
         a_reader_that_leaves_raises_no_sigpipe,
-        a_terminal_is_the_controlling_one_and_finishing_hangs_it_up,
+        a_terminal_is_the_controlling_one_and_closing_hangs_it_up,
         no_event_follows_a_close,
         NULL,
     };

@@ -8,8 +8,6 @@
 #include "transport/openssh/command.h"
 #include "transport/openssh/dialogue.h"
 
-#include <signal.h>
-
 #define SSH_FAILED 255
 #define MAX_SAID (4 * MB_KIB)
 /* The timeout holds for each step of a login, but from outside we see only the whole. */
@@ -25,7 +23,7 @@ struct call {
     char mark[1 + MB_TOKEN_SIZE];
     size_t marked; /* how much of the mark has come */
     double began;
-    bool logged_in, hung_up;
+    bool logged_in;
 };
 
 static void free_call(struct call *call)
@@ -102,13 +100,8 @@ static void push(struct mb_stream *stream)
     struct call *call = stream->carried;
 
     /* Until then the queue is kept, in case the login has to be tried again. */
-    if (!call->logged_in)
-        return;
-    mb_child_feed(call->child, stream);
-    if (stream->terminal && stream->finished && !mb_stream_backlog(stream) && !call->hung_up) {
-        call->hung_up = true;
-        mb_child_terminate(call->child);
-    }
+    if (call->logged_in)
+        mb_child_feed(call->child, stream);
 }
 
 static void note_login(struct call *call)
@@ -187,9 +180,7 @@ static void on_exited(void *owner, int status)
     struct call *call = owner;
 
     mb_child_release(mb_take(&call->child), true);
-    if (call->hung_up) {
-        end_call(call, 128 + SIGHUP, NULL);
-    } else if (call->logged_in && status == SSH_FAILED) {
+    if (call->logged_in && status == SSH_FAILED) {
         fail_call(call, "the connection was lost");
     } else if (call->logged_in) {
         if (call->mark[call->marked])

@@ -223,7 +223,7 @@ static enum outcome transmit(struct mb_channel *channel, struct mb_error *err)
     size_t len = stream ? mb_stream_backlog(stream) : 0;
 
     if (!len)
-        return !stream || stream->finished ? end_input(channel, err) : IDLE;
+        return stream ? IDLE : end_input(channel, err);
     if (mb_wire_is_full(&channel->session->wire))
         return IDLE;
     ssize_t sent = libssh2_channel_write(channel->ssh, mb_stream_pending(stream), len);
