@@ -288,6 +288,7 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
         .target = link->target,
         .events = events,
         .owner = link,
+        .keep_alive = link->request->job.kind == MB_JOB_RAW ? mb_target_heartbeat(link->target) : 0,
     };
 
     uv_timer_stop(&link->heartbeat);

@@ -129,6 +129,7 @@ static int open_stream(struct mb_shell *shell, struct mb_error *err)
                                    shell->terminal, &stream_events, shell, err);
     if (!shell->stream)
         return -1;
+    mb_stream_keep_alive(shell->stream, shell->setup.keep_alive);
     shell->phase = PREPARING;
     if (!becomes) {
         send_script(shell);

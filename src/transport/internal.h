@@ -12,6 +12,9 @@
  * task that ignores TERM, and then removes its directory. */
 #define MB_LINGER_MS 2000
 
+/* Requests for a sign of life that a server may leave unanswered. */
+#define MB_PROBES 4
+
 /* Each operation is called from the loop, never from within an event. */
 struct mb_carrier {
     /* Takes the stream on, and keeps its own state in stream->carried. */
@@ -47,6 +50,7 @@ struct mb_stream {
     struct mb_connection *connection;
     char *command;
     bool terminal;
+    unsigned probe_interval; /* seconds between requests for a sign of life; 0 for none */
 
     const struct mb_carrier *carrier; /* NULL unless a transport holds the stream */
     void *carried;

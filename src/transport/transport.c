@@ -154,6 +154,11 @@ struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *c
     return stream;
 }
 
+void mb_stream_keep_alive(struct mb_stream *stream, unsigned seconds)
+{
+    stream->probe_interval = (seconds + MB_PROBES - 1) / MB_PROBES;
+}
+
 void mb_stream_write(struct mb_stream *stream, const void *data, size_t len)
 {
     if (stream->ended)

@@ -87,6 +87,10 @@ struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *c
                                  bool terminal, const struct mb_stream_events *events, void *owner,
                                  struct mb_error *err);
 
+/* For a command that has no heartbeat of its own; call it straight after opening. An SSH server is
+ * then asked for signs of life, and the stream fails if it gives none for about that long. */
+void mb_stream_keep_alive(struct mb_stream *stream, unsigned seconds);
+
 /* Queues a copy of `data`, also before the command has started. A failure comes as `ended`. */
 void mb_stream_write(struct mb_stream *stream, const void *data, size_t len);
 

@@ -102,6 +102,21 @@ def test_raw_is_cut_short_too(modball, sshd, sleeper):
     assert "module_stderr" not in outcome.result
 
 
+@pytest.mark.parametrize("transport, answers", [("libssh2", 3), ("openssh", 0)])
+def test_raw_waits_only_while_the_host_answers(modball, sshd, sleeper, transport, answers):
+    with Relay(sshd.port) as relay:
+        process = modball.start("run", "all", *relay.flags(sshd), "-c", transport, "--json", "-m",
+                                "raw", "-a", f"sh {modball.cwd}/library/sleeper",
+                                env={"MODBALL_HEARTBEAT": "4"})
+        pids = sleeper.pids()
+        answered = relay.round_trips + answers
+        wait_until(lambda: relay.round_trips >= answered, "keepalives have been answered")
+        relay.silent = True
+        outcome = modball.finish(process)
+    assert outcome.status == 4 and "outcome is unknown" in outcome.result["msg"], outcome
+    assert all_gone(pids, sshd)
+
+
 def test_endless_output_fails_only_that_host(modball, sshd, runner, tmp_path):
     module = shell_module(tmp_path, """if grep -q loud "$1"; then yes >&2 & yes; fi; echo {}""")
     outcome = modball("run", "all", "-i", sshd.inventory(tmp_path / "hosts", ["loud", "calm"]),

@@ -67,6 +67,10 @@ static void add_options(struct mb_strv *argv, const struct mb_stream *stream)
     if (!host->settings.proxy && !host->settings.undecided)
         add_number(argv, "ConnectTimeout", host->settings.timeout);
     mb_strv_add_all(argv, &host->option_words);
+    if (stream->probe_interval) {
+        add_number(argv, "ServerAliveInterval", stream->probe_interval);
+        add_number(argv, "ServerAliveCountMax", MB_PROBES);
+    }
     /* Banners and notices would otherwise pass for the command's stderr. */
     add_pair(argv, "-o", "LogLevel=ERROR");
     add_pair(argv, "-o", "NumberOfPasswordPrompts=1");

@@ -90,6 +90,20 @@ void mb_channels_end(struct mb_session *session, bool reroute, const struct mb_e
     }
 }
 
+unsigned mb_channels_probe_interval(const struct mb_session *session)
+{
+    unsigned shortest = 0;
+
+    mb_list_foreach(node, &session->channels) {
+        const struct mb_channel *channel = MB_CONTAINER(node, struct mb_channel, node);
+        unsigned seconds =
+            channel->stream && channel->phase == RUNNING ? channel->stream->probe_interval : 0;
+        if (seconds && (!shortest || seconds < shortest))
+            shortest = seconds;
+    }
+    return shortest;
+}
+
 static enum outcome stalled(struct mb_channel *channel, int result, struct mb_error *err)
 {
     return mb_session_stalled(channel->session, result, err) == MB_STEP_WAITING ? IDLE : BROKEN;
@@ -101,6 +115,7 @@ static enum outcome enter(struct mb_channel *channel, enum phase phase)
     if (phase == RUNNING) {
         channel->session->opening = NULL;
         mb_session_stop_clock(channel->session);
+        mb_session_keep_alive(channel->session);
     }
     return BUSY;
 }

@@ -125,6 +125,7 @@ static void free_session(struct mb_session *session)
     close_wire(session);
     free_login(session->login);
     mb_alarm_close(&session->deadline);
+    mb_alarm_close(&session->probe);
     mb_connection_release(session->connection);
     free(session);
 }
@@ -185,6 +186,25 @@ void mb_session_stop_clock(struct mb_session *session)
 {
     if (!session->leaving)
         mb_alarm_stop(&session->deadline);
+}
+
+static void on_probe_due(void *owner)
+{
+    struct mb_session *session = owner;
+
+    if (!mb_channels_probe_interval(session))
+        return;
+    mb_wire_probe(&session->wire, MB_PROBES);
+    mb_session_keep_alive(session);
+    mb_session_turn(session);
+}
+
+void mb_session_keep_alive(struct mb_session *session)
+{
+    unsigned seconds = mb_channels_probe_interval(session);
+
+    if (seconds)
+        mb_alarm_set(&session->probe, seconds * UINT64_C(1000), on_probe_due);
 }
 
 static int fail_lost(struct mb_session *session, struct mb_error *err)
@@ -285,8 +305,11 @@ static struct mb_session *new_session(struct mb_connection *connection, struct m
         mb_fail_memory(err);
         return NULL;
     }
-    if (mb_alarm_open(&session->deadline, connection->transports->loop, session, err) < 0)
+    if (mb_alarm_open(&session->deadline, connection->transports->loop, session, err) < 0 ||
+        mb_alarm_open(&session->probe, connection->transports->loop, session, err) < 0) {
+        mb_alarm_close(&session->deadline);
         return NULL;
+    }
     login->asker = (struct mb_asker){.answered = mb_session_turn, .owner = session};
     login->request = (struct mb_agent_request){.wake = mb_session_turn, .owner = session};
     session->login = mb_take(&login);

@@ -59,7 +59,7 @@ struct mb_session {
     struct mb_ssh_shared *shared;
     const struct mb_ssh_settings *settings;
     struct mb_wire wire;
-    struct mb_alarm deadline;
+    struct mb_alarm deadline, probe;
     size_t stage;
     struct mb_login *login; /* NULL once logged in */
 
@@ -78,6 +78,9 @@ void mb_session_turn(void *owner);
 /* Gives the session its timeout afresh, or stops the clock while it waits for no server. */
 void mb_session_start_clock(struct mb_session *session);
 void mb_session_stop_clock(struct mb_session *session);
+
+/* Makes sure from now on that the server is there, for as long as a stream asks for that. */
+void mb_session_keep_alive(struct mb_session *session);
 
 /* For a libssh2 call that did not succeed: waiting if it would block, otherwise failed. */
 enum mb_step mb_session_stalled(struct mb_session *session, int result, struct mb_error *err);
@@ -101,6 +104,9 @@ enum mb_step mb_give_up(struct mb_session *session, struct mb_error *err);
 int mb_channel_add(struct mb_session *session, struct mb_stream *stream, struct mb_error *err);
 struct mb_session *mb_channel_session(const struct mb_stream *stream);
 void mb_channel_abandon(struct mb_stream *stream);
+
+/* The shortest probe_interval of a stream whose command is running, or 0. */
+unsigned mb_channels_probe_interval(const struct mb_session *session);
 
 /* Moves data both ways on every channel, until none gets further. */
 int mb_channels_serve(struct mb_session *session, struct mb_error *err);

@@ -88,6 +88,7 @@ static LIBSSH2_RECV_FUNC(receive_bytes)
         wire->readable = len == (ssize_t)length;
         if (len > 0) {
             wire->received += (size_t)len;
+            wire->probes = 0;
             return len;
         }
         if (len == 0 || (errno != EAGAIN && errno != EINTR))
@@ -154,6 +155,17 @@ static void flush(struct mb_wire *wire)
 bool mb_wire_is_full(struct mb_wire *wire)
 {
     return wire->out.len >= FULL;
+}
+
+void mb_wire_probe(struct mb_wire *wire, unsigned allowed)
+{
+    if (wire->probes++ == allowed) {
+        lose(wire, "the server has stopped answering");
+        return;
+    }
+    /* libssh2 sends at most one in this many seconds, and takes no fewer than two. */
+    libssh2_keepalive_config(wire->ssh, true, 2);
+    (void)libssh2_keepalive_send(wire->ssh, NULL);
 }
 
 void mb_wire_end_turn(struct mb_wire *wire)

@@ -23,6 +23,7 @@ struct mb_wire {
     struct mb_buf out;
     size_t allocated; /* by libssh2 */
     size_t received;  /* in this turn */
+    unsigned probes;  /* sent since anything was received */
     bool readable;
     bool starved; /* libssh2 asked for more in this turn */
     bool closing;
@@ -38,6 +39,10 @@ void mb_wire_end_turn(struct mb_wire *wire);
 
 /* Whether enough is queued already that channels should not write more. */
 bool mb_wire_is_full(struct mb_wire *wire);
+
+/* Asks the server for a sign of life, or gives the connection up once `allowed` requests have had
+ * none. A turn is due afterwards. */
+void mb_wire_probe(struct mb_wire *wire, unsigned allowed);
 
 /* A copy that libssh2 can free, or NULL. */
 void *mb_wire_copy(struct mb_wire *wire, const void *data, size_t len);
