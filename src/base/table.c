@@ -23,6 +23,16 @@ int mb_table_set(struct mb_table *table, const char *name, void *value, struct m
     return json_object_set_new_nocheck(table->members, name, member) < 0 ? mb_fail_memory(err) : 0;
 }
 
+void *mb_table_adopt(struct mb_table *table, const char *name, void *value,
+                     void (*free_value)(void *value), struct mb_error *err)
+{
+    if (!value)
+        mb_fail_memory(err);
+    else if (mb_table_set(table, name, value, err) < 0)
+        free_value(mb_take(&value));
+    return value;
+}
+
 void mb_table_remove(struct mb_table *table, const char *name)
 {
     (void)json_object_del(table->members, name);

@@ -14,6 +14,11 @@ void *mb_table_get(const struct mb_table *table, const char *name);
 int mb_table_set(struct mb_table *table, const char *name, void *value, struct mb_error *err);
 void mb_table_remove(struct mb_table *table, const char *name);
 
+/* Returns `value`, now in the table under the new `name`. If it is NULL or memory runs out, frees
+ * it and returns NULL; so what an allocation gave can be passed directly. */
+void *mb_table_adopt(struct mb_table *table, const char *name, void *value,
+                     void (*free_value)(void *value), struct mb_error *err);
+
 /* Calls `free_value` on each value that is left. */
 void mb_table_free(struct mb_table *table, void (*free_value)(void *value));
 

@@ -49,7 +49,7 @@ void mb_finder_free(struct mb_finder *finder)
 {
     if (!finder)
         return;
-    mb_cache_free(&finder->answers, destroy_answer);
+    mb_table_free(&finder->answers, destroy_answer);
     mb_places_free(&finder->places);
     mb_sources_free(&finder->sources);
     mb_routing_free(&finder->routing);
@@ -107,10 +107,10 @@ const struct mb_module *mb_find_module(struct mb_finder *finder, const char *nam
     add_to_key(&key, collections);
     if (mb_buf_check(&key, err) < 0)
         return NULL;
-    struct answer *answer = mb_cache_get(&finder->answers, key.data);
+    struct answer *answer = mb_table_get(&finder->answers, key.data);
     if (!answer) {
-        answer = mb_cache_put(&finder->answers, key.data, calloc(1, sizeof *answer), destroy_answer,
-                              err);
+        answer = mb_table_adopt(&finder->answers, key.data, calloc(1, sizeof *answer),
+                                destroy_answer, err);
         if (!answer)
             return NULL;
         if (resolve(finder, &answer->module, name, dirs, collections, err) < 0)

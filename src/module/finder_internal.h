@@ -20,8 +20,8 @@ enum mb_plugin_kind {
 struct mb_places {
     struct mb_strv loose[MB_PLUGIN_KINDS]; /* of files that are in no collection */
     struct mb_strv collection_roots;       /* each is an ansible_collections folder */
-    struct mb_cache collections;           /* "namespace.name" to its folder, or to "" */
-    struct mb_cache units;                 /* see unit.h */
+    struct mb_table collections;           /* "namespace.name" to its folder, or to "" */
+    struct mb_table units;                 /* see unit.h */
 };
 
 struct mb_finder {
@@ -32,7 +32,7 @@ struct mb_finder {
     struct mb_installation *ansible;
     struct mb_error ansible_error; /* why `ansible` is NULL; MB_OK until we have looked */
 
-    struct mb_cache places, sources, routing, answers;
+    struct mb_table places, sources, routing, answers;
     json_t *warned; /* the names whose deprecation has been told */
 };
 
@@ -41,7 +41,7 @@ struct mb_finder {
 /* `dirs` may be NULL. So may `collection_root`, an ansible_collections folder to search first. */
 struct mb_places *mb_places_for(struct mb_finder *finder, const struct mb_strv *dirs,
                                 const char *collection_root, struct mb_error *err);
-void mb_places_free(struct mb_cache *places);
+void mb_places_free(struct mb_table *places);
 
 /* The folder of the collection "namespace.name": "" if it is not installed, NULL on failure. */
 const char *mb_collection_dir(struct mb_places *places, const char *collection,
@@ -70,7 +70,7 @@ struct mb_route {
 int mb_route(struct mb_finder *finder, struct mb_places *places, const char *collection,
              enum mb_plugin_kind kind, const char *name, struct mb_route *route,
              struct mb_error *err);
-void mb_routing_free(struct mb_cache *files);
+void mb_routing_free(struct mb_table *files);
 
 /* catalogue.c */
 

@@ -1,8 +1,6 @@
 libcore_la_SOURCES += \
 	src/module/args.c \
 	src/module/args.h \
-	src/module/cache.c \
-	src/module/cache.h \
 	src/module/catalogue.c \
 	src/module/closure.c \
 	src/module/closure.h \

@@ -70,7 +70,7 @@ static void destroy(void *item)
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++)
         mb_strv_free(&places->loose[kind]);
     mb_strv_free(&places->collection_roots);
-    mb_cache_free(&places->collections, free);
+    mb_table_free(&places->collections, free);
     mb_units_free(&places->units);
     free(places);
 }
@@ -93,15 +93,15 @@ struct mb_places *mb_places_for(struct mb_finder *finder, const struct mb_strv *
         mb_buf_add_str(&key, "\n\n");
     }
     mb_strv_join(&places->collection_roots, "\n", &key);
-    if (mb_buf_check(&key, err) == 0 && !mb_cache_get(&finder->places, key.data))
-        return mb_cache_put(&finder->places, key.data, places, destroy, err);
+    if (mb_buf_check(&key, err) == 0 && !mb_table_get(&finder->places, key.data))
+        return mb_table_adopt(&finder->places, key.data, places, destroy, err);
     destroy(places);
-    return key.failed ? NULL : mb_cache_get(&finder->places, key.data);
+    return key.failed ? NULL : mb_table_get(&finder->places, key.data);
 }
 
-void mb_places_free(struct mb_cache *places)
+void mb_places_free(struct mb_table *places)
 {
-    mb_cache_free(places, destroy);
+    mb_table_free(places, destroy);
 }
 
 void mb_add_dotted_path(struct mb_buf *path, const char *name)
@@ -124,7 +124,7 @@ size_t mb_collection_len(const char *name)
 const char *mb_collection_dir(struct mb_places *places, const char *collection,
                               struct mb_error *err)
 {
-    const char *known = mb_cache_get(&places->collections, collection);
+    const char *known = mb_table_get(&places->collections, collection);
     struct mb_buf dir = {0};
 
     if (known)
@@ -135,7 +135,7 @@ const char *mb_collection_dir(struct mb_places *places, const char *collection,
         if (!mb_is_dir(mb_buf_str(&dir)))
             mb_buf_truncate(&dir, 0);
     }
-    return mb_cache_put(&places->collections, collection, mb_buf_take(&dir), free, err);
+    return mb_table_adopt(&places->collections, collection, mb_buf_take(&dir), free, err);
 }
 
 int mb_plugin_dir(struct mb_finder *finder, struct mb_places *places, const char *collection,

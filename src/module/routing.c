@@ -46,15 +46,15 @@ static void destroy(void *item)
     free(file);
 }
 
-void mb_routing_free(struct mb_cache *files)
+void mb_routing_free(struct mb_table *files)
 {
-    mb_cache_free(files, destroy);
+    mb_table_free(files, destroy);
 }
 
 static struct routing_file *read_once(struct mb_finder *finder, const char *path,
                                       struct mb_error *err)
 {
-    struct routing_file *file = mb_cache_get(&finder->routing, path);
+    struct routing_file *file = mb_table_get(&finder->routing, path);
 
     if (file)
         return file;
@@ -63,7 +63,7 @@ static struct routing_file *read_once(struct mb_finder *finder, const char *path
         destroy(file);
         return NULL;
     }
-    return mb_cache_put(&finder->routing, path, file, destroy, err);
+    return mb_table_adopt(&finder->routing, path, file, destroy, err);
 }
 
 /* Sets *entry to what the file says of this name: borrowed, and NULL if it says nothing. */

@@ -14,7 +14,7 @@ static void destroy(void *item)
 }
 
 /* Takes over `text`. */
-static struct mb_source *keep(struct mb_cache *sources, const char *key, const char *path,
+static struct mb_source *keep(struct mb_table *sources, const char *key, const char *path,
                               struct mb_buf *text, struct mb_error *err)
 {
     struct mb_source *source = calloc(1, sizeof *source);
@@ -25,12 +25,12 @@ static struct mb_source *keep(struct mb_cache *sources, const char *key, const c
         source->text = *text;
         *text = (struct mb_buf){0};
     }
-    return mb_cache_put(sources, key, source, destroy, err);
+    return mb_table_adopt(sources, key, source, destroy, err);
 }
 
-struct mb_source *mb_source_read(struct mb_cache *sources, const char *path, struct mb_error *err)
+struct mb_source *mb_source_read(struct mb_table *sources, const char *path, struct mb_error *err)
 {
-    struct mb_source *known = mb_cache_get(sources, path);
+    struct mb_source *known = mb_table_get(sources, path);
     mb_auto_buf struct mb_buf text = {0};
 
     if (known || mb_read_file(path, MB_MAX_PAYLOAD, &text, err) < 0)
@@ -38,7 +38,7 @@ struct mb_source *mb_source_read(struct mb_cache *sources, const char *path, str
     return keep(sources, path, path, &text, err);
 }
 
-struct mb_source *mb_source_make(struct mb_cache *sources, const char *text, struct mb_error *err)
+struct mb_source *mb_source_make(struct mb_table *sources, const char *text, struct mb_error *err)
 {
     mb_auto_free char *key = mb_format("=%s", text); /* paths start with a slash */
     mb_auto_buf struct mb_buf copy = {0};
@@ -47,7 +47,7 @@ struct mb_source *mb_source_make(struct mb_cache *sources, const char *text, str
         mb_fail_memory(err);
         return NULL;
     }
-    struct mb_source *known = mb_cache_get(sources, key);
+    struct mb_source *known = mb_table_get(sources, key);
     if (known)
         return known;
     mb_buf_add_str(&copy, text);
@@ -75,7 +75,7 @@ size_t mb_source_line(const struct mb_source *source, size_t offset)
     return line;
 }
 
-void mb_sources_free(struct mb_cache *sources)
+void mb_sources_free(struct mb_table *sources)
 {
-    mb_cache_free(sources, destroy);
+    mb_table_free(sources, destroy);
 }

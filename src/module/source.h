@@ -2,7 +2,7 @@
 #ifndef MB_MODULE_SOURCE_H
 #define MB_MODULE_SOURCE_H
 
-#include "module/cache.h"
+#include "base/table.h"
 #include "module/imports.h"
 
 struct mb_source {
@@ -13,14 +13,14 @@ struct mb_source {
 };
 
 /* Both return what `sources` then owns. The same path, or text, gives the same pointer. */
-struct mb_source *mb_source_read(struct mb_cache *sources, const char *path, struct mb_error *err);
-struct mb_source *mb_source_make(struct mb_cache *sources, const char *text, struct mb_error *err);
+struct mb_source *mb_source_read(struct mb_table *sources, const char *path, struct mb_error *err);
+struct mb_source *mb_source_make(struct mb_table *sources, const char *text, struct mb_error *err);
 
 const struct mb_imports *mb_source_imports(struct mb_source *source, struct mb_error *err);
 
 /* The line, from 1, that holds this offset. */
 size_t mb_source_line(const struct mb_source *source, size_t offset);
 
-void mb_sources_free(struct mb_cache *sources);
+void mb_sources_free(struct mb_table *sources);
 
 #endif

@@ -16,9 +16,9 @@ static void destroy(void *item)
     free(unit);
 }
 
-void mb_units_free(struct mb_cache *units)
+void mb_units_free(struct mb_table *units)
 {
-    mb_cache_free(units, destroy);
+    mb_table_free(units, destroy);
 }
 
 /* Keeps a unit like `model` under `key`, with this name. */
@@ -38,7 +38,7 @@ static struct mb_unit *keep(struct mb_places *places, const char *key, const cha
         if (!unit->name || !unit->file)
             destroy(mb_take(&unit));
     }
-    return mb_cache_put(&places->units, key, unit, destroy, err);
+    return mb_table_adopt(&places->units, key, unit, destroy, err);
 }
 
 /* A unit whose source is known already. A NULL `source` is a failure, already in `err`. */
@@ -53,7 +53,7 @@ static const struct mb_unit *with_source(struct mb_places *places, const char *n
         mb_fail_memory(err);
         return NULL;
     }
-    const struct mb_unit *known = mb_cache_get(&places->units, key);
+    const struct mb_unit *known = mb_table_get(&places->units, key);
     return known ? known
                  : keep(places, key, name, (struct mb_unit){.source = source, .package = package},
                         err);
@@ -113,7 +113,7 @@ static int look_in(struct mb_finder *finder, const char *dir, const char *name,
 static const struct mb_unit *on_disk(struct mb_finder *finder, struct mb_places *places,
                                      const char *collection, const char *name, struct mb_error *err)
 {
-    const struct mb_unit *known = mb_cache_get(&places->units, name);
+    const struct mb_unit *known = mb_table_get(&places->units, name);
     const struct mb_strv *loose = &places->loose[MB_PLUGIN_MODULE_UTILS];
     bool core = mb_streq(collection, MB_BUILTIN);
     mb_auto_buf struct mb_buf dir = {0};

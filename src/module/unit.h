@@ -35,6 +35,6 @@ const struct mb_unit *mb_unit_package(struct mb_finder *finder, struct mb_places
 const struct mb_unit *mb_unit_of_module(struct mb_finder *finder, const struct mb_module *module,
                                         struct mb_error *err);
 
-void mb_units_free(struct mb_cache *units);
+void mb_units_free(struct mb_table *units);
 
 #endif

@@ -2,14 +2,14 @@
 #ifndef MB_PAYLOAD_BUNDLE_INTERNAL_H
 #define MB_PAYLOAD_BUNDLE_INTERNAL_H
 
+#include "base/table.h"
 #include "base/zip_write.h"
-#include "module/cache.h"
 #include "payload/packer.h"
 
 struct mb_bundle_whole {
     struct mb_bundle public;
     struct mb_zip_entry *entries; /* one for each file */
-    struct mb_cache directories;  /* chunks, by the size of the head that their offsets count */
+    struct mb_table directories;  /* chunks, by the size of the head that their offsets count */
 };
 
 /* The text of every payload's MB_MAIN. */

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/table.h"
 #include "base/text.h"
-#include "module/cache.h"
 
 #include <fcntl.h>
 #include <sha2.h>
@@ -53,7 +53,7 @@ struct mb_bytecode {
     int dir_fd;
     bool opened, cancelled, closing;
     char runner_digest[SHA256_DIGEST_STRING_LENGTH];
-    struct mb_cache entries;
+    struct mb_table entries;
     struct mb_compiler compilers[MAX_COMPILERS];
     size_t compiler_count;
 };
@@ -308,10 +308,10 @@ static const struct mb_buf *look_up(struct mb_compiler *compiler, const char *di
 
     if (snprintf(key, sizeof key, "%s-%s", compiler->magic, digest) < 0)
         return NULL;
-    struct entry *entry = mb_cache_get(&bytecode->entries, key);
+    struct entry *entry = mb_table_get(&bytecode->entries, key);
     if (!entry) {
-        entry = mb_cache_put(&bytecode->entries, key, calloc(1, sizeof *entry), destroy_entry,
-                             &ignored);
+        entry = mb_table_adopt(&bytecode->entries, key, calloc(1, sizeof *entry), destroy_entry,
+                               &ignored);
         if (entry && !read_entry(bytecode->dir_fd, key, &entry->bytes))
             entry->batch = enqueue(compiler, key, files, count);
     } else if (entry->batch && entry->batch <= compiler->finished) {
@@ -369,7 +369,7 @@ static void on_closed(uv_handle_t *timer)
 {
     struct mb_bytecode *bytecode = timer->data;
 
-    mb_cache_free(&bytecode->entries, destroy_entry);
+    mb_table_free(&bytecode->entries, destroy_entry);
     mb_close(&bytecode->dir_fd);
     free(bytecode->dir);
     free(bytecode);

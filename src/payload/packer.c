@@ -11,7 +11,7 @@
 struct mb_packer {
     struct mb_finder *finder;
     struct mb_deflater *deflater;
-    struct mb_cache bundles, members, cores;
+    struct mb_table bundles, members, cores;
 };
 
 /* One file as it lies in a zip. */
@@ -50,7 +50,7 @@ static void destroy_bundle(void *item)
     free(whole->public.files);
     free(whole->public.chunks);
     free(whole->entries);
-    mb_cache_free(&whole->directories, mb_chunk_destroy);
+    mb_table_free(&whole->directories, mb_chunk_destroy);
     free(whole);
 }
 
@@ -71,9 +71,9 @@ void mb_packer_free(struct mb_packer *packer)
 {
     if (!packer)
         return;
-    mb_cache_free(&packer->bundles, destroy_bundle);
-    mb_cache_free(&packer->cores, mb_chunk_destroy);
-    mb_cache_free(&packer->members, destroy_member);
+    mb_table_free(&packer->bundles, destroy_bundle);
+    mb_table_free(&packer->cores, mb_chunk_destroy);
+    mb_table_free(&packer->members, destroy_member);
     mb_deflater_free(packer->deflater);
     free(packer);
 }
@@ -83,7 +83,7 @@ static struct member *member_for(struct build *build, const char *name, const ch
                                  size_t len, struct mb_error *err)
 {
     mb_auto_free char *key = mb_format("%d %p %s", build->deflate, (const void *)text, name);
-    struct member *member = key ? mb_cache_get(&build->packer->members, key) : NULL;
+    struct member *member = key ? mb_table_get(&build->packer->members, key) : NULL;
 
     if (member)
         return member;
@@ -96,7 +96,7 @@ static struct member *member_for(struct build *build, const char *name, const ch
         if (member->chunk.bytes.failed)
             destroy_member(mb_take(&member));
     }
-    return mb_cache_put(&build->packer->members, key, member, destroy_member, err);
+    return mb_table_adopt(&build->packer->members, key, member, destroy_member, err);
 }
 
 static struct member *add_file(struct build *build, const char *name, const char *text, size_t len,
@@ -143,7 +143,7 @@ static const struct mb_chunk *core_chunk(struct build *build, struct mb_error *e
     mb_add_hex(&key, build->members, build->core_count * sizeof(struct member *));
     if (mb_buf_check(&key, err) < 0)
         return NULL;
-    struct mb_chunk *core = mb_cache_get(&build->packer->cores, key.data);
+    struct mb_chunk *core = mb_table_get(&build->packer->cores, key.data);
     if (core)
         return core;
     core = calloc(1, sizeof *core);
@@ -153,7 +153,7 @@ static const struct mb_chunk *core_chunk(struct build *build, struct mb_error *e
     }
     if (core && mb_chunk_seal(core, err) < 0)
         mb_chunk_destroy(mb_take(&core));
-    return mb_cache_put(&build->packer->cores, key.data, core, mb_chunk_destroy, err);
+    return mb_table_adopt(&build->packer->cores, key.data, core, mb_chunk_destroy, err);
 }
 
 static int add_manifest(struct build *build, const struct mb_chunk *core, struct mb_error *err)
@@ -284,7 +284,7 @@ static struct mb_bundle *bundle_for(struct mb_packer *packer, const char *key,
                                     const struct mb_module *module, bool deflate,
                                     struct mb_error *err)
 {
-    struct mb_bundle_whole *whole = mb_cache_get(&packer->bundles, key);
+    struct mb_bundle_whole *whole = mb_table_get(&packer->bundles, key);
 
     if (whole)
         return &whole->public;
@@ -292,7 +292,7 @@ static struct mb_bundle *bundle_for(struct mb_packer *packer, const char *key,
     if (build.whole && fill(&build, module, err) < 0)
         destroy_bundle(build.whole);
     else
-        whole = mb_cache_put(&packer->bundles, key, build.whole, destroy_bundle, err);
+        whole = mb_table_adopt(&packer->bundles, key, build.whole, destroy_bundle, err);
     free(build.members);
     return whole ? &whole->public : NULL;
 }

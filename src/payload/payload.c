@@ -67,7 +67,7 @@ static const struct mb_chunk *directory_for(struct mb_bundle *bundle, size_t hea
     char key[24];
 
     snprintf(key, sizeof key, "%zu", head_size);
-    struct mb_chunk *chunk = mb_cache_get(&whole->directories, key);
+    struct mb_chunk *chunk = mb_table_get(&whole->directories, key);
     if (chunk)
         return chunk;
     chunk = calloc(1, sizeof *chunk);
@@ -77,7 +77,7 @@ static const struct mb_chunk *directory_for(struct mb_bundle *bundle, size_t hea
     }
     if (chunk && mb_chunk_seal(chunk, err) < 0)
         mb_chunk_destroy(mb_take(&chunk));
-    return mb_cache_put(&whole->directories, key, chunk, mb_chunk_destroy, err);
+    return mb_table_adopt(&whole->directories, key, chunk, mb_chunk_destroy, err);
 }
 
 int mb_payload_make(struct mb_payload *payload, struct mb_bundle *bundle, size_t head_size,
