@@ -146,9 +146,11 @@ void mb_json_add_key(struct mb_buf *out, const json_t *scalar)
 
 const char *mb_json_key_text(const char *key)
 {
+    static const char *const words[] = {"true", "false", "null", NULL};
     const char *text = mb_after(key, MB_JSON_KEY_MARK);
+    bool typed = text && (mb_one_of(text, words) || mb_json_spells_number(text, strlen(text)));
 
-    return text ? text : key;
+    return typed ? text : key;
 }
 
 json_t *mb_json_key_value(const char *key)
@@ -189,7 +191,7 @@ static bool is_exact_number(const json_t *value)
     size_t len = json_string_length(value), tail = 1 + MB_JSON_MARK_LEN;
 
     return len > tail && memcmp(text + len - tail, "\0" MB_JSON_MARK, tail) == 0 &&
-           strspn(text, "0123456789+-.eENaInfity") == len - tail;
+           mb_json_spells_number(text, len - tail);
 }
 
 bool mb_json_is_string(const json_t *value)

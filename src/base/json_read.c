@@ -78,6 +78,13 @@ static bool accept_number(struct reader *in)
     return accept_digits(in);
 }
 
+bool mb_json_spells_number(const char *text, size_t len)
+{
+    struct reader in = {.at = text, .end = text + len};
+
+    return accept_number(&in) && in.at == in.end;
+}
+
 static bool accept_code_unit(struct reader *in, uint32_t *unit)
 {
     char digits[5] = {0};

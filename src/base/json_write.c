@@ -17,8 +17,9 @@ static size_t next_character(const char *text, size_t len, uint32_t *code)
         return size;
     if (len >= MB_JSON_MARK_LEN + 4 && memcmp(text, MB_JSON_MARK, MB_JSON_MARK_LEN) == 0) {
         memcpy(digits, text + MB_JSON_MARK_LEN, 4);
-        *code = (uint32_t)strtoul(digits, NULL, 16) & 0xffff;
-        return MB_JSON_MARK_LEN + 4;
+        *code = (uint32_t)strtoul(digits, NULL, 16);
+        if (mb_streq(digits, "0000") || (*code >= 0xd800 && *code <= 0xdfff))
+            return MB_JSON_MARK_LEN + 4;
     }
     *code = 0xdc00U | (unsigned char)*text;
     return 1;

@@ -28,6 +28,21 @@ START_TEST(values_come_back_as_they_were_sent)
         assert_rewrites(texts[i], 0, texts[i]);
 }
 
+/* The bytes that start every hidden mark, as a host would write them. */
+#define MARK "\\udcff\\udcc0\\udcf9\\udcfe\\udcc1\\udcfb\\udcf5\\udcfd\\udcf7"
+
+START_TEST(a_forged_mark_makes_no_bad_number_and_no_other_name)
+{
+    static const char *const texts[] = {
+        "[\"1e+-\\u0000" MARK "\\udcfa\",\"Nan\\u0000" MARK "\\udcfa\"]",
+        "{\"" MARK "\\udcf8ansible_host\":1,\"" MARK "\\udcf8\\\"ansible_host\\\"\":2}",
+        "{\"" MARK "\\udcfa0061nsible_host\":1}",
+    };
+
+    for (size_t i = 0; i < MB_COUNT(texts); i++)
+        assert_rewrites(texts[i], 0, texts[i]);
+}
+
 START_TEST(styles_change_only_the_layout)
 {
     const char *text = "{\"b\":[1,\"\\u00e9'\\n\"],\"a\":{}}";
@@ -87,9 +102,13 @@ START_TEST(errors_give_the_place_and_the_cause)
 Suite *json_suite(void)
 {
     const TTest *tests[] = {
-        values_come_back_as_they_were_sent,           styles_change_only_the_layout,
-        an_exact_number_is_a_number_and_not_a_string, python_text_matches_str,
-        errors_give_the_place_and_the_cause,          NULL,
+        values_come_back_as_they_were_sent,
+        styles_change_only_the_layout,
+        an_exact_number_is_a_number_and_not_a_string,
+        python_text_matches_str,
+        errors_give_the_place_and_the_cause,
+        a_forged_mark_makes_no_bad_number_and_no_other_name,
+        NULL,
     };
 
     return suite_of("json", tests);

@@ -49,7 +49,7 @@ class Channel:
             value = json.loads(key[len(self.key_mark):]) if key.startswith(self.key_mark) else key
         except (ValueError, RecursionError):
             return key
-        return key if isinstance(value, (list, dict)) else value
+        return key if isinstance(value, (list, dict, str)) else value
 
     def read_mapping(self, mapping: dict[str, Any]) -> Any:
         marker = mapping.get(self.marker_key)
