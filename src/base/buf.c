@@ -52,12 +52,15 @@ void mb_buf_add_char(struct mb_buf *buf, char byte)
 
 void mb_buf_vprintf(struct mb_buf *buf, const char *format, va_list args)
 {
+    char small[256], *room; /* most text fits, and is then formatted only once */
     va_list again;
 
     va_copy(again, args);
-    int len = vsnprintf(NULL, 0, format, args);
-    char *room = len < 0 ? NULL : mb_buf_reserve(buf, (size_t)len);
-    if (room && vsnprintf(room, (size_t)len + 1, format, again) == len)
+    int len = vsnprintf(small, sizeof small, format, args);
+    if (len >= 0 && (size_t)len < sizeof small)
+        mb_buf_add(buf, small, (size_t)len);
+    else if (len >= 0 && (room = mb_buf_reserve(buf, (size_t)len)) &&
+             vsnprintf(room, (size_t)len + 1, format, again) == len)
         mb_buf_commit(buf, (size_t)len);
     else
         buf->failed = true;
