@@ -43,8 +43,7 @@ json_t *mb_json_format(const char *format, ...)
     return mb_json_from_buf(&text);
 }
 
-/* strtod, whatever decimal point the embedding program's locale has. */
-static double read_double(const char *digits)
+double mb_json_read_real(const char *digits)
 {
     mb_auto_buf struct mb_buf local = {0};
     const char *point = strchr(digits, '.');
@@ -116,7 +115,7 @@ json_t *mb_json_number(const char *digits, size_t len)
     long long integer = strtoll(text.data, &end, 10);
     if (!*end && errno == 0 && !mb_streq(text.data, "-0"))
         return json_integer(integer);
-    double real = read_double(text.data);
+    double real = mb_json_read_real(text.data);
     if (prints_back(real, text.data))
         return json_real(real);
     mb_buf_add(&text, "\0" MB_JSON_MARK, 1 + MB_JSON_MARK_LEN);
@@ -206,7 +205,7 @@ bool mb_json_is_number(const json_t *value)
 
 double mb_json_to_double(const json_t *number)
 {
-    return is_exact_number(number) ? read_double(json_string_value(number))
+    return is_exact_number(number) ? mb_json_read_real(json_string_value(number))
                                    : json_number_value(number);
 }
 

@@ -1,6 +1,7 @@
 /* YAML 1.1's implicit types, with the spellings that Ansible accepts. */
 #include "base/yaml_internal.h"
 
+#include "base/json_internal.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -133,8 +134,7 @@ static json_t *make_real(const char *text)
     for (const char *at = add_decimal(&digits, after_sign(text), 10); *at; at++)
         if (*at != '_')
             mb_buf_add_char(&digits, *at);
-    json_auto_t *exact = digits.failed ? NULL : mb_json_number(digits.data, digits.len);
-    return exact ? real_of(sign * mb_json_to_double(exact)) : NULL;
+    return digits.failed ? NULL : real_of(sign * mb_json_read_real(digits.data));
 }
 
 static json_t *made(json_t *value, struct mb_error *err)
