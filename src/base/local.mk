@@ -41,6 +41,7 @@ libcore_la_SOURCES += \
 	src/base/yaml_internal.h \
 	src/base/yaml_origin.c \
 	src/base/yaml_scalar.c \
+	src/base/yaml_syntax.c \
 	src/base/zip.c \
 	src/base/zip.h \
 	src/base/zip_format.h \

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "base/textfile.h"
 
-#include <yaml.h>
-
 #define STANDARD_TAG "tag:yaml.org,2002:"
 
 struct reader {
@@ -49,51 +47,14 @@ static int place_error(const struct reader *in, size_t line)
 
 #define refuse(in, ...) (mb_fail((in)->err, __VA_ARGS__), place_error(in, current_line(in)))
 
-/* Advice for the commonest slips, judged by the line that libyaml stopped on. */
-static const char *advice(const char *line, size_t len)
-{
-    if (memmem(line, len, ": {{", 4) || memmem(line, len, "- {{", 4))
-        return "; a value that starts with {{ must be in quotes";
-    if (memmem(line, len, "\xc2\xa0", 2))
-        return "; there is a no-break space where a space may be meant";
-    if (memchr(line, '\t', len))
-        return "; YAML is indented with spaces, not tabs";
-    return "";
-}
-
-static int refuse_syntax(const struct reader *in)
-{
-    const yaml_parser_t *parser = &in->parser;
-    const char *at = in->text, *end = in->text + in->len, *previous = NULL, *next;
-    bool by_offset = parser->error == YAML_READER_ERROR;
-    size_t line = 0;
-
-    if (parser->error == YAML_MEMORY_ERROR)
-        return mb_fail_memory(in->err);
-    while (
-        (next = memchr(at, '\n', (size_t)(end - at))) &&
-        (by_offset ? next < in->text + parser->problem_offset : line < parser->problem_mark.line)) {
-        previous = at;
-        at = next + 1;
-        line++;
-    }
-    const char *hint = advice(at, (size_t)((next ? next : end) - at));
-    if (!*hint && previous && parser->context && parser->context_mark.line + 1 == line)
-        hint = advice(previous, (size_t)(at - previous));
-    if (by_offset)
-        mb_fail(in->err, MB_ERR_INPUT, "%s; save the file as UTF-8 text", parser->problem);
-    else if (parser->context)
-        mb_fail(in->err, MB_ERR_INPUT, "%s %s from line %zu%s", parser->problem, parser->context,
-                parser->context_mark.line + 1, hint);
-    else
-        mb_fail(in->err, MB_ERR_INPUT, "%s%s", parser->problem, hint);
-    return place_error(in, line + 1);
-}
-
 static int advance(struct reader *in)
 {
     yaml_event_delete(&in->event);
-    return yaml_parser_parse(&in->parser, &in->event) ? 0 : refuse_syntax(in);
+    if (yaml_parser_parse(&in->parser, &in->event))
+        return 0;
+    if (in->parser.error == YAML_MEMORY_ERROR)
+        return mb_fail_memory(in->err);
+    return place_error(in, mb_yaml_explain(&in->parser, in->text, in->len, in->err));
 }
 
 static int account(struct reader *in, struct size more)
@@ -381,8 +342,24 @@ static json_t *read_stream(struct reader *in)
     return json_incref(value);
 }
 
-static json_t *parse_yaml(const char *text, size_t len, const char *name,
-                          struct mb_origins *origins, struct mb_error *err)
+/* Holds the stream to the limits without building it, and gives JSON null. */
+static json_t *measure_stream(struct reader *in)
+{
+    for (size_t depth = 0; advance(in) == 0;) {
+        yaml_event_type_t type = in->event.type;
+        bool starts = type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
+        depth += starts;
+        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
+        if (type == YAML_STREAM_END_EVENT)
+            return json_null();
+        if (account(in, (struct size){starts || type == YAML_SCALAR_EVENT, .depth = depth}) < 0)
+            break;
+    }
+    return NULL;
+}
+
+static json_t *run_parser(json_t *(*pass)(struct reader *in), const char *text, size_t len,
+                          const char *name, struct mb_origins *origins, struct mb_error *err)
 {
     json_auto_t *file = mb_json_string(name), *anchors = json_object();
     struct reader in = {
@@ -393,10 +370,19 @@ static json_t *parse_yaml(const char *text, size_t len, const char *name,
         return NULL;
     }
     yaml_parser_set_input_string(&in.parser, (const unsigned char *)text, len);
-    json_t *value = read_stream(&in);
+    json_t *value = pass(&in);
     yaml_event_delete(&in.event);
     yaml_parser_delete(&in.parser);
     return value;
+}
+
+static json_t *parse_yaml(const char *text, size_t len, const char *name,
+                          struct mb_origins *origins, struct mb_error *err)
+{
+    /* With their origins, as many values as the limit allows can take gigabytes. */
+    if (origins && len > MB_MAX_VALUES && !run_parser(measure_stream, text, len, name, NULL, err))
+        return NULL;
+    return run_parser(read_stream, text, len, name, origins, err);
 }
 
 /* Nearly all JSON is YAML of the same shape, and that reading knows the lines. */

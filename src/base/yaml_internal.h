@@ -4,6 +4,12 @@
 
 #include "base/yaml.h"
 
+#include <yaml.h>
+
+/* Sets `err` to why `parser` stopped in `text`, and returns the line, from 1. */
+size_t mb_yaml_explain(const yaml_parser_t *parser, const char *text, size_t len,
+                       struct mb_error *err);
+
 /* The value that unquoted `text` stands for: a new reference. */
 json_t *mb_yaml_resolve(const char *text, size_t len, struct mb_error *err);
 

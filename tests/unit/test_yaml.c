@@ -1,6 +1,7 @@
 /* Plain scalars and merge keys are held to Ansible's reading in test_template.c. */
 #include "unit/suites.h"
 
+#include "base/limits.h"
 #include "base/yaml.h"
 
 static json_t *parse(const char *text, struct mb_origins *origins)
@@ -116,6 +117,19 @@ START_TEST(depth_and_alias_expansion_are_limited)
     assert_refused(chain.data, MB_ERR_LIMIT, "f.yml:201: ", "nested deeper");
 }
 
+START_TEST(too_many_values_are_refused_before_their_origins_are_kept)
+{
+    mb_auto_buf struct mb_buf text = {0};
+    struct mb_origins origins = {0};
+    struct mb_error err;
+
+    for (int values = 0; values < MB_MAX_VALUES; values += 8)
+        mb_buf_add_str(&text, "- [[[[[[[[]]]]]]]]\n");
+    ck_assert_ptr_null(mb_yaml_parse(text.data, text.len, "f.yml", &origins, &err));
+    ck_assert_int_eq(err.code, MB_ERR_LIMIT);
+    ck_assert_ptr_null(origins.table);
+}
+
 Suite *yaml_suite(void)
 {
     const TTest *tests[] = {
@@ -125,6 +139,7 @@ Suite *yaml_suite(void)
         origins_give_the_line_of_each_part,
         errors_give_the_line_and_the_remedy,
         depth_and_alias_expansion_are_limited,
+        too_many_values_are_refused_before_their_origins_are_kept,
         NULL,
     };
 
