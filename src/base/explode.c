@@ -185,8 +185,11 @@ static int put_args(const struct explosion *explosion, const struct mb_buf *args
                     struct mb_error *err)
 {
     mb_auto_buf struct mb_buf indented = {0};
-    json_auto_t *value = mb_json_parse(mb_buf_str(args), args->len, err);
 
+    if (args->len > MB_MAX_ARGS)
+        return mb_fail(err, MB_ERR_LIMIT, "args is larger than the limit of %zu bytes",
+                       MB_MAX_ARGS);
+    json_auto_t *value = mb_json_parse(mb_buf_str(args), args->len, err);
     if (value) {
         mb_json_write(&indented, value, MB_JSON_INDENT);
         mb_buf_add_char(&indented, '\n');

@@ -26,7 +26,7 @@ json_t *mb_json_parse(const char *text, size_t len, struct mb_error *err);
 /* With no flag: compact, one line, ASCII only. */
 enum mb_json_style {
     MB_JSON_SPACED = 1,      /* ", " and ": ", as Python writes them */
-    MB_JSON_INDENT = 2,      /* one member a line, four spaces a level */
+    MB_JSON_INDENT = 2,      /* one member a line; spaced if that passes MB_MAX_INDENTATION */
     MB_JSON_SORTED = 4,      /* members by name */
     MB_JSON_UNICODE = 8,     /* printable characters beyond ASCII as they are */
     MB_JSON_U_ESCAPES = 16,  /* every escape as \uXXXX, so the text can sit in a Python literal */

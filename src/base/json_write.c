@@ -1,9 +1,12 @@
 #include "base/json_internal.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 
 /* A private style: Python's repr() in place of JSON. */
 #define AS_PYTHON 0x100U
+
+#define INDENT_WIDTH 4
 
 static void write_value(struct mb_buf *out, const json_t *value, unsigned style, unsigned depth);
 
@@ -31,6 +34,23 @@ static bool is_visible(uint32_t code)
            !(code >= 0x2028 && code <= 0x202e) && !(code >= 0x2066 && code <= 0x2069);
 }
 
+/* Without printf, since a binary file's contents are little else. */
+static void write_code_unit(struct mb_buf *out, uint32_t unit)
+{
+    static const char hex[] = "0123456789abcdef";
+    const char escape[] = {
+        '\\', 'u', hex[unit >> 12], hex[unit >> 8 & 15], hex[unit >> 4 & 15], hex[unit & 15]};
+
+    mb_buf_add(out, escape, sizeof escape);
+}
+
+static void write_code_point(struct mb_buf *out, uint32_t code)
+{
+    if (code > 0xffff)
+        write_code_unit(out, 0xd800 + ((code - 0x10000) >> 10));
+    write_code_unit(out, code > 0xffff ? 0xdc00 + (code & 0x3ff) : code);
+}
+
 static void write_character(struct mb_buf *out, uint32_t code, unsigned style)
 {
     static const char special[] = "\"'\\\n\r\t", letters[] = "\"'\\nrt";
@@ -42,11 +62,8 @@ static void write_character(struct mb_buf *out, uint32_t code, unsigned style)
         mb_utf8_encode(out, code);
     else if ((style & AS_PYTHON) && code <= 0xff)
         mb_buf_printf(out, "\\x%02x", (unsigned)code);
-    else if (code > 0xffff)
-        mb_buf_printf(out, "\\u%04x\\u%04x", (unsigned)(0xd800 + ((code - 0x10000) >> 10)),
-                      (unsigned)(0xdc00 + (code & 0x3ff)));
     else
-        mb_buf_printf(out, "\\u%04x", (unsigned)code);
+        write_code_point(out, code);
 }
 
 static bool is_plain(char byte, char quote, unsigned style)
@@ -78,7 +95,7 @@ static void write_string(struct mb_buf *out, const char *text, size_t len, unsig
 static void break_line(struct mb_buf *out, unsigned style, unsigned depth)
 {
     if (style & MB_JSON_INDENT)
-        mb_buf_printf(out, "\n%*s", (int)depth * 4, "");
+        mb_buf_printf(out, "\n%*s", (int)depth * INDENT_WIDTH, "");
 }
 
 static void start_item(struct mb_buf *out, size_t index, unsigned style, unsigned depth)
@@ -166,8 +183,26 @@ static void write_value(struct mb_buf *out, const json_t *value, unsigned style,
         mb_buf_add_str(out, json_is_true(value) ? "true" : json_is_false(value) ? "false" : "null");
 }
 
+/* How many spaces would start the lines within `value`, and the one that ends it. */
+static uint64_t indentation(const json_t *value, unsigned depth)
+{
+    size_t count = json_array_size(value) + json_object_size(value);
+    uint64_t total = count ? ((uint64_t)count * (depth + 1) + depth) * INDENT_WIDTH : 0;
+    const char *key;
+    json_t *member;
+
+    for (size_t i = 0; i < json_array_size(value); i++)
+        total += indentation(json_array_get(value, i), depth + 1);
+    json_object_foreach((json_t *)value, key, member)
+        total += indentation(member, depth + 1);
+    return total;
+}
+
 void mb_json_write(struct mb_buf *out, const json_t *value, unsigned style)
 {
+    /* Within every other limit, 8 MB of deep lists would indent to 3 GB. */
+    if ((style & MB_JSON_INDENT) && indentation(value, 0) > MB_MAX_INDENTATION)
+        style = (style & ~(unsigned)MB_JSON_INDENT) | MB_JSON_SPACED;
     write_value(out, value, style, 0);
 }
 

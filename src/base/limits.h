@@ -8,16 +8,18 @@
 #define MB_MAX_ARGS (64 * MB_MIB)      /* one task's arguments, as JSON */
 #define MB_MAX_PAYLOAD (256 * MB_MIB)
 #define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
-#define MB_MAX_MEMBERS 20000           /* files in a payload */
+#define MB_MAX_MANIFEST MB_MIB
+#define MB_MAX_MEMBERS 20000 /* files in a payload */
 #define MB_MAX_MEMBER_NAME 1024
-#define MB_MAX_MEMBER_DEPTH 64       /* folders in a member's name */
-#define MB_MAX_IMPORTS 100000        /* names that one Python file imports */
-#define MB_MAX_REDIRECTS 32          /* from one name to the next, in routing files */
-#define MB_MAX_DEPTH 200             /* nesting in JSON and YAML */
-#define MB_MAX_VALUES 4000000        /* values in one JSON or YAML document, aliases expanded */
-#define MB_MAX_HOST_RANGE 1000000    /* hosts from one range expression */
-#define MB_MAX_HOSTS 1000000         /* hosts in an inventory */
-#define MB_MAX_HOST_ENTRIES 10000000 /* times that an inventory names a host, ranges expanded */
+#define MB_MAX_MEMBER_DEPTH 64           /* folders in a member's name */
+#define MB_MAX_IMPORTS 100000            /* names that one Python file imports */
+#define MB_MAX_REDIRECTS 32              /* from one name to the next, in routing files */
+#define MB_MAX_DEPTH 200                 /* nesting in JSON and YAML */
+#define MB_MAX_VALUES 4000000            /* values in one JSON or YAML document, aliases expanded */
+#define MB_MAX_INDENTATION (64 * MB_MIB) /* spaces in JSON that is laid out for people */
+#define MB_MAX_HOST_RANGE 1000000        /* hosts from one range expression */
+#define MB_MAX_HOSTS 1000000             /* hosts in an inventory */
+#define MB_MAX_HOST_ENTRIES 10000000     /* times that an inventory names a host, ranges expanded */
 #define MB_MAX_HOST_NAME 255
 #define MB_MAX_FOLDER_DEPTH 16 /* folders within an inventory or group_vars/ folder */
 #define MB_MAX_REGEX 5000      /* terms in a regular expression, repeats written out */

@@ -57,7 +57,7 @@ static json_t *read_args(const struct mb_reader *reader, struct mb_error *err)
     json_auto_t *document = mb_json_parse(mb_buf_str(&text), text.len, err);
     json_t *args = json_object_get(document, "ANSIBLE_MODULE_ARGS");
     if (!document)
-        mb_fail_within(err, "args is not valid JSON (explode writes it out as it is)");
+        mb_fail_within(err, "cannot read args as JSON (explode writes it out as it is)");
     else if (!args)
         mb_fail(err, MB_ERR_INPUT, "args has no ANSIBLE_MODULE_ARGS");
     return json_incref(args);

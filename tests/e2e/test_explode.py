@@ -11,10 +11,10 @@ import zipfile
 import pytest
 
 from support import tools
-from support.packing import ECHO, members, output_of, own_args, pack, result_of, write_tree
+from support.packing import (ECHO, MANIFEST, make_zip, members, output_of, own_args, pack,
+                             result_of, write_tree)
 
 FIXTURE = tools.SOURCE / "tests/e2e/fixtures/format-1.payload"
-MANIFEST = '{"format": 1, "name": "made", "style": "old"}'
 
 
 @pytest.fixture
@@ -31,13 +31,6 @@ def files_under(folder):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
-
-
-def make_zip(path, *entries, manifest=MANIFEST):
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, text in [("manifest.json", manifest), *entries]:
-            archive.writestr(name, text)
-    return path
 
 
 def test_inspect_shows_what_is_inside(modball, payload):

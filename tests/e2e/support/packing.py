@@ -7,6 +7,7 @@ from support import tools
 
 # Answers with the arguments that it was given, byte for byte.
 ECHO = '#!/bin/sh\n# WANT_JSON\nprintf \'{"args": \'; cat "$1"; echo }\n'
+MANIFEST = '{"format": 1, "name": "made", "style": "old"}'
 
 
 def write_tree(folder, files):
@@ -28,6 +29,13 @@ def refusal(modball, *words, **settings):
     done = modball("pack", *words, "-o", "refused", **settings)
     assert done.status == 1 and set(modball.cwd.iterdir()) == before, done
     return done.stderr
+
+
+def make_zip(path, *entries, manifest=MANIFEST):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, text in [("manifest.json", manifest), *entries]:
+            archive.writestr(name, text)
+    return path
 
 
 def members(payload):

@@ -87,6 +87,12 @@ def stub_command(arch=None):
     return [need_program(f"qemu-{QEMU_NAMES.get(arch, arch)}-static"), str(path)]
 
 
+def memory_cap():
+    """An argv prefix that allows 2 GB. AddressSanitizer reserves terabytes, so it goes without."""
+    sanitized = "-fsanitize=address" in (BUILD / "Makefile").read_text()
+    return [] if sanitized else ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh"]
+
+
 def wait_until(condition, what, seconds=60):
     """Returns the first true value of condition()."""
     deadline = time.monotonic() + seconds
