@@ -49,14 +49,15 @@ static bool same(const struct line *a, const struct line *b)
 }
 
 /* Clears `changed` on a longest common subsequence. */
-static void match_middle(struct side old, struct side fresh)
+static void match_middle(struct side old, struct side fresh, size_t *effort)
 {
-    size_t width = fresh.count + 1;
+    size_t width = fresh.count + 1, cells = *effort < MAX_TABLE ? *effort : MAX_TABLE;
     mb_auto_free uint16_t *longest =
-        old.count < MAX_TABLE / width ? calloc((old.count + 1) * width, sizeof *longest) : NULL;
+        old.count < cells / width ? calloc((old.count + 1) * width, sizeof *longest) : NULL;
 
     if (!longest)
         return;
+    *effort -= old.count * width;
     for (size_t i = old.count; i-- > 0;) {
         for (size_t j = fresh.count; j-- > 0;) {
             uint16_t *cell = &longest[i * width + j];
@@ -75,14 +76,14 @@ static void match_middle(struct side old, struct side fresh)
     }
 }
 
-static void match_lines(struct side old, struct side fresh)
+static void match_lines(struct side old, struct side fresh, size_t *effort)
 {
     for (; old.count && fresh.count && same(old.lines, fresh.lines); old.count--, fresh.count--)
         (old.lines++)->changed = (fresh.lines++)->changed = false;
     while (old.count && fresh.count &&
            same(&old.lines[old.count - 1], &fresh.lines[fresh.count - 1]))
         old.lines[--old.count].changed = fresh.lines[--fresh.count].changed = false;
-    match_middle(old, fresh);
+    match_middle(old, fresh, effort);
 }
 
 static bool changed_at(const struct side *side, size_t index)
@@ -175,7 +176,7 @@ static void print_hunks(const struct side *old, const struct side *fresh)
     }
 }
 
-void cli_print_hunks(const struct mb_buf *before, const struct mb_buf *after)
+void cli_print_hunks(const struct mb_buf *before, const struct mb_buf *after, size_t *effort)
 {
     struct side old = {0}, fresh = {0};
 
@@ -183,7 +184,7 @@ void cli_print_hunks(const struct mb_buf *before, const struct mb_buf *after)
         cli_print(CLI_PLAIN, "diff skipped: the text is too large\n");
     } else if (!before->failed && !after->failed && split_lines(before, &old) &&
                split_lines(after, &fresh)) {
-        match_lines(old, fresh);
+        match_lines(old, fresh, effort);
         print_hunks(&old, &fresh);
     } else {
         cli_print(CLI_PLAIN, "diff skipped: out of memory\n");

@@ -88,7 +88,7 @@ static void add_diff_side(struct mb_buf *out, const json_t *side)
     }
 }
 
-static void report_before_and_after(const json_t *diff)
+static void report_before_and_after(const json_t *diff, size_t *effort)
 {
     mb_auto_buf struct mb_buf before = {0}, after = {0};
     const char *from = mb_json_get_string(diff, "before_header");
@@ -100,11 +100,11 @@ static void report_before_and_after(const json_t *diff)
         return;
     cli_print(CLI_RED, "--- before%s%s\n", from ? ": " : "", from ? from : "");
     cli_print(CLI_GREEN, "+++ after%s%s\n", to ? ": " : "", to ? to : "");
-    cli_print_hunks(&before, &after);
+    cli_print_hunks(&before, &after, effort);
     cli_print(CLI_PLAIN, "\n");
 }
 
-static void report_one_diff(const json_t *diff)
+static void report_one_diff(const json_t *diff, size_t *effort)
 {
     static const char *const excuses[][2] = {
         {"dst_binary", "the destination file appears to be binary"},
@@ -118,7 +118,7 @@ static void report_one_diff(const json_t *diff)
         if (json_object_get(diff, excuses[i][0]))
             cli_print(CLI_PLAIN, "diff skipped: %s\n", excuses[i][1]);
     if (json_object_get(diff, "before") && json_object_get(diff, "after"))
-        report_before_and_after(diff);
+        report_before_and_after(diff, effort);
     if (prepared && *prepared)
         cli_print(CLI_PLAIN, "%s\n", prepared);
 }
@@ -126,11 +126,12 @@ static void report_one_diff(const json_t *diff)
 void cli_report_diff(const json_t *visible)
 {
     const json_t *diff = json_object_get(visible, "diff");
+    size_t effort = CLI_DIFF_EFFORT;
 
     if (json_is_object(diff))
-        report_one_diff(diff);
+        report_one_diff(diff, &effort);
     for (size_t i = 0; i < json_array_size(diff); i++)
-        report_one_diff(json_array_get(diff, i));
+        report_one_diff(json_array_get(diff, i), &effort);
 }
 
 void cli_report_kept(const char *host, const struct mb_result *result)

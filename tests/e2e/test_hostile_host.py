@@ -37,6 +37,12 @@ def test_only_its_own_task_fails(beside_a_good_host, trick, complaint):
     results = {event["host"]: event for event in outcome.results}
     assert (outcome.status, results["good"]["status"]) == (2, "ok")
     assert complaint in results["bad"]["result"]["msg"]
+
+
+@pytest.mark.parametrize("trick", ["endless-banner", "bad-error"])
+def test_no_control_character_reaches_the_terminal_in_a_failure(beside_a_good_host, trick):
+    outcome = beside_a_good_host(trick, "run", "bad", "-m", "ping", "-vvvv")
+    assert outcome.status == 2 and "owned" in outcome.stdout, outcome
     assert not CONTROL.search(outcome.stdout + outcome.stderr)
 
 
@@ -57,6 +63,31 @@ def test_it_cannot_choose_where_a_fetch_lands(beside_a_good_host, tmp_path):
     outcome = beside_a_good_host("names", "run", "bad", "-m", "fetch", "-a", "src=/f dest=a/b/c")
     assert outcome.status == 0, outcome
     assert leftovers(tmp_path / "a") == ["b", "b/c", "b/c/bad", "b/c/bad/f"]
+
+
+def test_a_name_that_it_gives_cannot_lead_a_fetch_outside(beside_a_good_host, tmp_path):
+    (tmp_path / "play.yml").write_text("""
+- hosts: bad
+  gather_facts: false
+  tasks:
+    - {ping: , register: got}
+    - fetch: {src: "{{ got.stat.path }}", dest: a/b/c}
+""")
+    outcome = beside_a_good_host("names", "play", "play.yml", "--json")
+    assert "would be saved outside" in outcome.results[1]["result"]["msg"]
+    assert not (tmp_path / "a").exists()
+
+
+def test_it_cannot_hold_the_others_up_with_many_large_diffs(beside_a_good_host):
+    lines = beside_a_good_host("diffs", "run", "bad", "-m", "ping", "-D").stdout.splitlines()
+    assert (lines.count(" same"), lines.count("-same")) == (4, 2)
+
+
+def test_endless_output_from_raw_fails_only_its_own_task(beside_a_good_host):
+    outcome = beside_a_good_host("", "run", "all", "-m", "raw", "--json", "-a",
+                                 "[ {{ inventory_hostname }} = good ] || yes")
+    results = {event["host"]: event["result"] for event in outcome.results}
+    assert results["good"]["rc"] == 0 and "more than 1048576 bytes" in results["bad"]["msg"]
 
 
 def test_it_cannot_fill_the_disk_through_a_fetch(beside_a_good_host, tmp_path):

@@ -57,9 +57,14 @@ def answer(trick, request):
         result({"changed": True, "rc": 0, "stdout": ESCAPES, ESCAPES: 1, "msg": ESCAPES,
                 "warnings": [ESCAPES], "diff": {"before": "", "after": ESCAPES,
                                                 "before_header": ESCAPES, "prepared": ESCAPES}})
+    elif trick == "diffs":
+        result({"changed": True, "diff": [{"before": "a\n" * 2000 + "same\n" + "a\n" * 2000,
+                                           "after": "b\n" * 2000 + "same\n" + "b\n" * 2000}] * 6})
+    elif trick == "bad-error":
+        send(b"Z", {"error": {"step": ESCAPES, "path": ESCAPES, "reason": ESCAPES}})
     elif trick == "facts":
         result({"text": "{{ lookup('file', '/etc/passwd') }}", "ansible_facts": {
-            "ansible_connection": "ssh", "ansible_python_interpreter": "/bin/false",
+            "ansible_connection": "winrm", "ansible_python_interpreter": "/bin/false",
             "ansible_become": True, "honest": "{{ 6 * 7 }}"}})
     elif request["op"] == "get":
         result(b"data")
