@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "vars/template.h"
 
+#include <ctype.h>
+
 struct manager {
     const char *option; /* the argument that overrides the fact */
     const char *fact;
@@ -39,11 +41,16 @@ static int choose_package(struct mb_call *call, const char *name, struct mb_erro
     return 0;
 }
 
-static int choose_service(struct mb_call *call, const char *name, struct mb_error *err)
+static int choose_service(struct mb_call *call, const char *given, struct mb_error *err)
 {
     static const char *const not_for_systemd[] = {"pattern", "runlevel", "sleep", "arguments",
                                                   "args"};
+    mb_auto_free char *name = strdup(given);
 
+    if (!name)
+        return mb_fail_memory(err);
+    for (char *at = name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
     if (use_named(call, name, err) < 0)
         return use_named(call, "service", err);
     for (size_t i = 0; i < MB_COUNT(not_for_systemd) && mb_streq(name, "systemd"); i++) {
@@ -154,11 +161,13 @@ static int start_service(struct mb_call *call, json_t *none, struct mb_error *er
 static int start_dnf(struct mb_call *call, json_t *none, struct mb_error *err)
 {
     static const struct manager backends = {"use_backend", "pkg_mgr", choose_dnf};
-    json_t *alias = json_incref(json_object_get(call->args, "use"));
+    json_auto_t *alias = json_incref(json_object_get(call->args, "use"));
 
     (void)none;
+    if (alias && json_object_get(call->args, "use_backend"))
+        return mb_fail(err, MB_ERR_INPUT, "use and use_backend are mutually exclusive");
     json_object_del(call->args, "use");
-    if (alias && mb_json_set(call->args, "use_backend", alias) < 0)
+    if (alias && mb_json_set(call->args, "use_backend", json_incref(alias)) < 0)
         return mb_fail_memory(err);
     /* To yum's users, "yum" has always meant whichever the host has. */
     if (mb_streq(mb_json_get_string(call->args, "use_backend"), "yum"))

@@ -20,9 +20,15 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
     struct rendering *rendering = call->state;
     struct mb_placement *file = &rendering->file;
     const char *src = mb_call_text(call, "src");
+    bool remote = false;
 
     (void)none;
-    if (!src || !(file->dest = mb_call_text(call, "dest")))
+    if (mb_call_bool(call, "remote_src", &remote, err) < 0)
+        return -1;
+    if (remote)
+        return mb_fail(err, MB_ERR_INPUT,
+                       "a template is read on the controller; leave out remote_src");
+    if (!src || !(file->dest = mb_call_text(call, "dest")) || !*file->dest)
         return mb_fail(err, MB_ERR_INPUT, "src and dest are required");
     if (!(rendering->source = mb_find_local(call, "templates", src, err)) ||
         mb_refuse_vault(call, rendering->source, err) < 0 ||
@@ -46,7 +52,7 @@ static void release(void *state)
 const struct mb_action mb_action_template = {
     .start = start,
     .reads_names = true,
-    .options = (const char *const[]){MB_PLACEMENT_OPTIONS, RENDERING_OPTIONS, NULL},
+    .options = (const char *const[]){MB_PLACEMENT_OPTIONS, RENDERING_OPTIONS, "remote_src", NULL},
     .state_size = sizeof(struct rendering),
     .release = release,
 };

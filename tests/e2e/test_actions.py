@@ -12,6 +12,8 @@ import pytest
 from support.modules import as_args, shell_module
 from support.tools import PASSED_ON, SYSTEM_PYTHON, ansible_program, leftovers
 
+ECHO = """printf '{"echo": '; tr -d '\\n' <"$1"; echo '}'"""
+
 
 @pytest.fixture
 def run_with(modball):
@@ -126,7 +128,7 @@ def test_a_large_file_is_streamed_both_ways(modball, sshd, runner, tmp_path):
 def test_template_renders_once_and_shows_a_diff(modball, tmp_path):
     (tmp_path / "t.j2").write_text("".join(f"{n}\n" for n in range(20)).replace("9\n", "{{ x }}\n"))
     words = ["run", "localhost", "--interpreter", "stub", "-m", "template", "-a",
-             f"src=t.j2 dest={tmp_path}/out", "-D"]
+             f"src=t.j2 dest={tmp_path}/out remote_src=no", "-D"]
     assert "CHANGED" in modball(*words, "-e", "x=a").stdout
     assert "SUCCESS" in modball(*words, "-e", "x=a").stdout
     before = (tmp_path / "out").read_bytes()
@@ -264,14 +266,57 @@ def test_uri_uploads_local_files(run_with, bare_python, tmp_path):
     ("package", "name=x", "ansible_pkg_mgr", "apk"),
     ("package", "name=x use=zypper", None, "zypper"),
     ("service", "name=x", "ansible_service_mgr", "runit"),
+    ("service", "name=x use=OpenRC", None, "openrc"),
     ("yum", "name=x", "ansible_pkg_mgr", "dnf5"),
+    ("yum", "name=x use_backend=yum", "ansible_pkg_mgr", "dnf5"),
+    ("yum", "name=x use=dnf5", None, "dnf5"),
 ])
 def test_a_fact_chooses_the_module(native, tmp_path, task, args, fact, chosen):
     shell_module(tmp_path, f"""echo '{{"ansible_facts": {{"{fact}": "{chosen}"}}}}'""", "setup")
-    shell_module(tmp_path, """printf '{"echo": '; tr -d '\\n' <"$1"; echo '}'""", chosen)
+    shell_module(tmp_path, ECHO, chosen)
     echo = native(task, args).result["echo"]
     assert (echo["_ansible_module_name"], echo["name"]) == (f"ansible.legacy.{chosen}", "x")
-    assert "use" not in echo
+    assert not {"use", "use_backend"} & set(echo)
+
+
+def test_service_fits_its_arguments_to_the_module(native, tmp_path):
+    for name in ("systemd", "service"):
+        shell_module(tmp_path, ECHO, name)
+    outcome = native("service", "name=x sleep=1 use=systemd", "-C")
+    echo = outcome.result["echo"]
+    assert echo["_ansible_check_mode"] and "sleep" not in echo and "'sleep'" in outcome.stderr
+    echo = native("service", "name=x sleep=1 use=no_such_manager").result["echo"]
+    assert (echo["_ansible_module_name"], echo["sleep"]) == ("ansible.legacy.service", "1")
+
+
+def test_package_goes_by_known_facts_and_can_be_a_job(modball, tmp_path):
+    shell_module(tmp_path, f"echo >>{tmp_path}/probed; "
+                 """echo '{"ansible_facts": {"ansible_pkg_mgr": "one"}}'""", "setup")
+    for name in ("one", "two"):
+        shell_module(tmp_path, ECHO, name)
+    (tmp_path / "play.yml").write_text("""
+- hosts: localhost
+  tasks:
+    - {package: {name: [a, b]}, async: 60, poll: 1}
+    - {package: {name: c}, vars: {ansible_package_use: two}}
+""")
+    job, chosen = (event["result"] for event in modball(
+        "play", "play.yml", "--json", "--interpreter", "stub").results[1:])
+    assert job["finished"] and job["echo"]["name"] == ["a", "b"]
+    assert [result["echo"]["_ansible_module_name"] for result in (job, chosen)] == [
+        "ansible.legacy.one", "ansible.legacy.two"]
+    assert (tmp_path / "probed").read_text() == "\n"
+
+
+@pytest.mark.parametrize("task, args, facts, complaint", [
+    ("yum", "name=x", '"ansible_facts": {"ansible_pkg_mgr": "apt"}', "'apt', not dnf or yum"),
+    ("yum", "name=x use=dnf use_backend=dnf5", "", "mutually exclusive"),
+    ("package", "name=x", '"ansible_facts": {"ansible_pkg_mgr": "unknown"}', "name one with use="),
+    ("service", "name=x", '"failed": true, "msg": "no facts today"', "no facts today"),
+])
+def test_a_manager_that_cannot_be_chosen(native, tmp_path, task, args, facts, complaint):
+    shell_module(tmp_path, f"echo '{{{facts}}}'", "setup")
+    assert complaint in native(task, args, "-C").result["msg"]
 
 
 def test_a_fact_cannot_name_a_local_file(native, tmp_path):
