@@ -51,8 +51,7 @@ static int describe_signals(posix_spawnattr_t *attributes, bool own_session)
                                                     (own_session ? POSIX_SPAWN_SETSID : 0));
 }
 
-/* Returns 0 or an error number. */
-static int spawn(pid_t *pid, const struct mb_process_options *options)
+int mb_spawn(pid_t *pid, const struct mb_process_options *options)
 {
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
@@ -119,7 +118,7 @@ struct mb_process *mb_process_start(uv_loop_t *loop, const struct mb_process_opt
         return NULL;
     }
     *process = (struct mb_process){.pidfd = -1, .exited = options->exited, .owner = options->owner};
-    int code = spawn(&process->pid, options);
+    int code = mb_spawn(&process->pid, options);
     if (code) {
         mb_fail(err, MB_ERR_SYSTEM, "cannot run %s: %s", options->argv[0], uv_strerror(-code));
         return NULL;

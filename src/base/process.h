@@ -26,6 +26,10 @@ struct mb_process_options {
 struct mb_process *mb_process_start(uv_loop_t *loop, const struct mb_process_options *options,
                                     struct mb_error *err);
 
+/* The same start with no loop, for a caller that waits for the child itself. Returns 0 or an error
+ * number. */
+int mb_spawn(pid_t *pid, const struct mb_process_options *options);
+
 pid_t mb_process_id(const struct mb_process *process);
 
 /* Stops waiting for a process that has not been seen to exit. No event follows. Takes NULL. */

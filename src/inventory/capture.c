@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,39 +22,30 @@ bool mb_is_executable(const char *path)
     return memcmp(start, "#!", 2) == 0 || memcmp(start, "\177ELF", 4) == 0;
 }
 
-/* Returns 0 or an errno value. */
-static int spawn(const char *const argv[], int stdout_fd, pid_t *pid)
+/* A program that embeds the library may have closed the descriptor, or put it to private use. */
+static int shared(int fd)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    int code;
-
-    if ((code = posix_spawn_file_actions_init(&actions)))
-        return code;
-    if (!(code = posix_spawnattr_init(&attributes))) {
-        /* An ignored SIGPIPE would otherwise be inherited. */
-        sigfillset(&all);
-        posix_spawnattr_setsigdefault(&attributes, &all);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-        if (!(code = posix_spawn_file_actions_adddup2(&actions, stdout_fd, STDOUT_FILENO)))
-            code = posix_spawn(pid, argv[0], &actions, &attributes, (char *const *)argv, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return code;
+    return fcntl(fd, F_GETFD) == 0 ? fd : -1;
 }
 
 int mb_capture(const char *path, const char *first, const char *second, struct mb_buf *out,
                struct mb_error *err)
 {
+    mb_auto_free char *program = mb_path_join(".", path); /* never one from PATH */
+    struct mb_process_options options = {
+        .argv = (char *[]){program, (char *)first, (char *)second, NULL},
+        .stdio = {shared(STDIN_FILENO), -1, shared(STDERR_FILENO)},
+    };
     int ends[2], status;
     pid_t pid = -1;
 
+    if (!program)
+        return mb_fail_memory(err);
     if (pipe2(ends, O_CLOEXEC) < 0)
         return mb_fail_errno(err, "cannot run %s", path);
     mb_auto_fd int output = ends[0];
-    errno = spawn((const char *[]){path, first, second, NULL}, ends[1], &pid);
+    options.stdio[STDOUT_FILENO] = ends[1];
+    errno = mb_spawn(&pid, &options);
     mb_close(&ends[1]);
     if (errno)
         return mb_fail_errno(err, "cannot run %s%s", path,

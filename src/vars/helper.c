@@ -3,11 +3,10 @@
 
 #include "base/json_internal.h"
 #include "base/limits.h"
+#include "base/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -133,22 +132,10 @@ json_t *mb_helper_receive(struct mb_templar *templar, struct mb_error *err)
 static int spawn(const char *python, int channel, pid_t *pid)
 {
     char *argv[] = {(char *)python, "-Xutf8", "-c", (char *)boot_py, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    int error = posix_spawn_file_actions_init(&actions);
+    struct mb_process_options options = {
+        .argv = argv, .stdio = {channel, -1, -1}, .own_session = true};
 
-    if (error)
-        return error;
-    if (!(error = posix_spawnattr_init(&attributes))) {
-        if (!(error = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID)) &&
-            !(error = posix_spawn_file_actions_adddup2(&actions, channel, 0)) &&
-            !(error = posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0)) &&
-            !(error = posix_spawn_file_actions_adddup2(&actions, 1, 2)))
-            error = posix_spawnp(pid, python, &actions, &attributes, argv, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    return mb_spawn(pid, &options);
 }
 
 /* The helper answers the greeting with null, or with why it cannot work. */
