@@ -4,13 +4,6 @@
 #include "inventory/hostvars.h"
 #include "inventory/vars_root.h"
 
-static json_t *checked(json_t *value, struct mb_error *err)
-{
-    if (!value)
-        mb_fail_memory(err);
-    return value;
-}
-
 static json_t *list_names(struct mb_host *const *hosts, size_t count)
 {
     json_auto_t *names = json_array();
@@ -39,7 +32,7 @@ json_t *mb_inventory_groups(struct mb_inventory *inventory, struct mb_error *err
 {
     if (!inventory->members)
         inventory->members = list_members(inventory);
-    return checked(inventory->members, err);
+    return mb_allocated(inventory->members, err);
 }
 
 static json_t *compute_groups(void *inventory, struct mb_error *err)
@@ -57,7 +50,7 @@ static json_t *compute_group_names(void *context, struct mb_error *err)
         if (groups->items[i] != host->inventory->all)
             mb_strv_add(&names, groups->items[i]->name);
     mb_strv_sort(&names);
-    return checked(names.failed ? NULL : mb_json_from_strv(&names), err);
+    return mb_allocated(names.failed ? NULL : mb_json_from_strv(&names), err);
 }
 
 /* An address is not cut short. */
@@ -66,7 +59,7 @@ static json_t *compute_short_name(void *host, struct mb_error *err)
     const char *name = mb_host_name(host);
     bool is_address = strchr(name, ':') || !name[strspn(name, "0123456789.")];
 
-    return checked(mb_json_bytes(name, is_address ? strlen(name) : strcspn(name, ".")), err);
+    return mb_allocated(mb_json_bytes(name, is_address ? strlen(name) : strcspn(name, ".")), err);
 }
 
 static int compare_precedence(const void *left, const void *right)
@@ -160,7 +153,7 @@ static json_t *hostvars_names(void *context, struct mb_error *err)
 {
     const struct mb_inventory *inventory = ((struct mb_hostvars *)context)->inventory;
 
-    return checked(list_names(inventory->hosts.items, inventory->listed), err);
+    return mb_allocated(list_names(inventory->hosts.items, inventory->listed), err);
 }
 
 static struct mb_scope *hostvars_open(void *context, const char *name, struct mb_error *err)

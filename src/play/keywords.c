@@ -4,7 +4,6 @@
 #include "module/args.h"
 #include "vars/template.h"
 
-#include <ctype.h>
 #include <limits.h>
 
 enum shape {
@@ -123,15 +122,6 @@ void mb_read_names(const json_t *value, struct mb_strv *names)
     }
 }
 
-bool mb_is_identifier(const char *text)
-{
-    if (!text || !*text || isdigit((unsigned char)*text))
-        return false;
-    while (isalnum((unsigned char)*text) || *text == '_')
-        text++;
-    return !*text;
-}
-
 static bool is_template(const json_t *value)
 {
     return mb_json_is_string(value) && mb_has_template(value);
@@ -170,7 +160,7 @@ static const char *wanted_instead(enum shape shape, const json_t *value)
     case SCALAR:
         return is_scalar(value) ? NULL : "text (put quotes around a value that starts with {{)";
     case IDENTIFIER:
-        return mb_is_identifier(json_string_value(value)) ? NULL : "the name of a variable";
+        return mb_is_variable_name(json_string_value(value)) ? NULL : "the name of a variable";
     case NAMES:
         return holds_no_mapping(value) ? NULL : "text, or a list of it";
     case CONDITION:

@@ -54,7 +54,4 @@ void mb_read_names(const json_t *value, struct mb_strv *names);
 size_t mb_listed_count(const json_t *value);
 json_t *mb_listed_get(json_t *value, size_t index);
 
-/* Whether the text can name a variable. */
-bool mb_is_identifier(const char *text);
-
 #endif

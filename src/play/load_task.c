@@ -42,7 +42,7 @@ static void check_loop_control(struct mb_loader *loader, const struct mb_node *t
     for (size_t i = 0; i < MB_COUNT(naming); i++) {
         const json_t *name = json_object_get(control, naming[i]);
 
-        if (name && !mb_is_identifier(json_string_value(name)))
+        if (name && !mb_is_variable_name(json_string_value(name)))
             mb_refuse(loader, mb_loader_origin(loader, task, "loop_control"),
                       "'%s' must be the name of a variable", naming[i]);
     }

@@ -4,26 +4,19 @@
 #include "inventory/config.h"
 #include "vars/template.h"
 
-static json_t *or_fail(json_t *value, struct mb_error *err)
-{
-    if (!value)
-        mb_fail_memory(err);
-    return value;
-}
-
 static json_t *run_tags(void *world, struct mb_error *err)
 {
     const struct mb_strv *tags =
         mb_config_list(((struct mb_world *)world)->options.config, MB_CFG_TAGS);
 
-    return or_fail(tags->count ? mb_json_from_strv(tags) : json_pack("[s]", "all"), err);
+    return mb_allocated(tags->count ? mb_json_from_strv(tags) : json_pack("[s]", "all"), err);
 }
 
 static json_t *skip_tags(void *world, struct mb_error *err)
 {
     const struct mb_config *config = ((struct mb_world *)world)->options.config;
 
-    return or_fail(mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), err);
+    return mb_allocated(mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), err);
 }
 
 void mb_magic_add_run(struct mb_scope *scope, struct mb_world *world)
@@ -47,7 +40,7 @@ static json_t *names_of(const struct mb_players *players, bool with_the_lost, st
         if (with_the_lost || (mb_player_present(player) && !player->failed))
             failed |= json_array_append_new(names, mb_json_string(player->name));
     }
-    return or_fail(failed ? NULL : mb_take(&names), err);
+    return mb_allocated(failed ? NULL : mb_take(&names), err);
 }
 
 static json_t *shared_names(const struct mb_cast *cast, const char *key,
@@ -98,7 +91,7 @@ static json_t *all_role_names(void *context, struct mb_error *err)
         if (!listed)
             failed |= json_array_append(names, name);
     }
-    return or_fail(failed ? NULL : mb_take(&names), err);
+    return mb_allocated(failed ? NULL : mb_take(&names), err);
 }
 
 /* The roles that include or import the one at `node`, nearest first. A role that merely depends on

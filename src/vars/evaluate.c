@@ -103,6 +103,7 @@ static json_t *evaluate_template(const struct mb_scope *scope, const json_t *sou
 
     if (mb_templar_check(templar, err) < 0 || check_for_loop(templar, &active, err) < 0)
         return NULL;
+    templar->memo.templates++;
     templar->active = &active;
     if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
                           MB_PLAIN_VALUE, &plain, err) == 0)
@@ -111,14 +112,78 @@ static json_t *evaluate_template(const struct mb_scope *scope, const json_t *sou
     return plain.value;
 }
 
+int mb_fail_too_long(struct mb_error *err)
+{
+    return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MiB",
+                   MB_MAX_RENDERED / MB_MIB);
+}
+
+/* What the templates within one value have given so far. */
+struct bulk {
+    size_t values, bytes;
+};
+
+/* A part that is shared counts each time, since it will be written out each time. */
+static int weigh(const json_t *value, struct bulk *bulk, struct mb_error *err)
+{
+    const char *key;
+    json_t *part;
+
+    if (++bulk->values > MB_MAX_VALUES)
+        return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %d values",
+                       MB_MAX_VALUES);
+    if (json_is_string(value))
+        bulk->bytes += json_string_length(value);
+    if (bulk->bytes > MB_MAX_RENDERED)
+        return mb_fail_too_long(err);
+    if (json_is_array(value)) {
+        for (size_t i = 0; (part = json_array_get(value, i)); i++)
+            if (weigh(part, bulk, err) < 0)
+                return -1;
+    } else if (json_is_object(value)) {
+        json_object_foreach((json_t *)value, key, part) {
+            bulk->bytes += strlen(key);
+            if (weigh(part, bulk, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+struct evaluation {
+    const struct mb_scope *scope;
+    struct bulk *bulk;
+};
+
+static change_fn evaluate_part;
+
+static json_t *evaluate_untemplated(const struct evaluation *evaluation, const json_t *source,
+                                    struct mb_error *err)
+{
+    if (mb_json_is_literal(source))
+        return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
+                            err);
+    return change_parts(source, evaluate_part, evaluation, err);
+}
+
+/* Whether an error can wait until the part that it is in is used. */
+static bool can_wait(const struct mb_error *err)
+{
+    return err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM && err->code != MB_ERR_LIMIT;
+}
+
 static int evaluate_part(const void *context, const json_t *part, json_t **result,
                          struct mb_error *err)
 {
-    const struct mb_scope *scope = context;
+    const struct evaluation *evaluation = context;
 
-    *result = mb_evaluate(scope, part, err);
-    if (!*result && err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM)
-        *result = mb_allocated(mb_marker_from_error(scope->templar, err), err);
+    if (!mb_is_template(part))
+        return (*result = evaluate_untemplated(evaluation, part, err)) ? 0 : -1;
+    *result = evaluate_template(evaluation->scope, part, err);
+    if (!*result && can_wait(err))
+        *result = mb_allocated(mb_marker_from_error(evaluation->scope->templar, err), err);
+    if (*result && weigh(*result, evaluation->bulk, err) < 0)
+        json_decref(mb_take(result));
     return *result ? 0 : -1;
 }
 
@@ -126,10 +191,7 @@ json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct m
 {
     if (mb_is_template(source))
         return evaluate_template(scope, source, err);
-    if (mb_json_is_literal(source))
-        return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
-                            err);
-    return change_parts(source, evaluate_part, scope, err);
+    return evaluate_untemplated(&(struct evaluation){scope, &(struct bulk){0}}, source, err);
 }
 
 static int settle_part(const void *templar, const json_t *part, json_t **result,

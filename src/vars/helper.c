@@ -109,8 +109,7 @@ static int receive_line(const struct mb_templar *templar, struct mb_buf *line, s
             return fail_stopped(err);
         mb_buf_commit(line, count > 0 ? (size_t)count : 0);
         if (line->len > MB_MAX_RENDERED)
-            return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MB",
-                           MB_MAX_RENDERED / MB_MIB);
+            return mb_fail_too_long(err);
     }
     return 0;
 }

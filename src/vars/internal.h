@@ -25,14 +25,23 @@ struct mb_active {
     unsigned depth;
 };
 
+/* See memo.c. */
+struct mb_memo {
+    json_t *outcomes;
+    size_t templates; /* evaluated so far */
+    unsigned depth;   /* of the variables being evaluated */
+};
+
 struct mb_templar {
     struct mb_templar_options options;
     struct mb_strv plugin_dirs;
     struct mb_helper helper;
     char marker_key[MB_TOKEN_SIZE];
     const struct mb_active *active;
-    unsigned loops; /* met since the outermost template began */
-    unsigned calls; /* to the helper, not yet answered */
+    struct mb_memo memo;
+    size_t children; /* scopes made by mb_scope_child() */
+    unsigned loops;  /* met since the outermost template began */
+    unsigned calls;  /* to the helper, not yet answered */
 };
 
 struct mb_scope_layer {
@@ -50,7 +59,9 @@ struct mb_scope {
     struct mb_scope_layer *layers;
     size_t count;
     const struct mb_strv *search_path;
-    const char *owner; /* its name in the map that it was opened from, or NULL */
+    const struct mb_scope_map *map; /* that it was opened from, or NULL */
+    const char *owner;              /* its name there */
+    size_t serial;                  /* 0 unless it is a child */
     bool failed;
 };
 
@@ -78,9 +89,6 @@ bool mb_marker_is(const struct mb_templar *templar, const json_t *value, const c
 /* Fails as the part did, if `value` marks a failed part. */
 int mb_marker_raise(const struct mb_templar *templar, const json_t *value, struct mb_error *err);
 
-/* Returns `value`, after filling in `err` if it is NULL for want of memory. */
-json_t *mb_allocated(json_t *value, struct mb_error *err);
-
 /* evaluate.c */
 
 bool mb_is_template(const json_t *value);
@@ -93,6 +101,15 @@ json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_err
 
 /* The same, but what is undefined, `value` included, becomes text as `debug` shows it. */
 json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+
+/* Fails, naming the limit on the text of one result. */
+int mb_fail_too_long(struct mb_error *err);
+
+/* memo.c */
+
+/* mb_evaluate() for a variable, or a part of one. A failure may come back as a marker. */
+json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err);
 
 /* walk.c */
 

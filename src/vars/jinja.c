@@ -17,6 +17,8 @@ static json_t *serve_get(const struct mb_scope *scope, const json_t *request, st
     struct mb_walk walk = {.path = json_array_get(request, 1)};
     json_t *value = mb_walk(scope, &walk, err);
 
+    if (!value && scope->templar->helper.fd < 0)
+        return NULL;
     if (!value)
         value = mb_marker_from_error(scope->templar, err);
     return mb_allocated(json_pack("[Ibo]", (json_int_t)walk.taken, walk.missing, value), err);
@@ -72,6 +74,8 @@ static int serve(const struct mb_scope *scope, const char *job, const json_t *re
     for (size_t i = 0; i < MB_COUNT(services); i++)
         if (mb_streq(services[i].job, job))
             value = services[i].serve(scope, request, err);
+    if (!value && helper->pid != asker)
+        return -1; /* for the reason that stopped the helper */
     if (!value)
         value = mb_marker_from_error(scope->templar, err);
     json_auto_t *reply = json_pack("[so]", "return", value);

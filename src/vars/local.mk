@@ -7,6 +7,7 @@ libcore_la_SOURCES += \
 	src/vars/jinja.c \
 	src/vars/lookup.c \
 	src/vars/marker.c \
+	src/vars/memo.c \
 	src/vars/plain.c \
 	src/vars/scope.c \
 	src/vars/scope.h \

@@ -50,10 +50,3 @@ int mb_marker_raise(const struct mb_templar *templar, const json_t *value, struc
             code = codes[i].code;
     return mb_fail(err, code, "%s", message);
 }
-
-json_t *mb_allocated(json_t *value, struct mb_error *err)
-{
-    if (!value)
-        mb_fail_memory(err);
-    return value;
-}

@@ -137,7 +137,7 @@ bool mb_is_variable_name(const char *text)
     static const char *const keywords[] = {"true",  "false", "none", "True",
                                            "False", "None",  "not",  NULL};
 
-    return *text && !strspn(text, DIGITS) && !text[strspn(text, WORD_BYTES)] &&
+    return text && *text && !strspn(text, DIGITS) && !text[strspn(text, WORD_BYTES)] &&
            !mb_one_of(text, keywords);
 }
 
@@ -237,10 +237,9 @@ static int join_pieces(const struct mb_scope *scope, const json_t *pieces, struc
         if (json_is_null(value))
             continue;
         ++*(mb_json_is_string(value) ? &strings : &scalars);
+        if (text.len + json_string_length(value) > MB_MAX_RENDERED)
+            return mb_fail_too_long(err);
         mb_json_add_str(&text, value);
-        if (text.len > MB_MAX_RENDERED)
-            return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MB",
-                           MB_MAX_RENDERED / MB_MIB);
     }
     if (!strings && scalars < 2)
         return 0; /* a value with only nulls around it keeps its type */

@@ -18,6 +18,7 @@ struct mb_scope *mb_scope_child(const struct mb_scope *parent)
     if (scope) {
         scope->parent = parent;
         scope->owner = parent->owner;
+        scope->serial = ++scope->templar->children;
     }
     return scope;
 }

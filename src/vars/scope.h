@@ -1,5 +1,5 @@
 /* The variables that one task sees on one host: a stack of layers, cheap to make, in which a later
- * layer hides an earlier one and a scope hides its parent. Nothing is copied or cached, so a change
+ * layer hides an earlier one and a scope hides its parent. Nothing is copied, so a change
  * to a layer's mapping shows at once. vars/template.h evaluates against a scope.
  *
  * Every scope has `omit`, `vars`, `ansible_search_path` and `ansible_managed`. No layer can hide
@@ -58,5 +58,13 @@ void mb_scope_set_search_path(struct mb_scope *scope, const struct mb_strv *dirs
 
 /* Whether some layer has the variable. Evaluates nothing. */
 bool mb_scope_has(const struct mb_scope *scope, const char *name);
+
+/* Returns `value`, after filling in `err` if it is NULL for want of memory. */
+static inline json_t *mb_allocated(json_t *value, struct mb_error *err)
+{
+    if (!value)
+        mb_fail_memory(err);
+    return value;
+}
 
 #endif

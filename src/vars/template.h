@@ -53,6 +53,7 @@ bool mb_has_template(const json_t *source);
 bool mb_is_plain_path(const char *expression);
 bool mb_is_plain_template(const char *text);
 
+/* False for NULL. */
 bool mb_is_variable_name(const char *text);
 
 /* MB_ERR_UNSUPPORTED unless modball has this lookup. */

@@ -95,7 +95,7 @@ static json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk, c
         ;
     if (stepped < 0)
         return missing(walk, err);
-    json_t *result = mb_evaluate(scope, value, err);
+    json_t *result = mb_evaluate_variable(scope, value, err);
     walk->verbatim = result == value;
     return walk_data(scope, walk, result, err);
 }
@@ -113,6 +113,7 @@ static json_t *walk_map(const struct mb_scope *scope, const struct mb_scope_laye
     mb_auto_scope struct mb_scope *member = layer->map->open(layer->context, name, err);
     if (!member)
         return err->code == MB_ERR_NOT_FOUND ? missing(walk, err) : NULL;
+    member->map = layer->map;
     member->owner = name;
     if (!mb_scope_search_path(member)->count)
         member->search_path = mb_scope_search_path(scope);

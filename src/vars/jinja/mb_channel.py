@@ -11,9 +11,67 @@ from typing import Any, Callable
 
 import jinja2
 
-from mb_values import OMIT, Failure, Undefined, describe, failed_value, is_sequence, used
+from mb_values import (MAX_RENDERED, MAX_VALUES, OMIT, Failure, Undefined, describe, failed_value,
+                       is_sequence, too_long, too_many, used)
 
 LAZY = object()  # stands for a mapping that is read a member at a time
+
+
+class Writer:
+    """Writes one message as JSON, within the limits on a result."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.values = 0
+        self.size = 0
+
+    def write_text(self, text: str) -> str:
+        self.size += len(text)
+        if self.size > MAX_RENDERED:
+            raise too_long()
+        return json.encoder.encode_basestring_ascii(text)
+
+    def write_key(self, key: Any) -> str:
+        if used(key) is None or isinstance(key, (int, float)):
+            return self.write_text(self.channel.key_mark + json.dumps(key))
+        return self.write(key) if isinstance(key, bytes) else self.write_text(str(key))
+
+    def write(self, value: Any) -> str:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise too_many()
+        if isinstance(value, str):
+            return self.write_text(value)
+        if type(value) is int:
+            return str(value)
+        if type(value) is list or (is_sequence(value) and not isinstance(value, jinja2.Undefined)):
+            return "[" + ",".join(map(self.write, value)) + "]"
+        if isinstance(value, Mapping):
+            members = (f"{self.write_key(key)}:{self.write(part)}" for key, part in value.items())
+            return "{" + ",".join(members) + "}"
+        return self.write_other(value)
+
+    def write_other(self, value: Any) -> str:
+        if id(value) in self.channel.spellings:
+            return self.channel.spellings[id(value)][1]
+        if value is None or isinstance(value, (int, float)):
+            return json.dumps(value)
+        if isinstance(value, Undefined):
+            try:
+                used(value)
+            except Exception as error:
+                if describe(error)[0] == "limit":
+                    raise
+                return self.channel.write_marker(describe(error))
+        if isinstance(value, jinja2.Undefined):  # from an inline `if` with no `else`
+            return '""'
+        if value is OMIT:
+            return self.channel.write_marker("omit")
+        if isinstance(value, bytes):
+            return self.write_text(value.decode("utf-8", "surrogateescape"))
+        if isinstance(value, (datetime.date, datetime.time)):
+            return self.write_text(value.isoformat())
+        raise Failure(f"a template cannot give a value of type '{type(value).__name__}'")
 
 
 class Channel:
@@ -59,38 +117,11 @@ class Channel:
             return mapping
         return {self.read_key(key): value for key, value in mapping.items()}
 
-    def write_key(self, key: Any) -> str:
-        if used(key) is None or isinstance(key, (int, float)):
-            return json.dumps(self.key_mark + json.dumps(key))
-        return self.write(key if isinstance(key, (str, bytes)) else str(key))
-
     def write_marker(self, content: object) -> str:
         return json.dumps({self.marker_key: content})
 
     def write(self, value: Any) -> str:
-        if id(value) in self.spellings:
-            return self.spellings[id(value)][1]
-        if value is None or isinstance(value, (str, int, float)):
-            return json.dumps(value)
-        if isinstance(value, Undefined):
-            try:
-                used(value)
-            except Exception as error:
-                return self.write_marker(describe(error))
-        if isinstance(value, jinja2.Undefined):  # from an inline `if` with no `else`
-            return '""'
-        if value is OMIT:
-            return self.write_marker("omit")
-        if isinstance(value, Mapping):
-            members = (f"{self.write_key(key)}:{self.write(part)}" for key, part in value.items())
-            return "{" + ",".join(members) + "}"
-        if is_sequence(value):
-            return "[" + ",".join(map(self.write, value)) + "]"
-        if isinstance(value, bytes):
-            return json.dumps(value.decode("utf-8", "surrogateescape"))
-        if isinstance(value, (datetime.date, datetime.time)):
-            return json.dumps(value.isoformat())
-        raise Failure(f"a template cannot give a value of type '{type(value).__name__}'")
+        return Writer(self).write(value)
 
     def send(self, line: str) -> None:
         self.output.write(line.encode("ascii") + b"\n")

@@ -14,7 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from mb_values import OMIT, Undefined, is_sequence, settled, used
+from mb_values import MAX_RENDERED, OMIT, Undefined, is_sequence, settled, too_long, used
 from mb_variables import Reference
 
 LOOKUP_NAMES = ("lookup", "query", "q")
@@ -44,7 +44,13 @@ def concat(pieces: Iterable[Any]) -> Any:
     head = list(itertools.islice(pieces, 2))
     if len(head) < 2:
         return head[0] if head else None
-    return "".join(to_text(piece) for piece in itertools.chain(head, pieces) if piece is not OMIT)
+    texts, size = [], 0
+    for piece in itertools.chain(head, pieces):
+        texts.append(to_text(piece))
+        size += len(texts[-1])
+        if size > MAX_RENDERED:
+            raise too_long()
+    return "".join(texts)
 
 
 def run(template: jinja2.Template) -> Any:

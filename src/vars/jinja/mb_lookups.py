@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import glob
 import itertools
+import math
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -12,10 +13,9 @@ import jinja2
 
 from mb_channel import Channel
 from mb_plugins import BUILTIN_PREFIXES, is_defined
-from mb_values import Failure, Undefined, describe, used
+from mb_values import MAX_VALUES, Failure, Undefined, describe, too_many, used
 
 ENVIRONMENT = dict(os.environ)  # the controller's, before any plugin changes it
-MAX_SEQUENCE = 4000000
 TEMPLATE_SYNTAX = {f"{tag}_{side}_string" for tag in ("block", "variable", "comment")
                    for side in ("start", "end")} | {"trim_blocks", "lstrip_blocks"}
 REQUIRED = object()
@@ -158,7 +158,10 @@ class Lookups:
     def lookup_nested(self, terms: list[Any]) -> list[Any]:
         if not terms:
             raise ValueError("it needs at least one list")
-        return [flatten(list(row)) for row in itertools.product(*map(as_list, terms))]
+        lists = list(map(as_list, terms))
+        if math.prod(map(len, lists)) * len(lists) > MAX_VALUES:
+            raise too_many()
+        return [flatten(list(row)) for row in itertools.product(*lists)]
 
     def lookup_together(self, terms: list[Any]) -> list[Any]:
         if not terms:
@@ -226,6 +229,6 @@ def sequence(start: Any = 1, end: Any = None, count: Any = None, stride: Any = 1
         numbers = range(first, int(str(end), 0) + (1 if step > 0 else -1), step)
         if not numbers:
             raise ValueError("its stride leads away from its end")
-    if len(numbers) > MAX_SEQUENCE:
-        raise Failure(f"a sequence longer than the limit of {MAX_SEQUENCE}", "limit")
+    if numbers[MAX_VALUES:]:
+        raise too_many()
     return [format % number for number in numbers]

@@ -17,7 +17,7 @@ from mb_channel import Channel
 from mb_environment import LOOKUP_NAMES, Environment, run
 from mb_lookups import TEMPLATE_SYNTAX, Lookups
 from mb_plugins import Ansible, Plugins
-from mb_values import Failure, Undefined, describe, settled
+from mb_values import Failure, Undefined, bounded_range, describe, settled
 from mb_variables import LazyMapping, Place, Reference
 
 HEADER = "#jinja2:"
@@ -36,7 +36,7 @@ def undef(hint: str | None = None) -> Undefined:
     return Undefined(hint=hint or "Mandatory variable has not been overridden")
 
 
-GLOBALS = {**jinja2.defaults.DEFAULT_NAMESPACE, "range": range, "now": now, "undef": undef}
+GLOBALS = {**jinja2.defaults.DEFAULT_NAMESPACE, "range": bounded_range, "now": now, "undef": undef}
 
 
 def split_header(source: str) -> tuple[dict[str, Any], str]:

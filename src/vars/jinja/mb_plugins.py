@@ -16,7 +16,7 @@ from typing import Any, Callable
 
 import jinja2
 
-from mb_values import Broken, Failure, Undefined, describe, settled, used
+from mb_values import Broken, Failure, Undefined, describe, listed, settled, used
 from mb_variables import is_lazy
 
 Plugin = Callable[..., Any]
@@ -87,10 +87,10 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
             elif not plugin.__module__.startswith("jinja2"):
                 args = tuple(value.copy() if is_lazy(value) else value for value in args)
             result = plugin(*args, **kwargs)
-            return list(result) if isinstance(result, BECOME_LISTS) else result
+            return listed(result) if isinstance(result, BECOME_LISTS) else result
         except jinja2.UndefinedError as error:
             return Undefined(hint=str(error))
-        except (Failure, RecursionError):
+        except (Failure, MemoryError, RecursionError):
             raise
         except Exception as error:
             raise Failure(f"the {kind} '{name}' failed: {describe(error)[1]}") from None

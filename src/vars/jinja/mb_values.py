@@ -1,10 +1,15 @@
 """The values that exist only inside a template: undefined ones, failed ones and `omit`."""
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import jinja2
+
+# As in base/limits.h.
+MAX_VALUES = 4000000
+MAX_RENDERED = 256 << 20
 
 
 class Failure(Exception):
@@ -13,6 +18,41 @@ class Failure(Exception):
     def __init__(self, message: str, code: str = "input") -> None:
         super().__init__(message)
         self.code = code
+
+
+def too_many() -> Failure:
+    return Failure(f"a template gives more than the limit of {MAX_VALUES} values", "limit")
+
+
+def too_long() -> Failure:
+    return Failure(f"a template gives more than the limit of {MAX_RENDERED >> 20} MiB", "limit")
+
+
+class LongRange(Sequence):
+    """A range to pick from or to test against, but too long to go through."""
+
+    def __init__(self, numbers: range) -> None:
+        self._numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        part = self._numbers[index]
+        return bounded_range(part.start, part.stop, part.step) if isinstance(part, range) else part
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, int) and value in self._numbers
+
+    def __iter__(self) -> Iterator[int]:
+        raise Failure(f"{self._numbers} is longer than the limit of {MAX_VALUES} values", "limit")
+
+    __reversed__ = __iter__
+
+
+def bounded_range(*bounds: int) -> Sequence[int]:
+    numbers = range(*bounds)
+    return LongRange(numbers) if numbers[MAX_VALUES:] else numbers
 
 
 class Undefined(jinja2.ChainableUndefined, jinja2.StrictUndefined):
@@ -60,6 +100,8 @@ def describe(error: BaseException) -> tuple[str, str]:
         return "undefined", str(error)
     if isinstance(error, RecursionError):
         return "limit", "the template recurses without end"
+    if isinstance(error, MemoryError):
+        return "limit", "the template needs more memory than there is"
     if isinstance(error, jinja2.TemplateSyntaxError):
         return "input", f"syntax error in template: {error.message}"
     return "input", str(error) or type(error).__name__
@@ -74,6 +116,14 @@ def used(value: Any) -> Any:
 
 def is_sequence(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping))
+
+
+def listed(items: Iterable[Any]) -> list[Any]:
+    """Like list(), for what may be endless."""
+    result = list(itertools.islice(items, MAX_VALUES + 1))
+    if len(result) > MAX_VALUES:
+        raise too_many()
+    return result
 
 
 def settled(value: Any) -> Any:
