@@ -84,14 +84,14 @@ static int apply_subscript(struct subscript subscript, const char *term, struct 
     return 0;
 }
 
-static bool matches(const char *glob, const regex_t *regex, const char *name)
+static bool matches(const char *glob, struct mb_regex *regex, const char *name)
 {
     return regex ? mb_regex_matches(regex, name) : fnmatch(glob, name, FNM_NOESCAPE) == 0;
 }
 
 /* These return 1 if the term names anything, even an empty group; 0 if not; or -1. */
 
-static int match_wildcard(struct mb_inventory *inventory, const char *glob, const regex_t *regex,
+static int match_wildcard(struct mb_inventory *inventory, const char *glob, struct mb_regex *regex,
                           struct mb_hosts *hosts, struct mb_error *err)
 {
     bool found = false;
@@ -114,13 +114,9 @@ static int match_wildcard(struct mb_inventory *inventory, const char *glob, cons
 static int match_regex(struct mb_inventory *inventory, const char *expression,
                        struct mb_hosts *hosts, struct mb_error *err)
 {
-    regex_t regex;
+    mb_auto_free struct mb_regex *regex = mb_regex_compile(expression, true, err);
 
-    if (mb_regex_compile(&regex, expression, true, err) < 0)
-        return -1;
-    int found = match_wildcard(inventory, NULL, &regex, hosts, err);
-    regfree(&regex);
-    return found;
+    return regex ? match_wildcard(inventory, NULL, regex, hosts, err) : -1;
 }
 
 static int match_name(struct mb_inventory *inventory, const char *name, struct mb_hosts *hosts,

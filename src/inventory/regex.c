@@ -1,188 +1,357 @@
+/* A pattern becomes a list of steps, and a match follows every way through them at once. */
 #include "inventory/regex.h"
 
 #include "base/limits.h"
 #include "base/text.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #define DIGITS "0123456789"
+#define ENDLESS LONG_MAX
 
-struct translator {
+enum kind {
+    BYTE,   /* takes one byte of `set` */
+    ANCHOR, /* goes on if \A, \Z, \b or \B holds, whose letter is `value` */
+    JUMP,   /* goes `value` steps on, or back; so steps can be moved and copied */
+    FORK,   /* does that, and also goes on to the next */
+};
+
+struct step {
+    enum kind kind;
+    int value;
+    uint8_t set[32];
+};
+
+struct mb_regex {
+    bool at_start;
+    int count;
+    struct step steps[MB_MAX_REGEX];
+
+    /* For matching. Each place in each text takes the next stamp. */
+    size_t stamp, reached[MB_MAX_REGEX];
+    int waiting[2][MB_MAX_REGEX];
+};
+
+struct parser {
     const char *at;
-    struct mb_buf out;
+    bool ignore_case;
+    struct mb_regex *regex;
     struct mb_error *err;
 };
 
-/* The functions that translate return how many terms regcomp() will make, or -1. It writes repeats
- * out, so that a short pattern could otherwise cost it gigabytes. */
-static long translate_sequence(struct translator *from, int depth);
-
-static int malformed(struct translator *from, const char *problem)
+static bool has(const struct step *step, int byte)
 {
-    return mb_fail(from->err, MB_ERR_INPUT, "%s", problem);
+    return step->set[byte / 8] >> byte % 8 & 1;
 }
 
-static int unsupported(struct translator *from, const char *start, int len)
+static void put(struct step *step, int byte)
 {
-    return mb_fail(from->err, MB_ERR_UNSUPPORTED, "%.*s is not supported here", len, start);
+    step->set[byte / 8] |= (uint8_t)(1 << byte % 8);
 }
 
-/* What \d, \w or \s stands for within brackets. */
-static const char *class_of(int letter)
+static bool is_word(int byte)
 {
-    return letter == 'd'   ? "0-9"
-           : letter == 'w' ? "_[:alnum:]"
-           : letter == 's' ? "[:space:]"
-                           : NULL;
+    return byte == '_' || byte >= 0x80 || isalnum(byte);
 }
 
-static long translate_escape(struct translator *from)
+static int malformed(struct parser *parser, const char *problem)
 {
-    unsigned char letter = (unsigned char)*from->at++;
-    const char *members = class_of(tolower(letter));
-
-    if (!letter)
-        return malformed(from, "nothing follows the last backslash");
-    if (members)
-        mb_buf_printf(&from->out, "[%s%s]", isupper(letter) ? "^" : "", members);
-    else if (letter == 'A' || letter == 'Z')
-        mb_buf_add_char(&from->out, letter == 'A' ? '^' : '$');
-    else if (strchr("bB.[\\()*+?{|^$", letter))
-        mb_buf_printf(&from->out, "\\%c", letter);
-    else if (isalnum(letter))
-        return unsupported(from, from->at - 2, 2);
-    else
-        mb_buf_add_char(&from->out, (char)letter);
-    return 1;
+    return mb_fail(parser->err, MB_ERR_INPUT, "%s", problem);
 }
 
-/* POSIX has no escapes within brackets, but [.-.] names any one character. */
-static long translate_set(struct translator *from)
+static int unsupported(struct parser *parser, const char *start, int len)
 {
-    mb_buf_add_str(&from->out, *from->at == '^' ? "[^" : "[");
-    from->at += *from->at == '^';
+    return mb_fail(parser->err, MB_ERR_UNSUPPORTED, "%.*s is not supported here", len, start);
+}
+
+static int insert(struct parser *parser, int place, const struct step *steps, int count)
+{
+    struct mb_regex *regex = parser->regex;
+
+    if (count > MB_MAX_REGEX - regex->count)
+        return mb_fail(parser->err, MB_ERR_LIMIT, "it comes to more than %d terms", MB_MAX_REGEX);
+    memmove(regex->steps + place + count, regex->steps + place,
+            (size_t)(regex->count - place) * sizeof *steps);
+    memcpy(regex->steps + place, steps, (size_t)count * sizeof *steps);
+    regex->count += count;
+    return 0;
+}
+
+static int append(struct parser *parser, const struct step *steps, int count)
+{
+    return insert(parser, parser->regex->count, steps, count);
+}
+
+static int add_step(struct parser *parser, enum kind kind, int value)
+{
+    return append(parser, &(struct step){.kind = kind, .value = value}, 1);
+}
+
+static int add_set(struct parser *parser, struct step *step, bool negated)
+{
+    for (int byte = 'a'; parser->ignore_case && byte <= 'z'; byte++) {
+        if (has(step, byte) || has(step, byte - 'a' + 'A')) {
+            put(step, byte);
+            put(step, byte - 'a' + 'A');
+        }
+    }
+    for (size_t i = 0; negated && i < sizeof step->set; i++)
+        step->set[i] ^= 0xff;
+    return append(parser, step, 1);
+}
+
+/* Takes \d, \w, \s or an opposite of one into `step`, if that comes next. */
+static bool take_class(struct parser *parser, struct step *step)
+{
+    int letter = *parser->at == '\\' ? (unsigned char)parser->at[1] : 0;
+
+    if (!letter || !strchr("dwsDWS", letter))
+        return false;
+    for (int byte = 0, class = letter | 0x20; byte <= UCHAR_MAX; byte++) {
+        bool member = class == 'd' ? isdigit(byte) : class == 's' ? isspace(byte) : is_word(byte);
+        if (member == (letter == class))
+            put(step, byte);
+    }
+    parser->at += 2;
+    return true;
+}
+
+/* Returns the next byte, which may be escaped, or -1. `at_end` is what is wrong if there is none.
+ */
+static int take_byte(struct parser *parser, const char *at_end)
+{
+    bool escaped = *parser->at == '\\';
+    int byte = (unsigned char)parser->at[escaped];
+
+    if (!byte)
+        return malformed(parser, at_end);
+    if (escaped && isalnum(byte))
+        return unsupported(parser, parser->at, 2);
+    parser->at += 1 + escaped;
+    return byte;
+}
+
+static bool take(struct parser *parser, const char *text)
+{
+    const char *rest = mb_after(parser->at, text);
+
+    if (rest)
+        parser->at = rest;
+    return rest;
+}
+
+static int parse_set(struct parser *parser)
+{
+    static const char unclosed[] = "a [ is not closed";
+    struct step step = {.kind = BYTE};
+    bool negated = take(parser, "^");
+
     do {
-        bool escaped = *from->at == '\\';
-        unsigned char byte = (unsigned char)from->at[escaped];
-        if (!byte)
-            return malformed(from, "a [ is not closed");
-        from->at += 1 + escaped;
-        if (escaped && class_of(byte))
-            mb_buf_add_str(&from->out, class_of(byte));
-        else if (escaped && isalnum(byte))
-            return unsupported(from, from->at - 2, 2);
-        else if (byte == '[' || (escaped && ispunct(byte)))
-            mb_buf_printf(&from->out, "[.%c.]", byte);
-        else
-            mb_buf_add_char(&from->out, (char)byte);
-    } while (*from->at != ']');
-    mb_buf_add_char(&from->out, *from->at++);
-    return 1;
-}
-
-static long translate_group(struct translator *from, int depth)
-{
-    if (mb_after(from->at, "?:"))
-        from->at += 2;
-    else if (mb_after(from->at, "?P<") && strchr(from->at, '>'))
-        from->at = strchr(from->at, '>') + 1;
-    else if (*from->at == '?')
-        return unsupported(from, from->at - 1, 3);
-    if (depth >= MB_MAX_DEPTH)
-        return mb_fail(from->err, MB_ERR_LIMIT, "groups nest more than %d deep", MB_MAX_DEPTH);
-
-    mb_buf_add_char(&from->out, '(');
-    long terms = translate_sequence(from, depth + 1);
-    if (terms < 0)
-        return -1;
-    if (*from->at != ')')
-        return malformed(from, "a ( is not closed");
-    mb_buf_add_char(&from->out, *from->at++);
-    return terms + 1;
-}
-
-/* The length of the *, +, ? or {1,3} at `text`, or 0; and how many copies of a term it makes. */
-static size_t measure_repeat(const char *text, long *copies)
-{
-    *copies = *text == '+' ? 2 : 1;
-    if (*text != '{')
-        return *text && strchr("*+?", *text);
-
-    const char *last = text + 1, *end = last + strspn(last, DIGITS);
-    if (*end == ',') {
-        last = isdigit((unsigned char)end[1]) ? end + 1 : last;
-        end += 1 + strspn(end + 1, DIGITS);
-    }
-    if (*end != '}' || end == text + 1)
-        return 0;
-    long most = strtol(last, NULL, 10);
-    *copies = (most < MB_MAX_REGEX ? most : MB_MAX_REGEX) + 1;
-    return (size_t)(end + 1 - text);
-}
-
-static long translate_term(struct translator *from, int depth)
-{
-    long copies;
-
-    if (measure_repeat(from->at, &copies))
-        return malformed(from, "a repeat has nothing to repeat; for any text, write .*");
-    char byte = *from->at++;
-    if (byte == '\\')
-        return translate_escape(from);
-    if (byte == '[')
-        return translate_set(from);
-    if (byte == '(')
-        return translate_group(from, depth);
-    mb_buf_printf(&from->out, "%s%c", byte == '{' ? "\\" : "", byte);
-    return 1;
-}
-
-static long translate_sequence(struct translator *from, int depth)
-{
-    long total = 0, copies;
-
-    while (*from->at && *from->at != ')') {
-        long terms = translate_term(from, depth);
-        if (terms < 0)
+        if (take_class(parser, &step))
+            continue;
+        int first = take_byte(parser, unclosed), last = first;
+        if (first >= 0 && !mb_after(parser->at, "-]") && take(parser, "-"))
+            last = take_byte(parser, unclosed);
+        if (last < 0)
             return -1;
-        size_t len = measure_repeat(from->at, &copies);
-        mb_buf_add(&from->out, from->at, len);
-        /* A lazy repeat matches the same names as a greedy one. */
-        from->at += len + (len && from->at[len] == '?');
-        if ((total += terms * copies) > MB_MAX_REGEX)
-            return mb_fail(from->err, MB_ERR_LIMIT, "it comes to more than %d terms", MB_MAX_REGEX);
+        if (last < first)
+            return malformed(parser, "a range runs backwards");
+        while (first <= last)
+            put(&step, first++);
+    } while (!take(parser, "]"));
+    return add_set(parser, &step, negated);
+}
+
+static int parse_choice(struct parser *parser, int depth);
+
+static int parse_group(struct parser *parser, int depth)
+{
+    if (mb_after(parser->at, "?P<") && strchr(parser->at, '>'))
+        parser->at = strchr(parser->at, '>') + 1;
+    else if (!take(parser, "?:") && *parser->at == '?')
+        return unsupported(parser, parser->at - 1, 3);
+    if (depth >= MB_MAX_DEPTH)
+        return mb_fail(parser->err, MB_ERR_LIMIT, "groups nest more than %d deep", MB_MAX_DEPTH);
+    if (parse_choice(parser, depth + 1) < 0)
+        return -1;
+    return take(parser, ")") ? 0 : malformed(parser, "a ( is not closed");
+}
+
+/* Takes *, +, ? or {1,3}, if that comes next. */
+static bool take_repeat(struct parser *parser, long *least, long *most)
+{
+    const char *text = parser->at, *end = text;
+
+    if (*text == '{') {
+        end = text + 1 + strspn(text + 1, DIGITS);
+        *least = *most = end > text + 1 ? strtol(text + 1, NULL, 10) : 0;
+        if (*end == ',') {
+            *most = strspn(end + 1, DIGITS) ? strtol(end + 1, NULL, 10) : ENDLESS;
+            end += 1 + strspn(end + 1, DIGITS);
+        }
+        if (*end != '}' || end == text + 1)
+            return false;
+    } else if (*text && strchr("*+?", *text)) {
+        *least = *text == '+';
+        *most = *text == '?' ? 1 : ENDLESS;
+    } else {
+        return false;
     }
-    return total;
+    parser->at = end + 1;
+    take(parser, "?"); /* a lazy repeat matches the same names as a greedy one */
+    return true;
 }
 
-static int compile(struct translator *from, regex_t *regex, bool at_start)
+static int parse_term(struct parser *parser, int depth)
 {
-    const char *after_flag = mb_after(from->at, "(?i)");
-    char problem[128];
+    struct step step = {.kind = BYTE};
+    long least, most;
 
-    from->at = after_flag ? after_flag : from->at;
-    mb_buf_add_str(&from->out, at_start ? "^(" : "(");
-    if (translate_sequence(from, 0) < 0)
-        return -1;
-    if (*from->at)
-        return malformed(from, "a ) was never opened");
-    mb_buf_add_char(&from->out, ')');
-    if (mb_buf_check(&from->out, from->err) < 0)
-        return -1;
+    if (take_repeat(parser, &least, &most))
+        return malformed(parser, "a repeat has nothing to repeat; for any text, write .*");
+    if (take(parser, "("))
+        return parse_group(parser, depth);
+    if (take(parser, "["))
+        return parse_set(parser);
+    if (take(parser, "."))
+        return add_set(parser, &step, true);
+    if (take(parser, "^") || take(parser, "\\A"))
+        return add_step(parser, ANCHOR, 'A');
+    if (take(parser, "$") || take(parser, "\\Z"))
+        return add_step(parser, ANCHOR, 'Z');
+    if (take(parser, "\\b") || take(parser, "\\B"))
+        return add_step(parser, ANCHOR, parser->at[-1]);
+    if (!take_class(parser, &step)) {
+        int byte = take_byte(parser, "nothing follows the last backslash");
+        if (byte < 0)
+            return -1;
+        put(&step, byte);
+    }
+    return add_set(parser, &step, false);
+}
 
-    int code =
-        regcomp(regex, from->out.data, REG_EXTENDED | REG_NOSUB | (after_flag ? REG_ICASE : 0));
-    if (code == 0)
+/* Writes out a repeat of the steps from `start` on. */
+static int repeat(struct parser *parser, int start, long least, long most)
+{
+    int len = parser->regex->count - start;
+
+    if (most < least)
+        return malformed(parser, "a repeat's least count is above its greatest");
+    if (!len)
         return 0;
-    regerror(code, regex, problem, sizeof problem);
-    return malformed(from, problem);
+    mb_auto_free struct step *body = malloc((size_t)len * sizeof *body);
+    if (!body)
+        return mb_fail_memory(parser->err);
+    memcpy(body, parser->regex->steps + start, (size_t)len * sizeof *body);
+    parser->regex->count = start;
+    for (long i = 0; i < most; i++) {
+        bool optional = i >= least, loops = optional && most == ENDLESS;
+        if ((optional && add_step(parser, FORK, len + 1 + loops) < 0) ||
+            append(parser, body, len) < 0)
+            return -1;
+        if (loops)
+            return add_step(parser, JUMP, -len - 1);
+    }
+    return 0;
 }
 
-int mb_regex_compile(regex_t *regex, const char *python, bool at_start, struct mb_error *err)
+static int parse_sequence(struct parser *parser, int depth)
 {
-    struct translator from = {.at = python, .err = err};
-    int status = compile(&from, regex, at_start);
+    while (*parser->at && !strchr(")|", *parser->at)) {
+        int start = parser->regex->count;
+        long least, most;
+        if (parse_term(parser, depth) < 0 ||
+            (take_repeat(parser, &least, &most) && repeat(parser, start, least, most) < 0))
+            return -1;
+    }
+    return 0;
+}
 
-    mb_buf_free(&from.out);
-    return status < 0 ? mb_fail_within(err, "the regular expression '%.200s'", python) : 0;
+static int parse_choice(struct parser *parser, int depth)
+{
+    struct mb_regex *regex = parser->regex;
+    int start = regex->count;
+
+    if (parse_sequence(parser, depth) < 0)
+        return -1;
+    if (!take(parser, "|"))
+        return 0;
+    struct step fork = {.kind = FORK, .value = regex->count - start + 2};
+    int jump = regex->count + 1;
+    if (insert(parser, start, &fork, 1) < 0 || add_step(parser, JUMP, 0) < 0 ||
+        parse_choice(parser, depth) < 0)
+        return -1;
+    regex->steps[jump].value = regex->count - jump;
+    return 0;
+}
+
+struct mb_regex *mb_regex_compile(const char *python, bool at_start, struct mb_error *err)
+{
+    mb_auto_free struct mb_regex *regex = calloc(1, sizeof *regex);
+    struct parser parser = {.at = python, .regex = regex, .err = err};
+
+    if (!regex) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    regex->at_start = at_start;
+    parser.ignore_case = take(&parser, "(?i)");
+    if (parse_choice(&parser, 0) < 0 ||
+        (*parser.at && malformed(&parser, "a ) was never opened") < 0)) {
+        mb_fail_within(err, "the regular expression '%.200s'", python);
+        return NULL;
+    }
+    return mb_take(&regex);
+}
+
+/* A place in the text, and the steps that wait to take the byte there. */
+struct place {
+    int before, next; /* 0 at the ends */
+    int *waiting, count;
+};
+
+static bool holds(int anchor, const struct place *place)
+{
+    if (anchor == 'A' || anchor == 'Z')
+        return !(anchor == 'A' ? place->before : place->next);
+    return (is_word(place->before) != is_word(place->next)) == (anchor == 'b');
+}
+
+/* Goes every way from a step that takes no byte. Returns whether one leads to the pattern's end. */
+static bool reach(struct mb_regex *regex, int index, struct place *place)
+{
+    while (index < regex->count) {
+        const struct step *step = &regex->steps[index];
+        if (regex->reached[index] == regex->stamp)
+            return false;
+        regex->reached[index] = regex->stamp;
+        if (step->kind == BYTE)
+            place->waiting[place->count++] = index;
+        if (step->kind == BYTE || (step->kind == ANCHOR && !holds(step->value, place)))
+            return false;
+        if (step->kind == FORK && reach(regex, index + 1, place))
+            return true;
+        index += step->kind == ANCHOR ? 1 : step->value;
+    }
+    return true;
+}
+
+bool mb_regex_matches(struct mb_regex *regex, const char *text)
+{
+    struct place last = {0};
+
+    for (size_t i = 0;; i++) {
+        struct place place = {last.next, (unsigned char)text[i], regex->waiting[i % 2], 0};
+        regex->stamp++;
+        if ((i == 0 || !regex->at_start) && reach(regex, 0, &place))
+            return true;
+        for (int j = 0; j < last.count; j++)
+            if (has(&regex->steps[last.waiting[j]], last.next) &&
+                reach(regex, last.waiting[j] + 1, &place))
+                return true;
+        if (!place.next || (!place.count && regex->at_start))
+            return false;
+        last = place;
+    }
 }

@@ -1,18 +1,16 @@
-/* Python's regular expressions, as far as POSIX's can match the same names. */
+/* Python's regular expressions, less lookaround and back-references, on bytes. A match takes time
+ * in proportion to the pattern and the text, where regcomp() can take hours over a short pattern.
+ */
 #ifndef MB_INVENTORY_REGEX_H
 #define MB_INVENTORY_REGEX_H
 
 #include "base/error.h"
 
-#include <regex.h>
+struct mb_regex;
 
-/* With `at_start` a match must begin the text, as with re.match. Release with regfree(). What has
- * no POSIX form, such as lookahead, is MB_ERR_UNSUPPORTED. */
-int mb_regex_compile(regex_t *regex, const char *python, bool at_start, struct mb_error *err);
+/* With `at_start` a match must begin the text, as with re.match. Release the result with free(). */
+struct mb_regex *mb_regex_compile(const char *python, bool at_start, struct mb_error *err);
 
-static inline bool mb_regex_matches(const regex_t *regex, const char *text)
-{
-    return regexec(regex, text, 0, NULL, 0) == 0;
-}
+bool mb_regex_matches(struct mb_regex *regex, const char *text);
 
 #endif

@@ -90,11 +90,10 @@ static int is_ignored(const struct mb_config *config, const char *name, struct m
     for (size_t i = 0; i < endings->count && !ignored; i++)
         ignored = mb_ends_with(name, endings->items[i]);
     for (size_t i = 0; i < patterns->count && !ignored; i++) {
-        regex_t regex;
-        if (mb_regex_compile(&regex, patterns->items[i], false, err) < 0)
+        mb_auto_free struct mb_regex *regex = mb_regex_compile(patterns->items[i], false, err);
+        if (!regex)
             return mb_fail_within(err, "inventory_ignore_patterns");
-        ignored = mb_regex_matches(&regex, name);
-        regfree(&regex);
+        ignored = mb_regex_matches(regex, name);
     }
     return ignored;
 }
