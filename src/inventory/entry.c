@@ -115,9 +115,11 @@ static int parse_range(const char *text, struct range *range, struct mb_error *e
     return 0;
 }
 
+/* Returns 1, 0 if a range is empty, or -1. */
 static int check_ranges(const char *text, struct mb_error *err)
 {
     struct range range;
+    bool empty = false;
 
     for (uint64_t total = 1; (text = strchr(text, '[')); text = range.after) {
         if (parse_range(text, &range, err) < 0)
@@ -126,8 +128,9 @@ static int check_ranges(const char *text, struct mb_error *err)
             return mb_fail(err, MB_ERR_LIMIT, "a range may give at most %d hosts",
                            MB_MAX_HOST_RANGE);
         total *= range.count ? range.count : 1;
+        empty |= !range.count;
     }
-    return 0;
+    return !empty;
 }
 
 static int add_one(struct expansion *expansion, struct mb_error *err)
@@ -175,8 +178,9 @@ int mb_inventory_add_entry(struct mb_inventory *inventory, struct mb_group *grou
         return mb_fail_memory(err);
     if (colon && (!mb_parse_unsigned(colon + 1, UINT16_MAX, &port) || !port))
         return mb_fail(err, MB_ERR_INPUT, "%.200s: a port must be from 1 to 65535", entry);
-    if (check_ranges(name, err) < 0)
-        return mb_fail_within(err, "%.200s", entry);
+    int any = check_ranges(name, err);
+    if (any <= 0)
+        return any < 0 ? mb_fail_within(err, "%.200s", entry) : 0;
 
     struct expansion expansion = {inventory, group, variables, (unsigned)port, {0}};
     int status = expand(&expansion, name, err);

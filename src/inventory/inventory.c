@@ -42,16 +42,9 @@ static bool names_localhost(const char *name)
     return mb_one_of(name, (const char *const[]){"localhost", "127.0.0.1", "::1", NULL});
 }
 
-static struct mb_host *known_host(const struct mb_inventory *inventory, const char *name)
-{
-    const json_t *place = json_object_get(inventory->host_index, name);
-
-    return place ? inventory->hosts.items[json_integer_value(place)] : NULL;
-}
-
 struct mb_host *mb_listed_host(const struct mb_inventory *inventory, const char *name)
 {
-    struct mb_host *host = known_host(inventory, name);
+    struct mb_host *host = mb_known_host(inventory, name);
 
     return host && host->source ? host : NULL;
 }
@@ -83,8 +76,7 @@ static struct mb_host *make_host(struct mb_inventory *inventory, const char *nam
     host->inventory = inventory;
     host->index = inventory->hosts.count - 1;
     host->name = mb_json_string(name);
-    if (!host->name ||
-        mb_json_set(inventory->host_index, name, json_integer((json_int_t)host->index)) < 0) {
+    if (!host->name || !mb_host_table_add(&inventory->host_table, host)) {
         mb_fail_memory(err);
         return NULL;
     }
@@ -109,16 +101,27 @@ static struct mb_host *list_host(struct mb_inventory *inventory, const char *nam
     return host;
 }
 
+/* Looks through the shorter list, since either may be very long. */
+static bool is_member(const struct mb_host *host, const struct mb_group *group)
+{
+    if (host->groups.count <= group->hosts.count)
+        return mb_groups_have(&host->groups, group);
+    for (size_t i = 0; i < group->hosts.count; i++)
+        if (group->hosts.items[i] == host)
+            return true;
+    return false;
+}
+
 static bool join(struct mb_host *host, struct mb_group *group)
 {
-    return mb_groups_have(&host->groups, group) ||
+    return is_member(host, group) ||
            (mb_groups_add(&host->groups, group) && mb_hosts_add(&group->hosts, host));
 }
 
 struct mb_host *mb_group_add_host(struct mb_inventory *inventory, struct mb_group *group,
                                   const char *name, unsigned port, struct mb_error *err)
 {
-    struct mb_host *host = known_host(inventory, name);
+    struct mb_host *host = mb_known_host(inventory, name);
 
     if (++inventory->entries > MB_MAX_HOST_ENTRIES) {
         mb_fail(err, MB_ERR_LIMIT, "the inventory names hosts more than %d times",
@@ -169,7 +172,7 @@ static struct mb_host *make_localhost(struct mb_inventory *inventory, const char
 struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
                                   struct mb_error *err)
 {
-    struct mb_host *host = known_host(inventory, name);
+    struct mb_host *host = mb_known_host(inventory, name);
 
     if (host)
         return host;
@@ -192,11 +195,9 @@ struct mb_inventory *mb_inventory_new(const struct mb_config *config, const stru
     struct mb_inventory *inventory = calloc(1, sizeof *inventory);
 
     if (inventory) {
-        *inventory = (struct mb_inventory){.config = config,
-                                           .log = log,
-                                           .host_index = json_object(),
-                                           .group_index = json_object()};
-        if (inventory->host_index && (inventory->all = mb_group_declare(inventory, "all", err)) &&
+        *inventory =
+            (struct mb_inventory){.config = config, .log = log, .group_index = json_object()};
+        if ((inventory->all = mb_group_declare(inventory, "all", err)) &&
             (inventory->ungrouped = mb_group_declare(inventory, "ungrouped", err)) &&
             mb_group_add_child(inventory, inventory->all, inventory->ungrouped, err) == 0)
             return inventory;
@@ -289,7 +290,7 @@ void mb_inventory_free(struct mb_inventory *inventory)
     free(inventory->hosts.items);
     free(inventory->groups.items);
     free(inventory->walk.items);
-    json_decref(inventory->host_index);
+    free(inventory->host_table.slots);
     json_decref(inventory->group_index);
     json_decref(inventory->members);
     free(inventory);

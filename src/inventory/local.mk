@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/inventory/config_load.c \
 	src/inventory/entry.c \
 	src/inventory/group.c \
+	src/inventory/host_table.c \
 	src/inventory/hostvars.h \
 	src/inventory/inventory.c \
 	src/inventory/inventory.h \

@@ -27,9 +27,8 @@ static void find_part(const struct use *use, const char *part, const char *optio
 {
     const char *stem = option ? mb_json_get_string(use->call, option) : NULL;
 
-    mb_role_files(use->role->dir, part, stem ? stem : "main", paths);
-    if (mb_loader_allocated(use->loader, !paths->failed) && stem && !paths->count &&
-        !mb_streq(stem, "main"))
+    if (mb_role_files(use->loader, use->node, part, stem ? stem : "main", paths) && stem &&
+        !paths->count && !mb_streq(stem, "main"))
         mb_refuse(use->loader, use->node->origin, "%s: there is no '%s' in %s/%s", option, stem,
                   use->role->dir, part);
 }
@@ -62,8 +61,7 @@ static json_t *read_meta(const struct use *use, const char *stem)
 {
     mb_auto_strv struct mb_strv paths = {0};
 
-    mb_role_files(use->role->dir, "meta", stem, &paths);
-    mb_loader_allocated(use->loader, !paths.failed);
+    mb_role_files(use->loader, use->node, "meta", stem, &paths);
     return paths.count ? mb_loader_variables(use->loader, paths.items[0]) : NULL;
 }
 

@@ -88,6 +88,10 @@ bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
                   "imports and roles are nested more than %d deep; does one lead back to itself?",
                   MB_MAX_INCLUDE_DEPTH);
         loader->exhausted = true;
+    } else if (++loader->imports > MB_MAX_PLAYBOOK_IMPORTS) {
+        mb_refuse(loader, node->origin, "the playbook imports files and roles more than %d times",
+                  MB_MAX_PLAYBOOK_IMPORTS);
+        loader->exhausted = true;
     }
     loader->depth += !loader->exhausted;
     return !loader->exhausted;

@@ -11,6 +11,7 @@ struct mb_loader {
     json_t *refusals;    /* a set of messages, in the order found */
     json_t *followed;    /* a set of the includes that have been checked ahead of time */
     size_t nodes;        /* made since the last mb_loader_finish() */
+    size_t imports;      /* files and roles entered since then */
     unsigned depth;      /* of the imports and roles being loaded */
     unsigned rehearsing; /* above 0 while an include is only being checked */
     bool exhausted;      /* a limit was passed, so load no more */
@@ -47,7 +48,7 @@ struct mb_node *mb_loader_add(struct mb_loader *loader, struct mb_node *parent,
                               struct mb_nodes *list, enum mb_node_kind kind, unsigned place,
                               json_t *source, struct mb_origin origin);
 
-/* Enters a file or role that `node` names, unless nesting is too deep. Undo it with depth--. */
+/* Enters a file or role that `node` names, unless that passes a limit. Undo it with depth--. */
 bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node);
 
 /* A file's contents, borrowed; NULL after a refusal. */

@@ -1,8 +1,8 @@
 #include "play/role_files.h"
 
 #include "base/file.h"
-#include "base/limits.h"
 #include "inventory/config.h"
+#include "inventory/vars_root.h"
 
 static const char *const extensions[] = {".yml", ".yaml", ".json", "", NULL};
 
@@ -77,16 +77,12 @@ char *mb_find_role(struct mb_loader *loader, const struct mb_node *node, const c
     return dir ? dir : real_dir(loader, mb_take(&expanded));
 }
 
-static void add_folder(const char *dir, unsigned depth, struct mb_strv *paths)
+static int add_folder(const char *dir, int depth, struct mb_strv *paths, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv names = {0};
-    struct mb_error err;
 
-    /* Loading the folder as a file will report what is wrong with it. */
-    if (depth > MB_MAX_INCLUDE_DEPTH || mb_list_dir(dir, &names, &err) < 0) {
-        mb_strv_add(paths, dir);
-        return;
-    }
+    if (mb_list_nested_dir(dir, depth, &names, err) < 0)
+        return -1;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         const char *dot = strrchr(name, '.');
@@ -94,23 +90,36 @@ static void add_folder(const char *dir, unsigned depth, struct mb_strv *paths)
 
         if (name[0] == '.' || mb_ends_with(name, "~") || !mb_one_of(dot ? dot : "", extensions))
             continue;
-        if (path && mb_is_dir(path))
-            add_folder(path, depth + 1, paths);
-        else
+        if (!path || !mb_is_dir(path))
             mb_strv_adopt(paths, mb_take(&path));
+        else if (add_folder(path, depth + 1, paths, err) < 0)
+            return -1;
     }
+    return mb_strv_check(paths, err);
 }
 
-void mb_role_files(const char *role_dir, const char *part, const char *stem, struct mb_strv *paths)
+static int add_files(const char *role_dir, const char *part, const char *stem,
+                     struct mb_strv *paths, struct mb_error *err)
 {
-    for (size_t i = 0; extensions[i]; i++) {
+    for (size_t i = 0; extensions[i] && !paths->count; i++) {
         mb_auto_free char *path = mb_format("%s/%s/%s%s", role_dir, part, stem, extensions[i]);
 
-        if (!path || mb_is_file(path)) {
+        if (!path || mb_is_file(path))
             mb_strv_adopt(paths, mb_take(&path));
-            return;
-        }
-        if (!*extensions[i] && mb_is_dir(path))
-            add_folder(path, 0, paths);
+        else if (!*extensions[i] && mb_is_dir(path))
+            return add_folder(path, 0, paths, err);
     }
+    return mb_strv_check(paths, err);
+}
+
+bool mb_role_files(struct mb_loader *loader, const struct mb_node *role, const char *part,
+                   const char *stem, struct mb_strv *paths)
+{
+    struct mb_error err;
+
+    if (add_files(role->role->dir, part, stem, paths, &err) == 0)
+        return true;
+    mb_refuse_error(loader, role->origin, &err);
+    mb_strv_free(paths);
+    return false;
 }

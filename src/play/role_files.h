@@ -13,8 +13,9 @@ char *mb_find_role(struct mb_loader *loader, const struct mb_node *node, const c
 void mb_role_search_dirs(const struct mb_loader *loader, const struct mb_node *node,
                          struct mb_strv *dirs);
 
-/* Adds the files that make up ROLE_DIR/PART/STEM: one with a YAML extension or none, or else all
- * such files in a folder of that name. */
-void mb_role_files(const char *role_dir, const char *part, const char *stem, struct mb_strv *paths);
+/* Fills the empty `paths` with the files that make up a role's PART/STEM: one with a YAML extension
+ * or none, or else all such files in a folder of that name. False after a refusal. */
+bool mb_role_files(struct mb_loader *loader, const struct mb_node *role, const char *part,
+                   const char *stem, struct mb_strv *paths);
 
 #endif
