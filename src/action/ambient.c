@@ -5,6 +5,22 @@
 #include "base/text.h"
 #include "module/installation.h"
 
+/* Paths are made absolute, and lists of hosts stay as they are. */
+static json_t *describe_sources(const struct mb_strv *sources)
+{
+    mb_auto_strv struct mb_strv described = {0};
+    struct mb_error ignored;
+
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *source = sources->items[i];
+        mb_auto_free char *path = strchr(source, ',') ? NULL : mb_expand_home(source);
+        mb_auto_free char *absolute = path ? mb_absolute_path(path, &ignored) : NULL;
+
+        mb_strv_add(&described, absolute ? absolute : source);
+    }
+    return described.failed ? NULL : mb_json_from_strv(&described);
+}
+
 json_t *mb_run_vars(const struct mb_config *config, const struct mb_strv *sources,
                     const char *limit, bool check_mode, struct mb_error *err)
 {
@@ -19,7 +35,7 @@ json_t *mb_run_vars(const struct mb_config *config, const struct mb_strv *source
         sources = mb_config_list(config, MB_CFG_INVENTORY);
     failed |= mb_json_set(vars, "playbook_dir", mb_json_string(playbook_dir));
     failed |= mb_json_set(vars, "ansible_config_file", mb_json_string(mb_config_file(config)));
-    failed |= mb_json_set(vars, "ansible_inventory_sources", mb_json_from_strv(sources));
+    failed |= mb_json_set(vars, "ansible_inventory_sources", describe_sources(sources));
     failed |= mb_json_set(vars, "ansible_check_mode", json_boolean(check_mode));
     failed |=
         mb_json_set(vars, "ansible_diff_mode", json_boolean(mb_config_bool(config, MB_CFG_DIFF)));

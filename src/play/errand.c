@@ -138,6 +138,7 @@ static int find_delegate(struct mb_errand *errand, const struct mb_round *round,
         mb_inventory_host(world->options.inventory, json_string_value(value), err);
     if (!host || !(errand->delegate = mb_roster_player(&world->roster, host, err)))
         return -1;
+    errand->delegated_to = json_incref(value);
     return mb_evaluate_flag(round->task, MB_KW_DELEGATE_FACTS, scope, &errand->delegate_facts, err);
 }
 
@@ -203,6 +204,37 @@ static void describe_target(const struct mb_endpoint *endpoint, struct mb_scope 
         mb_scope_set(scope, "ansible_port", json_integer(endpoint->port));
 }
 
+static json_t *delegate_names(void *context, struct mb_error *err)
+{
+    const struct mb_errand *errand = context;
+
+    return mb_allocated(json_pack("[O]", errand->delegated_to), err);
+}
+
+static struct mb_scope *open_delegate(void *context, const char *name, struct mb_error *err)
+{
+    const struct mb_errand *errand = context;
+    const struct mb_round *round = errand->round;
+
+    if (!mb_streq(name, json_string_value(errand->delegated_to))) {
+        mb_fail(err, MB_ERR_NOT_FOUND, "the task is not delegated to '%s'", name);
+        return NULL;
+    }
+
+    struct mb_scope *scope = mb_variables(round->run->world, round->task, errand->delegate,
+                                          MB_VIEW_FULL, &round->dirs, err);
+    mb_scope_set(scope, "inventory_hostname", mb_json_string(errand->task.host));
+    return scope;
+}
+
+static void describe_delegate(struct mb_errand *errand, struct mb_scope *scope)
+{
+    static const struct mb_scope_map map = {delegate_names, open_delegate};
+
+    if (errand->delegate)
+        mb_scope_set_map(scope, "ansible_delegated_vars", &map, errand);
+}
+
 /* A count of seconds or tries, of which less than none is none. */
 static int read_count(const struct mb_node *task, enum mb_keyword keyword,
                       const struct mb_scope *scope, unsigned *count, struct mb_error *err)
@@ -245,15 +277,17 @@ int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
 {
     const struct mb_node *node = round->task;
 
+    errand->round = round;
     errand->task = (struct mb_task){
         .host = player->name,
         .module = node->module,
         .scope = scope,
-        .search = {&round->dirs, &round->collections},
+        .search = {&round->module_dirs, &round->collections},
     };
     if (find_target(errand, round, player, loop_vars, err) < 0)
         return -1;
     describe_target(&errand->target->endpoint, scope);
+    describe_delegate(errand, scope);
     if (read_manner(errand, node, &round->run->world->options, err) < 0 ||
         add_environment(errand, node, mb_node_gathers(node), err) < 0)
         return -1;
@@ -265,6 +299,7 @@ void mb_errand_free(struct mb_errand *errand)
 {
     json_decref(errand->task.args);
     json_decref(errand->task.environment);
+    json_decref(errand->delegated_to);
     mb_target_free(errand->target);
     *errand = (struct mb_errand){0};
 }

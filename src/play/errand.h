@@ -6,15 +6,17 @@
 
 /* `{0}` is valid and empty. */
 struct mb_errand {
+    const struct mb_round *round;
     struct mb_task task; /* owns its args and environment */
     struct mb_target *target;
     struct mb_player *delegate; /* or NULL */
+    json_t *delegated_to;       /* its name, as the task gave it */
     bool delegate_facts;
     unsigned retries;
     double delay; /* seconds between attempts */
 };
 
-/* Evaluates the task's arguments and keywords in `scope`, which must outlast the errand.
+/* Evaluates the task's arguments and keywords in `scope`, which is freed with the errand.
  * `loop_vars` are the item's, which `scope` has too, or NULL. */
 int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
                       struct mb_player *player, struct mb_scope *scope, json_t *loop_vars,

@@ -186,6 +186,16 @@ static void refuse_missing(struct mb_loader *loader, const struct mb_node *node,
     mb_refuse(loader, node->origin, "there is no role '%s' in %s", name, mb_buf_str(&places));
 }
 
+static char *make_uuid(void)
+{
+    char high[MB_TOKEN_SIZE], low[MB_TOKEN_SIZE];
+    struct mb_error ignored;
+
+    if (mb_random_token(high, &ignored) < 0 || mb_random_token(low, &ignored) < 0)
+        return NULL;
+    return mb_format("%.8s-%.4s-%s-%.4s-%s", high, high + 8, high + 12, low, low + 4);
+}
+
 /* Gives the node its role, still empty. */
 static struct mb_role *open_role(struct mb_loader *loader, struct mb_node *node, const char *name)
 {
@@ -203,6 +213,7 @@ static struct mb_role *open_role(struct mb_loader *loader, struct mb_node *node,
     *role = (struct mb_role){
         .name = collection ? mb_format("%s.%s", collection, mb_basename(dir)) : strdup(name),
         .in_collection = collection != NULL,
+        .uuid = make_uuid(),
         .parameters = json_object(),
         .defaults = json_object(),
         .vars = json_object(),
@@ -212,7 +223,7 @@ static struct mb_role *open_role(struct mb_loader *loader, struct mb_node *node,
     role->dir = mb_take(&dir);
     if (collection)
         mb_strv_add(&role->collections, collection);
-    bool whole = role->name && role->parameters && role->defaults && role->vars &&
+    bool whole = role->name && role->uuid && role->parameters && role->defaults && role->vars &&
                  role->dependency_defaults && role->dependency_vars;
     return mb_loader_allocated(loader, whole) ? role : NULL;
 }

@@ -86,7 +86,7 @@ void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
 
     if (!runtime)
         return;
-    mb_node_search_dirs(task, &dirs);
+    mb_node_module_dirs(task, &dirs);
     mb_node_collections(task, &collections);
     if (mb_loader_allocated(loader, !dirs.failed && !collections.failed) &&
         mb_task_check(runtime, task->module, task->args, &search, &err) < 0)

@@ -15,6 +15,7 @@ libcore_la_SOURCES += \
 	src/play/handlers.h \
 	src/play/inclusion.c \
 	src/play/inclusion.h \
+	src/play/item.c \
 	src/play/keywords.c \
 	src/play/keywords.def \
 	src/play/keywords.h \

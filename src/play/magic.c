@@ -152,6 +152,7 @@ void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const str
     if (role) {
         mb_scope_set(scope, "ansible_role_name", mb_json_string(role->name));
         mb_scope_set(scope, "role_name", mb_json_string(mb_role_short_name(role)));
+        mb_scope_set(scope, "role_uuid", mb_json_string(role->uuid));
         mb_scope_set(scope, "role_path", mb_json_string(role->dir));
         mb_scope_set(scope, "ansible_collection_name", collection_of(role));
         add_parent_roles(scope, node);

@@ -53,6 +53,7 @@ static void free_role(struct mb_role *role)
         return;
     free(role->name);
     free(role->dir);
+    free(role->uuid);
     free(role->identity);
     json_decref(role->parameters);
     json_decref(role->defaults);
@@ -196,17 +197,26 @@ static void add_once(struct mb_strv *list, const char *text)
 
 void mb_node_search_dirs(const struct mb_node *node, struct mb_strv *dirs)
 {
-    mb_auto_free char *own_dir = mb_dirname(node->origin.file);
+    struct mb_error ignored;
+    mb_auto_free char *written = mb_dirname(node->origin.file);
+    mb_auto_free char *absolute = written ? mb_absolute_path(written, &ignored) : NULL;
 
     for (const struct mb_node *outer = node; outer; outer = outer->parent)
         if (outer->role)
             add_once(dirs, outer->role->dir);
-    add_once(dirs, own_dir);
-    if (!node->play)
-        return;
-    add_once(dirs, node->play->dir);
+    add_once(dirs, absolute ? absolute : written);
+    if (node->play)
+        add_once(dirs, node->play->dir);
+}
+
+void mb_node_module_dirs(const struct mb_node *node, struct mb_strv *dirs)
+{
+    mb_node_search_dirs(node, dirs);
     for (size_t i = 0; i < node->play->module_dirs.count; i++)
         add_once(dirs, node->play->module_dirs.items[i]);
+    /* An action takes the last for the playbook's folder. */
+    if (!dirs->failed && !mb_streq(dirs->items[dirs->count - 1], node->play->dir))
+        mb_strv_add(dirs, node->play->dir);
 }
 
 void mb_node_collections(const struct mb_node *node, struct mb_strv *collections)

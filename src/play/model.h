@@ -48,6 +48,7 @@ struct mb_role {
     char *name;
     bool in_collection;
     char *dir;
+    char *uuid;
     char *identity; /* equal for the uses that count as one; NULL if it may run again */
     json_t *parameters;
     json_t *defaults, *vars;
@@ -129,8 +130,11 @@ const char *mb_role_short_name(const struct mb_role *role);
 /* A task's name as written, or else its module's. */
 void mb_node_add_name(const struct mb_node *node, struct mb_buf *out);
 
-/* Adds the folders in which a task's files and modules are sought, nearest first. */
+/* Adds the folders in which a task's files are sought, nearest first. */
 void mb_node_search_dirs(const struct mb_node *node, struct mb_strv *dirs);
+
+/* The same, and then the play's other roles that bring modules. */
+void mb_node_module_dirs(const struct mb_node *node, struct mb_strv *dirs);
 
 /* Adds the collections in which a short module or role name is sought. */
 void mb_node_collections(const struct mb_node *node, struct mb_strv *collections);

@@ -12,6 +12,14 @@ void mb_round_abort(struct mb_round *round, const struct mb_error *why)
     round->aborted = true;
 }
 
+void mb_round_out_of_memory(struct mb_round *round)
+{
+    struct mb_error err;
+
+    mb_fail_memory(&err);
+    mb_round_abort(round, &err);
+}
+
 static int notify_handlers(struct mb_round *round, struct mb_player *player,
                            const struct mb_strv *names, struct mb_error *err)
 {
@@ -182,8 +190,9 @@ int mb_round_play(struct mb_round *round, struct mb_run *run, const struct mb_no
     };
     mb_list_init(&round->sleepers);
     mb_node_search_dirs(task, &round->dirs);
+    mb_node_module_dirs(task, &round->module_dirs);
     mb_node_collections(task, &round->collections);
-    if (round->dirs.failed || round->collections.failed)
+    if (round->dirs.failed || round->module_dirs.failed || round->collections.failed)
         return mb_fail_memory(err);
 
     if (!(run->world->cast.lists = json_object()))
@@ -199,6 +208,7 @@ int mb_round_play(struct mb_round *round, struct mb_run *run, const struct mb_no
 void mb_round_free(struct mb_round *round)
 {
     mb_strv_free(&round->dirs);
+    mb_strv_free(&round->module_dirs);
     mb_strv_free(&round->collections);
     mb_players_free(&round->chosen);
     json_decref(round->failures.first);

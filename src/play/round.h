@@ -8,7 +8,7 @@
 struct mb_round {
     struct mb_run *run;
     const struct mb_node *task;
-    struct mb_strv dirs, collections;
+    struct mb_strv dirs, module_dirs, collections;
     size_t width; /* how many turns may be under way at once */
     struct mb_failures failures;
 
@@ -33,6 +33,7 @@ void mb_round_free(struct mb_round *round);
 
 /* Starts no more turns, and fails the run once those under way have ended. */
 void mb_round_abort(struct mb_round *round, const struct mb_error *why);
+void mb_round_out_of_memory(struct mb_round *round);
 
 /* A turn has ended: reports and counts its result, and notifies those in `notify` on a change. */
 void mb_round_conclude(struct mb_round *round, struct mb_player *player,

@@ -2,7 +2,8 @@
  *
  * All the hosts of a batch move through the play in step, so the run is one recursive walk of the
  * tree with a set of hosts (walk.c). At each task it plays a round (round.c), which runs the event
- * loop until every host has had its turn (turn.c). What a failure does is decided in failure.c.
+ * loop until every host has had its turn (turn.c, item.c). What a failure does is decided in
+ * failure.c.
  */
 #ifndef MB_PLAY_RUN_H
 #define MB_PLAY_RUN_H

@@ -43,6 +43,28 @@ void mb_turn_start(struct mb_round *round, struct mb_player *player);
 /* Fails a turn that is among the round's sleepers. */
 void mb_turn_interrupt(struct mb_list *sleeper);
 
+/* The rest is for the parts of a turn. */
+
+/* Goes on to the next item, or ends the turn and frees it. */
+void mb_turn_advance(struct mb_turn *turn);
+
+int mb_turn_sleep(struct mb_turn *turn, double seconds, void (*wake)(struct mb_turn *),
+                  struct mb_error *err);
+
+/* Completes the report of `result`, whose value is set. */
+struct mb_report mb_turn_report(const struct mb_turn *turn, struct mb_result *result);
+
+/* From item.c. */
+
+/* Returns whether the next item is now under way, and will advance the turn. If not, it has ended.
+ */
+bool mb_item_begin(struct mb_turn *turn);
+
+/* Ends the one item of a task whose loop could not be evaluated. */
+void mb_item_for_failed_loop(struct mb_turn *turn, struct mb_error *why);
+
+void mb_item_free(struct mb_turn *turn);
+
 /* From verdict.c: what is made of a result, and what is kept from it. */
 
 /* Takes in the facts and variables of an attempt. */

@@ -4,6 +4,7 @@ from __future__ import annotations
 import ast
 import datetime
 import functools
+import gc
 import os
 import sys
 import traceback
@@ -207,6 +208,7 @@ def locate(error: Exception, files: set[str]) -> tuple[str, int] | None:
 
 def main(greeting: dict[str, Any]) -> None:
     sys.setrecursionlimit(4000)  # room for variables nested to the controller's limit
+    gc.set_threshold(100000)  # or most of the time for a large value goes on looking for cycles
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     channel = Helper(greeting).channel
