@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "inventory/literal.h"
 
 #include <ctype.h>
 
@@ -26,7 +27,7 @@ static int drop_hash_comment(const struct mb_setting_spec *spec, char *value, st
     if (!hash || spec->type < MB_TYPE_BOOL || spec->type > MB_TYPE_SIZE)
         return 0;
     *hash = '\0';
-    mb_trim(value);
+    mb_python_strip(value);
     if (spec->type == MB_TYPE_BOOL && mb_parse_bool(value, &truth) && truth)
         return mb_fail(err, MB_ERR_INPUT,
                        "Ansible reads this as false, since # starts no comment after a value; "
@@ -41,7 +42,7 @@ static int offer_entry(struct parser *parser, size_t index, size_t alias, struct
 
     if (!parser->value.len)
         return 0;
-    char *value = mb_trim(parser->value.data);
+    char *value = mb_python_strip(parser->value.data);
     if (drop_hash_comment(spec, value, err) < 0)
         return -1;
     offer.text = spec->type >= MB_TYPE_LIST ? value : mb_config_unquote(value);
@@ -93,7 +94,7 @@ static char *strip_comment(char *line)
             break;
         }
     }
-    line = mb_trim(line);
+    line = mb_python_strip(line);
     return *line == '#' ? line + strlen(line) : line;
 }
 
@@ -125,10 +126,10 @@ static int parse_line(struct parser *parser, char *raw, size_t number, struct mb
                        parser->path, number);
     for (char *at = line; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    parser->key = mb_trim(line);
+    parser->key = mb_python_strip(line);
     parser->key_line = number;
     parser->key_indent = indent;
-    mb_buf_add_str(&parser->value, mb_trim(end + 1));
+    mb_buf_add_str(&parser->value, mb_python_strip(end + 1));
     return 0;
 }
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #include <arpa/inet.h>
-#include <inttypes.h>
 
 #define DIGITS "0123456789"
 
@@ -142,6 +141,14 @@ static int add_one(struct expansion *expansion, struct mb_error *err)
     return host ? mb_variables_merge(&host->variables, expansion->variables, err) : -1;
 }
 
+/* printf() would take half the time of a long range. */
+static void add_number(struct mb_buf *name, uint64_t value, int width)
+{
+    if (value >= 10 || width > 1)
+        add_number(name, value / 10, width - 1);
+    mb_buf_add_char(name, DIGITS[value % 10]);
+}
+
 static int expand(struct expansion *expansion, const char *rest, struct mb_error *err)
 {
     size_t plain = strcspn(rest, "[");
@@ -158,7 +165,7 @@ static int expand(struct expansion *expansion, const char *rest, struct mb_error
         if (range.alphabetic)
             mb_buf_add_char(&expansion->name, letters[value]);
         else
-            mb_buf_printf(&expansion->name, "%0*" PRIu64, range.width, value);
+            add_number(&expansion->name, value, range.width);
         if (mb_buf_check(&expansion->name, err) < 0 || expand(expansion, range.after, err) < 0)
             return -1;
     }

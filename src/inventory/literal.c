@@ -244,6 +244,25 @@ static json_t *read_value(const char **at, int depth)
     return find_quote(*at) ? read_string(at) : read_number(at);
 }
 
+char *mb_python_strip(char *text)
+{
+    static const char no_break[] = "\xc2\xa0";
+    size_t width = sizeof no_break - 1;
+
+    for (text = mb_trim(text); mb_after(text, no_break);)
+        for (text += width; isspace((unsigned char)*text);)
+            text++;
+    for (size_t len = strlen(text); len; text[len] = '\0') {
+        if (len >= width && mb_streq(text + len - width, no_break))
+            len -= width;
+        else if (isspace((unsigned char)text[len - 1]))
+            len--;
+        else
+            break;
+    }
+    return text;
+}
+
 json_t *mb_python_literal(const char *text, const char **end)
 {
     json_auto_t *value = read_contents(&text, '\0', 0);

@@ -1,4 +1,5 @@
-/* Python's literals, which give the values in an INI inventory their types. */
+/* Text as Python reads it: literals, which give the values in an INI inventory their types, and
+ * white space. */
 #ifndef MB_INVENTORY_LITERAL_H
 #define MB_INVENTORY_LITERAL_H
 
@@ -7,5 +8,8 @@
 /* A new reference, or NULL if `text` is no literal. Tuples and sets become lists. A # comment may
  * follow; `*end` is where the literal ends. */
 json_t *mb_python_literal(const char *text, const char **end);
+
+/* Like mb_trim(), but also cuts the no-break spaces that text from a web page has. */
+char *mb_python_strip(char *text);
 
 #endif

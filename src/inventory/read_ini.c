@@ -41,7 +41,7 @@ static json_t *parse_value(const char *key, char *text, bool may_have_comment)
         return json_incref(value);
     if (may_have_comment && *end && strchr(BLANKS, end[-1]))
         text[end - text] = '\0';
-    return mb_json_string(may_have_comment ? mb_trim(text) : text);
+    return mb_json_string(may_have_comment ? mb_python_strip(text) : text);
 }
 
 static int read_host_line(struct reader *reader, const char *line, struct mb_error *err)
@@ -77,12 +77,12 @@ static int read_host_line(struct reader *reader, const char *line, struct mb_err
 static int read_variable_line(struct reader *reader, char *line, struct mb_error *err)
 {
     json_auto_t *variables = json_object();
-    char *key = mb_trim(strsep(&line, "="));
+    char *key = mb_python_strip(strsep(&line, "="));
 
     if (!line || !*key)
         return mb_fail(err, MB_ERR_INPUT, "expected key=value under [%s:vars]",
                        reader->group->name);
-    if (mb_json_set(variables, key, parse_value(key, mb_trim(line), true)) < 0)
+    if (mb_json_set(variables, key, parse_value(key, mb_python_strip(line), true)) < 0)
         return mb_fail_memory(err);
     return mb_group_set_variables(reader->group, variables, err);
 }
@@ -197,7 +197,7 @@ int mb_inventory_read_ini(struct mb_inventory *inventory, char *text, const char
     struct reader reader = {inventory, inventory->ungrouped, .awaited = awaited};
 
     for (reader.line = 1; text; reader.line++)
-        if (read_line(&reader, mb_trim(strsep(&text, "\n")), err) < 0)
+        if (read_line(&reader, mb_python_strip(strsep(&text, "\n")), err) < 0)
             return mb_fail_within(err, "%s:%zu", path, reader.line);
     return check_awaited(&reader, path, err);
 }

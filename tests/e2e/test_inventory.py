@@ -305,6 +305,12 @@ def test_files_as_people_save_them_read_like_clean_ones(modball, save):
         "a": [1, "é", "text", 3], "b": [2, "é", "text", 3]}
 
 
+def test_no_break_spaces_around_a_key_or_value_are_dropped(modball):
+    write(modball.cwd, {"ansible.cfg": "[defaults]\nforks\xa0=\xa03\ninventory=ini\xa0\n",
+                        "ini": "\xa0 a\n[all:vars]\xa0\nx\xa0= \xa0b\xa0c \xa0\n"})
+    assert evaluate(modball, "[x, ansible_forks]") == {"a": ["b\xa0c", 3]}
+
+
 VAULT = "$ANSIBLE_VAULT;1.1;AES256\n3031\n"
 BAD_SOURCES = [
     ("hosts", "a\n[web\n", "hosts:2: a section's heading must end with ]"),
