@@ -14,12 +14,14 @@ enum {
 static void show_heading(struct cli_play_output *output)
 {
     struct mb_buf *heading = &output->heading;
+    size_t width = 1;
 
     if (heading->len == 0)
         return;
+    for (size_t i = 0; i < heading->len; i++)
+        width += (heading->data[i] & 0xc0) != 0x80; /* characters, not bytes */
     mb_buf_add_char(heading, ' ');
-    for (size_t stars = 0; !heading->failed && (stars < LEAST_STARS || heading->len < LINE_WIDTH);
-         stars++)
+    for (size_t stars = 0; stars < LEAST_STARS || width + stars < LINE_WIDTH; stars++)
         mb_buf_add_char(heading, '*');
     cli_print(CLI_PLAIN, "\n%s\n", mb_buf_str(heading));
     mb_buf_truncate(heading, 0);

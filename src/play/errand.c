@@ -192,16 +192,67 @@ static int find_target(struct mb_errand *errand, const struct mb_round *round,
     return theirs ? resolve_target(errand, round, own, errand->delegate, theirs, err) : -1;
 }
 
-/* Lets the task's arguments use these variables even where the inventory does not set them. */
+/* A task may use these variables even where the inventory does not set them. */
+static const char *const target_variables[] = {"ansible_host", "ansible_user", "ansible_port"};
+
+/* One of those: a new reference, and JSON null if it has no value. */
+static json_t *describe(const struct mb_endpoint *endpoint, const char *name)
+{
+    if (mb_streq(name, "ansible_host"))
+        return mb_json_string(endpoint->address ? endpoint->address : endpoint->name);
+    if (mb_streq(name, "ansible_user"))
+        return mb_json_string(endpoint->user);
+    return endpoint->port ? json_integer(endpoint->port) : json_null();
+}
+
 static void describe_target(const struct mb_endpoint *endpoint, struct mb_scope *scope)
 {
-    if (!mb_scope_has(scope, "ansible_host"))
-        mb_scope_set(scope, "ansible_host",
-                     mb_json_string(endpoint->address ? endpoint->address : endpoint->name));
-    if (endpoint->user && !mb_scope_has(scope, "ansible_user"))
-        mb_scope_set(scope, "ansible_user", mb_json_string(endpoint->user));
-    if (endpoint->port && !mb_scope_has(scope, "ansible_port"))
-        mb_scope_set(scope, "ansible_port", json_integer(endpoint->port));
+    for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
+        if (mb_scope_has(scope, target_variables[i]))
+            continue;
+
+        json_t *value = describe(endpoint, target_variables[i]);
+        if (!json_is_null(value))
+            mb_scope_set(scope, target_variables[i], value);
+    }
+}
+
+/* A condition comes before the target is known, and a task that it skips need not have one. */
+struct forecast {
+    const struct mb_round *round;
+    struct mb_player *player;
+    json_t *loop_vars;
+    const char *name;
+};
+
+static json_t *foresee(void *context, struct mb_error *err)
+{
+    const struct forecast *forecast = context;
+    struct mb_errand errand = {0};
+    json_t *value = NULL;
+
+    if (find_target(&errand, forecast->round, forecast->player, forecast->loop_vars, err) == 0)
+        value = mb_allocated(describe(&errand.target->endpoint, forecast->name), err);
+    mb_errand_free(&errand);
+    if (!json_is_null(value))
+        return value;
+    mb_fail(err, MB_ERR_UNDEFINED, "'%s' is undefined", forecast->name);
+    return NULL;
+}
+
+int mb_errand_is_due(const struct mb_round *round, struct mb_player *player,
+                     const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                     struct mb_error *err)
+{
+    mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
+    struct forecast forecasts[MB_COUNT(target_variables)];
+
+    for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
+        forecasts[i] = (struct forecast){round, player, loop_vars, target_variables[i]};
+        if (!mb_scope_has(scope, target_variables[i]))
+            mb_scope_set_lazy(inner, target_variables[i], foresee, &forecasts[i]);
+    }
+    return mb_evaluate_when(round->task, inner, culprit, err);
 }
 
 static json_t *delegate_names(void *context, struct mb_error *err)

@@ -16,6 +16,11 @@ struct mb_errand {
     double delay; /* seconds between attempts */
 };
 
+/* mb_evaluate_when() for the round's task, with ansible_host and its like in sight. */
+int mb_errand_is_due(const struct mb_round *round, struct mb_player *player,
+                     const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                     struct mb_error *err);
+
 /* Evaluates the task's arguments and keywords in `scope`, which is freed with the errand.
  * `loop_vars` are the item's, which `scope` has too, or NULL. */
 int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,

@@ -188,6 +188,12 @@ static int do_on_controller(struct mb_turn *turn, struct mb_error *err)
     return mb_inclusions_add(turn->round, turn->player, turn->next - 1, args, turn->loop_vars, err);
 }
 
+static int is_due(const struct mb_turn *turn, const json_t **culprit, struct mb_error *err)
+{
+    return mb_errand_is_due(turn->round, turn->player, turn->item_scope, turn->loop_vars, culprit,
+                            err);
+}
+
 static json_t *skipped(const json_t *condition)
 {
     return mb_skipped_result("Conditional result was False", condition);
@@ -203,7 +209,7 @@ bool mb_item_begin(struct mb_turn *turn)
         return false;
     }
 
-    int status = mb_evaluate_when(turn->task, turn->item_scope, &culprit, &err);
+    int status = is_due(turn, &culprit, &err);
     if (status == 0) {
         end_item(turn, skipped(culprit));
     } else if (status > 0 && turn->task->kind != MB_NODE_TASK) {
@@ -227,8 +233,7 @@ void mb_item_for_failed_loop(struct mb_turn *turn, struct mb_error *why)
 
     if (open_item(turn, &err) < 0)
         mb_round_abort(turn->round, &err);
-    else if (why->code == MB_ERR_UNDEFINED &&
-             mb_evaluate_when(turn->task, turn->item_scope, &culprit, &err) == 0)
+    else if (why->code == MB_ERR_UNDEFINED && is_due(turn, &culprit, &err) == 0)
         end_item(turn, skipped(culprit));
     else
         end_item(turn, failure(turn, why));

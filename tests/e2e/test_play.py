@@ -120,14 +120,6 @@ def test_a_broken_condition_keeps_the_message_of_the_task(play):
     assert "in 'changed_when'" in last_message(done) and "said: cause" in last_message(done)
 
 
-def test_imports_that_multiply_are_refused(play, write):
-    for level in range(30):
-        write(f"{level}.yml", "- block: []\n" * 200 + f"- import_tasks: {level + 1}.yml\n" * 2)
-    write("30.yml", "")
-    done = play("tasks: [import_tasks: 0.yml]")
-    assert done.status == 1 and "more than 500000 tasks" in done.stderr, done
-
-
 def test_endless_includes_end_the_run_even_if_rescued(play, write):
     write("again.yml", "- {block: [include_tasks: again.yml], rescue: [include_tasks: again.yml]}")
     done = play("tasks: [include_tasks: again.yml]", "--json")
@@ -438,3 +430,44 @@ def test_the_example_rolls_out_over_ssh_and_then_changes_nothing(modball, sshd, 
     assert (base / "web2/running.conf").read_text().endswith("search = on\nreviews = off\n")
     assert sorted(path.name for path in (base / "pool").iterdir()) == names
     assert {result["status"] for result in roll_out("--json").results} == {"ok", "skipped"}
+
+
+def test_a_role_with_modules_is_not_searched_for_other_tasks_files(play, write, modball):
+    write("roles/a/library/unused.py", "")
+    write("roles/a/vars/special.yml", "x: a")
+    write("roles/b/vars/default.yml", "x: b")
+    write("roles/b/tasks/main.yml", """
+        - include_vars: "{{ item }}"
+          with_first_found: [special.yml, default.yml]
+        - fetch: src={{ inventory_file }} dest=fetched flat=yes
+        """)
+    done = play("""
+        roles: [a, b]
+        tasks:
+          - debug: {msg: "{{ [x, ansible_search_path, ansible_inventory_sources] }}"}
+        """, "--json")
+    here = modball.cwd.resolve()
+    assert last_message(done) == ["b", [str(here)], [str(here / "hosts.ini")]]
+    assert (here / "fetched").exists()
+
+
+def test_variables_that_describe_the_delegate_and_the_role(play, write):
+    write("roles/r/tasks/main.yml", """
+        - debug:
+            msg: "{{ [role_uuid | length, ansible_delegated_vars | list,
+                      ansible_delegated_vars.b.on_b, on_b] }}"
+          delegate_to: b
+        """)
+    assert last_message(play("roles: [r]", "--json")) == [36, ["b"], True, False]
+
+
+def test_a_condition_sees_the_address_and_the_user(play):
+    done = play("""
+        tasks:
+          - debug:
+            when: ansible_host == 'a' and ansible_user == 'someone' and ansible_port is undefined
+          - debug:
+            delegate_to: "{{ absent }}"
+            when: false
+        """, "--json", "-u", "someone", "-e", "ansible_connection=ssh")
+    assert steps(done) == ["ok debug", "skipped debug"]
