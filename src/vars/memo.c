@@ -43,15 +43,17 @@ json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
 {
     struct mb_memo *memo = &scope->templar->memo;
     size_t before = memo->templates;
+    unsigned loops = scope->templar->loops;
     json_t *value = recall(memo, scope, source);
 
     if (value)
         return value;
     memo->depth++;
     value = mb_evaluate(scope, source, err);
+    /* An outcome that met a loop depends on where the loop was entered. */
     if (--memo->depth == 0)
         json_decref(mb_take(&memo->outcomes));
-    else if (memo->templates - before >= COSTLY)
+    else if (memo->templates - before >= COSTLY && scope->templar->loops == loops)
         remember(memo, scope, source, value, err);
     return value;
 }

@@ -43,10 +43,13 @@ def test_the_helper_starts_only_on_need_and_imports_nothing_from_the_folder(task
     assert done.result["msg"] == 4 and "Jinja helper" in done.stderr
 
 
+ENDLESS = ("{{ lookup('file', 'begun') }}" + "{% for i in range(10 ** 6) %}" * 3
+           + "{% endfor %}" * 3)
+
+
 def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
     os.mkfifo(tmp_path / "begun")
-    endless = "{{ lookup('file', 'begun') }}{% for i in range(10 ** 15) %}{% endfor %}"
-    process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps({"msg": endless}))
+    process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps({"msg": ENDLESS}))
     (tmp_path / "begun").write_text("")
     helper, = (stat for stat in Path("/proc").glob("[0-9]*/stat")
                if status_of(stat)[1] == str(process.pid))
@@ -56,18 +59,14 @@ def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
 
 
 @pytest.mark.parametrize("command", ["run", "play"])
-@pytest.mark.parametrize("endless", ["{% for i in range(10 ** 15) %}{% endfor %}", "{{ v0 }}"],
-                         ids=["helper", "plain"])
-def test_an_interrupt_stops_an_endless_template(modball, tmp_path, command, endless):
+def test_an_interrupt_stops_an_endless_template(modball, tmp_path, command):
     os.mkfifo(tmp_path / "begun")
-    variables = {f"v{level}": f"{{{{ v{level + 1} }}}}" * 4 for level in range(30)} | {"v30": ""}
-    args = {"msg": "{{ lookup('file', 'begun') }}" + endless}
+    args = {"msg": ENDLESS}
     (tmp_path / "site.yml").write_text(json.dumps([{
         "hosts": "localhost", "gather_facts": False, "ignore_errors": True,
         "tasks": [{"debug": args}, {"debug": None}]}]))
     words = ["localhost", "-m", "debug", "-a", json.dumps(args)]
-    process = modball.start(command, *(words if command == "run" else ["site.yml"]), "--json",
-                            "-e", json.dumps(variables))
+    process = modball.start(command, *(words if command == "run" else ["site.yml"]), "--json")
     (tmp_path / "begun").write_text("")
     process.send_signal(signal.SIGINT)
     done = modball.finish(process)

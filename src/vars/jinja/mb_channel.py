@@ -29,7 +29,7 @@ class Writer:
         self.size += len(text)
         if self.size > MAX_RENDERED:
             raise too_long()
-        return json.encoder.encode_basestring_ascii(text)
+        return json.encoder.encode_basestring_ascii(text)  # type: ignore[attr-defined]
 
     def write_key(self, key: Any) -> str:
         if used(key) is None or isinstance(key, (int, float)):

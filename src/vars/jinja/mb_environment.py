@@ -14,7 +14,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from mb_values import MAX_RENDERED, OMIT, Undefined, is_sequence, settled, too_long, used
+from mb_values import MAX_RENDERED, Undefined, is_sequence, settled, too_long, used
 from mb_variables import Reference
 
 LOOKUP_NAMES = ("lookup", "query", "q")

@@ -37,7 +37,8 @@ def undef(hint: str | None = None) -> Undefined:
     return Undefined(hint=hint or "Mandatory variable has not been overridden")
 
 
-GLOBALS = {**jinja2.defaults.DEFAULT_NAMESPACE, "range": bounded_range, "now": now, "undef": undef}
+GLOBALS: dict[str, Any] = {**jinja2.defaults.DEFAULT_NAMESPACE, "range": bounded_range, "now": now,
+                           "undef": undef}
 
 
 def split_header(source: str) -> tuple[dict[str, Any], str]:

@@ -47,8 +47,6 @@ class LongRange(Sequence):
     def __iter__(self) -> Iterator[int]:
         raise Failure(f"{self._numbers} is longer than the limit of {MAX_VALUES} values", "limit")
 
-    __reversed__ = __iter__
-
 
 def bounded_range(*bounds: int) -> Sequence[int]:
     numbers = range(*bounds)
