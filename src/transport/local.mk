@@ -3,14 +3,18 @@ libcore_la_SOURCES += \
 	src/transport/answers.h \
 	src/transport/child.c \
 	src/transport/child.h \
+	src/transport/config/account.c \
+	src/transport/config/account.h \
 	src/transport/config/blob.c \
 	src/transport/config/blob.h \
 	src/transport/config/keywords.c \
 	src/transport/config/keywords.h \
 	src/transport/config/known_hosts.c \
 	src/transport/config/known_hosts.h \
+	src/transport/config/obstacles.c \
 	src/transport/config/pattern.c \
 	src/transport/config/pattern.h \
+	src/transport/config/resolver.h \
 	src/transport/config/select.c \
 	src/transport/config/settings.c \
 	src/transport/config/settings.h \
@@ -20,6 +24,7 @@ libcore_la_SOURCES += \
 	src/transport/config/stamp.h \
 	src/transport/config/tokens.c \
 	src/transport/config/tokens.h \
+	src/transport/config/values.c \
 	src/transport/gate.c \
 	src/transport/gate.h \
 	src/transport/internal.h \

@@ -3,158 +3,18 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "transport/config/pattern.h"
-#include "transport/config/tokens.h"
+#include "transport/config/resolver.h"
 
-#include <limits.h>
-#include <pwd.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_PORT 22
 #define DEFAULT_TIMEOUT 10
 #define SHELL_SYNTAX "'`\";&<>|(){}"
 
-/* The first failure sticks, so that the steps below need no checks between them. */
-struct resolver {
-    struct mb_ssh_settings *settings;
-    const struct mb_endpoint *endpoint;
-    struct mb_ssh_selection selection;
-    struct mb_ssh_tokens tokens;
-    struct mb_error *err;
-    bool failed;
-};
-
-struct choice {
-    const char *word;
-    int value;
-};
-
-int mb_ssh_account_init(struct mb_ssh_account *account, struct mb_error *err)
+static void resolve_destination(struct mb_resolver *resolver)
 {
-    char strings[16 * MB_KIB];
-    struct passwd storage, *entry = NULL;
-    const char *home = getenv("HOME"), *name = getenv("USER");
-
-    (void)getpwuid_r(getuid(), &storage, strings, sizeof strings, &entry);
-    if (!home || !*home)
-        home = entry ? entry->pw_dir : "/";
-    account->name = strdup(entry ? entry->pw_name : name ? name : "");
-    account->home = strdup(home);
-    account->home_is_moved = entry && !mb_streq(home, entry->pw_dir);
-    if (account->name && account->home)
-        return 0;
-    mb_ssh_account_free(account);
-    return mb_fail_memory(err);
-}
-
-void mb_ssh_account_free(struct mb_ssh_account *account)
-{
-    free(mb_take(&account->name));
-    free(mb_take(&account->home));
-}
-
-/* Passes on a new string, noting if it could not be made. */
-static char *made(struct resolver *resolver, char *text)
-{
-    if (!text && !resolver->failed)
-        resolver->failed = mb_fail_memory(resolver->err);
-    return text;
-}
-
-static void give_reason(struct resolver *resolver, char **reason, const char *what,
-                        const struct mb_ssh_line *line)
-{
-    if (!*reason)
-        *reason =
-            made(resolver, line->number ? mb_format("%s (%s:%zu)", what, line->path, line->number)
-                                        : mb_format("%s (%s)", what, line->path));
-}
-
-static void reject(struct resolver *resolver, const struct mb_ssh_line *line, const char *wanted)
-{
-    if (resolver->failed)
-        return;
-    mb_fail(resolver->err, MB_ERR_INPUT, "%s is '%s', but must be %s", line->name,
-            line->args.items[0], wanted);
-    resolver->failed = mb_ssh_line_failed(line, resolver->err);
-}
-
-/* `line` is NULL for a default. A value that only OpenSSH can expand gives NULL. */
-static char *expand(struct resolver *resolver, const struct mb_ssh_line *line, const char *text)
-{
-    struct mb_error err;
-    char *expanded = mb_ssh_expand(&resolver->tokens, text, &err);
-
-    if (expanded || resolver->failed)
-        return expanded;
-    if (line && err.code == MB_ERR_UNSUPPORTED) {
-        give_reason(resolver, &resolver->settings->obstacle, err.message, line);
-    } else {
-        *resolver->err = err;
-        resolver->failed = !line || mb_ssh_line_failed(line, resolver->err);
-    }
-    return NULL;
-}
-
-static int choose(struct resolver *resolver, const char *keyword, const struct choice *choices,
-                  const char *wanted, int otherwise)
-{
-    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
-
-    for (; line && choices->word; choices++) {
-        if (strcasecmp(line->args.items[0], choices->word) == 0)
-            return choices->value;
-    }
-    if (line)
-        reject(resolver, line, wanted);
-    return otherwise;
-}
-
-static bool flag(struct resolver *resolver, const char *keyword, bool otherwise)
-{
-    static const struct choice choices[] = {
-        {"yes", true},     {"true", true},       {"no", false}, {"false", false},
-        {"unbound", true}, {"host-bound", true}, {NULL, false}};
-
-    return choose(resolver, keyword, choices, "yes or no", otherwise);
-}
-
-static unsigned number(struct resolver *resolver, const char *keyword, unsigned otherwise)
-{
-    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
-    uint64_t value = otherwise;
-
-    if (line && (!mb_parse_unsigned(line->args.items[0], UINT16_MAX, &value) || !value))
-        reject(resolver, line, "a number from 1 to 65535");
-    return (unsigned)value;
-}
-
-/* A time such as 90 or 1m30s, in seconds; 0 if there is none. */
-static unsigned duration(struct resolver *resolver, const char *keyword)
-{
-    static const char units[] = "smhdw";
-    static const unsigned scales[] = {1, 60, 3600, 86400, 604800};
-    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
-    uint64_t total = 0;
-
-    if (!line || mb_streq(line->args.items[0], "none"))
-        return 0;
-    for (char *at = line->args.items[0], *end; *at; at = end + (*end != '\0')) {
-        uint64_t count = strtoull(at, &end, 10);
-        const char *unit = *end ? strchr(units, *end | ' ') : units;
-        if (end == at || !unit || count > INT_MAX ||
-            (total += count * scales[unit - units]) > INT_MAX) {
-            reject(resolver, line, "a time such as 30 or 2m");
-            return 0;
-        }
-    }
-    return (unsigned)total;
-}
-
-static void resolve_destination(struct resolver *resolver)
-{
-    static const struct choice families[] = {
+    static const struct mb_ssh_choice families[] = {
         {"any", AF_UNSPEC}, {"inet", AF_INET}, {"inet6", AF_INET6}, {NULL, 0}};
     struct mb_ssh_settings *settings = resolver->settings;
     const struct mb_endpoint *endpoint = resolver->endpoint;
@@ -164,25 +24,28 @@ static void resolve_destination(struct resolver *resolver)
     resolver->tokens.hostname = settings->host;
     /* The % in an IPv6 address starts its zone, not a token. */
     if (name && !strchr(name->args.items[0], ':'))
-        settings->hostname = expand(resolver, name, name->args.items[0]);
+        settings->hostname = mb_resolver_expand(resolver, name, name->args.items[0]);
     if (!settings->hostname)
-        settings->hostname = made(resolver, strdup(name ? name->args.items[0] : settings->host));
+        settings->hostname =
+            mb_resolver_made(resolver, strdup(name ? name->args.items[0] : settings->host));
     if (settings->hostname && !strchr(settings->hostname, '%'))
         mb_ssh_lower(settings->hostname);
     settings->user_is_chosen = settings->user || user;
     /* OpenSSH 10 expands these, and earlier releases do not. */
     if (!settings->user && user &&
         (strchr(user->args.items[0], '%') || strstr(user->args.items[0], "${")))
-        give_reason(resolver, &settings->preference, "a token in User", user);
+        mb_resolver_give_reason(resolver, &settings->preference, "a token in User", user);
     if (!settings->user)
-        settings->user =
-            made(resolver, strdup(user ? user->args.items[0] : resolver->tokens.account->name));
-    settings->port = endpoint->port ? endpoint->port : number(resolver, "Port", DEFAULT_PORT);
+        settings->user = mb_resolver_made(
+            resolver, strdup(user ? user->args.items[0] : resolver->tokens.account->name));
+    settings->port =
+        endpoint->port ? endpoint->port : mb_resolver_number(resolver, "Port", DEFAULT_PORT);
     settings->timeout =
-        endpoint->timeout ? endpoint->timeout : duration(resolver, "ConnectTimeout");
+        endpoint->timeout ? endpoint->timeout : mb_resolver_duration(resolver, "ConnectTimeout");
     if (!settings->timeout)
         settings->timeout = DEFAULT_TIMEOUT;
-    settings->family = choose(resolver, "AddressFamily", families, "any, inet or inet6", AF_UNSPEC);
+    settings->family =
+        mb_resolver_choose(resolver, "AddressFamily", families, "any, inet or inet6", AF_UNSPEC);
 
     const char *alias = mb_ssh_value(&resolver->selection, "HostKeyAlias");
     resolver->tokens.original = settings->host;
@@ -192,16 +55,17 @@ static void resolve_destination(struct resolver *resolver)
     resolver->tokens.port = settings->port;
 }
 
-static void add_path(struct resolver *resolver, struct mb_strv *paths,
+static void add_path(struct mb_resolver *resolver, struct mb_strv *paths,
                      const struct mb_ssh_line *line, const char *text)
 {
-    mb_auto_free char *path = strcasecmp(text, "none") ? expand(resolver, line, text) : NULL;
+    mb_auto_free char *path =
+        strcasecmp(text, "none") ? mb_resolver_expand(resolver, line, text) : NULL;
 
     if (path && !mb_strv_has(paths, path))
         mb_strv_add(paths, path);
 }
 
-static void add_files(struct resolver *resolver, struct mb_strv *paths, const char *keyword,
+static void add_files(struct mb_resolver *resolver, struct mb_strv *paths, const char *keyword,
                       const char *const *defaults)
 {
     const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
@@ -211,28 +75,28 @@ static void add_files(struct resolver *resolver, struct mb_strv *paths, const ch
         add_path(resolver, paths, line, *text);
 }
 
-static void resolve_host_key(struct resolver *resolver)
+static void resolve_host_key(struct mb_resolver *resolver)
 {
     static const char *const user_files[] = {"~/.ssh/known_hosts", "~/.ssh/known_hosts2", NULL};
     static const char *const global_files[] = {MB_SSH_SYSTEM_DIR "/ssh_known_hosts",
                                                MB_SSH_SYSTEM_DIR "/ssh_known_hosts2", NULL};
-    static const struct choice policies[] = {{"ask", MB_CHECK_ASK},
-                                             {"yes", MB_CHECK_STRICT},
-                                             {"true", MB_CHECK_STRICT},
-                                             {"no", MB_CHECK_OFF},
-                                             {"false", MB_CHECK_OFF},
-                                             {"off", MB_CHECK_OFF},
-                                             {"accept-new", MB_CHECK_ACCEPT_NEW},
-                                             {NULL, 0}};
+    static const struct mb_ssh_choice policies[] = {{"ask", MB_CHECK_ASK},
+                                                    {"yes", MB_CHECK_STRICT},
+                                                    {"true", MB_CHECK_STRICT},
+                                                    {"no", MB_CHECK_OFF},
+                                                    {"false", MB_CHECK_OFF},
+                                                    {"off", MB_CHECK_OFF},
+                                                    {"accept-new", MB_CHECK_ACCEPT_NEW},
+                                                    {NULL, 0}};
     struct mb_ssh_settings *settings = resolver->settings;
     const char *alias = mb_ssh_value(&resolver->selection, "HostKeyAlias");
 
     if (alias || settings->port == DEFAULT_PORT) {
-        settings->key_name = made(resolver, strdup(alias ? alias : settings->hostname));
+        settings->key_name = mb_resolver_made(resolver, strdup(alias ? alias : settings->hostname));
     } else {
         settings->key_name =
-            made(resolver, mb_format("[%s]:%u", settings->hostname, settings->port));
-        settings->portless_name = made(resolver, strdup(settings->hostname));
+            mb_resolver_made(resolver, mb_format("[%s]:%u", settings->hostname, settings->port));
+        settings->portless_name = mb_resolver_made(resolver, strdup(settings->hostname));
     }
     if (settings->key_name)
         mb_ssh_lower(settings->key_name);
@@ -243,13 +107,13 @@ static void resolve_host_key(struct resolver *resolver)
     add_files(resolver, &settings->global_known_hosts, "GlobalKnownHostsFile", global_files);
     settings->checking = resolver->endpoint->skip_host_key_check
                              ? MB_CHECK_OFF
-                             : choose(resolver, "StrictHostKeyChecking", policies,
-                                      "yes, ask, accept-new or no", MB_CHECK_ASK);
-    settings->hash_known_hosts = flag(resolver, "HashKnownHosts", false);
-    settings->min_rsa_bits = number(resolver, "RequiredRSASize", 1024);
+                             : mb_resolver_choose(resolver, "StrictHostKeyChecking", policies,
+                                                  "yes, ask, accept-new or no", MB_CHECK_ASK);
+    settings->hash_known_hosts = mb_resolver_flag(resolver, "HashKnownHosts", false);
+    settings->min_rsa_bits = mb_resolver_number(resolver, "RequiredRSASize", 1024);
 }
 
-static void resolve_identities(struct resolver *resolver)
+static void resolve_identities(struct mb_resolver *resolver)
 {
     static const char *const defaults[] = {"~/.ssh/id_rsa",
                                            "~/.ssh/id_ecdsa",
@@ -270,10 +134,10 @@ static void resolve_identities(struct resolver *resolver)
         if (mb_ssh_line_is(line, "IdentityFile"))
             add_path(resolver, &settings->identities, line, line->args.items[0]);
     }
-    settings->identities_only = flag(resolver, "IdentitiesOnly", false);
+    settings->identities_only = mb_resolver_flag(resolver, "IdentitiesOnly", false);
 }
 
-static void resolve_agent(struct resolver *resolver)
+static void resolve_agent(struct mb_resolver *resolver)
 {
     const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "IdentityAgent");
     const char *value = line ? line->args.items[0] : "SSH_AUTH_SOCK";
@@ -281,27 +145,27 @@ static void resolve_agent(struct resolver *resolver)
     if (mb_streq(value, "SSH_AUTH_SOCK") || (value[0] == '$' && value[1] != '{')) {
         const char *path = getenv(value + (value[0] == '$'));
         if (path && *path)
-            resolver->settings->agent = made(resolver, strdup(path));
+            resolver->settings->agent = mb_resolver_made(resolver, strdup(path));
     } else if (!mb_streq(value, "none")) {
-        resolver->settings->agent = expand(resolver, line, value);
+        resolver->settings->agent = mb_resolver_expand(resolver, line, value);
     }
 }
 
-static bool may_try(struct resolver *resolver, const char *keyword, bool otherwise,
+static bool may_try(struct mb_resolver *resolver, const char *keyword, bool otherwise,
                     const char *method)
 {
     const char *preferred = mb_ssh_value(&resolver->selection, "PreferredAuthentications");
 
-    return flag(resolver, keyword, otherwise) &&
+    return mb_resolver_flag(resolver, keyword, otherwise) &&
            (!preferred || mb_ssh_match_list(preferred, method));
 }
 
-static void resolve_methods(struct resolver *resolver)
+static void resolve_methods(struct mb_resolver *resolver)
 {
     struct mb_ssh_settings *settings = resolver->settings;
     const struct mb_ssh_selection *selection = &resolver->selection;
 
-    settings->batch = flag(resolver, "BatchMode", false);
+    settings->batch = mb_resolver_flag(resolver, "BatchMode", false);
     settings->try_keys = may_try(resolver, "PubkeyAuthentication", true, "publickey");
     settings->try_password = may_try(resolver, "PasswordAuthentication", true, "password");
     settings->try_interactive =
@@ -327,7 +191,7 @@ static void collect_sent_names(const struct mb_ssh_line *line, struct mb_strv *p
     }
 }
 
-static void resolve_env(struct resolver *resolver)
+static void resolve_env(struct mb_resolver *resolver)
 {
     const struct mb_ssh_line *set = mb_ssh_find(&resolver->selection, "SetEnv");
     struct mb_strv *env = &resolver->settings->env;
@@ -338,7 +202,7 @@ static void resolve_env(struct resolver *resolver)
             collect_sent_names(resolver->selection.lines[i], &patterns);
     }
     for (char **pair = environ; patterns.count && pair && *pair; pair++) {
-        mb_auto_free char *name = made(resolver, strndup(*pair, strcspn(*pair, "=")));
+        mb_auto_free char *name = mb_resolver_made(resolver, strndup(*pair, strcspn(*pair, "=")));
         if (name && *name && strchr(*pair, '=') && mb_ssh_match_words(&patterns, name))
             mb_strv_add(env, *pair);
     }
@@ -347,73 +211,13 @@ static void resolve_env(struct resolver *resolver)
         if (strchr(set->args.items[i], '='))
             mb_strv_add(env, set->args.items[i]);
         else
-            reject(resolver, set, "NAME=VALUE");
+            mb_resolver_reject(resolver, set, "NAME=VALUE");
     }
-}
-
-static bool is_ignored(struct resolver *resolver, const struct mb_ssh_line *line)
-{
-    const char *list = mb_ssh_value(&resolver->selection, "IgnoreUnknown");
-    mb_auto_free char *patterns = made(resolver, strdup(list ? list : ""));
-    mb_auto_free char *name = made(resolver, strdup(line->name));
-
-    if (!patterns || !name)
-        return false;
-    mb_ssh_lower(patterns);
-    mb_ssh_lower(name);
-    return mb_ssh_match_list(patterns, name);
-}
-
-static bool is_proxy(const struct mb_ssh_line *line)
-{
-    return mb_ssh_line_is(line, "ProxyJump") || mb_ssh_line_is(line, "ProxyCommand");
-}
-
-static bool takes_openssh(struct resolver *resolver, const struct mb_ssh_line *line)
-{
-    if (!line->keyword)
-        return !is_ignored(resolver, line);
-    if (line->keyword->role != MB_SSH_FOREIGN)
-        return mb_ssh_line_is(line, "Match");
-    return line == mb_ssh_find(&resolver->selection, line->keyword->name) &&
-           strcasecmp(line->args.items[0], line->keyword->off) != 0;
-}
-
-static void find_obstacles(struct resolver *resolver)
-{
-    struct mb_ssh_settings *settings = resolver->settings;
-
-    for (size_t i = 0; i < resolver->selection.count; i++) {
-        const struct mb_ssh_line *line = resolver->selection.lines[i];
-        const char *name = line->keyword ? line->keyword->name : line->name;
-        if (takes_openssh(resolver, line)) {
-            give_reason(resolver, &settings->obstacle, name, line);
-            settings->undecided |= mb_ssh_line_is(line, "Match");
-            if (!settings->proxy && is_proxy(line))
-                settings->proxy = line;
-        } else if (!line->number && (!line->keyword || line->keyword->role != MB_SSH_TUNING)) {
-            give_reason(resolver, &settings->preference, name, line);
-        }
-    }
-}
-
-/* Someone who keeps a master connection open may have no other way in, past a one-time code. */
-static void find_master(struct resolver *resolver)
-{
-    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "ControlPath");
-    struct mb_error ignored;
-    struct stat info;
-    mb_auto_free char *path =
-        line ? mb_ssh_expand(&resolver->tokens, line->args.items[0], &ignored) : NULL;
-
-    if (path && stat(path, &info) == 0 && S_ISSOCK(info.st_mode))
-        give_reason(resolver, &resolver->settings->preference,
-                    "a master connection is open at ControlPath", line);
 }
 
 /* ssh pastes %h and %r, unquoted, into ProxyCommand and Match exec. Only since 9.6 does it refuse
  * such names itself. */
-static void check_name(struct resolver *resolver, const char *what, const char *name,
+static void check_name(struct mb_resolver *resolver, const char *what, const char *name,
                        const char *banned)
 {
     for (const char *at = name; at && *at && !resolver->failed; at++) {
@@ -425,7 +229,7 @@ static void check_name(struct resolver *resolver, const char *what, const char *
     }
 }
 
-static void split_address(struct resolver *resolver)
+static void split_address(struct mb_resolver *resolver)
 {
     const struct mb_endpoint *endpoint = resolver->endpoint;
     const char *address = endpoint->address ? endpoint->address : endpoint->name;
@@ -435,11 +239,12 @@ static void split_address(struct resolver *resolver)
         resolver->failed = mb_fail(resolver->err, MB_ERR_INPUT, "the host's address is empty");
         return;
     }
-    resolver->settings->host = made(resolver, strdup(at ? at + 1 : address));
+    resolver->settings->host = mb_resolver_made(resolver, strdup(at ? at + 1 : address));
     if (endpoint->user)
-        resolver->settings->user = made(resolver, strdup(endpoint->user));
+        resolver->settings->user = mb_resolver_made(resolver, strdup(endpoint->user));
     else if (at)
-        resolver->settings->user = made(resolver, strndup(address, (size_t)(at - address)));
+        resolver->settings->user =
+            mb_resolver_made(resolver, strndup(address, (size_t)(at - address)));
     check_name(resolver, "address", resolver->settings->host, SHELL_SYNTAX " $\\");
     check_name(resolver, "user name", resolver->settings->user, SHELL_SYNTAX);
 }
@@ -448,11 +253,11 @@ int mb_ssh_settings_init(struct mb_ssh_settings *settings, const struct mb_endpo
                          const struct mb_ssh_config *options, const struct mb_ssh_config *config,
                          const struct mb_ssh_account *account, struct mb_error *err)
 {
-    static void (*const steps[])(struct resolver *) = {
-        resolve_destination, resolve_host_key, resolve_identities, resolve_agent,
-        resolve_methods,     resolve_env,      find_obstacles,     find_master,
+    static void (*const steps[])(struct mb_resolver *) = {
+        resolve_destination, resolve_host_key, resolve_identities,         resolve_agent,
+        resolve_methods,     resolve_env,      mb_resolver_find_obstacles,
     };
-    struct resolver resolver = {
+    struct mb_resolver resolver = {
         .settings = settings, .endpoint = endpoint, .tokens.account = account, .err = err};
 
     split_address(&resolver);

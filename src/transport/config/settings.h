@@ -2,18 +2,9 @@
 #ifndef MB_TRANSPORT_CONFIG_SETTINGS_H
 #define MB_TRANSPORT_CONFIG_SETTINGS_H
 
+#include "transport/config/account.h"
 #include "transport/config/ssh_config.h"
 #include "transport/transport.h"
-
-/* The user who runs us. */
-struct mb_ssh_account {
-    char *name;
-    char *home;
-    bool home_is_moved; /* $HOME is not the home that ssh would look in */
-};
-
-int mb_ssh_account_init(struct mb_ssh_account *account, struct mb_error *err);
-void mb_ssh_account_free(struct mb_ssh_account *account);
 
 enum mb_key_checking {
     MB_CHECK_ASK,

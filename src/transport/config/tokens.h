@@ -2,7 +2,7 @@
 #ifndef MB_TRANSPORT_CONFIG_TOKENS_H
 #define MB_TRANSPORT_CONFIG_TOKENS_H
 
-#include "transport/config/settings.h"
+#include "transport/config/account.h"
 
 struct mb_ssh_tokens {
     const struct mb_ssh_account *account;
