@@ -2,6 +2,7 @@
 
 #include "base/shell.h"
 #include "base/text.h"
+#include "host/script.h"
 
 #include <stdio.h>
 
@@ -9,6 +10,8 @@
 
 /* sudo-rs wraps this in words of its own, so it is looked for anywhere in the output. */
 #define SUDO_PROMPT "password-%s:"
+
+#define SKIP_TO_LINE "until read -r line || exit; [ \"$line\" = %s ]; do :; done; "
 
 const char *mb_become_name(const struct mb_become *become)
 {
@@ -60,8 +63,9 @@ static int add_program(struct mb_buf *out, const struct mb_become *become, struc
     return add_flags(out, become, err);
 }
 
-int mb_become_command(struct mb_buf *out, const struct mb_become *become, const char *mark,
-                      const char *script, struct mb_error *err)
+/* Adds the words that run `script` under /bin/sh as the other user. */
+static int add_command(struct mb_buf *out, const struct mb_become *become, const char *mark,
+                       const char *script, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf shell = {0};
     const char *user = mb_become_user(become);
@@ -88,6 +92,31 @@ int mb_become_command(struct mb_buf *out, const struct mb_become *become, const 
         mb_buf_printf(out, " %s", mb_buf_str(&shell));
     }
     return shell.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
+}
+
+/* Only sudo's prompt can be told for sure. If other words were taken for one, the password is still
+ * on stdin, where the new shell would run it. */
+bool mb_become_skips_to_mark(const struct mb_become *become)
+{
+    return become->password && (become->method == MB_BECOME_SU || become->method == MB_BECOME_DOAS);
+}
+
+int mb_become_line(struct mb_buf *out, const struct mb_become *become, const char *mark,
+                   bool terminal, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf inner = {0};
+
+    mb_buf_printf(&inner, "%secho; echo %s became; ", terminal ? "stty raw -echo; " : "", mark);
+    if (mb_become_skips_to_mark(become))
+        mb_buf_printf(&inner, SKIP_TO_LINE, mark);
+    mb_buf_add_str(&inner, terminal ? MB_START_SHELL_QUIETLY : MB_START_SHELL);
+    if (inner.failed)
+        return mb_fail_memory(err);
+    mb_buf_printf(out, "{ echo; echo %s becoming; exec", mark);
+    if (add_command(out, become, mark, inner.data, err) < 0)
+        return -1;
+    mb_buf_add_str(out, "; }\n");
+    return mb_buf_check(out, err);
 }
 
 bool mb_become_needs_terminal(const struct mb_become *become)
@@ -123,8 +152,23 @@ bool mb_become_missed_terminal(const char *said)
     return strstr(said, "tty") || strstr(said, "terminal");
 }
 
-bool mb_become_missed_password(const char *said)
+static bool missed_password(const char *said)
 {
     return strstr(said, "password is required") || strcasestr(said, "authentication required") ||
            strstr(said, "authentication is required") || strstr(said, "Authorization required");
+}
+
+const char *mb_become_why_asking(const struct mb_become *become)
+{
+    return become->password ? "the password is wrong"
+                            : "it needs a password; give one with -K or ansible_become_password";
+}
+
+const char *mb_become_why_ended(const struct mb_become *become, const char *said,
+                                bool password_sent)
+{
+    if ((!become->password && missed_password(said)) ||
+        (password_sent && strcasestr(said, "authentication fail")))
+        return mb_become_why_asking(become);
+    return *said ? "" : "it ended without a word";
 }

@@ -6,6 +6,11 @@
 
 #include "host/engine.h"
 
+/* The only command that a login shell ever sees, so it must parse in csh and fish too. On a
+ * terminal the shell is kept from turning interactive, and its first line brings stderr back. */
+#define MB_START_SHELL "exec /bin/sh"
+#define MB_START_SHELL_QUIETLY "exec /bin/sh +i 2>/dev/null"
+
 /* Starts the Python runner under `python`, a path or a command line, or one that it discovers. */
 int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
                      struct mb_error *err);

@@ -4,13 +4,8 @@
 #include "host/become.h"
 #include "host/script.h"
 
-/* The only command that a login shell ever sees, so it must parse in csh and fish too. On a
- * terminal the shell is kept from turning interactive, and TERMINAL_SETUP brings stderr back. */
-#define START_SHELL "exec /bin/sh"
-#define START_SHELL_QUIETLY "exec /bin/sh +i 2>/dev/null"
-#define START_SHELL_ON_TERMINAL "exec /bin/sh -c '" START_SHELL_QUIETLY "'"
+#define START_SHELL_ON_TERMINAL "exec /bin/sh -c '" MB_START_SHELL_QUIETLY "'"
 #define TERMINAL_SETUP "stty raw -echo; exec 2>&1; "
-#define SKIP_TO_LINE "until read -r line || exit; [ \"$line\" = %s ]; do :; done; "
 
 #define MAX_LINE (16 * MB_KIB)
 #define MAX_NOISE MB_MIB
@@ -77,37 +72,9 @@ static void send_text(struct mb_shell *shell, const char *text)
     mb_stream_write(shell->stream, text, strlen(text));
 }
 
-/* Only sudo's prompt can be told for sure. If other words were taken for one, the password is still
- * on stdin, where the new shell would run it. So stdin is dropped up to a line that is the mark. */
-static bool must_skip_to_mark(const struct mb_shell *shell)
-{
-    const struct mb_become *become = become_of(shell);
-
-    return become->password && (become->method == MB_BECOME_SU || become->method == MB_BECOME_DOAS);
-}
-
-static int prepare_become(struct mb_shell *shell, struct mb_error *err)
-{
-    mb_auto_buf struct mb_buf inner = {0};
-
-    mb_buf_printf(&inner, "%secho; echo %s became; ", shell->terminal ? "stty raw -echo; " : "",
-                  shell->mark);
-    if (must_skip_to_mark(shell))
-        mb_buf_printf(&inner, SKIP_TO_LINE, shell->mark);
-    mb_buf_add_str(&inner, shell->terminal ? START_SHELL_QUIETLY : START_SHELL);
-    if (inner.failed)
-        return mb_fail_memory(err);
-    mb_buf_truncate(&shell->become, 0);
-    mb_buf_printf(&shell->become, "{ echo; echo %s becoming; exec", shell->mark);
-    if (mb_become_command(&shell->become, become_of(shell), shell->mark, inner.data, err) < 0)
-        return -1;
-    mb_buf_add_str(&shell->become, "; }\n");
-    return mb_buf_check(&shell->become, err);
-}
-
 static void send_script(struct mb_shell *shell)
 {
-    if (must_skip_to_mark(shell)) {
+    if (mb_become_skips_to_mark(become_of(shell))) {
         send_text(shell, shell->mark);
         send_text(shell, "\n");
     }
@@ -122,10 +89,12 @@ static int open_stream(struct mb_shell *shell, struct mb_error *err)
 {
     bool becomes = become_of(shell)->method != MB_BECOME_NONE;
 
-    if (becomes && prepare_become(shell, err) < 0)
+    mb_buf_truncate(&shell->become, 0);
+    if (becomes &&
+        mb_become_line(&shell->become, become_of(shell), shell->mark, shell->terminal, err) < 0)
         return -1;
     shell->stream = mb_stream_open(shell->setup.connection,
-                                   shell->terminal ? START_SHELL_ON_TERMINAL : START_SHELL,
+                                   shell->terminal ? START_SHELL_ON_TERMINAL : MB_START_SHELL,
                                    shell->terminal, &stream_events, shell, err);
     if (!shell->stream)
         return -1;
@@ -177,10 +146,8 @@ static void answer_prompt(struct mb_shell *shell)
         return;
     mb_buf_truncate(&shell->noise, 0);
     mb_buf_truncate(&shell->line, 0);
-    if (!become->password) {
-        fail_become(shell, "it needs a password; give one with -K or ansible_become_password");
-    } else if (shell->password_sent) {
-        fail_become(shell, "the password is wrong");
+    if (!become->password || shell->password_sent) {
+        fail_become(shell, mb_become_why_asking(become));
     } else {
         shell->password_sent = true;
         mb_stream_write(shell->stream, become->password, strcspn(become->password, "\n"));
@@ -288,12 +255,8 @@ static void on_become_ended(struct mb_shell *shell)
 
     if (!shell->terminal && !shell->password_sent && mb_become_missed_terminal(said))
         retry_on_terminal(shell);
-    else if (!become_of(shell)->password && mb_become_missed_password(said))
-        fail_become(shell, "it needs a password; give one with -K or ansible_become_password");
-    else if (shell->password_sent && strcasestr(said, "authentication fail"))
-        fail_become(shell, "the password is wrong");
     else
-        fail_become(shell, *said ? "" : "it ended without a word");
+        fail_become(shell, mb_become_why_ended(become_of(shell), said, shell->password_sent));
 }
 
 static void on_ended(void *owner, int status, const struct mb_error *failure)
