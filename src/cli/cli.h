@@ -62,8 +62,4 @@ const char *cli_value(const struct cli_args *args, enum cli_option option);
 /* "--inventory" without its dashes, for messages. */
 const char *cli_option_name(enum cli_option option);
 
-/* Adds the directories that may hold stubs: $MODBALL_STUB_DIR alone if it is set, else stubs/
- * beside this program (a build tree), and the installed ones. */
-void cli_stub_dirs(struct mb_strv *dirs);
-
 #endif

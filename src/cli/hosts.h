@@ -1,15 +1,10 @@
-/* From flags to settings, an inventory and hosts. */
+/* From flags to an inventory, hosts and passwords. */
 #ifndef MB_CLI_HOSTS_H
 #define MB_CLI_HOSTS_H
 
 #include "action/task.h"
-#include "cli/cli.h"
-#include "inventory/config.h"
+#include "cli/settings.h"
 #include "inventory/hostvars.h"
-
-/* ansible.cfg and the environment, overlaid with each flag that is a setting (all but -t and
- * --skip-tags). Applies the colour settings. The caller frees the result. */
-struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *err);
 
 /* `{0}` is valid and empty. */
 struct cli_fleet {

@@ -29,6 +29,8 @@ modball_SOURCES = \
 	src/cli/report.h \
 	src/cli/run.c \
 	src/cli/session.c \
-	src/cli/session.h
+	src/cli/session.h \
+	src/cli/settings.c \
+	src/cli/settings.h
 
 dist_man_MANS += man/modball-play.5 man/modball.1

@@ -1,13 +1,10 @@
 /* Parses flags, and prints help, from the one table in options.def. */
 #include "cli/cli.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "cli/output.h"
 
 #include <getopt.h>
-#include <limits.h>
-#include <unistd.h>
 
 /* getopt_long() returns this plus an option's index for a long name. */
 #define LONG_BASE 256
@@ -148,21 +145,4 @@ const char *cli_value(const struct cli_args *args, enum cli_option option)
 const char *cli_option_name(enum cli_option option)
 {
     return options[option].name;
-}
-
-void cli_stub_dirs(struct mb_strv *dirs)
-{
-    const char *chosen = getenv("MODBALL_STUB_DIR");
-    char self[PATH_MAX] = {0};
-
-    if (chosen && *chosen) {
-        mb_strv_split(dirs, chosen, ":");
-        return;
-    }
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
-        int len = (int)(mb_basename(self) - self);
-        mb_strv_adopt(dirs, mb_format("%.*sstubs", len, self));
-        mb_strv_adopt(dirs, mb_format("%.*s../libexec/modball", len, self));
-    }
-    mb_strv_add(dirs, PKGLIBEXECDIR);
 }

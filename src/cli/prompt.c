@@ -200,7 +200,7 @@ static void withdraw(void *context, void *asker)
     show_next(prompt);
 }
 
-struct mb_prompter *mb_prompt_open(uv_loop_t *loop)
+struct mb_prompter *cli_prompt_open(uv_loop_t *loop)
 {
     int terminal = open(TERMINAL, O_RDWR | O_CLOEXEC);
     struct prompt *prompt = terminal < 0 ? NULL : calloc(1, sizeof *prompt);
@@ -216,14 +216,14 @@ struct mb_prompter *mb_prompt_open(uv_loop_t *loop)
     return &prompt->prompter;
 }
 
-bool mb_prompt_busy(const struct mb_prompter *prompter)
+bool cli_prompt_busy(const struct mb_prompter *prompter)
 {
     const struct prompt *prompt = prompter ? prompter->context : NULL;
 
     return prompt && prompt->watch.handle;
 }
 
-void mb_prompt_close(struct mb_prompter *prompter)
+void cli_prompt_close(struct mb_prompter *prompter)
 {
     struct prompt *prompt = prompter ? prompter->context : NULL;
 
@@ -234,7 +234,7 @@ void mb_prompt_close(struct mb_prompter *prompter)
     free(prompt);
 }
 
-int mb_prompt_secret(const char *question, struct mb_buf *answer, struct mb_error *err)
+int cli_prompt_secret(const char *question, struct mb_buf *answer, struct mb_error *err)
 {
     mb_auto_fd int terminal = open(TERMINAL, O_RDWR | O_CLOEXEC);
     struct pollfd input = {.fd = terminal < 0 ? STDIN_FILENO : terminal, .events = POLLIN};

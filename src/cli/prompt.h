@@ -7,16 +7,16 @@
 
 /* A prompter that asks one question at a time, or NULL if there is no terminal. It is on the loop
  * only while a question is open. */
-struct mb_prompter *mb_prompt_open(uv_loop_t *loop);
+struct mb_prompter *cli_prompt_open(uv_loop_t *loop);
 
 /* Whether a question is on the screen, so that nothing should draw over it. Takes NULL. */
-bool mb_prompt_busy(const struct mb_prompter *prompter);
+bool cli_prompt_busy(const struct mb_prompter *prompter);
 
 /* Call after mb_transports_free(). Takes NULL. */
-void mb_prompt_close(struct mb_prompter *prompter);
+void cli_prompt_close(struct mb_prompter *prompter);
 
 /* Asks for a secret and waits for it; with no terminal, reads one line from stdin. The caller
  * wipes `answer`. */
-int mb_prompt_secret(const char *question, struct mb_buf *answer, struct mb_error *err);
+int cli_prompt_secret(const char *question, struct mb_buf *answer, struct mb_error *err);
 
 #endif

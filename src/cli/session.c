@@ -62,7 +62,7 @@ static void before_waiting(uv_prepare_t *watch)
 {
     struct cli_session *session = watch->data;
 
-    cli_hold_status_line(mb_prompt_busy(session->prompter));
+    cli_hold_status_line(cli_prompt_busy(session->prompter));
     if (cli_output_failure() && session->runtime && !mb_runtime_cancelled(session->runtime))
         mb_runtime_cancel(session->runtime);
 }
@@ -151,7 +151,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
         return NULL;
     }
     session->args = fleet->args;
-    session->prompter = mb_prompt_open(&session->loop);
+    session->prompter = cli_prompt_open(&session->loop);
     watch_signals(session);
 
     struct mb_runtime_hooks hooks = {
@@ -179,7 +179,7 @@ int cli_session_close(struct cli_session *session, int status)
 {
     cli_set_status_line("");
     mb_runtime_free(mb_take(&session->runtime));
-    mb_prompt_close(mb_take(&session->prompter));
+    cli_prompt_close(mb_take(&session->prompter));
     for (size_t i = 0; i < MB_COUNT(session->signals); i++)
         uv_close((uv_handle_t *)&session->signals[i], NULL);
     uv_close((uv_handle_t *)&session->watch, NULL);

@@ -1,0 +1,96 @@
+#include "cli/settings.h"
+
+#include "action/target.h"
+#include "base/file.h"
+#include "cli/output.h"
+#include "inventory/settings.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const struct {
+    enum cli_option option;
+    enum mb_setting setting;
+} flag_settings[] = {
+    {CLI_OPT_MODULE, MB_CFG_MODULE_NAME},
+    {CLI_OPT_DIFF, MB_CFG_DIFF},
+    {CLI_OPT_NO_LOG, MB_CFG_NO_LOG},
+    {CLI_OPT_FORKS, MB_CFG_FORKS},
+    {CLI_OPT_POLL, MB_CFG_POLL_INTERVAL},
+    {CLI_OPT_TASK_TIMEOUT, MB_CFG_TASK_TIMEOUT},
+    {CLI_OPT_MAX_OUTPUT, MB_CFG_MAX_OUTPUT},
+    {CLI_OPT_CONNECTION, MB_CFG_CONNECTION},
+    {CLI_OPT_USER, MB_CFG_REMOTE_USER},
+    {CLI_OPT_ASK_PASS, MB_CFG_ASK_PASS},
+    {CLI_OPT_PRIVATE_KEY, MB_CFG_PRIVATE_KEY_FILE},
+    {CLI_OPT_TIMEOUT, MB_CFG_TIMEOUT},
+    {CLI_OPT_KNOWN_HOSTS, MB_CFG_KNOWN_HOSTS},
+    {CLI_OPT_SSH_CONFIG, MB_CFG_SSH_CONFIG},
+    {CLI_OPT_BECOME, MB_CFG_BECOME},
+    {CLI_OPT_BECOME_USER, MB_CFG_BECOME_USER},
+    {CLI_OPT_BECOME_METHOD, MB_CFG_BECOME_METHOD},
+    {CLI_OPT_ASK_BECOME_PASS, MB_CFG_BECOME_ASK_PASS},
+    {CLI_OPT_INTERPRETER, MB_CFG_INTERPRETER},
+    {CLI_OPT_PREFER_NATIVE, MB_CFG_PREFER_NATIVE},
+    {CLI_OPT_REMOTE_TMP, MB_CFG_REMOTE_TMP},
+    {CLI_OPT_REMOTE_CACHE, MB_CFG_REMOTE_CACHE},
+    {CLI_OPT_KEEP_REMOTE_FILES, MB_CFG_KEEP_REMOTE_FILES},
+    {CLI_OPT_ANSIBLE_ROOT, MB_CFG_ANSIBLE_ROOT},
+};
+
+static int apply_flag(struct mb_config *config, enum mb_setting id, const char *value,
+                      struct mb_error *err)
+{
+    if (mb_check_plugin(id, value, err) < 0)
+        return -1;
+    return mb_config_set(config, id, mb_settings[id].type == MB_TYPE_BOOL ? "true" : value, err);
+}
+
+static int apply_flags(struct mb_config *config, const struct cli_args *args, struct mb_error *err)
+{
+    const struct mb_strv *module_paths = &args->values[CLI_OPT_MODULE_PATH];
+    char verbosity[16];
+
+    for (size_t i = 0; i < MB_COUNT(flag_settings); i++) {
+        const char *value = cli_value(args, flag_settings[i].option);
+        if (value && apply_flag(config, flag_settings[i].setting, value, err) < 0)
+            return mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
+    }
+    for (size_t i = 0; i < module_paths->count; i++)
+        if (mb_config_prepend(config, MB_CFG_MODULE_PATH, module_paths->items[i], err) < 0)
+            return -1;
+    snprintf(verbosity, sizeof verbosity, "%u",
+             mb_config_number(config, MB_CFG_VERBOSITY) + (unsigned)args->log.verbosity);
+    return mb_config_set(config, MB_CFG_VERBOSITY, verbosity, err);
+}
+
+/* stubs/ beside this program, for a build tree; then those of an installation, moved or not. */
+static int default_stub_dirs(struct mb_config *config, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv dirs = {0};
+    char self[PATH_MAX] = {0};
+
+    if (mb_config_list(config, MB_CFG_STUB_DIRS)->count)
+        return 0;
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+        int len = (int)(mb_basename(self) - self);
+        mb_strv_adopt(&dirs, mb_format("%.*sstubs", len, self));
+        mb_strv_adopt(&dirs, mb_format("%.*s../libexec/modball", len, self));
+    }
+    mb_strv_add(&dirs, PKGLIBEXECDIR);
+    return mb_config_set_list(config, MB_CFG_STUB_DIRS, &dirs, err);
+}
+
+struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *err)
+{
+    struct mb_config *config = mb_config_load(&args->log, err);
+
+    if (!config || apply_flags(config, args, err) < 0 || default_stub_dirs(config, err) < 0) {
+        mb_config_free(config);
+        return NULL;
+    }
+    if (mb_config_bool(config, MB_CFG_FORCE_COLOR) || mb_config_bool(config, MB_CFG_NOCOLOR))
+        cli_force_colour(mb_config_bool(config, MB_CFG_FORCE_COLOR));
+    return config;
+}

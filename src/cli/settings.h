@@ -1,0 +1,12 @@
+/* From flags to settings. */
+#ifndef MB_CLI_SETTINGS_H
+#define MB_CLI_SETTINGS_H
+
+#include "cli/cli.h"
+#include "inventory/config.h"
+
+/* ansible.cfg and the environment, overlaid with each flag that is a setting (all but -t and
+ * --skip-tags). Applies the colour settings. The caller frees the result. */
+struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *err);
+
+#endif
