@@ -92,6 +92,10 @@ START_TEST(errors_give_the_line_and_the_remedy)
     assert_refused("a:\n\tb: 1\n", MB_ERR_INPUT, "f.yml:2: ", "not tabs");
     assert_refused("a: 1\nb: caf\xe9 x\n", MB_ERR_INPUT, "f.yml:2: ", "UTF-8");
     assert_refused("a: 1\nb:\xc2\xa0x\nc: 1\n", MB_ERR_INPUT, "f.yml:3: ", "no-break space");
+    assert_refused("- a:\xc2\xa0x\n\n  b: 1\n", MB_ERR_INPUT,
+                   "f.yml:3: ", "line above has a no-break");
+    assert_refused("-\xc2\xa0z: 1\n  b: 1\n", MB_ERR_INPUT,
+                   "f.yml:2: ", "line above has a no-break");
     assert_refused("a: 1\n---\nb: 2\n", MB_ERR_INPUT, "f.yml:2: ", "second document");
     assert_refused("a: &x [*x]\n", MB_ERR_INPUT, "f.yml:1: ", "*x");
     assert_refused("a: {<<: 1}\n", MB_ERR_INPUT, "f.yml:1: ", "<< takes a mapping");
