@@ -91,6 +91,12 @@ def test_a_server_with_no_algorithm_of_ours(modball, tmp_path):
     assert "an algorithm that libssh2 lacks" in outcome.stderr
 
 
+def test_ssh_is_made_to_say_that_no_algorithm_suits(modball, tmp_path):
+    with Sshd(tmp_path / "sshd", config=["Ciphers aes128-cbc"]) as server:
+        message = refusal(modball(*PING, *flags(server), "-c", "openssh"))
+    assert "no matching cipher" in message and "aes128-cbc" in message
+
+
 def test_an_address_never_becomes_an_option(modball, server, tmp_path):
     fake = write(tmp_path / "ssh", '#!/bin/sh\nprintf "%s\\n" "$@" >args\necho No. >&2\nexit 255\n')
     fake.chmod(0o755)

@@ -5,6 +5,7 @@
  * file. A mark that the remote shell prints first tells us when the login is over.
  */
 #include "base/file.h"
+#include "base/text.h"
 #include "transport/openssh/command.h"
 #include "transport/openssh/dialogue.h"
 
@@ -24,6 +25,7 @@ struct call {
     size_t marked; /* how much of the mark has come */
     double began;
     bool logged_in;
+    bool talkative; /* an earlier ssh failed without a word */
 };
 
 static void free_call(struct call *call)
@@ -172,7 +174,18 @@ static bool was_turned_away(const struct call *call)
         if (strstr(said, causes[i]))
             return false;
     }
-    return strstr(said, "exchange_identification: ") != NULL;
+    /* A newer ssh does not say at what stage; a password that was sent shows a later one. */
+    return strstr(said, "exchange_identification: ") ||
+           (mb_after(said, "Connection closed by ") && !call->dialogue.answered.count);
+}
+
+/* To ssh it is no error, but a notice, that the server hung up or has no algorithm in common. */
+static bool is_worth_another_try(struct call *call)
+{
+    if (call->said.len || call->talkative || call->dialogue.answered.count)
+        return was_turned_away(call);
+    call->talkative = true;
+    return true;
 }
 
 static void on_exited(void *owner, int status)
@@ -191,13 +204,14 @@ static void on_exited(void *owner, int status)
         mb_stream_started(call->stream);
         mb_stream_output(call->stream, true, call->said.data, call->said.len);
         end_call(call, status, NULL);
-    } else if (was_turned_away(call) &&
+    } else if (is_worth_another_try(call) &&
                mb_ssh_retry(call->stream->connection, &call->ticket, false)) {
         mb_alarm_stop(&call->deadline);
         mb_ssh_dialogue_end(&call->dialogue);
         mb_buf_truncate(&call->said, 0);
     } else {
-        fail_call(call, "ssh could not log in");
+        fail_call(call, call->said.len ? "ssh could not log in"
+                                       : "ssh could not log in: the connection was closed");
     }
 }
 
@@ -209,7 +223,7 @@ static void run_ssh(void *owner)
     mb_auto_strv struct mb_strv argv = {0};
     struct mb_error err;
 
-    if (mb_ssh_command(call->stream, call->mark, &argv, &err) < 0 ||
+    if (mb_ssh_command(call->stream, call->mark, call->talkative, &argv, &err) < 0 ||
         !(call->child = mb_child_start(connection->transports->loop, argv.items, MB_CHILD_CONSOLE,
                                        &events, call, &err))) {
         end_call(call, -1, &err);

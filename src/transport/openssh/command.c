@@ -49,7 +49,7 @@ static void add_files(struct mb_strv *argv, const struct mb_connection *connecti
 }
 
 /* ssh keeps the first value of an option, and the last of a flag. */
-static void add_options(struct mb_strv *argv, const struct mb_stream *stream)
+static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bool talkative)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
     const struct mb_ssh_host *host = stream->connection->ssh;
@@ -72,7 +72,7 @@ static void add_options(struct mb_strv *argv, const struct mb_stream *stream)
         add_number(argv, "ServerAliveCountMax", MB_PROBES);
     }
     /* Banners and notices would otherwise pass for the command's stderr. */
-    add_pair(argv, "-o", "LogLevel=ERROR");
+    add_pair(argv, "-o", talkative ? "LogLevel=INFO" : "LogLevel=ERROR");
     add_pair(argv, "-o", "NumberOfPasswordPrompts=1");
     if (host->config_file)
         add_pair(argv, "-F", host->config_file);
@@ -91,8 +91,8 @@ static void trace(const struct mb_connection *connection, const struct mb_strv *
     mb_trace(connection, "SSH: EXEC%s ...", mb_buf_str(&line));
 }
 
-int mb_ssh_command(const struct mb_stream *stream, const char *mark, struct mb_strv *argv,
-                   struct mb_error *err)
+int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkative,
+                   struct mb_strv *argv, struct mb_error *err)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
     const char *name = endpoint->ssh_executable ? endpoint->ssh_executable : "ssh";
@@ -105,7 +105,7 @@ int mb_ssh_command(const struct mb_stream *stream, const char *mark, struct mb_s
                        "install openssh-client, or set ansible_ssh_executable",
                        name);
     mb_strv_adopt(argv, program);
-    add_options(argv, stream);
+    add_options(argv, stream, talkative);
     add_pair(argv, "--", endpoint->address ? endpoint->address : endpoint->name);
     trace(stream->connection, argv);
     mb_strv_adopt(argv, mb_format("printf %s; %s", mark, stream->command));

@@ -4,8 +4,9 @@
 
 #include "transport/ssh.h"
 
-/* Adds the words that run the stream's command on its host, after printing `mark` there. */
-int mb_ssh_command(const struct mb_stream *stream, const char *mark, struct mb_strv *argv,
-                   struct mb_error *err);
+/* Adds the words that run the stream's command on its host, after printing `mark` there. A
+ * `talkative` ssh also prints banners and notices. */
+int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkative,
+                   struct mb_strv *argv, struct mb_error *err);
 
 #endif
