@@ -1,4 +1,5 @@
 """Real SSH servers on loopback, with keys, homes and users of their own."""
+import functools
 import getpass
 import os
 import shlex
@@ -22,6 +23,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@functools.lru_cache(maxsize=None)
+def penalises():
+    """From 9.8, sshd shuts out an address after a few failed logins, and ours is every test's."""
+    return b"persourcepenalties" in Path(need_program("sshd")).read_bytes()
+
+
 class Machine:
     """A mount namespace in which /etc has extra users and rules. The real /etc is not touched.
 
@@ -38,7 +45,10 @@ class Machine:
         (self.folder / "etc").mkdir(parents=True)
         hashed = subprocess.run([need_program("openssl"), "passwd", "-5", "-stdin"], check=True,
                                 input=self.PASSWORD, text=True, capture_output=True).stdout.strip()
-        files = {name: Path("/etc", name).read_text() for name in ("passwd", "group")}
+        # Whoever runs the tests may be called alice too.
+        files = {name: "".join(line for line in Path("/etc", name).read_text().splitlines(True)
+                               if line.partition(":")[0] not in users)
+                 for name in ("passwd", "group")}
         files["shadow"] = f"root:{hashed}:19000::::::\n"
         self.uids = {name: self.FIRST_UID + index for index, name in enumerate(users)}
         for name, uid in self.uids.items():
@@ -145,6 +155,8 @@ class Sshd(Server):
                  "PermitRootLogin yes", f"PasswordAuthentication {'yes' if machine else 'no'}",
                  "KbdInteractiveAuthentication no", "PrintLastLog no", "PrintMotd no",
                  *(f"HostKey {key}" for key in self.host_keys)]
+        if penalises():
+            lines.append("PerSourcePenalties no")
         if env:
             lines.append("SetEnv " + " ".join(f'"{key}={value}"' for key, value in env.items()))
         (self.folder / "sshd_config").write_text("\n".join(lines) + "\n")
