@@ -106,7 +106,7 @@ static void begin(const char *key, const char *path, const char *state)
     json_object_del(task.result, "path");
     put_str(task.result, key, path);
     module_changed(false);
-    if (task.diff || task.older_ansible)
+    if (task.diff || task.ansible_minor < 19)
         diff = object_at(task.result, "diff");
     attrs_note(diff, "path", mb_json_string(path), mb_json_string(path));
     if (!mb_streq(current, state))
@@ -245,7 +245,7 @@ static void check_convertible(const char *path, const char *source)
         refuse(
             path,
             pool_format("src file does not exist, use %s if you really want to create the link: %s",
-                        task.older_ansible ? "\"force=yes\"" : "'force=yes'",
+                        task.ansible_minor < 19 ? "\"force=yes\"" : "'force=yes'",
                         strchr(path, '/') ? target : source));
     }
     if (!arg_bool("force") && !mb_streq(state, "absent") && !mb_streq(state, "link"))

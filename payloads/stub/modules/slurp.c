@@ -13,7 +13,7 @@ static const struct native_option options[] = {
 /* Playbooks test for these words, whose first letter Ansible has changed. */
 static _Noreturn void fail_as_ansible(const char *message, const char *path)
 {
-    module_fail("%c%s: %s", task.older_ansible ? *message - 'A' + 'a' : *message, message + 1,
+    module_fail("%c%s: %s", task.ansible_minor < 19 ? *message - 'A' + 'a' : *message, message + 1,
                 path);
 }
 

@@ -48,7 +48,8 @@ struct native_task {
     json_t *result;
     bool check_mode;
     bool diff;
-    bool older_ansible; /* the caller is ansible-core before 2.20, whose results differ a little */
+    long ansible_minor; /* N if the caller is ansible-core 2.N, else LONG_MAX; results differ a
+                           little */
     const char *shell;
     int live_fd;
     void (*before_report)(void); /* runs once, on success or failure */

@@ -5,6 +5,7 @@
 #include "native/path.h"
 
 #include <errno.h>
+#include <limits.h>
 
 const struct native_option *spec_option(const struct native_module *module, size_t index)
 {
@@ -266,7 +267,7 @@ static void apply_settings(const json_t *args)
 
     task.check_mode = setting(args, "_ansible_check_mode");
     task.diff = setting(args, "_ansible_diff");
-    task.older_ansible = minor && strtol(minor, NULL, 10) < 20;
+    task.ansible_minor = minor ? strtol(minor, NULL, 10) : LONG_MAX;
     task.shell = shell && *shell ? shell : "/bin/sh";
 }
 

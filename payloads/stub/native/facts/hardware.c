@@ -152,7 +152,7 @@ static json_t *describe_mount(char **fields, const json_t *uuids, double deadlin
     put_str(mount, "device", device);
     put_str(mount, "fstype", fields[2]);
     put_str(mount, "options", unescape(fields[3]));
-    if (!task.older_ansible) {
+    if (task.ansible_minor >= 17) {
         put_int(mount, "dump", probe_number(fields[4]));
         put_int(mount, "passno", probe_number(fields[5]));
     }
