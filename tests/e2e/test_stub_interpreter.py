@@ -70,6 +70,8 @@ def test_a_host_without_python(playbook, tmp_path):
     (tmp_path / "library/ping.py").write_text(OWN_PING)
     (tmp_path / "library/tempfile.py").write_text(builtin + "# edited\n")
     text = "quotes '\" back\\slash \x7f \xe9 \u20ac\n"
+    # These releases pack an edited copy as the builtin, and the stub does not know their sources.
+    hidden = (2, 15) <= tools.ansible_version() < (2, 19)
     playbook(write_play(
         tmp_path,
         {"copy": {"content": text, "dest": f"{tmp_path}/copied"}},
@@ -80,7 +82,8 @@ def test_a_host_without_python(playbook, tmp_path):
         {"tempfile": None, "register": "edited", "ignore_errors": True},
         {"find": {"paths": str(tmp_path)}, "register": "lacking", "ignore_errors": True},
         check("ansible_system == 'Linux'", "echoed.stdout == 'passed'", "builtin.ping == 'pong'",
-              "'needs Python' in own.msg", "'needs Python' in edited.msg",
+              "'needs Python' in own.msg",
+              "'path' in edited" if hidden else "'needs Python' in edited.msg",
               "'ansible.modules.find needs Python' in lacking.msg"),
         gather_facts=True))
     assert (tmp_path / "fetched").read_text() == text
