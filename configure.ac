@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
+AC_CHECK_FUNCS([posix_spawn_file_actions_addclosefrom_np])
 
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

@@ -36,6 +36,11 @@ static int describe_files(posix_spawn_file_actions_t *actions,
         code = options->stdio[fd] < 0
                    ? posix_spawn_file_actions_addopen(actions, fd, "/dev/null", O_RDWR, 0)
                    : posix_spawn_file_actions_adddup2(actions, options->stdio[fd], fd);
+#ifdef HAVE_POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP
+    /* A link outlives a call, and would keep the calling program's pipes and locks open. */
+    if (!code)
+        code = posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
+#endif
     return code;
 }
 

@@ -47,8 +47,16 @@ static size_t variable_length(const char *text)
     return valid && (!braced || text[2 + name] == '}') ? 1 + name + 2 * braced : 0;
 }
 
-/* Adds one word in which the shell expands a leading ~ and variables, and nothing else. As with the
- * runners, the word is dropped if it starts with a variable that is not set. */
+/* The length of the ~USER/ or ~USER that starts `path`, or 0. */
+static size_t others_home_length(const char *path)
+{
+    size_t len = path[0] == '~' ? 1 + strspn(path + 1, NAME_LETTERS ".-") : 0;
+
+    return len > 1 && (!path[len] || path[len] == '/') ? len + (path[len] == '/') : 0;
+}
+
+/* Adds one word in which the shell expands a leading ~ or ~USER and variables, and nothing else. As
+ * with the runners, the word is dropped if it starts with a variable that is not set. */
 static void add_path(struct mb_buf *out, const char *path)
 {
     bool home = path[0] == '~' && (path[1] == '/' || !path[1]);
@@ -59,7 +67,8 @@ static void add_path(struct mb_buf *out, const char *path)
         mb_buf_printf(out, "${%.*s:+", (int)strspn(name, NAME_LETTERS), name);
     if (home)
         mb_buf_add_str(out, "\"$HOME\"");
-    for (const char *at = path + home; *at;) {
+    mb_buf_add(out, path, others_home_length(path));
+    for (const char *at = path + home + others_home_length(path); *at;) {
         size_t variable = variable_length(at), len = variable ? variable : 1 + strcspn(at + 1, "$");
         mb_auto_free char *piece = strndup(at, len);
         if (!piece)

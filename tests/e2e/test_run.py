@@ -223,6 +223,19 @@ def test_each_host_gets_its_own_discovery(modball, odd_machine, tmp_path):
     assert "no usable Python (/usr/bin/python3: it exited with status 1" in message
 
 
+def test_an_interpreter_in_another_users_home(modball, odd_machine):
+    outcome = modball("run", "all", *odd_machine[1].flags, "-u", "root", "-m", "ping", "-vvv",
+                      "--interpreter", "~alice/bin/python3.9")
+    assert outcome.status == 0 and "/home/alice/bin/python3.9" in outcome.stderr, outcome
+
+
+def test_raw_inherits_no_descriptor_of_the_caller(modball, tmp_path):
+    with open(tmp_path / "lock", "w") as lock:
+        outcome = modball("run", "localhost", "-m", "raw", "-a", "ls -l /proc/self/fd", "--json",
+                          pass_fds=[lock.fileno()])
+    assert " 1 -> " in outcome.result["stdout"] and lock.name not in outcome.result["stdout"]
+
+
 def test_noexec_stops_only_what_must_be_executed(modball, odd_machine):
     def ping(*flags):
         return modball("run", "all", *odd_machine[0].flags, "-u", "bob", "-m", "ping", "--json",
