@@ -25,6 +25,7 @@ enum mb_frame_type {
     MB_FRAME_ARGS = 'A',
     MB_FRAME_GO = 'G',
     MB_FRAME_CANCEL = 'K',
+    MB_FRAME_LEAVE = 'Q',
     /* To the controller. */
     MB_FRAME_READY = 'Y',
     MB_FRAME_STDOUT = 'O',

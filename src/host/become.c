@@ -25,6 +25,13 @@ const char *mb_become_user(const struct mb_become *become)
     return become->user ? become->user : "root";
 }
 
+const char *mb_become_ordinary_user(const struct mb_become *become)
+{
+    const char *user = mb_become_user(become);
+
+    return become->method == MB_BECOME_NONE || mb_streq(user, "root") ? NULL : user;
+}
+
 unsigned mb_become_timeout(const struct mb_become *become)
 {
     return become->timeout ? become->timeout : DEFAULT_TIMEOUT;

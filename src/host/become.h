@@ -6,6 +6,7 @@
 
 const char *mb_become_name(const struct mb_become *become);
 const char *mb_become_user(const struct mb_become *become);
+const char *mb_become_ordinary_user(const struct mb_become *become); /* NULL for root, or none */
 unsigned mb_become_timeout(const struct mb_become *become);
 
 /* Adds the line that replaces a shell with one of the other user's. It prints the marker `becoming`

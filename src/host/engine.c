@@ -1,5 +1,7 @@
 #include "host/link.h"
 
+#include "host/become.h"
+
 #include <sys/resource.h>
 #include <zlib.h>
 
@@ -57,7 +59,8 @@ static bool serves(const struct mb_link *link, const struct mb_job *job)
 {
     enum mb_preference wish = mb_target_wish(job->target, job->preference);
 
-    if (link->request || job->kind == MB_JOB_RAW || !mb_same_link(link->target, job->target))
+    if (link->request || link->state != MB_LINK_READY || job->kind == MB_JOB_RAW ||
+        !mb_same_link(link->target, job->target))
         return false;
     /* If a link that was opened with the same wish has the other runner, no better is to be had. */
     return wish == MB_PREFER_OPEN || mb_wishes_for_stub(wish) == link->runner.is_stub ||
@@ -72,6 +75,35 @@ static struct mb_link *find_idle(struct mb_peer *peer, const struct mb_job *job)
             return link;
     }
     return NULL;
+}
+
+/* A session keeps the groups and limits that it began with, and makes usermod and userdel fail. So
+ * an ordinary user's idle runners end before a job of anyone else's. False until they have. */
+static bool clear_other_users(struct mb_peer *peer, const struct mb_job *job)
+{
+    const char *own = mb_become_ordinary_user(&job->target->become);
+    bool clear = true;
+
+    mb_list_foreach(node, &peer->links) {
+        struct mb_link *link = MB_CONTAINER(node, struct mb_link, sibling);
+        const char *user = mb_become_ordinary_user(&link->target->become);
+        if (link->request || !user || mb_streq(user, own))
+            continue;
+        if (link->state == MB_LINK_READY)
+            mb_link_dismiss(link);
+        clear &= link->state == MB_LINK_LEFT;
+    }
+    return clear;
+}
+
+/* `keeper` must hold the peer meanwhile. */
+static void close_departed(const struct mb_link *keeper)
+{
+    mb_list_foreach(node, &keeper->peer->links) {
+        struct mb_link *link = MB_CONTAINER(node, struct mb_link, sibling);
+        if (link->state == MB_LINK_LEFT)
+            mb_link_close(link);
+    }
 }
 
 static void read_link_limit(struct mb_engine *engine, bool raise)
@@ -135,7 +167,8 @@ static void place(struct mb_engine *engine, struct mb_request *request)
     if (engine->cancelled) {
         mb_request_fail(request, MB_ERR_HOST, "the task was cancelled before it started");
         mb_engine_finish(engine, request);
-    } else if (!link && !make_room(engine, peer)) {
+    } else if ((peer && !clear_other_users(peer, &request->job)) ||
+               (!link && !make_room(engine, peer))) {
         return;
     } else if (!link && !(link = add_link(engine, &request->job, &err))) {
         mb_request_fail(request, err.code, "%s", err.message);
@@ -144,6 +177,7 @@ static void place(struct mb_engine *engine, struct mb_request *request)
         mb_list_remove(&request->node);
         mb_list_remove(&link->node);
         mb_list_append(&engine->busy, &link->node);
+        close_departed(link);
         mb_link_start(link, request);
     }
 }
@@ -180,7 +214,7 @@ static void on_pump(uv_idle_t *pump)
         place(engine, MB_CONTAINER(node, struct mb_request, node));
 }
 
-static void wake(struct mb_engine *engine)
+void mb_engine_wake(struct mb_engine *engine)
 {
     if (!uv_is_closing((uv_handle_t *)&engine->pump))
         uv_idle_start(&engine->pump, on_pump);
@@ -192,7 +226,7 @@ void mb_engine_finish(struct mb_engine *engine, struct mb_request *request)
         request->outcome.elapsed_ms = mb_now_ms() - request->started_ms;
     mb_list_remove(&request->node);
     mb_list_append(&engine->finished, &request->node);
-    wake(engine);
+    mb_engine_wake(engine);
 }
 
 void mb_engine_link_idle(struct mb_link *link)
@@ -208,7 +242,7 @@ void mb_engine_link_gone(struct mb_link *link)
     link->engine->link_count--;
     link->peer->link_count--;
     drop_peer_if_unused(mb_take(&link->peer));
-    wake(link->engine);
+    mb_engine_wake(link->engine);
 }
 
 struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struct mb_error *err)
@@ -248,7 +282,7 @@ int mb_engine_submit(struct mb_engine *engine, const struct mb_job *job, struct 
     request->job = *job;
     request->upload_fd = -1;
     mb_list_append(&engine->waiting, &request->node);
-    wake(engine);
+    mb_engine_wake(engine);
     return 0;
 }
 
@@ -261,7 +295,7 @@ void mb_engine_cancel(struct mb_engine *engine)
         mb_bytecode_cancel(engine->bytecode);
     mb_list_foreach(node, &engine->busy)
         mb_link_cancel(MB_CONTAINER(node, struct mb_link, node));
-    wake(engine);
+    mb_engine_wake(engine);
 }
 
 static struct mb_link *find_idle_by_name(struct mb_engine *engine, const char *name)

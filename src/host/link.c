@@ -78,10 +78,35 @@ void mb_link_close(struct mb_link *link)
     uv_close((uv_handle_t *)&link->deadline, on_timer_closed);
 }
 
+static void note_departure(uv_timer_t *deadline)
+{
+    struct mb_link *link = deadline->data;
+
+    uv_timer_stop(&link->deadline);
+    mb_shell_close(mb_take(&link->shell));
+    link->state = MB_LINK_LEFT;
+    mb_engine_wake(link->engine);
+}
+
+void mb_link_dismiss(struct mb_link *link)
+{
+    const char leave[MB_FRAME_HEADER] = {MB_FRAME_LEAVE};
+
+    link->state = MB_LINK_LEAVING;
+    uv_timer_stop(&link->heartbeat);
+    uv_update_time(link->engine->settings.loop);
+    uv_timer_start(&link->deadline, note_departure, GRACE * 1000ULL, 0);
+    mb_shell_write(link->shell, leave, sizeof leave);
+}
+
 void mb_link_abort(struct mb_link *link, const struct mb_error *cause)
 {
     struct mb_request *request = link->request;
 
+    if (link->state == MB_LINK_LEAVING) {
+        note_departure(&link->deadline);
+        return;
+    }
     if (!request)
         mb_link_trace(link, "an idle link ended: %s", cause->message);
     else if (request->under_way && request->job.kind != MB_JOB_GET)
@@ -232,6 +257,8 @@ static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
     struct mb_link *link = owner;
     struct mb_error err;
 
+    if (link->state == MB_LINK_LEAVING)
+        return;
     if (is_stderr) {
         if ((link->stray_bytes += len) > MAX_STRAY_BYTES)
             mb_link_fail(link, MB_ERR_HOST, "the host printed over %zu bytes outside any task: %s",

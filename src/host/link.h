@@ -83,6 +83,8 @@ enum mb_link_state {
     MB_LINK_STARTING,
     MB_LINK_GREETING, /* the runner has started, and its ready is awaited */
     MB_LINK_READY,
+    MB_LINK_LEAVING, /* the runner has been told to end */
+    MB_LINK_LEFT,    /* and has; the link only keeps its peer logged in, until the next one opens */
     MB_LINK_CLOSED,
 };
 
@@ -121,6 +123,9 @@ void mb_engine_finish(struct mb_engine *engine, struct mb_request *request);
 void mb_engine_link_idle(struct mb_link *link);
 void mb_engine_link_gone(struct mb_link *link);
 
+/* Has the waiting requests looked at again. */
+void mb_engine_wake(struct mb_engine *engine);
+
 /* link.c */
 struct mb_link *mb_link_new(struct mb_engine *engine, struct mb_peer *peer,
                             const struct mb_job *job);
@@ -131,6 +136,9 @@ void mb_link_send(struct mb_link *link, const struct mb_buf *frames);
 void mb_link_cancel(struct mb_link *link);
 void mb_link_finish(struct mb_link *link);
 void mb_link_close(struct mb_link *link);
+
+/* Ends an idle link's runner, and wakes the engine once it has gone. */
+void mb_link_dismiss(struct mb_link *link);
 
 /* Both close the link, and fail its request if it has one. */
 void mb_link_abort(struct mb_link *link, const struct mb_error *cause);

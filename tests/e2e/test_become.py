@@ -218,3 +218,27 @@ def test_a_playbook_logs_in_and_becomes_by_keywords_and_asked_passwords(modball,
     assert [result["stdout"] for result in results] == [
         "root", "bob", "frank", "root", "erin", "carol"]
     assert "s3cret" not in done.stdout + done.stderr and nothing_left(server)
+
+
+@pytest.mark.parametrize("interpreter", [SYSTEM_PYTHON, "stub"])
+def test_a_users_session_ends_before_another_can_change_the_account(modball, server, tmp_path,
+                                                                    interpreter):
+    (tmp_path / "site.yml").write_text("""
+        - hosts: all
+          gather_facts: false
+          become: true
+          tasks:
+            - command: "true"
+            - {shell: "cut -d' ' -f4 /proc/$PPID/stat", become_user: frank}
+            - {shell: "cut -d' ' -f4 /proc/$PPID/stat", become_user: frank, register: runner}
+            - command: test ! -e /proc/{{ runner.stdout }}
+            - {command: id -un, become_user: frank}
+            - {command: id -un, become_user: erin}
+        """)
+    done = modball("play", "site.yml", *server.flags, "--interpreter", interpreter, "--json",
+                   "-vvv")
+    assert done.status == 0, done
+    said = [event["result"]["stdout"] for event in done.results]
+    assert said[1] == said[2] and said[1].isdigit() and said[4:] == ["frank", "erin"]
+    assert done.stderr.count("BECOME frank") == 2 and done.stderr.count("BECOME root") == 1
+    assert done.stderr.count("ESTABLISH SSH") == 1 and nothing_left(server)
