@@ -4,20 +4,16 @@
 #include "base/process.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "payload/bytecode_cache.h"
 
-#include <fcntl.h>
 #include <sha2.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define MAGIC_DIGITS 8
-#define CHECKSUM_SIZE 4
 #define MAX_COMPILERS 16
 #define MAX_SOURCE (2 * MB_MIB) /* a larger member is mostly data, and often never imported */
-#define MAX_ENTRY (32 * MB_MIB)
 #define CLOSING_MS 5000
 
 static const unsigned char runner_py[] = {
@@ -49,8 +45,7 @@ struct mb_bytecode {
     uv_loop_t *loop;
     const struct mb_log *log;
     uv_timer_t deadline;
-    char *dir;
-    int dir_fd;
+    struct mb_bytecode_cache cache;
     bool opened, cancelled, closing;
     char runner_digest[SHA256_DIGEST_STRING_LENGTH];
     struct mb_table entries;
@@ -68,43 +63,10 @@ struct mb_bytecode *mb_bytecode_new(uv_loop_t *loop, const struct mb_log *log, s
     }
     bytecode->loop = loop;
     bytecode->log = log;
-    bytecode->dir_fd = -1;
+    bytecode->cache.fd = -1;
     uv_timer_init(loop, &bytecode->deadline);
     bytecode->deadline.data = bytecode;
     return bytecode;
-}
-
-static char *cache_path(void)
-{
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    struct stat status;
-
-    if (base && base[0] == '/')
-        return mb_format("%s/modball/bytecode", base);
-    /* Under sudo, HOME may be another user's. */
-    if (home && home[0] == '/' && stat(home, &status) == 0 && status.st_uid == geteuid())
-        return mb_format("%s/.cache/modball/bytecode", home);
-    return NULL;
-}
-
-/* What is in the cache will run on hosts, so it must be the user's alone. */
-static void open_cache(struct mb_bytecode *bytecode)
-{
-    struct mb_error ignored;
-    struct stat status;
-
-    bytecode->opened = true;
-    bytecode->dir = cache_path();
-    if (!bytecode->dir || mb_make_dirs(bytecode->dir, 0700, &ignored) < 0)
-        return;
-    bytecode->dir_fd = open(bytecode->dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (fstat(bytecode->dir_fd, &status) < 0 || status.st_uid != geteuid() ||
-        (status.st_mode & 077)) {
-        mb_log(bytecode->log, MB_LOG_TRACE, NULL, "BYTECODE not using %s, which is not private",
-               bytecode->dir);
-        mb_close(&bytecode->dir_fd);
-    }
-    SHA256Data(runner_py, sizeof runner_py - 1, bytecode->runner_digest);
 }
 
 /* The version that a magic belongs to. It is only a guess at a name: compile.py checks. */
@@ -135,9 +97,12 @@ struct mb_compiler *mb_bytecode_compiler(struct mb_bytecode *bytecode, const cha
         bytecode->compiler_count == MAX_COMPILERS ||
         !guess_version(magic, fresh.version, sizeof fresh.version))
         return NULL;
-    if (!bytecode->opened)
-        open_cache(bytecode);
-    if (bytecode->dir_fd < 0)
+    if (!bytecode->opened) {
+        bytecode->opened = true;
+        mb_bytecode_cache_open(&bytecode->cache, bytecode->log);
+        SHA256Data(runner_py, sizeof runner_py - 1, bytecode->runner_digest);
+    }
+    if (bytecode->cache.fd < 0)
         return NULL;
     memcpy(fresh.magic, magic, sizeof fresh.magic);
     bytecode->compilers[bytecode->compiler_count] = fresh;
@@ -196,7 +161,7 @@ static void start_batch(struct mb_compiler *compiler)
     char *argv[] = {compiler->python, "-ESsB", "-c", (char *)compile_py, compiler->magic, NULL};
     struct mb_process_options options = {
         .argv = argv,
-        .dir = bytecode->dir,
+        .dir = bytecode->cache.dir,
         .stdio = {compiler->queue, -1, -1},
         .in_background = true, /* only the close waits, under its deadline */
         .exited = on_batch_exit,
@@ -207,24 +172,11 @@ static void start_batch(struct mb_compiler *compiler)
     if (compiler->queue < 0 || is_busy(compiler))
         return;
     mb_log(bytecode->log, MB_LOG_TRACE, NULL, "BYTECODE compiling with %s into %s",
-           compiler->python, bytecode->dir);
+           compiler->python, bytecode->cache.dir);
     compiler->started++;
     if (!(compiler->process = mb_process_start(bytecode->loop, &options, &ignored)))
         end_batch(compiler, true);
     mb_close(&compiler->queue);
-}
-
-static int open_nameless(int dir_fd)
-{
-    char name[MB_TOKEN_SIZE];
-    struct mb_error ignored;
-
-    if (mb_random_token(name, &ignored) < 0)
-        return -1;
-    int fd = openat(dir_fd, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd >= 0)
-        unlinkat(dir_fd, name, 0);
-    return fd;
 }
 
 static bool can_compile(struct mb_compiler *compiler)
@@ -233,7 +185,7 @@ static bool can_compile(struct mb_compiler *compiler)
         compiler->python = find_python(compiler->version);
     compiler->sought = true;
     if (compiler->python && compiler->queue < 0 &&
-        (compiler->queue = open_nameless(compiler->owner->dir_fd)) < 0)
+        (compiler->queue = mb_bytecode_cache_scratch(&compiler->owner->cache)) < 0)
         give_up(compiler);
     return compiler->python != NULL;
 }
@@ -265,30 +217,6 @@ static unsigned enqueue(struct mb_compiler *compiler, const char *key,
     return batch;
 }
 
-static bool is_intact(const char *key, const struct mb_buf *file)
-{
-    const unsigned char *bytes = (const unsigned char *)file->data;
-
-    if (file->len < CHECKSUM_SIZE)
-        return false;
-    uLong sum = crc32(0, (const unsigned char *)key, (uInt)strlen(key));
-    sum = crc32(sum, bytes + CHECKSUM_SIZE, (uInt)(file->len - CHECKSUM_SIZE));
-    return sum == ((uLong)bytes[0] << 24 | (uLong)bytes[1] << 16 | (uLong)bytes[2] << 8 | bytes[3]);
-}
-
-static bool read_entry(int dir_fd, const char *key, struct mb_buf *bytes)
-{
-    mb_auto_fd int fd = openat(dir_fd, key, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    struct mb_error ignored;
-
-    if (fd < 0 || mb_read_fd(fd, key, MAX_ENTRY, bytes, &ignored) < 0 || !is_intact(key, bytes)) {
-        mb_buf_free(bytes);
-        return false;
-    }
-    mb_buf_drop_front(bytes, CHECKSUM_SIZE);
-    return true;
-}
-
 static void destroy_entry(void *item)
 {
     struct entry *entry = item;
@@ -312,11 +240,11 @@ static const struct mb_buf *look_up(struct mb_compiler *compiler, const char *di
     if (!entry) {
         entry = mb_table_adopt(&bytecode->entries, key, calloc(1, sizeof *entry), destroy_entry,
                                &ignored);
-        if (entry && !read_entry(bytecode->dir_fd, key, &entry->bytes))
+        if (entry && !mb_bytecode_cache_read(&bytecode->cache, key, &entry->bytes))
             entry->batch = enqueue(compiler, key, files, count);
     } else if (entry->batch && entry->batch <= compiler->finished) {
         entry->batch = 0;
-        read_entry(bytecode->dir_fd, key, &entry->bytes);
+        mb_bytecode_cache_read(&bytecode->cache, key, &entry->bytes);
     }
     return entry && entry->bytes.len ? &entry->bytes : NULL;
 }
@@ -370,8 +298,7 @@ static void on_closed(uv_handle_t *timer)
     struct mb_bytecode *bytecode = timer->data;
 
     mb_table_free(&bytecode->entries, destroy_entry);
-    mb_close(&bytecode->dir_fd);
-    free(bytecode->dir);
+    mb_bytecode_cache_close(&bytecode->cache);
     free(bytecode);
 }
 

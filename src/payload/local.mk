@@ -2,6 +2,8 @@ libcore_la_SOURCES += \
 	src/payload/bundle_internal.h \
 	src/payload/bytecode.c \
 	src/payload/bytecode.h \
+	src/payload/bytecode_cache.c \
+	src/payload/bytecode_cache.h \
 	src/payload/native.c \
 	src/payload/packer.c \
 	src/payload/packer.h \
