@@ -1,9 +1,12 @@
 """A host that misbehaves harms only its own task."""
+import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
+from support.packing import write_tree
 from support.tools import SYSTEM_PYTHON, leftovers
 
 MOCK = Path(__file__).parent / "support/hostile.py"
@@ -57,6 +60,28 @@ def test_no_control_character_reaches_the_terminal(beside_a_good_host, tmp_path,
                                  "--keep-remote-files")
     assert outcome.status == 0 and "owned" in outcome.stdout and "owned" in outcome.stderr, outcome
     assert not CONTROL.search(outcome.stdout + outcome.stderr)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MODBALL_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("flag", ["--json", "-vv"])
+def test_results_of_any_shape_are_survived(beside_a_good_host, tmp_path, flag, seed):
+    calls = [{"ping": None}, {"command": "true"}, {"setup": None}, {"script": "play.yml"},
+             {"copy": "src=play.yml dest=/f"}, {"copy": "src=tree dest=/f"},
+             {"template": "src=tree/a dest=/f"}, {"fetch": "src=/f dest=got"},
+             {"package": "name=none"}, {"service": "name=none"},
+             {"async_status": "jid=" + "0" * 16},
+             {"ping": None, "until": "got is changed", "retries": 2, "delay": 0}]
+    tasks = [task for call in calls for task in (
+        {**call, "register": "got"}, {**call, "loop": [0] * 25, "register": "got"},
+        {"debug": "var=got"})]
+    write_tree(tmp_path, {"tree/a": "a", "play.yml": json.dumps([
+        {"hosts": "bad", "gather_facts": False, "ignore_errors": True, "ignore_unreachable": True,
+         "tasks": tasks},
+        {"hosts": "good", "gather_facts": False, "tasks": [{"ping": "data=unharmed"}]}])})
+    outcome = beside_a_good_host(f"nonsense{flag}{seed}", "play", "play.yml", "-D", flag)
+    assert outcome.status == 0 and '"unharmed"' in outcome.stdout, outcome
+    assert not CONTROL.search(outcome.stdout + outcome.stderr)
+    assert flag != "--json" or len(outcome.results) == len(tasks) + 1
 
 
 def test_it_cannot_choose_where_a_fetch_lands(beside_a_good_host, tmp_path):

@@ -1,10 +1,18 @@
 """A host that misbehaves. It is given as the interpreter: hostile.py TRICK -c LOADER MARK MIN."""
 import json
 import os
+import random
 import struct
 import sys
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\r"
+# The names that the controller looks for in results and in done frames.
+NAMES = """__ansible_type after after_header ansible_facts ansible_job_id ansible_pkg_mgr
+    ansible_service_mgr before before_header changed checksum content cut deprecations dest diff
+    error exception exists failed finished invocation isdir islnk isreg item lnk_source mode
+    module_args msg path prepared rc reason removed results signal size skipped stat state stderr
+    stdout step unreachable value version warnings""".split()
+SCALARS = [None, True, False, 0, -1, 2 ** 70, 1.5, "", "0", "a\0b", "/", "{{ x", ESCAPES]
 
 
 def write(data):
@@ -31,6 +39,16 @@ def next_request():
 def result(value):
     send(b"O", value)
     send(b"Z", {"rc": 0})
+
+
+def nonsense(depth=0):
+    """Familiar names, with values of any type."""
+    kind = random.randrange(4) if depth else 0
+    if depth > 2 or kind > 1:
+        return random.choice(SCALARS)
+    if kind:
+        return [nonsense(depth + 1) for _ in range(random.randrange(3))]
+    return {name: nonsense(depth + 1) for name in random.sample(NAMES, random.randrange(16))}
 
 
 def answer(trick, request):
@@ -60,6 +78,9 @@ def answer(trick, request):
     elif trick == "diffs":
         result({"changed": True, "diff": [{"before": "a\n" * 2000 + "same\n" + "a\n" * 2000,
                                            "after": "b\n" * 2000 + "same\n" + "b\n" * 2000}] * 6})
+    elif trick.startswith("nonsense"):
+        send(b"O", nonsense())
+        send(b"Z", nonsense() if random.random() < 0.2 else {"rc": 0})
     elif trick == "bad-error":
         send(b"Z", {"error": {"step": ESCAPES, "path": ESCAPES, "reason": ESCAPES}})
     elif trick == "facts":
@@ -75,6 +96,7 @@ def answer(trick, request):
 
 
 def main(trick, _, __, mark, ___):
+    random.seed(trick)
     while trick == "endless-banner":
         write(ESCAPES.encode() * 1000)
     write(f"\n{mark} python 00000000\n".encode())
