@@ -18,7 +18,8 @@ LEFT_OUT = {
     "python", "python_version", "cmdline", "proc_cmdline", "lsb", "selinux_python_present",
     "system_capabilities", "system_capabilities_enforced", "distribution_file_path",
     "distribution_file_variety", "distribution_file_parsed", "distribution_file_search_string",
-    "locally_reachable_ips",
+    "locally_reachable_ips", "loadavg", "is_chroot", "iscsi_iqn", "hostnqn", "fibre_channel_wwn",
+    "systemd",
 }
 # Those that describe an emulated CPU, when the stub runs under qemu.
 OF_THE_CPU = {"machine", "architecture", "userspace_architecture", "processor", "processor_count",
@@ -79,7 +80,9 @@ def test_minimal_facts(both, real, tmp_path):
     {"gather_subset": subset} for subset in [
         "!all,!min", "!all,!min,kernel", "!all,!min,pkg_mgr", "!all,!min,service_mgr",
         "!min,user_id", "!all,!min,env,!env", "!all,!env,!kernel", "!all,!min,!unheard_of",
-        "!all,!min,virtual", "!hardware,!network,!facter,!ohai"]
+        "!all,!min,virtual", "!hardware,!network,!facter,!ohai",
+        "all,!min,!hardware,!network,!facter,!ohai", "all,!all,!min",
+        "!min,all,!user,!hardware,!network,!facter,!ohai"]
 ] + [
     {"gather_subset": ["min"], "gather_timeout": "3", "filter": pattern}
     for pattern in ["kernel", "ansible_user_?id,os_*", "", [], "gather_subset", "nothing"]

@@ -77,6 +77,16 @@ static selection select_subset(const char *name, bool by_alias_too)
     return found;
 }
 
+static selection select_aliased(void)
+{
+    selection found = 0;
+
+    for (size_t i = 0; i < MB_COUNT(collectors); i++)
+        if (collectors[i].aliases)
+            found |= (selection)1 << i;
+    return found;
+}
+
 static _Noreturn void refuse_subset(const char *name)
 {
     struct mb_buf known = {0};
@@ -88,15 +98,20 @@ static _Noreturn void refuse_subset(const char *name)
 }
 
 /* "min" is implied. "!all" spares it, and no exclusion removes a subset that was asked for by name.
- */
+ * "all" also asks for every alias, and "!min" takes none of those back. */
 static selection select_collectors(const json_t *subsets)
 {
     selection minimal = select_subset("min", false), groups = minimal, named = 0, excluded = 0;
+    selection aliased = 0, aliases_excluded = 0;
 
     if (!json_array_size(subsets))
         groups = select_subset("all", false);
     for (size_t i = 0; i < json_array_size(subsets); i++) {
         const char *name = json_string_value(json_array_get(subsets, i));
+        if (*name == '!' && !mb_streq(name, "!min"))
+            aliases_excluded |= select_subset(name + 1, false);
+        if (mb_streq(name, "all"))
+            aliased = select_aliased();
         if (mb_streq(name, "!all"))
             excluded |= ~minimal;
         else if (*name == '!')
@@ -108,7 +123,7 @@ static selection select_collectors(const json_t *subsets)
         else
             refuse_subset(name);
     }
-    selection chosen = (groups & ~excluded) | named;
+    selection chosen = (groups & ~excluded) | (aliased & ~aliases_excluded) | named;
     for (size_t i = 0; i < MB_COUNT(collectors); i++)
         for (char **need = pool_split(collectors[i].needs, " "); chosen >> i & 1 && *need; need++)
             chosen |= select_subset(*need, false);

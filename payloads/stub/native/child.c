@@ -62,6 +62,28 @@ static void open_pipes(struct running *run)
         module_fail_errno("cannot set up a pipe");
 }
 
+/* Returns why it failed. As in Python, the search goes on past a file that cannot be run, and the
+ * first such file gives the reason. Not execvp(): glibc's hands that file to the shell. */
+static int exec_on_path(const char *program, char *const *argv)
+{
+    const char *dir = strchr(program, '/') ? "" : getenv("PATH");
+    int reason = 0;
+
+    for (dir = dir ? dir : "/usr/local/bin:/usr/bin:/bin";; dir++) {
+        int len = (int)strcspn(dir, ":");
+        mb_auto_free char *path = mb_format("%.*s%s%s", len, dir, len ? "/" : "", program);
+
+        if (!path)
+            return ENOMEM;
+        execv(path, argv);
+        if (!reason && errno != ENOENT && errno != ENOTDIR)
+            reason = errno;
+        dir += len;
+        if (!*dir)
+            return reason ? reason : errno;
+    }
+}
+
 static _Noreturn void become_child(const struct running *run)
 {
     const struct child *child = run->child;
@@ -72,13 +94,8 @@ static _Noreturn void become_child(const struct running *run)
     mb_close(&task.live_fd);
     while (fd <= ERRORS && dup2(run->theirs[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0)
         fd++;
-    /* Not execvp(): glibc's hands a file that it cannot run to the shell, and musl's does not. */
     const char *program = child->program ? child->program : child->argv[0];
-    if (!strchr(program, '/') && !(program = mb_find_program(program)))
-        errno = ENOENT;
-    else if (fd > ERRORS)
-        execv(program, (char *const *)child->argv);
-    int reason = errno;
+    int reason = fd > ERRORS ? exec_on_path(program, (char *const *)child->argv) : errno;
     mb_write_all(run->theirs[EXEC_ERROR], &reason, sizeof reason);
     _exit(127);
 }

@@ -109,6 +109,11 @@ def command_cases():
         case("command", _raw_params=line, _uses_shell=True)
     for line in ["no-such-tool x", "./file", "./dir", "./bare"]:
         case("command", _raw_params=line, says="Error executing command " + line.split()[0])
+    for line in ["file", "dir", "bare"]:
+        case("command", _raw_params=line, env={"PATH": "@/missing:@/other:@"},
+             says="Error executing command " + line)
+    case("command", _raw_params="script 1", env={"PATH": "@/emptydir:"})
+    case("command", _raw_params="dir dir/sub", env={"PATH": "@:/usr/bin:/bin"})
     for line in [" ", ""]:
         case("command", _raw_params=line, says="no command given")
     case("command", _raw_params="echo 'open", says="quotation")
