@@ -30,6 +30,7 @@
 #define MB_MAX_YAML_EXPANDED (256 * MB_MIB) /* text in one YAML document, aliases expanded */
 #define MB_MAX_YAML_NUMBER 4300             /* characters in one unquoted YAML number */
 #define MB_MAX_TEMPLATE_DEPTH 64            /* variables and templates that use one another */
+#define MB_MAX_GROWTH_STEPS 7               /* those of them at which a large value grows by half */
 #define MB_MAX_RENDERED (256 * MB_MIB)      /* the result of one template */
 #define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
 #define MB_MAX_SLURP (256 * MB_MIB)         /* a file that the native slurp reads */

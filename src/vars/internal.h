@@ -32,6 +32,12 @@ struct mb_memo {
     unsigned depth;   /* of the variables being evaluated */
 };
 
+/* The most that any of some results of the helper came to. See jinja.c. */
+struct mb_growth {
+    size_t size; /* as JSON */
+    unsigned steps;
+};
+
 struct mb_templar {
     struct mb_templar_options options;
     struct mb_strv plugin_dirs;
@@ -39,9 +45,10 @@ struct mb_templar {
     char marker_key[MB_TOKEN_SIZE];
     const struct mb_active *active;
     struct mb_memo memo;
-    size_t children; /* scopes made by mb_scope_child() */
-    unsigned loops;  /* met since the outermost template began */
-    unsigned calls;  /* to the helper, not yet answered */
+    struct mb_growth growth; /* of the calls made for the call in hand */
+    size_t children;         /* scopes made by mb_scope_child() */
+    unsigned loops;          /* met since the outermost template began */
+    unsigned calls;          /* to the helper, not yet answered */
 };
 
 struct mb_scope_layer {

@@ -113,6 +113,31 @@ static int offer_plugins(const struct mb_scope *scope, struct mb_error *err)
     return reply ? 0 : -1;
 }
 
+/* Each level of variables crosses the pipe whole, so those that multiply one another would take
+ * many seconds to reach the limits on one result. They are known long before, by how often a result
+ * has outgrown, by half, all that went into it. */
+static json_t *converse_within_growth(const struct mb_scope *scope, const json_t *request,
+                                      struct mb_error *err)
+{
+    struct mb_growth *growth = &scope->templar->growth, siblings = *growth;
+
+    *growth = (struct mb_growth){0};
+    json_auto_t *value = converse(scope, request, err);
+    size_t size = value ? scope->templar->helper.input.len : 0;
+    bool grew = size >= MB_KIB && size >= growth->size + growth->size / 2;
+    unsigned steps = growth->steps + grew;
+
+    growth->size = size > siblings.size ? size : siblings.size;
+    growth->steps = steps > siblings.steps ? steps : siblings.steps;
+    if (!grew || steps <= MB_MAX_GROWTH_STEPS || size <= MB_MIB)
+        return mb_take(&value);
+    mb_fail(err, MB_ERR_LIMIT,
+            "variables multiply each other: a value has passed 1 MiB by growing at more than the "
+            "limit of %d levels",
+            MB_MAX_GROWTH_STEPS);
+    return NULL;
+}
+
 json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
                       struct mb_error *err)
 {
@@ -130,7 +155,7 @@ json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arg
         offer_plugins(scope, err) < 0)
         return NULL;
     templar->calls++;
-    json_t *value = converse(scope, request, err);
+    json_t *value = converse_within_growth(scope, request, err);
     templar->calls--;
     return value;
 }

@@ -112,6 +112,10 @@ def levels(leaf, build, count=40):
     pytest.param(levels("", lambda a: ["{{ %s }}" % a] * 2), "4000000 values", id="lists"),
     pytest.param(levels("x" * 10000, lambda a: "{{ [%s] * 200 }}" % a), "256 MiB",
                  id="lists-in-jinja"),
+    pytest.param(levels("x", lambda a: "{{ %s ~ %s }}" % (a, a)), "limit of 7 levels",
+                 id="text-that-doubles-in-jinja"),
+    pytest.param(levels("x" * 100, lambda a: ["{{ %s | default(0) }}" % a] * 2),
+                 "limit of 7 levels", id="lists-that-double-through-jinja"),
     pytest.param({**levels("x", lambda a: "{{ %s }}" % a, 70), "a40": "{{ b }}", "b": "{{ a70 }}"},
                  "recursive loop", id="loop"),
     pytest.param({**levels("x", lambda a: "{{ %s }}" % a), "a0": "{{ b39 }}",
@@ -120,6 +124,13 @@ def levels(leaf, build, count=40):
 def test_variables_that_expand_past_a_limit(modball, variables, cause):
     done = evaluate(modball, "{{ a40 }}", variables)
     assert done.status == 2 and cause in done.result["msg"], done
+
+
+def test_a_large_value_may_grow_and_be_passed_on(modball):
+    grown = levels("x" * 10000, lambda a: "{{ %s * 2 }}" % a, 7)
+    passed_on = {f"a{n + 1}": "{{ a%d ~ '.' }}" % n for n in range(7, 17)}
+    done = evaluate(modball, "{{ a17 | length }}", {**grown, **passed_on})
+    assert done.result["msg"] == 1280010, done
 
 
 @pytest.mark.parametrize("use", ["{{ %s }}", "{{ %s | string }}"])
