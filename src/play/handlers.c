@@ -9,6 +9,12 @@ struct mb_handler {
     bool *notified; /* by seat; NULL until the first notification */
 };
 
+/* A name that tasks have notified. Which handlers it means is decided at the flush. */
+struct mb_notice {
+    char *name;
+    bool *notified; /* by seat */
+};
+
 static char *evaluate_name(struct mb_world *world, const struct mb_node *task)
 {
     json_t *written = mb_node_own(task, MB_KW_NAME);
@@ -26,6 +32,19 @@ static char *evaluate_name(struct mb_world *world, const struct mb_node *task)
     return mb_buf_take(&text);
 }
 
+/* Only the last use of a role answers to a name, so an earlier use's handler need not stay. */
+static void supersede(struct mb_handlers *handlers, size_t index, struct mb_node *task)
+{
+    struct mb_handler handler = handlers->items[index];
+    size_t last = handlers->count - 1;
+
+    mb_node_hold(task);
+    mb_node_release(handler.task);
+    handler.task = task;
+    memmove(&handlers->items[index], &handlers->items[index + 1], (last - index) * sizeof handler);
+    handlers->items[last] = handler;
+}
+
 static int add_handler(struct mb_handlers *handlers, struct mb_world *world, struct mb_node *task,
                        struct mb_error *err)
 {
@@ -33,13 +52,11 @@ static int add_handler(struct mb_handlers *handlers, struct mb_world *world, str
 
     if (!name)
         return mb_fail_memory(err);
-    for (size_t i = 0; i < handlers->count; i++) {
-        struct mb_handler *known = &handlers->items[i];
+    for (size_t i = 0; i < handlers->count && *name; i++) {
+        const struct mb_handler *known = &handlers->items[i];
 
         if (known->task->source == task->source && mb_streq(known->name, name)) {
-            mb_node_hold(task);
-            mb_node_release(known->task);
-            known->task = task;
+            supersede(handlers, i, task);
             return 0;
         }
     }
@@ -83,14 +100,22 @@ int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_world *world, s
                          struct mb_error *err)
 {
     const struct mb_nodes *main = &play->body.items[MB_SECTION_MAIN]->body;
+    size_t listed = 0;
 
     /* Listed roles, then the play's own, then imported roles. */
-    for (size_t i = 0; i < main->count && main->items[i]->kind == MB_NODE_ROLE; i++)
-        if (mb_handlers_add(handlers, world, main->items[i], err) < 0)
+    for (; listed < main->count && main->items[listed]->kind == MB_NODE_ROLE; listed++)
+        if (mb_handlers_add(handlers, world, main->items[listed], err) < 0)
             return -1;
     if (add_listed(handlers, world, &play->handlers, err) < 0)
         return -1;
-    return mb_handlers_add(handlers, world, play, err);
+    for (size_t section = 0; section < MB_SECTION_COUNT; section++) {
+        const struct mb_nodes *tasks = &play->body.items[section]->body;
+
+        for (size_t i = section == MB_SECTION_MAIN ? listed : 0; i < tasks->count; i++)
+            if (mb_handlers_add(handlers, world, tasks->items[i], err) < 0)
+                return -1;
+    }
+    return 0;
 }
 
 static bool has_prefixed_name(const char *prefix, const char *name, const char *wanted)
@@ -144,22 +169,73 @@ static int fail_unknown(const struct mb_handlers *handlers, const char *name, st
     return mb_fail(err, MB_ERR_NOT_FOUND, "no handler is named '%s' or listens to it", name);
 }
 
-int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_cast *cast,
+static bool is_meant(const struct mb_handlers *handlers, const struct mb_handler *handler,
+                     const char *name)
+{
+    return (has_name(handler, name) && !is_shadowed(handlers, handler, has_name, name)) ||
+           (listens(handler, name) && !is_shadowed(handlers, handler, listens, name));
+}
+
+static int mark(bool **notified, const struct mb_cast *cast, const struct mb_player *player,
+                struct mb_error *err)
+{
+    if (!*notified && !(*notified = calloc(cast->batch.count, sizeof(bool))))
+        return mb_fail_memory(err);
+    (*notified)[player->standing.seat] = true;
+    return 0;
+}
+
+static int save_notice(struct mb_handlers *handlers, const struct mb_cast *cast,
                        const struct mb_player *player, const char *name, struct mb_error *err)
+{
+    for (size_t i = 0; i < handlers->notice_count; i++)
+        if (mb_streq(handlers->notices[i].name, name))
+            return mark(&handlers->notices[i].notified, cast, player, err);
+
+    mb_auto_free char *copy = strdup(name);
+    if (!copy || !mb_grow(&handlers->notices, handlers->notice_count, sizeof *handlers->notices))
+        return mb_fail_memory(err);
+
+    struct mb_notice *notice = &handlers->notices[handlers->notice_count++];
+    *notice = (struct mb_notice){.name = mb_take(&copy)};
+    return mark(&notice->notified, cast, player, err);
+}
+
+int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_cast *cast,
+                       const struct mb_player *player, const char *name, bool at_once,
+                       struct mb_error *err)
 {
     bool found = false;
 
     for (size_t i = 0; i < handlers->count; i++) {
-        struct mb_handler *handler = &handlers->items[i];
-
-        if (!(has_name(handler, name) && !is_shadowed(handlers, handler, has_name, name)) &&
-            !(listens(handler, name) && !is_shadowed(handlers, handler, listens, name)))
+        if (!is_meant(handlers, &handlers->items[i], name))
             continue;
-        if (!handler->notified && !(handler->notified = calloc(cast->batch.count, sizeof(bool))))
-            return mb_fail_memory(err);
-        handler->notified[player->standing.seat] = found = true;
+        if (!at_once)
+            return save_notice(handlers, cast, player, name, err);
+        if (mark(&handlers->items[i].notified, cast, player, err) < 0)
+            return -1;
+        found = true;
     }
     return found ? 0 : fail_unknown(handlers, name, err);
+}
+
+int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_cast *cast,
+                        const struct mb_players *players, struct mb_error *err)
+{
+    for (size_t i = 0; i < handlers->notice_count; i++) {
+        const struct mb_notice *notice = &handlers->notices[i];
+
+        for (size_t j = 0; notice->notified && j < players->count; j++) {
+            const struct mb_player *player = players->items[j];
+
+            if (!notice->notified[player->standing.seat])
+                continue;
+            notice->notified[player->standing.seat] = false;
+            if (mb_handlers_notify(handlers, cast, player, notice->name, true, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
 }
 
 struct mb_node *mb_handlers_take(struct mb_handlers *handlers, size_t index,
@@ -189,6 +265,11 @@ void mb_handlers_free(struct mb_handlers *handlers)
         mb_strv_free(&handlers->items[i].topics);
         free(handlers->items[i].notified);
     }
+    for (size_t i = 0; i < handlers->notice_count; i++) {
+        free(handlers->notices[i].name);
+        free(handlers->notices[i].notified);
+    }
     free(handlers->items);
+    free(handlers->notices);
     *handlers = (struct mb_handlers){0};
 }

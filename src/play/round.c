@@ -26,8 +26,8 @@ static int notify_handlers(struct mb_round *round, struct mb_player *player,
     struct mb_world *world = round->run->world;
 
     for (size_t i = 0; i < names->count; i++) {
-        if (mb_handlers_notify(&round->run->handlers, &world->cast, player, names->items[i], err) ==
-            0)
+        if (mb_handlers_notify(&round->run->handlers, &world->cast, player, names->items[i],
+                               round->task->is_handler, err) == 0)
             continue;
         mb_node_blame(round->task, err);
         if (err->code != MB_ERR_NOT_FOUND ||

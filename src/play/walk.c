@@ -87,6 +87,8 @@ static int walk_role(struct mb_run *run, const struct mb_node *node,
 static int flush_handlers(struct mb_run *run, const struct mb_players *players,
                           struct mb_error *err)
 {
+    if (mb_handlers_deliver(&run->handlers, &run->world->cast, players, err) < 0)
+        return -1;
     for (size_t i = 0; i < run->handlers.count; i++) {
         mb_auto_players struct mb_players due = {0};
         struct mb_node *handler = mb_handlers_take(&run->handlers, i, players, &due, err);

@@ -1,0 +1,2 @@
+- {name: show watch, debug: {msg: "{{ use | default('plain') }}"}, listen: news}
+- {debug: {}, listen: gossip}

@@ -1,0 +1,1 @@
+- {name: show watcher, debug: {msg: watcher}, listen: news}
