@@ -10,6 +10,7 @@
 
 struct owned_target {
     struct mb_target target;
+    struct mb_endpoint nominal; /* of a local target */
     struct mb_strv strings;
 };
 
@@ -264,6 +265,31 @@ static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoin
     endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
 }
 
+/* Returns whether any of the three is given. */
+static bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpoint)
+{
+    const char *address = get_text(resolver, MB_CFG_ADDRESS);
+
+    endpoint->address = address ? address : endpoint->name;
+    endpoint->port = get_number(resolver, MB_CFG_REMOTE_PORT);
+    endpoint->user = get_text(resolver, MB_CFG_REMOTE_USER);
+    return address || endpoint->port || endpoint->user;
+}
+
+/* A local connection uses none of these, so one that cannot be evaluated is no failure. As in
+ * Ansible, it does not look at the `port` keyword. */
+static void resolve_nominal(const struct resolver *resolver, struct owned_target *owned)
+{
+    struct mb_target_keywords keywords = {.remote_user = resolver->keywords->remote_user};
+    struct resolver lenient = *resolver;
+    struct mb_error ignored;
+
+    lenient.keywords = &keywords;
+    lenient.err = &ignored;
+    owned->nominal = owned->target.endpoint;
+    resolve_address(&lenient, &owned->nominal);
+}
+
 static void resolve_endpoint(struct resolver *resolver, const char *host,
                              struct mb_endpoint *endpoint)
 {
@@ -275,14 +301,8 @@ static void resolve_endpoint(struct resolver *resolver, const char *host,
     endpoint->name = endpoint->address = keep(resolver, strdup(host));
     if (endpoint->kind == MB_TRANSPORT_LOCAL)
         return;
-
-    const char *address = get_text(resolver, MB_CFG_ADDRESS);
-    endpoint->port = get_number(resolver, MB_CFG_REMOTE_PORT);
-    endpoint->user = get_text(resolver, MB_CFG_REMOTE_USER);
-    if (address)
-        endpoint->address = address;
     /* An inventory that only lists localhost has not said to log in to it. */
-    if (!chosen && !address && !endpoint->port && !endpoint->user && mb_streq(host, "localhost"))
+    if (!resolve_address(resolver, endpoint) && !chosen && mb_streq(host, "localhost"))
         endpoint->kind = MB_TRANSPORT_LOCAL;
     else
         resolve_login(resolver, endpoint);
@@ -349,6 +369,8 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
                                 .err = err};
 
     resolve_endpoint(&resolver, host, &target->endpoint);
+    if (target->endpoint.kind == MB_TRANSPORT_LOCAL)
+        resolve_nominal(&resolver, owned);
     refuse_unsupported(&resolver);
     if (get_number(&resolver, MB_CFG_BECOME))
         resolve_become(&resolver, target);
@@ -359,6 +381,13 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
         return target;
     mb_target_free(target);
     return NULL;
+}
+
+const struct mb_endpoint *mb_target_nominal(const struct mb_target *target)
+{
+    if (target->endpoint.kind != MB_TRANSPORT_LOCAL)
+        return &target->endpoint;
+    return &MB_CONTAINER(target, struct owned_target, target)->nominal;
 }
 
 void mb_target_free(struct mb_target *target)

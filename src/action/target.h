@@ -29,6 +29,10 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
                                     const struct mb_target_keywords *keywords,
                                     struct mb_scope *scope, struct mb_error *err);
 
+/* The address, port and user that were given for a resolved target, even a local one, which does
+ * not use them. Borrowed. */
+const struct mb_endpoint *mb_target_nominal(const struct mb_target *target);
+
 /* Wipes the passwords. */
 void mb_target_free(struct mb_target *target);
 

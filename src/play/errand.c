@@ -196,8 +196,10 @@ static int find_target(struct mb_errand *errand, const struct mb_round *round,
 static const char *const target_variables[] = {"ansible_host", "ansible_user", "ansible_port"};
 
 /* One of those: a new reference, and JSON null if it has no value. */
-static json_t *describe(const struct mb_endpoint *endpoint, const char *name)
+static json_t *describe(const struct mb_target *target, const char *name)
 {
+    const struct mb_endpoint *endpoint = mb_target_nominal(target);
+
     if (mb_streq(name, "ansible_host"))
         return mb_json_string(endpoint->address ? endpoint->address : endpoint->name);
     if (mb_streq(name, "ansible_user"))
@@ -205,13 +207,13 @@ static json_t *describe(const struct mb_endpoint *endpoint, const char *name)
     return endpoint->port ? json_integer(endpoint->port) : json_null();
 }
 
-static void describe_target(const struct mb_endpoint *endpoint, struct mb_scope *scope)
+static void describe_target(const struct mb_target *target, struct mb_scope *scope)
 {
     for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
         if (mb_scope_has(scope, target_variables[i]))
             continue;
 
-        json_t *value = describe(endpoint, target_variables[i]);
+        json_t *value = describe(target, target_variables[i]);
         if (!json_is_null(value))
             mb_scope_set(scope, target_variables[i], value);
     }
@@ -232,7 +234,7 @@ static json_t *foresee(void *context, struct mb_error *err)
     json_t *value = NULL;
 
     if (find_target(&errand, forecast->round, forecast->player, forecast->loop_vars, err) == 0)
-        value = mb_allocated(describe(&errand.target->endpoint, forecast->name), err);
+        value = mb_allocated(describe(errand.target, forecast->name), err);
     mb_errand_free(&errand);
     if (!json_is_null(value))
         return value;
@@ -337,7 +339,7 @@ int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
     };
     if (find_target(errand, round, player, loop_vars, err) < 0)
         return -1;
-    describe_target(&errand->target->endpoint, scope);
+    describe_target(errand->target, scope);
     describe_delegate(errand, scope);
     if (read_manner(errand, node, &round->run->world->options, err) < 0 ||
         add_environment(errand, node, mb_node_gathers(node), err) < 0)
