@@ -42,6 +42,7 @@ static int resolve_mode(const struct mb_placement *file, json_t *args, struct mb
 static int on_placed(struct mb_call *call, json_t *result, struct mb_error *err)
 {
     struct mb_placement *file = call->state;
+    json_t *path = json_object_get(result, "path"); /* from `file`, which has followed any link */
     int failed = 0;
 
     if (file->diff)
@@ -49,14 +50,18 @@ static int on_placed(struct mb_call *call, json_t *result, struct mb_error *err)
     if (!mb_member_true(result, "checksum"))
         failed |= mb_json_set(result, "checksum", mb_json_string(file->checksum));
     if (!json_object_get(result, "dest"))
-        failed |= mb_json_set(result, "dest", mb_json_string(file->path));
+        failed |=
+            mb_json_set(result, "dest", path ? json_incref(path) : mb_json_string(file->path));
     return failed ? mb_fail_memory(err) : file->next(call, result, err);
 }
 
 static int conclude(struct mb_call *call, bool changed, struct mb_error *err)
 {
     json_auto_t *result = json_pack("{s:b}", "changed", changed);
+    const struct mb_placement *file = call->state;
 
+    if (!changed && file->source && mb_json_set(result, "src", mb_json_string(file->source)) < 0)
+        return mb_fail_memory(err);
     return on_placed(call, result, err);
 }
 
