@@ -79,7 +79,7 @@ static int start(struct slot *slot, struct mb_host *host, struct mb_error *err)
     task->args = NULL;
     if (!(task->scope = fanout->open_scope(fanout->context, host, err)))
         return -1;
-    mb_scope_set_search_path(task->scope, task->search.dirs);
+    mb_scope_set_search_path(task->scope, task->search.file_dirs);
     if (args &&
         !(task->args = fanout->templated ? template_args(task, args, err) : json_incref(args)))
         return -1;

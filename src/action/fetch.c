@@ -58,11 +58,9 @@ static const char *final_path(const struct fetch *fetch)
 static int choose_dest(struct mb_call *call, const char *dest, struct mb_error *err)
 {
     struct fetch *fetch = call->state;
-    const struct mb_strv *dirs = call->task->search.dirs;
+    const char *dir = call->task->search.playbook_dir;
     mb_auto_free char *expanded = mb_expand_home(dest);
-    mb_auto_free char *base =
-        expanded ? mb_path_join(dirs && dirs->count ? dirs->items[dirs->count - 1] : "", expanded)
-                 : NULL;
+    mb_auto_free char *base = expanded ? mb_path_join(dir ? dir : "", expanded) : NULL;
     mb_auto_free char *below = NULL;
     bool flat = false;
 

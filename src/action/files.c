@@ -20,7 +20,7 @@ static void add_places(struct mb_strv *places, const char *dir, const char *subd
 char *mb_find_local(const struct mb_call *call, const char *subdir, const char *name,
                     struct mb_error *err)
 {
-    const struct mb_strv *dirs = call->task->search.dirs;
+    const struct mb_strv *dirs = call->task->search.file_dirs;
     mb_auto_strv struct mb_strv places = {0};
     mb_auto_buf struct mb_buf tried = {0};
 

@@ -103,7 +103,7 @@ static const struct mb_action *find_action(struct mb_runtime *runtime, const cha
                                            struct mb_error *err)
 {
     const struct mb_module *module =
-        mb_find_module(runtime->finder, name, search->dirs, search->collections, err);
+        mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
     const struct mb_action *action;
 
     /* With no Ansible installed there are still our own actions, and the stub's modules. */

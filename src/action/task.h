@@ -21,9 +21,11 @@ enum mb_status {
     MB_STATUS_UNREACHABLE,
 };
 
-/* Where a name is looked up, before the configured places. Each list may be NULL. */
+/* Where a name is looked up, before the configured places. Each member may be NULL. */
 struct mb_search {
-    const struct mb_strv *dirs; /* roles, then the playbook's folder: library/, files/, ... */
+    const char *playbook_dir;          /* where a relative path is written to */
+    const struct mb_strv *file_dirs;   /* the task's roles and the playbook's folder: files/, ... */
+    const struct mb_strv *module_dirs; /* those, and other roles that have library/ or its like */
     const struct mb_strv *collections; /* the `collections` keyword */
 };
 

@@ -75,11 +75,12 @@ static int describe_task(struct run *run, const char *args, struct mb_error *err
     task->no_log = mb_config_bool(config, MB_CFG_NO_LOG);
     task->timeout = mb_config_number(config, MB_CFG_TASK_TIMEOUT);
     task->poll = mb_config_number(config, MB_CFG_POLL_INTERVAL);
-    task->search.dirs = &run->dirs;
+    task->search.file_dirs = task->search.module_dirs = &run->dirs;
     if (!(task->args = mb_api_parse_object(args, "args", err)) ||
         !(run->run_vars = mb_run_vars(config, &handle->sources, NULL, task->check_mode, err)))
         return -1;
-    mb_strv_add(&run->dirs, mb_json_get_string(run->run_vars, "playbook_dir"));
+    task->search.playbook_dir = mb_json_get_string(run->run_vars, "playbook_dir");
+    mb_strv_add(&run->dirs, task->search.playbook_dir);
     return mb_strv_check(&run->dirs, err);
 }
 

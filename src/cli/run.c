@@ -149,7 +149,8 @@ static int prepare(struct run *run, bool has_task, struct mb_error *err)
     if (!base)
         return -1;
     mb_strv_adopt(&run->dirs, base);
-    run->task.search.dirs = &run->dirs;
+    run->task.search = (struct mb_search){
+        .playbook_dir = base, .file_dirs = &run->dirs, .module_dirs = &run->dirs};
     if (mb_strv_check(&run->dirs, err) < 0)
         return -1;
 

@@ -335,7 +335,7 @@ int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
         .host = player->name,
         .module = node->module,
         .scope = scope,
-        .search = {&round->module_dirs, &round->collections},
+        .search = {node->play->dir, &round->dirs, &round->module_dirs, &round->collections},
     };
     if (find_target(errand, round, player, loop_vars, err) < 0)
         return -1;

@@ -81,7 +81,7 @@ void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
     struct mb_runtime *runtime = loader->world->options.runtime;
     mb_auto_strv struct mb_strv dirs = {0};
     mb_auto_strv struct mb_strv collections = {0};
-    struct mb_search search = {&dirs, &collections};
+    struct mb_search search = {.module_dirs = &dirs, .collections = &collections};
     struct mb_error err;
 
     if (!runtime)

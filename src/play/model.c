@@ -214,9 +214,6 @@ void mb_node_module_dirs(const struct mb_node *node, struct mb_strv *dirs)
     mb_node_search_dirs(node, dirs);
     for (size_t i = 0; i < node->play->module_dirs.count; i++)
         add_once(dirs, node->play->module_dirs.items[i]);
-    /* An action takes the last for the playbook's folder. */
-    if (!dirs->failed && !mb_streq(dirs->items[dirs->count - 1], node->play->dir))
-        mb_strv_add(dirs, node->play->dir);
 }
 
 void mb_node_collections(const struct mb_node *node, struct mb_strv *collections)

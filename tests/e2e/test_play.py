@@ -451,6 +451,12 @@ def test_a_role_with_modules_is_not_searched_for_other_tasks_files(play, write, 
     assert (here / "fetched").exists()
 
 
+def test_fetch_lands_beside_a_playbook_that_is_its_own_role(play, write, modball):
+    write("tasks/main.yml", "- fetch: src={{ inventory_file }} dest=fetched flat=yes")
+    done = play("roles: [.]")
+    assert (modball.cwd / "fetched").exists(), done
+
+
 def test_variables_that_describe_the_delegate_and_the_role(play, write):
     write("roles/r/tasks/main.yml", """
         - debug:
