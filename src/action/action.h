@@ -16,6 +16,7 @@ typedef int mb_step(struct mb_call *call, json_t *result, struct mb_error *err);
 struct mb_action {
     mb_step *start;             /* with a NULL result */
     const char *const *options; /* all that it takes, NULL-terminated; NULL to leave that open */
+    bool ignores_others;        /* than those, as its twin in Ansible does; they get a warning */
     bool can_async;
     bool reads_names;             /* it takes paths or commands from its arguments, as C strings */
     size_t state_size;            /* of call->state, which starts zeroed */

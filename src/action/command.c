@@ -61,4 +61,5 @@ const struct mb_action mb_action_raw = {
     .start = start_raw,
     .reads_names = true,
     .options = (const char *const[]){"_raw_params", "executable", NULL},
+    .ignores_others = true,
 };

@@ -229,6 +229,7 @@ const struct mb_action mb_action_fetch = {
     .reads_names = true,
     .options =
         (const char *const[]){"src", "dest", "flat", "fail_on_missing", "validate_checksum", NULL},
+    .ignores_others = true,
     .state_size = sizeof(struct fetch),
     .release = release,
 };

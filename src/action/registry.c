@@ -82,7 +82,7 @@ static int check_options(const struct mb_action *action, const char *name, const
     const char *key;
     json_t *value;
 
-    if (!action->options)
+    if (!action->options || action->ignores_others)
         return 0;
     json_object_foreach((json_t *)args, key, value) {
         struct mb_suggestion suggestion = {.typed = key};
@@ -126,4 +126,16 @@ const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *mo
     const struct mb_action *action = find_action(runtime, module, args, search, err);
 
     return action && check_options(action, module, args, err) == 0 ? action : NULL;
+}
+
+void mb_action_warn_of_ignored(const struct mb_action *action, const char *module,
+                               const json_t *args, const struct mb_log *log)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach((json_t *)args, key, value)
+        if (action->ignores_others && !mb_one_of(key, action->options))
+            mb_log(log, MB_LOG_WARNING, NULL, "%s has no option '%s', so it is ignored", module,
+                   key);
 }

@@ -15,4 +15,7 @@ const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *mo
                                       const json_t *args, const struct mb_search *search,
                                       struct mb_error *err);
 
+void mb_action_warn_of_ignored(const struct mb_action *action, const char *module,
+                               const json_t *args, const struct mb_log *log);
+
 #endif

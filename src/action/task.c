@@ -210,6 +210,11 @@ const char *mb_task_expression_argument(const char *module)
 int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,
                   const struct mb_search *search, struct mb_error *err)
 {
-    return mb_action_for(runtime, module, args, search ? search : &(struct mb_search){0}, err) ? 0
-                                                                                               : -1;
+    const struct mb_action *action =
+        mb_action_for(runtime, module, args, search ? search : &(struct mb_search){0}, err);
+
+    if (!action)
+        return -1;
+    mb_action_warn_of_ignored(action, module, args, runtime->hooks.log);
+    return 0;
 }

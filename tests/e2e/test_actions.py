@@ -67,6 +67,25 @@ def test_copy_finds_its_source_and_honours_its_options(native, tmp_path):
     assert open(result["backup_file"]).read() == "old"
 
 
+@pytest.mark.modules
+def test_an_unchanged_copy_names_the_file_that_it_followed_to(run, tmp_path):
+    (tmp_path / "real").write_text("one")
+    (tmp_path / "link").symlink_to("real")
+    result = run("copy", f"src=real dest={tmp_path}/link follow=yes").result
+    assert (result["changed"], result["dest"]) == (False, f"{tmp_path}/real")
+    result = run("copy", f"src=real dest={tmp_path}/link force=no").result
+    assert (result["src"], result["dest"]) == (f"{tmp_path}/real", f"{tmp_path}/link")
+
+
+def test_fetch_and_raw_warn_of_options_that_ansible_ignores(native, tmp_path):
+    (tmp_path / "f").write_text("one")
+    fetched = native("fetch", f"src={tmp_path}/f dest=got flat=yes mode=0700")
+    assert (tmp_path / "got").stat().st_mode & 0o100 == 0
+    assert "fetch has no option 'mode', so it is ignored" in fetched.stderr, fetched
+    ran = native("raw", "echo hi creates=/")
+    assert ran.result["stdout"] == "hi\n" and "no option 'creates'" in ran.stderr, ran
+
+
 def test_copy_refuses_what_it_cannot_do(native, tmp_path):
     (tmp_path / "secret").write_text("$ANSIBLE_VAULT;1.1;AES256\n00\n")
     for args, complaint in ((as_args(content="a", dest=f"{tmp_path}/o\0ther"), "NUL"),
