@@ -4,7 +4,7 @@ import json
 import pytest
 
 from support.packing import write_tree
-from support.tools import BUILD
+from support.tools import memory_cap
 
 BOMB = "a0: &a0 [x]\n" + "".join(
     f"a{level}: &a{level} [{f'*a{level - 1}, ' * 9}]\n" for level in range(1, 12))
@@ -12,12 +12,6 @@ PING = ["run", "localhost", "-m", "ping"]
 LIST = ["run", "all", "--list-hosts", "-i", "big"]
 PLAY = ["play", "big"]
 RECURSIVE = "- {hosts: localhost, gather_facts: false, tasks: [%s: self.yml]}"
-
-
-def capped():
-    """AddressSanitizer reserves terabytes of address space, so it cannot run under the cap."""
-    sanitized = "-fsanitize=address" in (BUILD / "Makefile").read_text()
-    return [] if sanitized else ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh"]
 
 
 @pytest.mark.parametrize("words, text, cause", [
@@ -33,14 +27,14 @@ def test_past_a_limit(modball, words, text, cause):
     (modball.cwd / "big").write_text(text)
     (modball.cwd / "self.yml").write_text(
         f"- {'import' if 'import' in text else 'include'}_tasks: self.yml\n" * 2)
-    done = modball(*words, prefix=capped())
+    done = modball(*words, prefix=memory_cap())
     assert done.status == 1 and cause in done.stderr, done
 
 
 def test_arguments_past_the_limit(modball):
     with open(modball.cwd / "big", "w") as file:
         file.truncate(2 ** 26 + 1)
-    done = modball(*PING, "-a", "@big", prefix=capped())
+    done = modball(*PING, "-a", "@big", prefix=memory_cap())
     assert done.status == 1 and "larger than the limit" in done.stderr, done
 
 
@@ -76,7 +70,7 @@ def doubling(name, line):
 ])
 def test_a_project_past_a_limit(modball, words, files, cause):
     write_tree(modball.cwd, files)
-    done = modball(*words, prefix=capped())
+    done = modball(*words, prefix=memory_cap())
     assert done.status == 1 and cause in done.stderr, done
 
 
@@ -84,20 +78,20 @@ def test_links_that_loop_in_a_role(modball):
     write_tree(modball.cwd, {"big": HEAD + "  roles: [r]", "r/vars/main/z.yml": ""})
     for name in "ab":
         (modball.cwd / "r/vars/main" / name).symlink_to(".")
-    done = modball(*PLAY, prefix=capped())
+    done = modball(*PLAY, prefix=memory_cap())
     assert done.status == 1 and "does a link loop" in done.stderr, done
 
 
 def test_what_only_looks_endless_is_answered(modball):
     (modball.cwd / "big").write_text("aaab\nc\n" + "h[0:999][0:999][1:0]\n" * 10000)
-    done = modball("run", r"~((a*)*){30}(\b|\B){40}b", *LIST[2:], prefix=capped())
+    done = modball("run", r"~((a*)*){30}(\b|\B){40}b", *LIST[2:], prefix=memory_cap())
     assert done.stdout.split() == ["hosts", "(1):", "aaab"], done
 
 
 def evaluate(modball, message, variables=None):
     (modball.cwd / "big").write_text(json.dumps(variables or {}))
     return modball("run", "localhost", "-m", "debug", "-a", json.dumps({"msg": message}),
-                   "-e", "@big", "--json", prefix=capped())
+                   "-e", "@big", "--json", prefix=memory_cap())
 
 
 def levels(leaf, build, count=40):
@@ -156,7 +150,8 @@ def test_long_sequences(modball):
     (modball.cwd / "big").write_text(HEAD + "  ignore_errors: true\n  tasks:\n" + "".join(
         f"  - debug:\n    {loop}\n" for loop in endless) + "  - debug:\n"
         "      msg: '{{ [range(10 ** 10) | last, 10 ** 9 in range(10 ** 10)] }}'")
-    *refused, last = [r["result"]["msg"] for r in modball(*PLAY, "--json", prefix=capped()).results]
+    done = modball(*PLAY, "--json", prefix=memory_cap())
+    *refused, last = [event["result"]["msg"] for event in done.results]
     assert ["limit of 4000000 values" in message for message in refused] == [True] * 4, refused
     assert last == [10 ** 10 - 1, True]
 
@@ -164,5 +159,5 @@ def test_long_sequences(modball):
 def test_an_inventory_script_that_never_stops_printing(modball):
     (modball.cwd / "big").write_text("#!/bin/sh\nexec yes\n")
     (modball.cwd / "big").chmod(0o755)
-    done = modball(*LIST, prefix=capped())
+    done = modball(*LIST, prefix=memory_cap())
     assert done.status == 1 and "larger than the limit" in done.stderr, done
