@@ -135,17 +135,26 @@ void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, c
         cli_print_bytes(CLI_PLAIN, text.data, text.len);
 }
 
-int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
-                      struct mb_error *err)
+int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                     struct mb_error *err)
 {
     const char *limit = cli_value(fleet->args, CLI_OPT_LIMIT);
-    bool empty = !mb_inventory_listed(fleet->inventory);
 
     if (mb_inventory_select(fleet->inventory, pattern, hosts, err) < 0)
         return -1;
-    if (!hosts->count && !empty && limit && *limit)
+    if (!hosts->count && mb_inventory_listed(fleet->inventory) && limit && *limit)
         return mb_fail(err, MB_ERR_NOT_FOUND, "no host matches both '%s' and --limit '%s'", pattern,
                        limit);
+    return 0;
+}
+
+int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                      struct mb_error *err)
+{
+    bool empty = !mb_inventory_listed(fleet->inventory);
+
+    if (cli_fleet_select(fleet, pattern, hosts, err) < 0)
+        return -1;
     if (!hosts->count)
         mb_log(&fleet->log, MB_LOG_WARNING, NULL, "no hosts matched, so there is nothing to do%s",
                empty ? "; the inventory is empty, so name one with -i, or use localhost" : "");

@@ -31,6 +31,10 @@ int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err);
 /* Prints hosts as --list-hosts does, each line behind `indent`, or with --json one event each. */
 void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, const char *indent);
 
+/* Adds the hosts that match `pattern` within the limit. It is an error if the limit leaves none. */
+int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                     struct mb_error *err);
+
 /* All that `run` and `clean` do before they start: fills `hosts` with those that match, checks
  * their variable files and gets the passwords. Returns 1 if there is work to do; 0 if there is
  * none, after a warning or --list-hosts; or -1. */

@@ -107,10 +107,12 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
 static int play_main(const struct cli_args *args)
 {
     cli_auto_fleet struct cli_fleet fleet = {0};
+    mb_auto_hosts struct mb_hosts within_limit = {0};
     struct cli_session *session;
     struct mb_error err;
 
     if (cli_fleet_load(&fleet, args, &err) < 0 ||
+        cli_fleet_select(&fleet, "all", &within_limit, &err) < 0 ||
         apply_tags(args, CLI_OPT_TAGS, fleet.config, MB_CFG_TAGS, &err) < 0 ||
         apply_tags(args, CLI_OPT_SKIP_TAGS, fleet.config, MB_CFG_SKIP_TAGS, &err) < 0 ||
         !(session = cli_session_open(&fleet, &err)))
@@ -121,7 +123,7 @@ static int play_main(const struct cli_args *args)
 const struct cli_command cli_play_command = {
     .name = "play",
     .bit = CLI_PLAY,
-    .synopsis = "PLAYBOOK...",
+    .synopsis = "PLAYBOOK... [FLAGS]",
     .summary = "run playbooks",
     .example = "modball play -i hosts.ini site.yml -l web -D",
     .min_operands = 1,

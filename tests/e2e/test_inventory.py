@@ -212,6 +212,13 @@ def test_list_hosts_with_a_limit_prints_what_ansible_prints(modball):
     assert modball("run", *args).stdout == expected
 
 
+def test_a_limit_that_leaves_a_playbook_nothing_is_an_error(modball):
+    (modball.cwd / "site.yml").write_text("- hosts: a")
+    done = modball("play", "site.yml", "-i", "a,b", "-l", "typo")
+    assert done.status == 1 and "--limit 'typo'" in done.stderr, done
+    assert modball("play", "site.yml", "-i", "a,b", "-l", "b").status == 0
+
+
 def test_a_limit_that_leaves_nothing_is_an_error(modball):
     write(modball.cwd, {"empty": "# none failed\n"})
     for limit in ["b", "typo", "@empty"]:
