@@ -62,4 +62,7 @@ const char *cli_value(const struct cli_args *args, enum cli_option option);
 /* "--inventory" without its dashes, for messages. */
 const char *cli_option_name(enum cli_option option);
 
+/* Whether this word names a YAML file that exists. */
+bool cli_looks_like_playbook(const char *word);
+
 #endif

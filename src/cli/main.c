@@ -58,6 +58,8 @@ static int dispatch(int argc, char **argv)
             return run_command(*command, argc - 1, argv + 1);
         mb_suggest(&suggestion, (*command)->name);
     }
+    if (cli_looks_like_playbook(argv[1]))
+        return cli_fail("a command comes first, as in 'modball play %s'", argv[1]);
     if (suggestion.best[0])
         return cli_fail("unknown command '%s'; did you mean '%s'?", argv[1], suggestion.best);
     return cli_fail("unknown command '%s'; 'modball --help' lists them", argv[1]);

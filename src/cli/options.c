@@ -1,6 +1,7 @@
 /* Parses flags, and prints help, from the one table in options.def. */
 #include "cli/cli.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -19,6 +20,22 @@ static const struct {
 #define CLI_OPTION(id, ...) {__VA_ARGS__},
 #include "cli/options.def"
 #undef CLI_OPTION
+};
+
+/* Ansible's flags that we lack, and what does their job. docs/compatibility.md lists them too. */
+static const struct {
+    const char *name, *instead;
+} ansible_flags[] = {
+    {"become-password-file", "set ANSIBLE_BECOME_PASSWORD_FILE"},
+    {"connection-password-file", "set ANSIBLE_CONNECTION_PASSWORD_FILE"},
+    {"force-handlers", "set ANSIBLE_FORCE_HANDLERS=1"},
+    {"inventory-file", "use --inventory"},
+    {"key-file", "use --private-key"},
+    {"one-line", "use --json"},
+    {"playbook-dir", "set ANSIBLE_PLAYBOOK_DIR"},
+    {"ssh-common-args", "set ANSIBLE_SSH_COMMON_ARGS"},
+    {"ssh-extra-args", "set ANSIBLE_SSH_EXTRA_ARGS"},
+    {"tree", "use --json"},
 };
 
 struct grammar {
@@ -65,6 +82,12 @@ static int refuse_flag(const struct grammar *grammar, const char *word, struct m
     struct mb_suggestion suggestion = {.typed = typed};
     if (!typed)
         return mb_fail_memory(err);
+    for (size_t i = 0; i < MB_COUNT(ansible_flags); i++)
+        if (mb_streq(typed, ansible_flags[i].name))
+            return mb_fail(err, MB_ERR_UNSUPPORTED, "--%s is not supported; %s", typed,
+                           ansible_flags[i].instead);
+    if (strstr(typed, "vault"))
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "--%s is not supported, since vault is not", typed);
     for (const struct option *known = grammar->names; known->name; known++)
         mb_suggest(&suggestion, known->name);
     if (suggestion.best[0])
@@ -145,4 +168,9 @@ const char *cli_value(const struct cli_args *args, enum cli_option option)
 const char *cli_option_name(enum cli_option option)
 {
     return options[option].name;
+}
+
+bool cli_looks_like_playbook(const char *word)
+{
+    return (mb_ends_with(word, ".yml") || mb_ends_with(word, ".yaml")) && mb_is_file(word);
 }

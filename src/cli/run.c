@@ -201,6 +201,9 @@ static int run_on_hosts(const struct cli_args *args, bool has_task)
 
 static int run_main(const struct cli_args *args)
 {
+    if (cli_looks_like_playbook(args->operands.items[0]))
+        return cli_fail("run takes a pattern of hosts; for a playbook, use 'modball play %s'",
+                        args->operands.items[0]);
     return run_on_hosts(args, true);
 }
 
@@ -212,7 +215,7 @@ static int clean_main(const struct cli_args *args)
 const struct cli_command cli_run_command = {
     .name = "run",
     .bit = CLI_RUN,
-    .synopsis = "PATTERN -m MODULE [-a ARGS] [FLAGS]",
+    .synopsis = "PATTERN [-m MODULE] [-a ARGS] [FLAGS]",
     .summary = "run one module on the hosts that match a pattern",
     .example = "modball run web -i hosts.ini -b -m file -a 'path=/srv/app state=directory'",
     .min_operands = 1,

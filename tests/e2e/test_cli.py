@@ -85,11 +85,22 @@ def test_manual_names_every_setting():
     ("run localhost", "command needs a command"),
     ("pack ping", "pack needs -o FILE"),
     ("inspect x --become", "unknown flag --become"),
+    ("run localhost --ssh-common-args=-4", "set ANSIBLE_SSH_COMMON_ARGS"),
+    ("play site.yml --ask-vault-pass", "since vault is not"),
+    ("run site.yml", "use 'modball play site.yml'"),
+    ("site.yml", "as in 'modball play site.yml'"),
 ])
 def test_usage_errors(modball, line, message):
+    (modball.cwd / "site.yml").write_text("[]")
     done = modball(*line.split())
     assert (done.status, done.stdout) == (1, "") and done.stderr.startswith("modball: ")
     assert message in done.stderr
+
+
+def test_the_settings_that_stand_in_for_ansibles_flags_exist():
+    advised = re.findall(r'"set (\w+)', (SOURCE / "src/cli/options.c").read_text())
+    table = (SOURCE / "src/inventory/settings.c").read_text()
+    assert advised and [name for name in advised if f'"{name}"' not in table] == []
 
 
 def on_terminal(modball, *args, streams=("stdout", "stderr"), env=None):
