@@ -149,6 +149,8 @@ struct mb_stub *mb_stubs_load(struct mb_stubs *stubs, const char *arch, struct m
 {
     struct loaded_stub *loaded;
 
+    if (!mb_after(arch, "mips")) /* whose one name from uname stands for two */
+        arch = arch_for(arch, false);
     for (loaded = stubs->loaded; loaded; loaded = loaded->next)
         if (mb_streq(loaded->stub.arch, arch))
             return &loaded->stub;

@@ -138,6 +138,12 @@ def test_a_binary_module_packs(modball, bare_python):
     assert own_args(result_of(bare_python, payload)) == {"a": "b"}
 
 
+def test_a_cpu_may_go_by_another_of_its_names(modball, tmp_path):
+    write_tree(tmp_path, {"stubs/modball-stub-aarch64": b"\x7fELF for Arm"})
+    payload = pack(modball, "ping", "--stub", "arm64", env={"MODBALL_STUB_DIR": "stubs"})
+    assert payload.read_bytes().startswith(b"\x7fELF for Arm")
+
+
 @pytest.mark.parametrize("root", [[], ["--ansible-root", "none"]])
 def test_with_the_stub_in_front_it_needs_nothing_else(modball, tmp_path, root):
     tools.stub_command(tools.NATIVE_ARCH)
