@@ -101,6 +101,7 @@ static int write_args(struct job *job, struct mb_buf *out, struct mb_error *err)
     struct mb_invocation invocation = {
         .module_name = job->builtin ? job->builtin : job->module->name,
         .check_mode = job->order->check_mode,
+        .tracebacks = true,
         .diff = mb_config_bool(config, MB_CFG_DIFF),
         .remote_tmp = mb_config_string(config, MB_CFG_REMOTE_TMP),
         .shell_executable = mb_config_string(config, MB_CFG_EXECUTABLE),

@@ -126,7 +126,9 @@ static int add_internal_args(json_t *args, const struct mb_invocation *with,
         {"_ansible_selinux_special_fs",
          json_pack("[ssssss]", "fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat")},
         {"_ansible_tracebacks_for",
-         with->verbosity >= 3 ? json_pack("[s]", "error") : json_array()},
+         with->tracebacks || with->keep_remote_files || with->verbosity >= 3
+             ? json_pack("[s]", "error")
+             : json_array()},
     };
     int failed = 0;
 

@@ -31,6 +31,7 @@ int mb_args_for_command(json_t *args, bool shell, struct mb_error *err);
 struct mb_invocation {
     const char *module_name;
     bool check_mode, diff, no_log, keep_remote_files;
+    bool tracebacks; /* from ansible-core 2.19 on they must be asked for; keeping and -vvv do too */
     int verbosity;
     const char *tmpdir; /* the task directory, with a final slash */
     const char *remote_tmp;

@@ -2,6 +2,7 @@
 import base64
 import json
 import random
+import re
 import shutil
 import stat
 import struct
@@ -152,7 +153,7 @@ def with_size(data, size):
 ])
 def test_damage_is_named(modball, payload, command, damage, message):
     payload.write_bytes(damage(payload.read_bytes()))
-    done = modball(command, payload)
+    done = modball(command, payload, prefix=tools.memory_cap())
     assert done.status == 1 and message in done.stderr and str(payload) in done.stderr, done
     assert not (modball.cwd / "debug_dir").exists()
 
@@ -208,3 +209,12 @@ def test_a_payload_of_format_1_still_works(modball, bare_python, stub, tmp_path)
     for interpreter in bare_python, "stub":
         done = modball("execute", "debug_dir", "--interpreter", interpreter)
         assert json.loads(done.stdout) == expected
+
+
+@pytest.mark.modules
+def test_a_packed_or_kept_module_that_crashes_shows_where(modball, bare_python):
+    kept = modball("run", "localhost", "-m", "ping", "-a", "data=crash", "--json", "--interpreter",
+                   bare_python, "--keep-remote-files").event["kept"]
+    for payload in kept, pack(modball, "ping", "-a", "data=crash"):
+        done = subprocess.run([bare_python, payload], capture_output=True, text=True)
+        assert re.search(r'modules/ping.py\\?", line \d+, in main', done.stdout + done.stderr), done
