@@ -106,7 +106,8 @@ def test_values_and_operands(shell):
         ("run all --interpreter st", "ub"),
         ("run -b local", "host"),
         ("run all -i hos", "ts.ini"),
+        ("run all -e @hos", "ts.ini"),
         ("inspect sit", r"e\ one.yml"),
         ("execute lib", "rary/"),
     ]:
-        assert shell.tab(f"modball {typed}") == f"modball {typed}{added}"
+        assert shell.tab(f"modball {typed}").replace(r"\@", "@") == f"modball {typed}{added}"
