@@ -37,9 +37,7 @@ AS_IF([test -z "$STUB_ARCH"], [
 
 AS_IF([test "$enable_stub_only" != yes], [
     PKG_CHECK_MODULES([DEPS], [jansson >= 2.13 libmd libssh2 >= 1.10 libuv >= 1.40 yaml-0.1 zlib])
-    PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 ])
-AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 AC_ARG_VAR([CHECK_ARGS], [arguments for pytest under make check, to run only some tests])
 

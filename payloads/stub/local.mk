@@ -97,7 +97,8 @@ $(STUB): $(if $(filter $(STUB_ARCH),$(STUB_MUSL_BUILT)),refresh-stub-$(STUB_ARCH
 system-stub: stub-always
 	+@$(STUB_MAKE) output=$(STUB) objdir=stubs/objects/system \
 	    compiler='$(STUB_SYSTEM_CC) $(STUB_TRIM)' \
-	    ldflags='$(filter-out $(STUB_SANITIZERS),$(LDFLAGS)) $(STUB_LINK) $(STUB_LIBS)'
+	    ldflags='$(filter-out $(STUB_SANITIZERS),$(LDFLAGS)) $(STUB_LINK) $(STUB_LIBS)' || \
+	    { echo 'The stub needs static builds of libc, jansson, libmd and zlib.' >&2; exit 1; }
 
 stubs/sanitized/modball-stub-$(STUB_ARCH): stub-always
 	+@$(STUB_MAKE) output=$@ objdir=stubs/objects/sanitized \
@@ -150,6 +151,7 @@ install-exec-local: $(STUB)
 
 uninstall-local:
 	rm -f '$(DESTDIR)$(pkglibexecdir)'/modball-stub-*
+	rmdir '$(DESTDIR)$(pkglibexecdir)' 2>/dev/null || :
 
 clean-local:
 	rm -rf stubs

@@ -14,7 +14,13 @@ UNIT_SUITES = \
 
 UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o
 
+# Check is looked for only now, since it may be installed after the first build.
+CHECK_CFLAGS = $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
+CHECK_LIBS = $(or $(shell $(PKG_CONFIG) --libs check 2>/dev/null), \
+	$(error the unit tests need the Check library))
+
 $(UNIT_OBJECTS): %.o: %.c Makefile libcore.la
+	@: $(CHECK_LIBS)
 	$(TEST_COMPILE) $(CHECK_CFLAGS) '-DSUITES=$(patsubst %,SUITE(%),$(UNIT_SUITES))'
 
 tests/unit/unit: $(UNIT_OBJECTS) libcore.la
