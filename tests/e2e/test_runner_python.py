@@ -2,6 +2,7 @@
 import json
 import marshal
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -271,7 +272,12 @@ def outcome(link, payload, **members):
     reply = link.run_payload(payload, **members)
     stdout, stderr = (text.decode().replace(str(link.dir), "DIR")
                       for text in (reply.stdout, reply.stderr))
-    return reply.done.get("rc"), json.loads(stdout) if "{" in stdout else stdout, stderr
+    result = json.loads(stdout) if "{" in stdout else stdout
+    if "exception" in result and isinstance(result["exception"], str):
+        # A whole stack begins with the frames that started the module.
+        result["exception"] = re.sub(r'(?s)^.*?(?=File "DIR[^"]*/ansible/)', "",
+                                     result["exception"])
+    return reply.done.get("rc"), result, stderr
 
 
 @pytest.mark.modules
