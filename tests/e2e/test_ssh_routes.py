@@ -149,8 +149,8 @@ def test_a_closed_port(modball, server, transport):
         assert "refused" in refusal(modball(*PING, *flags(server, hosts=hosts), "-c", transport))
 
 
-@pytest.mark.parametrize("transport, passed", [("libssh2", 0), ("libssh2", 1), ("libssh2", 1400),
-                                               ("openssh", 0)])
+@pytest.mark.parametrize("transport, passed", [("libssh2", 0), ("libssh2", 1), ("libssh2", 100),
+                                               ("libssh2", 1400), ("openssh", 0)])
 def test_a_server_that_falls_silent_times_out(modball, server, any_port, transport, passed):
     with mock_server(lambda client, _: relay(client, server.port, lambda n: n < passed)) as port:
         outcome = modball(*PING, *flags(server, None, any_port, hosts=f"127.0.0.1:{port},",

@@ -197,7 +197,7 @@ enum mb_step mb_offer_algorithms(struct mb_session *session, struct mb_error *er
 enum mb_step mb_shake_hands(struct mb_session *session, struct mb_error *err)
 {
     LIBSSH2_SESSION *ssh = session->wire.ssh;
-    int result = libssh2_session_handshake(ssh, session->wire.watch.fd);
+    int result = mb_wire_shake_hands(&session->wire);
 
     if (result == LIBSSH2_ERROR_KEX_FAILURE)
         return mb_fail(err, MB_ERR_UNSUPPORTED, "the server wants an algorithm that libssh2 lacks");

@@ -105,24 +105,11 @@ static void free_login(struct mb_login *login)
     free(login);
 }
 
-static void close_wire(struct mb_session *session)
-{
-    struct mb_wire *wire = &session->wire;
-
-    /* Only a failing handshake frees what it holds in the crypto library. */
-    if (wire->ssh && session->login && stages[session->stage].step == mb_shake_hands &&
-        libssh2_session_last_errno(wire->ssh) == LIBSSH2_ERROR_EAGAIN) {
-        wire->closing = true;
-        (void)libssh2_session_handshake(wire->ssh, wire->watch.fd);
-    }
-    mb_wire_close(wire);
-}
-
 /* Its channels must be gone. */
 static void free_session(struct mb_session *session)
 {
     mb_list_remove(&session->node);
-    close_wire(session);
+    mb_wire_close(&session->wire);
     free_login(session->login);
     mb_alarm_close(&session->deadline);
     mb_alarm_close(&session->probe);
@@ -141,7 +128,7 @@ static bool retry(struct mb_session *session)
     if (!mb_ssh_retry(session->connection, &session->login->ticket,
                       greeting && strstr(greeting, "MaxStartups")))
         return false;
-    close_wire(session);
+    mb_wire_close(&session->wire);
     mb_session_stop_clock(session);
     session->login->admitted = false;
     while (stages[session->stage].step != wait_for_turn)

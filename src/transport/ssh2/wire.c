@@ -140,6 +140,14 @@ int mb_wire_open(struct mb_wire *wire, uv_loop_t *loop, int fd, void (*wake)(voi
     return 0;
 }
 
+int mb_wire_shake_hands(struct mb_wire *wire)
+{
+    int result = libssh2_session_handshake(wire->ssh, wire->watch.fd);
+
+    wire->shaking_hands = result == LIBSSH2_ERROR_EAGAIN;
+    return result;
+}
+
 static void flush(struct mb_wire *wire)
 {
     if (!wire->out.len)
@@ -202,6 +210,9 @@ void mb_wire_close(struct mb_wire *wire)
     if (wire->ssh) {
         /* With every read failing, libssh2 waits for nothing. */
         wire->closing = true;
+        /* A handshake frees its keys when it fails, but not when it is abandoned. */
+        if (wire->shaking_hands)
+            (void)mb_wire_shake_hands(wire);
         (void)libssh2_session_free(wire->ssh);
     }
     mb_watch_close(&wire->watch);

@@ -25,7 +25,8 @@ struct mb_wire {
     size_t received;  /* in this turn */
     unsigned probes;  /* sent since anything was received */
     bool readable;
-    bool starved; /* libssh2 asked for more in this turn */
+    bool starved;       /* libssh2 asked for more in this turn */
+    bool shaking_hands; /* the handshake has begun, and has neither ended nor failed */
     bool closing;
     char lost[200]; /* why the connection has ended; empty while it lasts */
 };
@@ -33,6 +34,9 @@ struct mb_wire {
 /* Takes over `fd`. `wake` is to take a turn: call libssh2, and then mb_wire_end_turn(). */
 int mb_wire_open(struct mb_wire *wire, uv_loop_t *loop, int fd, void (*wake)(void *owner),
                  void *owner, struct mb_error *err);
+
+/* Goes on with the handshake, and returns libssh2's result. */
+int mb_wire_shake_hands(struct mb_wire *wire);
 
 /* Sends what it can, and watches for whatever would let the next turn get further. */
 void mb_wire_end_turn(struct mb_wire *wire);
