@@ -107,14 +107,25 @@ static int override(const struct mb_turn *turn, enum mb_keyword keyword, const c
     return 0;
 }
 
+/* No condition is evaluated any more, so a result that one could have failed is no success. */
+static int judge_after_stop(const struct mb_turn *turn, enum mb_status status, struct mb_error *err)
+{
+    if (status == MB_STATUS_FAILED ||
+        !(has_condition(turn, MB_KW_UNTIL) || has_condition(turn, MB_KW_FAILED_WHEN)))
+        return 1;
+    return mb_fail(err, MB_ERR_HOST, "the run was stopped before this result could be judged");
+}
+
 int mb_turn_judge(const struct mb_turn *turn, json_t *value, struct mb_error *err)
 {
     enum mb_status status = mb_status_of(value);
     unsigned retries = turn->errand.retries;
 
     /* It may have started on a host that was then lost, so it must not be run again. */
-    if (status == MB_STATUS_UNREACHABLE || mb_run_cancelled(turn->round->run))
+    if (status == MB_STATUS_UNREACHABLE)
         return 1;
+    if (mb_run_cancelled(turn->round->run))
+        return judge_after_stop(turn, status, err);
     if (retries > 0 && mb_json_set(value, "attempts", json_integer(turn->attempts)) < 0)
         return mb_fail_memory(err);
     if (status != MB_STATUS_SKIPPED &&
