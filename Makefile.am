@@ -27,14 +27,19 @@ check_PROGRAMS =
 
 include payloads/python/local.mk
 include src/base/local.mk
+include src/data/local.mk
+include src/format/local.mk
+include src/config/local.mk
 include src/module/local.mk
 include src/payload/local.mk
 include src/transport/local.mk
 include src/host/local.mk
-include src/vars/local.mk
+include src/template/local.mk
 include src/inventory/local.mk
 include src/action/local.mk
-include src/play/local.mk
+include src/playbook/local.mk
+include src/executor/local.mk
+include src/strategy/local.mk
 include src/api/local.mk
 include src/cli/local.mk
 include completions/local.mk

@@ -40,21 +40,21 @@ STUB_FILES = \
 	payloads/stub/system.h
 
 STUB_BASE_FILES = \
-	src/base/ansiballz.c \
+	src/format/ansiballz.c \
 	src/base/buf.c \
 	src/base/common.c \
 	src/base/error.c \
-	src/base/explode.c \
+	src/format/explode.c \
 	src/base/file.c \
-	src/base/frame.c \
-	src/base/json.c \
-	src/base/json_read.c \
-	src/base/json_write.c \
+	src/format/frame.c \
+	src/data/json.c \
+	src/data/json_read.c \
+	src/data/json_write.c \
 	src/base/log.c \
 	src/base/shell.c \
 	src/base/strv.c \
 	src/base/text.c \
-	src/base/zip.c
+	src/format/zip.c
 
 EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
 

@@ -2,7 +2,7 @@
 #ifndef MB_STUB_NATIVE_H
 #define MB_STUB_NATIVE_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 struct native_module;
 

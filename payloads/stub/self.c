@@ -1,7 +1,7 @@
 #include "self.h"
 
 #include "base/file.h"
-#include "base/zip_format.h"
+#include "format/zip_format.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -2,7 +2,7 @@
 
 #include "action/runtime.h"
 #include "action/target.h"
-#include "vars/template.h"
+#include "template/template.h"
 
 struct progress {
     const struct mb_fanout *fanout;

@@ -1,38 +1,38 @@
 libcore_la_SOURCES += \
 	src/action/action.h \
-	src/action/ambient.c \
-	src/action/ambient.h \
 	src/action/async.c \
-	src/action/clean.c \
-	src/action/command.c \
-	src/action/copy.c \
-	src/action/debug.c \
+	src/action/builtin/clean.c \
+	src/action/builtin/command.c \
+	src/action/builtin/copy.c \
+	src/action/builtin/debug.c \
+	src/action/builtin/fetch.c \
+	src/action/builtin/include_vars.c \
+	src/action/builtin/package.c \
+	src/action/builtin/script.c \
+	src/action/builtin/set_fact.c \
+	src/action/builtin/template.c \
+	src/action/builtin/unarchive.c \
+	src/action/copy_file.c \
+	src/action/copy_file.h \
 	src/action/fanout.c \
 	src/action/fanout.h \
-	src/action/fetch.c \
 	src/action/files.c \
 	src/action/files.h \
-	src/action/include_vars.c \
 	src/action/job.c \
-	src/action/manager.c \
 	src/action/module.c \
 	src/action/pack.c \
 	src/action/pack.h \
-	src/action/place.c \
-	src/action/place.h \
 	src/action/registry.c \
 	src/action/registry.h \
 	src/action/result.c \
 	src/action/result.h \
+	src/action/run_vars.c \
+	src/action/run_vars.h \
 	src/action/runtime.c \
 	src/action/runtime.h \
-	src/action/script.c \
-	src/action/set_fact.c \
 	src/action/status.c \
 	src/action/target.c \
 	src/action/target.h \
 	src/action/task.c \
 	src/action/task.h \
-	src/action/template.c \
-	src/action/untag.c \
-	src/action/upload.c
+	src/action/untag.c

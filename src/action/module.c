@@ -6,7 +6,7 @@
 #include "module/args.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
-#include "vars/template.h"
+#include "template/template.h"
 
 static bool has_python_style(const struct mb_module *module)
 {

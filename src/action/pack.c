@@ -2,7 +2,7 @@
 
 #include "action/task.h"
 #include "base/text.h"
-#include "inventory/config.h"
+#include "config/config.h"
 #include "module/args.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"

@@ -2,8 +2,8 @@
 #ifndef MB_ACTION_PACK_H
 #define MB_ACTION_PACK_H
 
-#include "base/json.h"
 #include "base/log.h"
+#include "data/json.h"
 
 struct mb_config;
 

@@ -3,7 +3,7 @@
 #include "action/action.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
-#include "vars/templar.h"
+#include "template/templar.h"
 
 struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
                                         struct mb_error *err)

@@ -4,7 +4,7 @@
 
 #include "action/task.h"
 #include "base/list.h"
-#include "inventory/config.h"
+#include "config/config.h"
 
 struct mb_runtime {
     uv_loop_t *loop;

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "inventory/settings.h"
-#include "vars/template.h"
+#include "config/settings.h"
+#include "template/template.h"
 
 #include <pwd.h>
 #include <unistd.h>

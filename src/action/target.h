@@ -4,8 +4,8 @@
 #ifndef MB_ACTION_TARGET_H
 #define MB_ACTION_TARGET_H
 
+#include "config/config.h"
 #include "host/engine.h"
-#include "inventory/config.h"
 
 struct mb_scope;
 

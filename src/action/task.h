@@ -5,7 +5,7 @@
 #ifndef MB_ACTION_TASK_H
 #define MB_ACTION_TASK_H
 
-#include "base/json.h"
+#include "data/json.h"
 #include "host/engine.h"
 
 struct mb_config;

@@ -5,7 +5,7 @@
 #include "modball.h"
 
 #include "action/task.h"
-#include "inventory/config.h"
+#include "config/config.h"
 #include "inventory/inventory.h"
 
 #include <locale.h>

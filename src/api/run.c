@@ -1,8 +1,8 @@
 /* One task on many hosts, over links that last from one call to the next. */
 #include "api/result.h"
 
-#include "action/ambient.h"
 #include "action/fanout.h"
+#include "action/run_vars.h"
 #include "inventory/hostvars.h"
 
 #include <poll.h>

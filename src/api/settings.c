@@ -3,7 +3,7 @@
 
 #include "action/target.h"
 #include "base/text.h"
-#include "inventory/settings.h"
+#include "config/settings.h"
 
 /* These are read afresh for each task. Any other may have shaped the inventory or the runtime. */
 static const enum mb_setting per_task[] = {

@@ -1,27 +1,20 @@
 libcore_la_SOURCES += \
-	src/base/ansiballz.c \
-	src/base/ansiballz.h \
 	src/base/buf.c \
 	src/base/buf.h \
+	src/base/capture.c \
+	src/base/capture.h \
 	src/base/common.c \
 	src/base/common.h \
 	src/base/error.c \
 	src/base/error.h \
-	src/base/explode.c \
-	src/base/explode.h \
 	src/base/file.c \
 	src/base/file.h \
-	src/base/frame.c \
-	src/base/frame.h \
-	src/base/json.c \
-	src/base/json.h \
-	src/base/json_internal.h \
-	src/base/json_read.c \
-	src/base/json_write.c \
 	src/base/limits.h \
 	src/base/list.h \
 	src/base/log.c \
 	src/base/log.h \
+	src/base/loop.c \
+	src/base/loop.h \
 	src/base/process.c \
 	src/base/process.h \
 	src/base/shell.c \
@@ -33,17 +26,4 @@ libcore_la_SOURCES += \
 	src/base/table.c \
 	src/base/table.h \
 	src/base/text.c \
-	src/base/text.h \
-	src/base/textfile.c \
-	src/base/textfile.h \
-	src/base/yaml.c \
-	src/base/yaml.h \
-	src/base/yaml_internal.h \
-	src/base/yaml_origin.c \
-	src/base/yaml_scalar.c \
-	src/base/yaml_syntax.c \
-	src/base/zip.c \
-	src/base/zip.h \
-	src/base/zip_format.h \
-	src/base/zip_write.c \
-	src/base/zip_write.h
+	src/base/text.h

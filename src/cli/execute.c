@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "base/shell.h"
-#include "base/textfile.h"
 #include "cli/commands.h"
 #include "cli/library.h"
 #include "cli/output.h"
+#include "data/textfile.h"
 #include "payload/packer.h"
 #include "payload/reader.h"
 

@@ -1,4 +1,4 @@
-#include "base/explode.h"
+#include "format/explode.h"
 #include "base/file.h"
 #include "base/shell.h"
 #include "cli/commands.h"

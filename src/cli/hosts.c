@@ -1,11 +1,11 @@
 #include "cli/hosts.h"
 
-#include "action/ambient.h"
+#include "action/run_vars.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
+#include "data/yaml.h"
 #include "module/args.h"
 
 static json_t *parse_extra_vars(const char *text, struct mb_error *err)

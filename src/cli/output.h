@@ -2,8 +2,8 @@
 #ifndef MB_CLI_OUTPUT_H
 #define MB_CLI_OUTPUT_H
 
-#include "base/json.h"
 #include "base/log.h"
+#include "data/json.h"
 
 enum cli_colour {
     CLI_PLAIN,

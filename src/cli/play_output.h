@@ -4,7 +4,7 @@
 
 #include "cli/report.h"
 #include "cli/session.h"
-#include "play/playbook.h"
+#include "strategy/playbook_executor.h"
 
 /* The context of both sets of events. */
 struct cli_play_output {

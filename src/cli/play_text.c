@@ -1,7 +1,7 @@
 /* A playbook's events for people, in the form that ansible-playbook has made familiar. */
 #include "cli/play_output.h"
 
-#include "inventory/config.h"
+#include "config/config.h"
 #include "inventory/inventory.h"
 #include "module/args.h"
 

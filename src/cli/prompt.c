@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/list.h"
+#include "base/loop.h"
 #include "base/text.h"
-#include "transport/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>

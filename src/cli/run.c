@@ -6,7 +6,7 @@
 #include "cli/report.h"
 #include "cli/session.h"
 #include "module/args.h"
-#include "vars/template.h"
+#include "template/template.h"
 
 #include <limits.h>
 

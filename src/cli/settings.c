@@ -3,7 +3,7 @@
 #include "action/target.h"
 #include "base/file.h"
 #include "cli/output.h"
-#include "inventory/settings.h"
+#include "config/settings.h"
 
 #include <limits.h>
 #include <stdio.h>

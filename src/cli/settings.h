@@ -3,7 +3,7 @@
 #define MB_CLI_SETTINGS_H
 
 #include "cli/cli.h"
-#include "inventory/config.h"
+#include "config/config.h"
 
 /* ansible.cfg and the environment, overlaid with each flag that is a setting (all but -t and
  * --skip-tags). Applies the colour settings. The caller frees the result. */

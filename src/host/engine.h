@@ -7,7 +7,7 @@
 #define MB_HOST_ENGINE_H
 
 #include "base/file.h"
-#include "base/json.h"
+#include "data/json.h"
 #include "transport/transport.h"
 
 struct mb_bundle;

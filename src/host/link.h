@@ -11,8 +11,8 @@
 #ifndef MB_HOST_LINK_H
 #define MB_HOST_LINK_H
 
-#include "base/frame.h"
 #include "base/list.h"
+#include "format/frame.h"
 #include "host/shell.h"
 #include "host/target.h"
 #include "payload/bytecode.h"

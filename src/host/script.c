@@ -1,8 +1,8 @@
 #include "host/script.h"
 
-#include "base/frame.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "format/frame.h"
 
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789"
 

@@ -2,7 +2,7 @@
 #include "inventory/model.h"
 
 #include "base/text.h"
-#include "inventory/config.h"
+#include "config/config.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -3,7 +3,7 @@
 #define MB_INVENTORY_HOSTVARS_H
 
 #include "inventory/inventory.h"
-#include "vars/scope.h"
+#include "template/scope.h"
 
 /* The caller fills this in, and keeps it for as long as the scopes that use it. */
 struct mb_hostvars {

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "inventory/config.h"
+#include "config/config.h"
 #include "inventory/vars_root.h"
 
 bool mb_hosts_add(struct mb_hosts *hosts, struct mb_host *host)

@@ -2,7 +2,7 @@
 #ifndef MB_INVENTORY_INVENTORY_H
 #define MB_INVENTORY_INVENTORY_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 struct mb_config;
 struct mb_log;

@@ -1,30 +1,19 @@
 libcore_la_SOURCES += \
-	src/inventory/capture.c \
-	src/inventory/capture.h \
-	src/inventory/config.c \
-	src/inventory/config.h \
-	src/inventory/config_file.c \
-	src/inventory/config_internal.h \
-	src/inventory/config_load.c \
-	src/inventory/entry.c \
 	src/inventory/group.c \
 	src/inventory/host_table.c \
 	src/inventory/hostvars.h \
 	src/inventory/inventory.c \
 	src/inventory/inventory.h \
-	src/inventory/literal.c \
-	src/inventory/literal.h \
 	src/inventory/model.h \
 	src/inventory/pattern.c \
-	src/inventory/read_ini.c \
-	src/inventory/read_script.c \
-	src/inventory/read_yaml.c \
-	src/inventory/readers.h \
 	src/inventory/regex.c \
 	src/inventory/regex.h \
-	src/inventory/settings.c \
-	src/inventory/settings.h \
-	src/inventory/source.c \
+	src/inventory/sources/entry.c \
+	src/inventory/sources/ini.c \
+	src/inventory/sources/readers.h \
+	src/inventory/sources/script.c \
+	src/inventory/sources/source.c \
+	src/inventory/sources/yaml.c \
 	src/inventory/variables.c \
 	src/inventory/vars_root.c \
 	src/inventory/vars_root.h

@@ -1,10 +1,10 @@
 /* Host patterns: web*:&prod:!web3, ~db\d+, web[0:4]. */
-#include "inventory/readers.h"
+#include "inventory/sources/readers.h"
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/textfile.h"
-#include "inventory/config.h"
+#include "config/config.h"
+#include "data/textfile.h"
 #include "inventory/regex.h"
 
 #include <fnmatch.h>

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "data/yaml.h"
 #include "inventory/model.h"
 
 /* Of a name's files, only the first in this order is read. */

@@ -2,7 +2,7 @@
 #ifndef MB_INVENTORY_VARS_ROOT_H
 #define MB_INVENTORY_VARS_ROOT_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 enum mb_vars_kind {
     MB_GROUP_VARS,

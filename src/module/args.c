@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/yaml.h"
+#include "data/yaml.h"
 
 const char *mb_args_short_name(const char *module)
 {

@@ -2,7 +2,7 @@
 #ifndef MB_MODULE_ARGS_H
 #define MB_MODULE_ARGS_H
 
-#include "base/json.h"
+#include "data/json.h"
 #include "module/installation.h"
 
 #define MB_RAW_PARAMS "_raw_params"

@@ -2,7 +2,7 @@
 #ifndef MB_MODULE_CLOSURE_H
 #define MB_MODULE_CLOSURE_H
 
-#include "module/unit.h"
+#include "module/py_module.h"
 
 /* First those that every module needs, then the others, each by file name; the module is last. */
 struct mb_closure {

@@ -5,8 +5,8 @@
 #ifndef MB_MODULE_FINDER_H
 #define MB_MODULE_FINDER_H
 
-#include "base/json.h"
 #include "base/log.h"
+#include "data/json.h"
 #include "module/installation.h"
 #include "module/style.h"
 

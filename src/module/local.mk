@@ -14,12 +14,12 @@ libcore_la_SOURCES += \
 	src/module/keyvalue.c \
 	src/module/locate.c \
 	src/module/locate.h \
-	src/module/places.c \
+	src/module/py_module.c \
+	src/module/py_module.h \
 	src/module/resolve.c \
 	src/module/routing.c \
+	src/module/search_paths.c \
 	src/module/source.c \
 	src/module/source.h \
 	src/module/style.c \
-	src/module/style.h \
-	src/module/unit.c \
-	src/module/unit.h
+	src/module/style.h

@@ -4,8 +4,8 @@
 #include "module/finder_internal.h"
 
 #include "base/file.h"
-#include "base/textfile.h"
-#include "base/yaml.h"
+#include "data/textfile.h"
+#include "data/yaml.h"
 
 #include <ctype.h>
 

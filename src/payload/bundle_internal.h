@@ -3,7 +3,7 @@
 #define MB_PAYLOAD_BUNDLE_INTERNAL_H
 
 #include "base/table.h"
-#include "base/zip_write.h"
+#include "format/zip_write.h"
 #include "payload/packer.h"
 
 struct mb_bundle_whole {

@@ -5,7 +5,7 @@
 #ifndef MB_PAYLOAD_PACKER_H
 #define MB_PAYLOAD_PACKER_H
 
-#include "base/frame.h"
+#include "format/frame.h"
 #include "module/finder.h"
 
 #define MB_PAYLOAD_FORMAT 1

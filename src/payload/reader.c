@@ -1,8 +1,8 @@
 #include "payload/reader.h"
 
-#include "base/ansiballz.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "format/ansiballz.h"
 #include "payload/bundle_internal.h"
 
 #include <zlib.h>

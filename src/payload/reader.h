@@ -2,8 +2,8 @@
 #ifndef MB_PAYLOAD_READER_H
 #define MB_PAYLOAD_READER_H
 
-#include "base/json.h"
-#include "base/zip.h"
+#include "data/json.h"
+#include "format/zip.h"
 
 /* `{0}` is valid and empty. A wrapper that Ansible kept (AnsiballZ_NAME.py) reads like a payload of
  * ours: its zip gains a manifest, its arguments, and the __main__.py that runs them. */

@@ -2,7 +2,7 @@
 #ifndef MB_PAYLOAD_STUBS_H
 #define MB_PAYLOAD_STUBS_H
 
-#include "base/frame.h"
+#include "format/frame.h"
 
 /* Read-only to callers, and lasts as long as the mb_stubs that it came from. */
 struct mb_stub {

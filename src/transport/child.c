@@ -1,10 +1,10 @@
 #include "transport/child.h"
 
 #include "base/file.h"
+#include "base/loop.h"
 #include "base/process.h"
 #include "base/sigpipe.h"
 #include "base/strv.h"
-#include "transport/loop.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,8 +5,8 @@
 #define MB_TRANSPORT_GATE_H
 
 #include "base/list.h"
+#include "base/loop.h"
 #include "base/table.h"
-#include "transport/loop.h"
 
 /* One login's place. `{0}` is valid, and holds none. */
 struct mb_ticket {

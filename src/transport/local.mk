@@ -3,34 +3,10 @@ libcore_la_SOURCES += \
 	src/transport/answers.h \
 	src/transport/child.c \
 	src/transport/child.h \
-	src/transport/config/account.c \
-	src/transport/config/account.h \
-	src/transport/config/blob.c \
-	src/transport/config/blob.h \
-	src/transport/config/keywords.c \
-	src/transport/config/keywords.h \
-	src/transport/config/known_hosts.c \
-	src/transport/config/known_hosts.h \
-	src/transport/config/obstacles.c \
-	src/transport/config/pattern.c \
-	src/transport/config/pattern.h \
-	src/transport/config/resolver.h \
-	src/transport/config/select.c \
-	src/transport/config/settings.c \
-	src/transport/config/settings.h \
-	src/transport/config/ssh_config.c \
-	src/transport/config/ssh_config.h \
-	src/transport/config/stamp.c \
-	src/transport/config/stamp.h \
-	src/transport/config/tokens.c \
-	src/transport/config/tokens.h \
-	src/transport/config/values.c \
 	src/transport/gate.c \
 	src/transport/gate.h \
 	src/transport/internal.h \
 	src/transport/local.c \
-	src/transport/loop.c \
-	src/transport/loop.h \
 	src/transport/openssh/call.c \
 	src/transport/openssh/command.c \
 	src/transport/openssh/command.h \
@@ -52,5 +28,27 @@ libcore_la_SOURCES += \
 	src/transport/ssh2/session.h \
 	src/transport/ssh2/wire.c \
 	src/transport/ssh2/wire.h \
+	src/transport/ssh_config/account.c \
+	src/transport/ssh_config/account.h \
+	src/transport/ssh_config/blob.c \
+	src/transport/ssh_config/blob.h \
+	src/transport/ssh_config/keywords.c \
+	src/transport/ssh_config/keywords.h \
+	src/transport/ssh_config/known_hosts.c \
+	src/transport/ssh_config/known_hosts.h \
+	src/transport/ssh_config/obstacles.c \
+	src/transport/ssh_config/pattern.c \
+	src/transport/ssh_config/pattern.h \
+	src/transport/ssh_config/resolver.h \
+	src/transport/ssh_config/select.c \
+	src/transport/ssh_config/settings.c \
+	src/transport/ssh_config/settings.h \
+	src/transport/ssh_config/ssh_config.c \
+	src/transport/ssh_config/ssh_config.h \
+	src/transport/ssh_config/stamp.c \
+	src/transport/ssh_config/stamp.h \
+	src/transport/ssh_config/tokens.c \
+	src/transport/ssh_config/tokens.h \
+	src/transport/ssh_config/values.c \
 	src/transport/transport.c \
 	src/transport/transport.h

@@ -3,9 +3,9 @@
 #define MB_TRANSPORT_SSH_H
 
 #include "transport/answers.h"
-#include "transport/config/settings.h"
 #include "transport/gate.h"
 #include "transport/internal.h"
+#include "transport/ssh_config/settings.h"
 
 #define MB_SSH_TRUST_ADVICE                                                                        \
     "check it and accept it on a terminal, add it to known_hosts, or set StrictHostKeyChecking "   \

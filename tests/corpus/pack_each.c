@@ -2,7 +2,7 @@
  * finder and one packer for them all, thousands take seconds. The arguments are the Ansible root
  * and a folder of collections.
  */
-#include "base/zip.h"
+#include "format/zip.h"
 #include "payload/packer.h"
 
 #include <stdio.h>

@@ -59,7 +59,7 @@ def test_each_command_has_examples_whose_flags_it_takes(modball, command):
 
 
 def test_manual_names_every_setting():
-    table = (SOURCE / "src/inventory/settings.c").read_text()
+    table = (SOURCE / "src/config/settings.c").read_text()
     rows = table.split("mb_settings[] =")[1].split("[MB_CFG_COUNT]")[0]
     text = section("CONFIGURATION")
     words = set(re.findall(r"\w+", text))
@@ -99,7 +99,7 @@ def test_usage_errors(modball, line, message):
 
 def test_the_settings_that_stand_in_for_ansibles_flags_exist():
     advised = re.findall(r'"set (\w+)', (SOURCE / "src/cli/options.c").read_text())
-    table = (SOURCE / "src/inventory/settings.c").read_text()
+    table = (SOURCE / "src/config/settings.c").read_text()
     assert advised and [name for name in advised if f'"{name}"' not in table] == []
 
 

@@ -1,7 +1,7 @@
 /* Whatever opens, as a wrapper or as a payload, has a manifest with a name. */
 #include "fuzz/fuzz.h"
 
-#include "base/ansiballz.h"
+#include "format/ansiballz.h"
 #include "payload/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

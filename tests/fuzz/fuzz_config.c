@@ -1,8 +1,8 @@
 /* Any text as ansible.cfg. */
 #include "fuzz/fuzz.h"
 
-#include "base/textfile.h"
-#include "inventory/config.h"
+#include "config/config.h"
+#include "data/textfile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

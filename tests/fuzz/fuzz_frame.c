@@ -1,6 +1,6 @@
 #include "fuzz/fuzz.h"
 
-#include "base/frame.h"
+#include "format/frame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,9 +1,9 @@
 /* Any text as an inventory file. If it is accepted, `all` must hold each host once. */
 #include "fuzz/fuzz.h"
 
-#include "base/textfile.h"
-#include "inventory/config.h"
-#include "inventory/readers.h"
+#include "config/config.h"
+#include "data/textfile.h"
+#include "inventory/sources/readers.h"
 
 /* Ranges may give a million hosts, which is slow and shows nothing new. */
 static bool has_large_ranges(const char *text)

@@ -1,7 +1,7 @@
 /* Whatever parses must write out as text that parses again. */
 #include "fuzz/fuzz.h"
 
-#include "base/json.h"
+#include "data/json.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

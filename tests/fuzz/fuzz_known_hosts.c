@@ -1,6 +1,6 @@
 #include "fuzz/fuzz.h"
 
-#include "transport/config/known_hosts.h"
+#include "transport/ssh_config/known_hosts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,8 +1,8 @@
 /* Any text as a host pattern. No host may be selected twice. */
 #include "fuzz/fuzz.h"
 
-#include "inventory/config.h"
-#include "inventory/readers.h"
+#include "config/config.h"
+#include "inventory/sources/readers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

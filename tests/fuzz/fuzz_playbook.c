@@ -1,10 +1,10 @@
 /* Any text loads as a playbook, or is refused with a reason. */
 #include "fuzz/fuzz.h"
 
-#include "inventory/config.h"
+#include "config/config.h"
 #include "inventory/inventory.h"
-#include "play/playbook.h"
-#include "vars/templar.h"
+#include "strategy/playbook_executor.h"
+#include "template/templar.h"
 
 #include <stdlib.h>
 

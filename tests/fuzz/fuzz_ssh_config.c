@@ -1,6 +1,6 @@
 #include "fuzz/fuzz.h"
 
-#include "transport/config/settings.h"
+#include "transport/ssh_config/settings.h"
 
 /* The input is tried as a file, and its first line as ssh_args. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

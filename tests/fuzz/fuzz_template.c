@@ -1,8 +1,8 @@
 /* The two readers of templates that are written in C: plain paths, and the check for lookups. */
 #include "fuzz/fuzz.h"
 
-#include "base/yaml.h"
-#include "vars/internal.h"
+#include "data/yaml.h"
+#include "template/internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

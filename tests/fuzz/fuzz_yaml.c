@@ -1,7 +1,7 @@
 /* Whatever parses must write out as JSON that parses again. */
 #include "fuzz/fuzz.h"
 
-#include "base/yaml.h"
+#include "data/yaml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

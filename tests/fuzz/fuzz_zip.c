@@ -1,7 +1,7 @@
 /* A member that reads without an error has the size that the directory promised. */
 #include "fuzz/fuzz.h"
 
-#include "base/zip.h"
+#include "format/zip.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

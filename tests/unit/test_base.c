@@ -1,9 +1,9 @@
 #include "unit/suites.h"
 
-#include "base/frame.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "base/textfile.h"
+#include "data/textfile.h"
+#include "format/frame.h"
 
 START_TEST(any_word_survives_quoting_and_splitting)
 {

@@ -1,7 +1,7 @@
 #include "unit/suites.h"
 
 #include "base/file.h"
-#include "inventory/settings.h"
+#include "config/settings.h"
 
 static struct mb_config *config;
 static struct mb_error err;

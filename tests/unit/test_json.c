@@ -1,6 +1,6 @@
 #include "unit/suites.h"
 
-#include "base/json.h"
+#include "data/json.h"
 
 static void assert_rewrites(const char *text, unsigned style, const char *expected)
 {

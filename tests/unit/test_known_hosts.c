@@ -1,7 +1,7 @@
 #include "unit/suites.h"
 
 #include "base/file.h"
-#include "transport/config/known_hosts.h"
+#include "transport/ssh_config/known_hosts.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/zip.h"
+#include "format/zip.h"
 #include "module/args.h"
 #include "module/imports.h"
 #include "payload/packer.h"

@@ -1,8 +1,8 @@
 /* What the recorded table cannot show: layers, laziness, the helper's life and exact messages. */
 #include "unit/suites.h"
 
-#include "base/yaml.h"
-#include "vars/internal.h"
+#include "data/yaml.h"
+#include "template/internal.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/shell.h"
-#include "transport/config/pattern.h"
-#include "transport/config/settings.h"
+#include "transport/ssh_config/pattern.h"
+#include "transport/ssh_config/settings.h"
 
 struct host {
     struct mb_ssh_config options, config;

@@ -1,9 +1,9 @@
 #include "unit/suites.h"
 
 #include "action/target.h"
-#include "base/yaml.h"
-#include "inventory/config.h"
-#include "vars/scope.h"
+#include "config/config.h"
+#include "data/yaml.h"
+#include "template/scope.h"
 
 #include <pwd.h>
 #include <unistd.h>

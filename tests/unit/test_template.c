@@ -2,8 +2,8 @@
 #include "unit/suites.h"
 
 #include "base/file.h"
-#include "base/yaml.h"
-#include "vars/template.h"
+#include "data/yaml.h"
+#include "template/template.h"
 
 static const unsigned char cases_yml[] = {
 #include "tests/unit/templates.yml.inc"

@@ -2,7 +2,7 @@
 #include "unit/suites.h"
 
 #include "base/limits.h"
-#include "base/yaml.h"
+#include "data/yaml.h"
 
 static json_t *parse(const char *text, struct mb_origins *origins)
 {

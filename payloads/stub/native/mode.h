@@ -2,7 +2,7 @@
 #ifndef MB_NATIVE_MODE_H
 #define MB_NATIVE_MODE_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 #include <sys/stat.h>
 

@@ -4,7 +4,7 @@
 #ifndef MB_NATIVE_POOL_H
 #define MB_NATIVE_POOL_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 /* Takes over a heap block, and returns it. NULL counts as a failed allocation. */
 void *pool_adopt(void *block);

@@ -2,7 +2,7 @@
 #ifndef MB_NATIVE_REPLACE_H
 #define MB_NATIVE_REPLACE_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 #include <sys/types.h>
 

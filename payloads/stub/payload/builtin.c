@@ -3,7 +3,7 @@
 #include "payload/builtin.h"
 
 #include "base/text.h"
-#include "base/zip.h"
+#include "format/zip.h"
 
 /* From this 2.x on, a user's module is ansible.legacy.NAME. */
 #define FIRST_MINOR_THAT_TELLS 20

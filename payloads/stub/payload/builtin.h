@@ -2,8 +2,8 @@
 #ifndef MB_STUB_PAYLOAD_BUILTIN_H
 #define MB_STUB_PAYLOAD_BUILTIN_H
 
-#include "base/ansiballz.h"
-#include "base/json.h"
+#include "data/json.h"
+#include "format/ansiballz.h"
 
 enum builtin_verdict {
     BUILTIN_NO,

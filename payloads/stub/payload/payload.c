@@ -1,11 +1,11 @@
 #include "payload/payload.h"
 
-#include "base/explode.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "base/zip_format.h"
+#include "format/explode.h"
+#include "format/zip_format.h"
 #include "native.h"
 #include "payload/program.h"
 #include "payload/python.h"

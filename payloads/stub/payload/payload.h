@@ -6,7 +6,7 @@
 #ifndef MB_STUB_PAYLOAD_PAYLOAD_H
 #define MB_STUB_PAYLOAD_PAYLOAD_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 #define PAYLOAD_ARGS_FD "MODBALL_ARGS_FD"
 #define PAYLOAD_LIVE_FD "MODBALL_LIVE_FD"

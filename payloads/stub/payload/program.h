@@ -2,7 +2,7 @@
 #ifndef MB_STUB_PAYLOAD_PROGRAM_H
 #define MB_STUB_PAYLOAD_PROGRAM_H
 
-#include "base/json.h"
+#include "data/json.h"
 #include "payload/source.h"
 
 /* `envelope` is the whole of `args`. If a signal ends the module, it ends this process too. */

@@ -2,7 +2,7 @@
 #ifndef MB_STUB_PAYLOAD_SOURCE_H
 #define MB_STUB_PAYLOAD_SOURCE_H
 
-#include "base/zip.h"
+#include "format/zip.h"
 
 /* `{0}` is valid and empty. */
 struct source {

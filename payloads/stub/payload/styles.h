@@ -2,7 +2,7 @@
 #ifndef MB_STUB_PAYLOAD_STYLES_H
 #define MB_STUB_PAYLOAD_STYLES_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 /* Adds `key=value ` for each: the old style. */
 void styles_add_pairs(struct mb_buf *out, const json_t *args);

@@ -2,7 +2,7 @@
 #ifndef MB_STUB_RUNNER_CHUNKS_H
 #define MB_STUB_RUNNER_CHUNKS_H
 
-#include "base/frame.h"
+#include "format/frame.h"
 
 struct chunk {
     char digest[MB_DIGEST_SIZE];

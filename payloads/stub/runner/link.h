@@ -2,7 +2,7 @@
 #ifndef MB_STUB_RUNNER_LINK_H
 #define MB_STUB_RUNNER_LINK_H
 
-#include "base/frame.h"
+#include "format/frame.h"
 
 #define LINK_READ_SIZE (64 * MB_KIB)
 

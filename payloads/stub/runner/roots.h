@@ -2,7 +2,7 @@
 #ifndef MB_STUB_RUNNER_ROOTS_H
 #define MB_STUB_RUNNER_ROOTS_H
 
-#include "base/json.h"
+#include "data/json.h"
 
 /* `{0}` is valid and empty. */
 struct roots {

@@ -3,8 +3,8 @@
 #define MB_TRANSPORT_SSH2_AGENT_H
 
 #include "base/list.h"
-#include "transport/config/blob.h"
-#include "transport/loop.h"
+#include "base/loop.h"
+#include "transport/ssh_config/blob.h"
 
 /* One socket, shared by all logins. It is connected only while requests wait. */
 struct mb_agent;

@@ -2,8 +2,8 @@
 #ifndef MB_TRANSPORT_SSH2_DIAL_H
 #define MB_TRANSPORT_SSH2_DIAL_H
 
-#include "transport/config/settings.h"
-#include "transport/loop.h"
+#include "base/loop.h"
+#include "transport/ssh_config/settings.h"
 
 struct mb_dial;
 

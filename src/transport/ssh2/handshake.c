@@ -2,7 +2,7 @@
 #include "transport/ssh2/session.h"
 
 #include "base/text.h"
-#include "transport/config/pattern.h"
+#include "transport/ssh_config/pattern.h"
 
 #include <strings.h>
 

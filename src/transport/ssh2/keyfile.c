@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "transport/config/stamp.h"
+#include "transport/ssh_config/stamp.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef MB_TRANSPORT_SSH2_KEYFILE_H
 #define MB_TRANSPORT_SSH2_KEYFILE_H
 
-#include "transport/config/blob.h"
+#include "transport/ssh_config/blob.h"
 
 struct mb_keyfile {
     char *path;

@@ -2,7 +2,7 @@
 #include "transport/ssh2/session.h"
 
 #include "base/text.h"
-#include "transport/config/pattern.h"
+#include "transport/ssh_config/pattern.h"
 
 static void remark(struct mb_login *login, const struct mb_keyfile *file, const char *what)
 {

@@ -1,7 +1,7 @@
 /* Logging in when no key was accepted, and saying why when nothing is. */
 #include "transport/ssh2/session.h"
 
-#include "transport/config/pattern.h"
+#include "transport/ssh_config/pattern.h"
 
 #include <stdio.h>
 

@@ -5,12 +5,12 @@
 #ifndef MB_TRANSPORT_SSH2_SESSION_H
 #define MB_TRANSPORT_SSH2_SESSION_H
 
-#include "transport/config/known_hosts.h"
 #include "transport/ssh.h"
 #include "transport/ssh2/agent.h"
 #include "transport/ssh2/dial.h"
 #include "transport/ssh2/keyfile.h"
 #include "transport/ssh2/wire.h"
+#include "transport/ssh_config/known_hosts.h"
 
 /* Before 1.11, libssh2 signs and verifies with RSA only through SHA-1, which servers refuse. */
 #define MB_LIBSSH2_HAS_RSA (libssh2_version(0x010b00) != NULL)

@@ -10,7 +10,7 @@
 #define MB_TRANSPORT_SSH2_WIRE_H
 
 #include "base/buf.h"
-#include "transport/loop.h"
+#include "base/loop.h"
 
 #include <libssh2.h>
 

@@ -1,0 +1,103 @@
+/* debug, assert and fail: they only look at variables, and contact no host. */
+#include "action/registry.h"
+
+#include "base/text.h"
+#include "template/template.h"
+
+#define GREETING "Hello world!"
+
+static json_t *given_or(const struct mb_call *call, const char *name, const char *fallback)
+{
+    json_t *value = json_object_get(call->args, name);
+
+    return value ? json_incref(value) : mb_json_string(fallback);
+}
+
+/* `var` arrives as it was written. Text that a template pastes into it may be a host's, so the
+ * outcome may then name a variable, and nothing more. */
+static int show_variable(struct mb_call *call, const json_t *written, struct mb_error *err)
+{
+    json_auto_t *var = mb_template(call->task->scope, written, err);
+
+    if (!var)
+        return -1;
+    if (mb_template_omitted(call->task->scope, var))
+        return mb_call_finish(call, json_pack("{so}", "msg", given_or(call, "msg", GREETING)));
+    if (!mb_json_is_string(var))
+        return mb_fail(err, MB_ERR_INPUT, "var takes a name, not %s; leave out the braces",
+                       mb_json_kind(var));
+    const char *expression = json_string_value(var);
+    if (mb_has_template(written) && !mb_is_plain_path(expression))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "with a template in it, var must come to a variable's name or path; "
+                       "use msg for anything else");
+    json_t *value = mb_template_expression(call->task->scope, expression, err);
+    if (!value)
+        return -1;
+    json_auto_t *result = json_object();
+    if (mb_json_set(result, expression, value) < 0)
+        return mb_fail_memory(err);
+    return mb_call_finish(call, json_incref(result));
+}
+
+static int start_debug(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    const char *verbosity = mb_call_text(call, "verbosity");
+    const json_t *var = json_object_get(call->args, "var");
+    const struct mb_log *log = call->runtime->hooks.log;
+    uint64_t wanted = 0;
+
+    (void)none;
+    if (var && json_object_get(call->args, "msg"))
+        return mb_fail(err, MB_ERR_INPUT, "debug takes msg or var, not both");
+    if (verbosity && !mb_parse_unsigned(verbosity, INT32_MAX, &wanted))
+        return mb_fail(err, MB_ERR_INPUT, "verbosity must be a whole number");
+    if ((int)wanted > (log ? log->verbosity : 0))
+        return mb_call_finish(call, json_pack("{sbss}", "skipped", true, "skipped_reason",
+                                              "Verbosity threshold not met."));
+    if (var)
+        return show_variable(call, var, err);
+    return mb_call_finish(call, json_pack("{so}", "msg", given_or(call, "msg", GREETING)));
+}
+
+/* `that` arrives as it was written. */
+static int start_assert(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    const json_t *that = json_object_get(call->args, "that"), *culprit = NULL;
+    const char *complaint = json_object_get(call->args, "fail_msg") ? "fail_msg" : "msg";
+
+    (void)none;
+    if (!that || json_is_null(that))
+        return mb_fail(err, MB_ERR_INPUT, "assert needs 'that'");
+    int holds = mb_template_condition(call->task->scope, that, &culprit, err);
+    if (holds < 0)
+        return -1;
+    if (holds)
+        return mb_call_finish(
+            call, json_pack("{so}", "msg", given_or(call, "success_msg", "All assertions passed")));
+    return mb_call_finish(call, json_pack("{sbsOsbso}", "failed", true, "assertion", culprit,
+                                          "evaluated_to", false, "msg",
+                                          given_or(call, complaint, "Assertion failed")));
+}
+
+static int start_fail(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    (void)none, (void)err;
+    return mb_call_finish(call, json_pack("{sbso}", "failed", true, "msg",
+                                          given_or(call, "msg", "Failed as requested from task")));
+}
+
+const struct mb_action mb_action_debug = {
+    .start = start_debug,
+    .options = (const char *const[]){"msg", "var", "verbosity", NULL},
+};
+
+const struct mb_action mb_action_assert = {
+    .start = start_assert,
+    .options = (const char *const[]){"that", "fail_msg", "msg", "success_msg", "quiet", NULL},
+};
+
+const struct mb_action mb_action_fail = {
+    .start = start_fail,
+    .options = (const char *const[]){"msg", NULL},
+};

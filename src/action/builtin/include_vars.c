@@ -1,0 +1,186 @@
+/* include_vars: reads a file of variables, or a folder of them. Their templates stay unevaluated.
+ */
+#include "action/files.h"
+#include "action/registry.h"
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "data/yaml.h"
+#include "template/template.h"
+
+struct inclusion {
+    json_t *variables;
+    struct mb_strv files, extensions, ignored;
+    const char *matching;
+    uint64_t depth; /* 0 for any */
+    bool skip_other_extensions;
+};
+
+static int read_file(struct inclusion *inclusion, const char *path, struct mb_error *err)
+{
+    json_auto_t *variables = mb_yaml_load(path, NULL, err);
+
+    if (!variables)
+        return -1;
+    if (!json_is_object(variables) && !json_is_null(variables))
+        return mb_fail(err, MB_ERR_INPUT, "%s must hold a mapping of variables, not %s", path,
+                       mb_json_kind(variables));
+    mb_strv_add(&inclusion->files, path);
+    if (json_is_object(variables) && json_object_update(inclusion->variables, variables) < 0)
+        return mb_fail_memory(err);
+    return 0;
+}
+
+/* Patterns are Python's regular expressions, so the Jinja helper tries them. Returns 1, 0 or -1. */
+static int matches(const struct mb_call *call, const char *name, const char *pattern,
+                   const char *suffix, struct mb_error *err)
+{
+    mb_auto_scope struct mb_scope *scope = mb_scope_child(call->task->scope);
+    json_auto_t *test = mb_json_string("file is search(pattern)");
+
+    mb_scope_set(scope, "file", mb_json_string(name));
+    mb_scope_set(scope, "pattern", mb_json_format("%s%s", pattern, suffix));
+    return test ? mb_template_condition(scope, test, NULL, err) : mb_fail_memory(err);
+}
+
+static int is_wanted(const struct mb_call *call, const char *name, struct mb_error *err)
+{
+    const struct inclusion *inclusion = call->state;
+    int wanted = inclusion->matching ? matches(call, name, inclusion->matching, "", err) : 1;
+
+    for (size_t i = 0; wanted > 0 && i < inclusion->ignored.count; i++) {
+        int ignored = matches(call, name, inclusion->ignored.items[i], "$", err);
+        wanted = ignored < 0 ? -1 : !ignored;
+    }
+    return wanted;
+}
+
+static int consider_file(struct mb_call *call, const char *path, struct mb_error *err)
+{
+    struct inclusion *inclusion = call->state;
+    const char *dot = strrchr(mb_basename(path), '.');
+    int wanted = is_wanted(call, mb_basename(path), err);
+
+    if (wanted <= 0)
+        return wanted;
+    if (dot && mb_strv_has(&inclusion->extensions, dot + 1))
+        return read_file(inclusion, path, err);
+    if (inclusion->skip_other_extensions)
+        return 0;
+    return mb_fail(err, MB_ERR_INPUT,
+                   "%s does not have one of the extensions; set ignore_unknown_extensions to pass "
+                   "over it",
+                   path);
+}
+
+/* A folder's files come before its folders, each in order of name. */
+static int read_folder(struct mb_call *call, const char *dir, unsigned level, struct mb_error *err)
+{
+    const struct inclusion *inclusion = call->state;
+    mb_auto_strv struct mb_strv names = {0}, folders = {0};
+
+    if (level > MB_MAX_INCLUDE_DEPTH)
+        return mb_fail(err, MB_ERR_LIMIT, "folders are nested deeper than the limit of %d: %s",
+                       MB_MAX_INCLUDE_DEPTH, dir);
+    if (mb_list_dir(dir, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        mb_auto_free char *path = mb_path_join(dir, names.items[i]);
+        if (!path || mb_is_dir(path))
+            mb_strv_adopt(&folders, mb_take(&path));
+        else if (consider_file(call, path, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < folders.count && level != inclusion->depth; i++)
+        if (read_folder(call, folders.items[i], level + 1, err) < 0)
+            return -1;
+    return mb_strv_check(&folders, err);
+}
+
+/* A list, or words in a string. */
+static int read_words(const json_t *value, struct mb_strv *words, struct mb_error *err)
+{
+    if (mb_json_is_string(value))
+        mb_strv_split(words, json_string_value(value), " ");
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        mb_auto_buf struct mb_buf word = {0};
+        mb_json_add_str(&word, json_array_get(value, i));
+        mb_strv_adopt(words, mb_buf_take(&word));
+    }
+    return mb_strv_check(words, err);
+}
+
+static int read_folder_options(struct mb_call *call, struct mb_error *err)
+{
+    struct inclusion *inclusion = call->state;
+    const json_t *extensions = json_object_get(call->args, "extensions");
+    const char *depth = mb_call_text(call, "depth");
+
+    inclusion->matching = mb_call_text(call, "files_matching");
+    if (depth && !mb_parse_unsigned(depth, INT32_MAX, &inclusion->depth))
+        return mb_fail(err, MB_ERR_INPUT, "depth must be a whole number");
+    if (!extensions)
+        mb_strv_split(&inclusion->extensions, "yaml yml json", " ");
+    if (read_words(extensions, &inclusion->extensions, err) < 0 ||
+        read_words(json_object_get(call->args, "ignore_files"), &inclusion->ignored, err) < 0)
+        return -1;
+    return mb_call_bool(call, "ignore_unknown_extensions", &inclusion->skip_other_extensions, err);
+}
+
+static int read_source(struct mb_call *call, struct mb_error *err)
+{
+    const char *dir = mb_call_text(call, "dir"), *file = mb_call_text(call, "file");
+
+    if (!file)
+        file = mb_call_text(call, "_raw_params");
+    if (!dir == !file)
+        return mb_fail(err, MB_ERR_INPUT, "include_vars takes either a file or a dir");
+    mb_auto_free char *path = mb_find_local(call, "vars", dir ? dir : file, err);
+    if (!path)
+        return -1;
+    if (file)
+        return read_file(call->state, path, err);
+    return read_folder_options(call, err) < 0 ? -1 : read_folder(call, path, 1, err);
+}
+
+static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    struct inclusion *inclusion = call->state;
+    const char *name = mb_call_text(call, "name");
+    const char *behaviour = mb_call_text(call, "hash_behaviour");
+
+    (void)none;
+    if (behaviour && !mb_streq(behaviour, "replace"))
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "hash_behaviour=%s is not supported; use the combine filter", behaviour);
+    if (!(inclusion->variables = json_object()))
+        return mb_fail_memory(err);
+    if (read_source(call, err) < 0)
+        return -1;
+    call->variables = name ? json_object() : json_incref(inclusion->variables);
+    if (name && mb_json_set(call->variables, name, json_incref(inclusion->variables)) < 0)
+        return mb_fail_memory(err);
+    return mb_call_finish(call, json_pack("{sOso}", "ansible_facts", call->variables,
+                                          "ansible_included_var_files",
+                                          mb_json_from_strv(&inclusion->files)));
+}
+
+static void release(void *state)
+{
+    struct inclusion *inclusion = state;
+
+    json_decref(inclusion->variables);
+    mb_strv_free(&inclusion->files);
+    mb_strv_free(&inclusion->extensions);
+    mb_strv_free(&inclusion->ignored);
+}
+
+const struct mb_action mb_action_include_vars = {
+    .start = start,
+    .options = (const char *const[]){"_raw_params", "file", "name", "dir", "depth",
+                                     "files_matching", "ignore_files", "extensions",
+                                     "ignore_unknown_extensions", "hash_behaviour", NULL},
+    .state_size = sizeof(struct inclusion),
+    .release = release,
+};

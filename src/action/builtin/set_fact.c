@@ -1,0 +1,48 @@
+/* set_fact: hands its arguments back as variables. */
+#include "action/registry.h"
+
+#include "template/template.h"
+
+/* A name may have come from a host, in a mapping that stood for the arguments, so a template in one
+ * may read variables and do nothing else. */
+static int define(struct mb_call *call, const char *key, json_t *value, struct mb_error *err)
+{
+    json_auto_t *written = mb_json_string(key);
+
+    if (!written)
+        return mb_fail_memory(err);
+    if (mb_has_template(written) && !mb_is_plain_template(key))
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "the name '%s' may hold only plain {{ variables }}; compute it under 'vars'",
+                       key);
+    json_auto_t *name = mb_template(call->task->scope, written, err);
+    if (!name)
+        return -1;
+    const char *text = mb_json_is_string(name) ? json_string_value(name) : key;
+    if (!mb_is_variable_name(text))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "'%s' cannot name a variable; use letters, digits and underscores",
+                       mb_json_key_text(text));
+    return mb_json_set(call->variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
+}
+
+static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+{
+    const char *key;
+    json_t *value;
+
+    (void)none;
+    json_object_del(call->args, "cacheable"); /* there is no fact cache to keep them in */
+    if (!json_object_size(call->args))
+        return mb_fail(err, MB_ERR_INPUT, "set_fact needs at least one name and value");
+    call->variables = json_object();
+    json_object_foreach(call->args, key, value) {
+        if (define(call, key, value, err) < 0) {
+            json_decref(mb_take(&call->variables));
+            return -1;
+        }
+    }
+    return mb_call_finish(call, json_pack("{sO}", "ansible_facts", call->variables));
+}
+
+const struct mb_action mb_action_set_fact = {.start = start};

@@ -1,0 +1,38 @@
+/* What the store of settings shares with the code that loads them. */
+#ifndef MB_CONFIG_INTERNAL_H
+#define MB_CONFIG_INTERNAL_H
+
+#include "config/settings.h"
+
+struct mb_config_value {
+    enum mb_config_origin origin;
+    size_t alias; /* which of the setting's names gave it */
+    char *text;
+    uint64_t number;
+    struct mb_strv list;
+};
+
+struct mb_config {
+    struct mb_config_value values[MB_CFG_COUNT];
+    char *file;
+};
+
+/* A value on its way in. */
+struct mb_config_offer {
+    const char *text;
+    enum mb_config_origin origin;
+    size_t alias;
+    const char *dir; /* where relative paths start; NULL for the working directory */
+};
+
+/* Checks a value for mb_settings[index], and keeps it unless a stronger one is there. */
+int mb_config_offer(struct mb_config *config, size_t index, const struct mb_config_offer *offer,
+                    struct mb_error *err);
+
+/* Gives each setting that nothing has set its default. */
+int mb_config_apply_defaults(struct mb_config *config, struct mb_error *err);
+
+/* Takes one pair of matching quotes from around `text`, in place. */
+char *mb_config_unquote(char *text);
+
+#endif

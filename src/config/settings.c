@@ -1,0 +1,304 @@
+#include "config/settings.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define KEYS(...) .keys = NAMES(__VA_ARGS__)
+#define ENV(...) .environment = NAMES(__VA_ARGS__)
+#define VARS(...) .variables = NAMES(__VA_ARGS__)
+#define CHOICES(...) .choices = NAMES(__VA_ARGS__)
+
+#define PLUGIN_PATH(kind) "~/.ansible/plugins/" kind ":/usr/share/ansible/plugins/" kind
+
+#define BECOME_OPTION(id, kind, method, key, variable, name)                                       \
+    [id] = {kind, NULL, KEYS(method "_become_plugin." key), ENV(name),                             \
+            VARS("ansible_" method "_" variable)}
+#define BECOME_METHOD(METHOD, method)                                                              \
+    BECOME_OPTION(MB_CFG_##METHOD##_USER, MB_TYPE_STRING, method, "user", "user",                  \
+                  "ANSIBLE_" #METHOD "_USER"),                                                     \
+        BECOME_OPTION(MB_CFG_##METHOD##_PASSWORD, MB_TYPE_SECRET, method, "password", "pass",      \
+                      "ANSIBLE_" #METHOD "_PASS"),                                                 \
+        BECOME_OPTION(MB_CFG_##METHOD##_EXE, MB_TYPE_STRING, method, "executable", "exe",          \
+                      "ANSIBLE_" #METHOD "_EXE"),                                                  \
+        BECOME_OPTION(MB_CFG_##METHOD##_FLAGS, MB_TYPE_STRING, method, "flags", "flags",           \
+                      "ANSIBLE_" #METHOD "_FLAGS")
+
+const struct mb_setting_spec mb_settings[] = {
+    /* Where things are. */
+    [MB_CFG_INVENTORY] = {MB_TYPE_PATH_LIST, "/etc/ansible/hosts", KEYS("defaults.inventory"),
+                          ENV("ANSIBLE_INVENTORY")},
+    [MB_CFG_INVENTORY_IGNORE_EXTENSIONS] =
+        {MB_TYPE_LIST, ".pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .orig, .cfg, .retry",
+         KEYS("defaults.inventory_ignore_extensions", "inventory.ignore_extensions"),
+         ENV("ANSIBLE_INVENTORY_IGNORE")},
+    [MB_CFG_INVENTORY_IGNORE_PATTERNS] = {MB_TYPE_LIST, NULL,
+                                          KEYS("defaults.inventory_ignore_patterns",
+                                               "inventory.ignore_patterns"),
+                                          ENV("ANSIBLE_INVENTORY_IGNORE_REGEX")},
+    [MB_CFG_MODULE_PATH] = {.type = MB_TYPE_SEARCH_PATH},
+    [MB_CFG_LIBRARY] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("modules"), KEYS("defaults.library"),
+                        ENV("ANSIBLE_LIBRARY")},
+    [MB_CFG_MODULE_UTILS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("module_utils"),
+                             KEYS("defaults.module_utils"), ENV("ANSIBLE_MODULE_UTILS")},
+    [MB_CFG_COLLECTIONS_PATH] = {MB_TYPE_SEARCH_PATH,
+                                 "~/.ansible/collections:/usr/share/ansible/collections",
+                                 KEYS("defaults.collections_paths", "defaults.collections_path"),
+                                 ENV("ANSIBLE_COLLECTIONS_PATHS", "ANSIBLE_COLLECTIONS_PATH")},
+    [MB_CFG_ROLES_PATH] = {MB_TYPE_SEARCH_PATH,
+                           "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
+                           KEYS("defaults.roles_path"), ENV("ANSIBLE_ROLES_PATH")},
+    [MB_CFG_ACTION_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("action"),
+                               KEYS("defaults.action_plugins"), ENV("ANSIBLE_ACTION_PLUGINS")},
+    [MB_CFG_FILTER_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("filter"),
+                               KEYS("defaults.filter_plugins"), ENV("ANSIBLE_FILTER_PLUGINS")},
+    [MB_CFG_TEST_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("test"),
+                             KEYS("defaults.test_plugins"), ENV("ANSIBLE_TEST_PLUGINS")},
+    [MB_CFG_STUB_DIRS] = {MB_TYPE_SEARCH_PATH, NULL, KEYS("modball.stub_dir"),
+                          ENV("MODBALL_STUB_DIR")},
+    [MB_CFG_ANSIBLE_ROOT] = {MB_TYPE_PATH, NULL, KEYS("modball.ansible_root"),
+                             ENV("MODBALL_ANSIBLE_ROOT"), CHOICES("none")},
+    [MB_CFG_ANSIBLE_HOME] = {MB_TYPE_PATH, NULL, KEYS("defaults.home"), ENV("ANSIBLE_HOME")},
+    [MB_CFG_PLAYBOOK_DIR] = {MB_TYPE_PATH, NULL, KEYS("defaults.playbook_dir"),
+                             ENV("ANSIBLE_PLAYBOOK_DIR")},
+
+    /* Choosing hosts. */
+    [MB_CFG_HOST_PATTERN_MISMATCH] = {MB_TYPE_CHOICE, "warning",
+                                      KEYS("inventory.host_pattern_mismatch"),
+                                      ENV("ANSIBLE_HOST_PATTERN_MISMATCH"),
+                                      CHOICES("warning", "error", "ignore")},
+    [MB_CFG_VALID_GROUP_NAMES] = {MB_TYPE_CHOICE, "never", KEYS("defaults.force_valid_group_names"),
+                                  ENV("ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS"),
+                                  CHOICES("never", "ignore", "always", "silently")},
+
+    /* Logging in. */
+    [MB_CFG_CONNECTION] = {MB_TYPE_STRING, "ssh", KEYS("defaults.transport"),
+                           ENV("ANSIBLE_TRANSPORT"), VARS("ansible_connection")},
+    [MB_CFG_ADDRESS] = {MB_TYPE_STRING, NULL, VARS("ansible_host", "ansible_ssh_host")},
+    [MB_CFG_REMOTE_USER] = {MB_TYPE_STRING, NULL, KEYS("defaults.remote_user"),
+                            ENV("ANSIBLE_REMOTE_USER"), VARS("ansible_user", "ansible_ssh_user")},
+    [MB_CFG_REMOTE_PORT] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.remote_port"),
+                            ENV("ANSIBLE_REMOTE_PORT"), VARS("ansible_port", "ansible_ssh_port"),
+                            .min = 1, .max = 65535},
+    [MB_CFG_PASSWORD] = {MB_TYPE_SECRET, NULL,
+                         VARS("ansible_password", "ansible_ssh_pass", "ansible_ssh_password")},
+    [MB_CFG_PASSWORD_FILE] = {MB_TYPE_PATH, NULL, KEYS("defaults.connection_password_file"),
+                              ENV("ANSIBLE_CONNECTION_PASSWORD_FILE"), CHOICES("-")},
+    [MB_CFG_ASK_PASS] = {MB_TYPE_BOOL, NULL, KEYS("defaults.ask_pass"), ENV("ANSIBLE_ASK_PASS")},
+    [MB_CFG_PRIVATE_KEY_FILE] = {MB_TYPE_PATH, NULL, KEYS("defaults.private_key_file"),
+                                 ENV("ANSIBLE_PRIVATE_KEY_FILE"),
+                                 VARS("ansible_private_key_file", "ansible_ssh_private_key_file")},
+    [MB_CFG_HOST_KEY_CHECKING] = {MB_TYPE_BOOL, "true",
+                                  KEYS("defaults.host_key_checking",
+                                       "ssh_connection.host_key_checking"),
+                                  ENV("ANSIBLE_HOST_KEY_CHECKING", "ANSIBLE_SSH_HOST_KEY_CHECKING"),
+                                  VARS("ansible_host_key_checking",
+                                       "ansible_ssh_host_key_checking")},
+    [MB_CFG_KNOWN_HOSTS] = {MB_TYPE_PATH, NULL, KEYS("modball.known_hosts"),
+                            ENV("MODBALL_KNOWN_HOSTS")},
+    [MB_CFG_SSH_CONFIG] = {MB_TYPE_PATH, NULL, KEYS("modball.ssh_config"),
+                           ENV("MODBALL_SSH_CONFIG"), CHOICES("none")},
+    [MB_CFG_SSH_EXECUTABLE] = {MB_TYPE_STRING, NULL, KEYS("ssh_connection.ssh_executable"),
+                               ENV("ANSIBLE_SSH_EXECUTABLE"), VARS("ansible_ssh_executable")},
+    [MB_CFG_SSH_ARGS] = {MB_TYPE_STRING, NULL, KEYS("ssh_connection.ssh_args"),
+                         ENV("ANSIBLE_SSH_ARGS"), VARS("ansible_ssh_args")},
+    [MB_CFG_SSH_COMMON_ARGS] = {MB_TYPE_STRING, NULL, KEYS("ssh_connection.ssh_common_args"),
+                                ENV("ANSIBLE_SSH_COMMON_ARGS"), VARS("ansible_ssh_common_args")},
+    [MB_CFG_SSH_EXTRA_ARGS] = {MB_TYPE_STRING, NULL, KEYS("ssh_connection.ssh_extra_args"),
+                               ENV("ANSIBLE_SSH_EXTRA_ARGS"), VARS("ansible_ssh_extra_args")},
+    [MB_CFG_TIMEOUT] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.timeout", "ssh_connection.timeout"),
+                        ENV("ANSIBLE_TIMEOUT", "ANSIBLE_SSH_TIMEOUT"),
+                        VARS("ansible_timeout", "ansible_ssh_timeout")},
+    [MB_CFG_HEARTBEAT] = {MB_TYPE_NUMBER, "120", KEYS("modball.heartbeat"),
+                          ENV("MODBALL_HEARTBEAT"), .min = 1},
+
+    /* Becoming another user. */
+    [MB_CFG_BECOME] = {MB_TYPE_BOOL, NULL, KEYS("privilege_escalation.become"),
+                       ENV("ANSIBLE_BECOME"), VARS("ansible_become")},
+    [MB_CFG_BECOME_METHOD] = {MB_TYPE_STRING, "sudo", KEYS("privilege_escalation.become_method"),
+                              ENV("ANSIBLE_BECOME_METHOD"), VARS("ansible_become_method")},
+    [MB_CFG_BECOME_USER] = {MB_TYPE_STRING, "root", KEYS("privilege_escalation.become_user"),
+                            ENV("ANSIBLE_BECOME_USER"), VARS("ansible_become_user")},
+    [MB_CFG_BECOME_PASSWORD] = {MB_TYPE_SECRET, NULL, ENV("ANSIBLE_BECOME_PASS"),
+                                VARS("ansible_become_password", "ansible_become_pass")},
+    [MB_CFG_BECOME_PASSWORD_FILE] = {MB_TYPE_PATH, NULL, KEYS("defaults.become_password_file"),
+                                     ENV("ANSIBLE_BECOME_PASSWORD_FILE"), CHOICES("-")},
+    [MB_CFG_BECOME_ASK_PASS] = {MB_TYPE_BOOL, NULL, KEYS("privilege_escalation.become_ask_pass"),
+                                ENV("ANSIBLE_BECOME_ASK_PASS")},
+    [MB_CFG_BECOME_EXE] = {MB_TYPE_STRING, NULL, KEYS("privilege_escalation.become_exe"),
+                           ENV("ANSIBLE_BECOME_EXE"), VARS("ansible_become_exe")},
+    [MB_CFG_BECOME_FLAGS] = {MB_TYPE_STRING, NULL, KEYS("privilege_escalation.become_flags"),
+                             ENV("ANSIBLE_BECOME_FLAGS"), VARS("ansible_become_flags")},
+    [MB_CFG_BECOME_ALLOW_SAME_USER] = {MB_TYPE_BOOL, NULL,
+                                       KEYS("privilege_escalation.become_allow_same_user"),
+                                       ENV("ANSIBLE_BECOME_ALLOW_SAME_USER")},
+    [MB_CFG_BECOME_TIMEOUT] = {MB_TYPE_NUMBER, NULL, KEYS("modball.become_timeout"),
+                               ENV("MODBALL_BECOME_TIMEOUT"), .min = 1},
+    BECOME_METHOD(SUDO, "sudo"),
+    BECOME_METHOD(SU, "su"),
+    BECOME_METHOD(DOAS, "doas"),
+
+    /* Running tasks. */
+    [MB_CFG_INTERPRETER] = {MB_TYPE_STRING, "auto", KEYS("defaults.interpreter_python"),
+                            ENV("ANSIBLE_PYTHON_INTERPRETER"), VARS("ansible_python_interpreter")},
+    [MB_CFG_REMOTE_TMP] = {MB_TYPE_STRING, NULL, KEYS("defaults.remote_tmp"),
+                           ENV("ANSIBLE_REMOTE_TEMP", "ANSIBLE_REMOTE_TMP"),
+                           VARS("ansible_remote_tmp")},
+    [MB_CFG_KEEP_REMOTE_FILES] = {MB_TYPE_BOOL, NULL, KEYS("defaults.keep_remote_files"),
+                                  ENV("ANSIBLE_KEEP_REMOTE_FILES")},
+    [MB_CFG_PREFER_NATIVE] = {MB_TYPE_BOOL, NULL, KEYS("modball.prefer_native"),
+                              ENV("MODBALL_PREFER_NATIVE")},
+    [MB_CFG_REMOTE_CACHE] = {MB_TYPE_BOOL, NULL, KEYS("modball.remote_cache"),
+                             ENV("MODBALL_REMOTE_CACHE")},
+    [MB_CFG_MAX_OUTPUT] = {MB_TYPE_SIZE, "64M", KEYS("modball.max_output"),
+                           ENV("MODBALL_MAX_OUTPUT"), .min = 1},
+    [MB_CFG_FORKS] = {MB_TYPE_NUMBER, "100", KEYS("defaults.forks"), ENV("ANSIBLE_FORKS"),
+                      .min = 1},
+    [MB_CFG_TASK_TIMEOUT] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.task_timeout"),
+                             ENV("ANSIBLE_TASK_TIMEOUT")},
+    [MB_CFG_POLL_INTERVAL] = {MB_TYPE_NUMBER, "15", KEYS("defaults.poll_interval"),
+                              ENV("ANSIBLE_POLL_INTERVAL")},
+    [MB_CFG_MODULE_NAME] = {MB_TYPE_STRING, "command", KEYS("defaults.module_name")},
+    [MB_CFG_EXECUTABLE] = {MB_TYPE_STRING, "/bin/sh", KEYS("defaults.executable"),
+                           ENV("ANSIBLE_EXECUTABLE"), VARS("ansible_shell_executable")},
+    [MB_CFG_NO_LOG] = {MB_TYPE_BOOL, NULL, KEYS("defaults.no_log"), ENV("ANSIBLE_NO_LOG")},
+    [MB_CFG_NO_TARGET_SYSLOG] = {MB_TYPE_BOOL, NULL, KEYS("defaults.no_target_syslog"),
+                                 ENV("ANSIBLE_NO_TARGET_SYSLOG")},
+    [MB_CFG_SYSLOG_FACILITY] = {MB_TYPE_STRING, "LOG_USER", KEYS("defaults.syslog_facility"),
+                                ENV("ANSIBLE_SYSLOG_FACILITY")},
+    [MB_CFG_DIFF] = {MB_TYPE_BOOL, NULL, KEYS("diff.always"), ENV("ANSIBLE_DIFF_ALWAYS")},
+    [MB_CFG_ANSIBLE_MANAGED] = {MB_TYPE_STRING, "Ansible managed",
+                                KEYS("defaults.ansible_managed")},
+
+    /* Plays. */
+    [MB_CFG_TAGS] = {MB_TYPE_LIST, NULL, KEYS("tags.run"), ENV("ANSIBLE_RUN_TAGS")},
+    [MB_CFG_SKIP_TAGS] = {MB_TYPE_LIST, NULL, KEYS("tags.skip"), ENV("ANSIBLE_SKIP_TAGS")},
+    [MB_CFG_GATHERING] = {MB_TYPE_CHOICE, "implicit", KEYS("defaults.gathering"),
+                          ENV("ANSIBLE_GATHERING"), CHOICES("implicit", "explicit", "smart")},
+    [MB_CFG_INJECT_FACTS] = {MB_TYPE_BOOL, "true", KEYS("defaults.inject_facts_as_vars"),
+                             ENV("ANSIBLE_INJECT_FACT_VARS")},
+    [MB_CFG_FORCE_HANDLERS] = {MB_TYPE_BOOL, NULL, KEYS("defaults.force_handlers"),
+                               ENV("ANSIBLE_FORCE_HANDLERS")},
+    [MB_CFG_ANY_ERRORS_FATAL] = {MB_TYPE_BOOL, NULL, KEYS("defaults.any_errors_fatal"),
+                                 ENV("ANSIBLE_ANY_ERRORS_FATAL")},
+    [MB_CFG_ERROR_ON_MISSING_HANDLER] = {MB_TYPE_BOOL, "true",
+                                         KEYS("defaults.error_on_missing_handler"),
+                                         ENV("ANSIBLE_ERROR_ON_MISSING_HANDLER")},
+
+    /* Output. */
+    [MB_CFG_VERBOSITY] = {MB_TYPE_NUMBER, NULL, KEYS("defaults.verbosity"),
+                          ENV("ANSIBLE_VERBOSITY")},
+    [MB_CFG_DISPLAY_SKIPPED_HOSTS] = {MB_TYPE_BOOL, "true", KEYS("defaults.display_skipped_hosts"),
+                                      ENV("ANSIBLE_DISPLAY_SKIPPED_HOSTS")},
+    [MB_CFG_DISPLAY_OK_HOSTS] = {MB_TYPE_BOOL, "true", KEYS("defaults.display_ok_hosts"),
+                                 ENV("ANSIBLE_DISPLAY_OK_HOSTS")},
+    [MB_CFG_NOCOLOR] = {MB_TYPE_BOOL, NULL, KEYS("defaults.nocolor"), ENV("ANSIBLE_NOCOLOR")},
+    [MB_CFG_FORCE_COLOR] = {MB_TYPE_BOOL, NULL, KEYS("defaults.force_color"),
+                            ENV("ANSIBLE_FORCE_COLOR")},
+
+    /* Refused, but for these choices. A boolean must keep its default. */
+    [MB_CFG_COUNT] = {MB_TYPE_CHOICE, NULL, KEYS("defaults.hash_behaviour"),
+                      ENV("ANSIBLE_HASH_BEHAVIOUR"), CHOICES("replace")},
+    {MB_TYPE_BOOL, "true", KEYS("defaults.error_on_undefined_vars"),
+     ENV("ANSIBLE_ERROR_ON_UNDEFINED_VARS")},
+    {MB_TYPE_BOOL, "false", KEYS("defaults.private_role_vars"), ENV("ANSIBLE_PRIVATE_ROLE_VARS")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.playbook_vars_root"), ENV("ANSIBLE_PLAYBOOK_VARS_ROOT"),
+     CHOICES("top")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.vars_plugins_enabled"), ENV("ANSIBLE_VARS_ENABLED"),
+     CHOICES("host_group_vars", "ansible.builtin.host_group_vars")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.facts_modules"), ENV("ANSIBLE_FACTS_MODULES"),
+     CHOICES("smart", "setup", "ansible.builtin.setup")},
+    /* Running in step is one of the orders that the free strategies allow. */
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.strategy"), ENV("ANSIBLE_STRATEGY"),
+     CHOICES("linear", "ansible.builtin.linear", "free", "ansible.builtin.free", "mitogen_linear",
+             "mitogen_free")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.precedence"), ENV("ANSIBLE_PRECEDENCE")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.yaml_valid_extensions"),
+     ENV("ANSIBLE_YAML_FILENAME_EXT")},
+    {MB_TYPE_CHOICE, NULL, KEYS("defaults.module_args"), ENV("ANSIBLE_MODULE_ARGS")},
+    {MB_TYPE_CHOICE, NULL, KEYS("ssh_connection.pkcs11_provider"), ENV("ANSIBLE_PKCS11_PROVIDER"),
+     VARS("ansible_ssh_pkcs11_provider")},
+    {MB_TYPE_CHOICE, NULL, ENV("ANSIBLE_PRIVATE_KEY"),
+     VARS("ansible_private_key", "ansible_ssh_private_key")},
+    {MB_TYPE_CHOICE, NULL, KEYS("sudo_become_plugin.chdir"), ENV("ANSIBLE_SUDO_CHDIR"),
+     VARS("ansible_sudo_chdir")},
+    /* The login shell sees one command, which all of these can parse. */
+    {MB_TYPE_CHOICE, NULL, VARS("ansible_shell_type"), CHOICES("sh", "csh", "fish")},
+};
+
+const size_t mb_settings_count = MB_COUNT(mb_settings);
+
+const struct mb_setting_spec *mb_setting_of_variable(const char *name)
+{
+    if (!mb_after(name, "ansible_"))
+        return NULL;
+    for (size_t i = 0; i < mb_settings_count; i++)
+        if (mb_settings[i].variables && mb_one_of(name, mb_settings[i].variables))
+            return &mb_settings[i];
+    return NULL;
+}
+
+static int check_choice(const char *const *choices, const char *text, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf list = {0};
+
+    if (!choices)
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "modball does not support this setting; remove it");
+    if (mb_one_of(text, choices))
+        return 0;
+    for (size_t i = 0; choices[i]; i++)
+        mb_buf_printf(&list, "%s%s", !i ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    return mb_fail(err, MB_ERR_UNSUPPORTED, "'%s' is not supported; use %s", text,
+                   mb_buf_str(&list));
+}
+
+static bool parse_size(const char *text, uint64_t *bytes)
+{
+    static const char prefixes[] = "KMGT";
+    char digits[20] = "";
+    size_t len = strspn(text, "0123456789");
+    const char *unit = text + len + strspn(text + len, " ");
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    unsigned shift = prefix ? 10 * (unsigned)(prefix - prefixes + 1) : 0;
+
+    if (prefix)
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    if (len >= sizeof digits || (*unit && strcasecmp(unit, "B") != 0))
+        return false;
+    memcpy(digits, text, len);
+    if (!mb_parse_unsigned(digits, (uint64_t)SIZE_MAX >> shift, bytes))
+        return false;
+    *bytes <<= shift;
+    return *bytes > 0;
+}
+
+int mb_setting_parse(const struct mb_setting_spec *spec, const char *text, uint64_t *number,
+                     struct mb_error *err)
+{
+    unsigned max = spec->max ? spec->max : MB_MAX_SETTING;
+    bool truth;
+
+    switch (spec->type) {
+    case MB_TYPE_CHOICE:
+        return check_choice(spec->choices, text, err);
+    case MB_TYPE_BOOL:
+        if (!mb_parse_bool(text, &truth))
+            return mb_fail(err, MB_ERR_INPUT, "'%s' is not a boolean; use true or false", text);
+        *number = truth;
+        return 0;
+    case MB_TYPE_NUMBER:
+        if (!mb_parse_unsigned(text, max, number) || *number < spec->min)
+            return mb_fail(err, MB_ERR_INPUT, "'%s' is not a whole number from %u to %u", text,
+                           spec->min, max);
+        return 0;
+    case MB_TYPE_SIZE:
+        if (!parse_size(text, number) || *number < spec->min)
+            return mb_fail(err, MB_ERR_INPUT, "'%s' is not a size such as 4096, 512K or 64M", text);
+        return 0;
+    default:
+        return 0;
+    }
+}

@@ -1,0 +1,16 @@
+libcore_la_SOURCES += \
+	src/data/json.c \
+	src/data/json.h \
+	src/data/json_internal.h \
+	src/data/json_read.c \
+	src/data/json_write.c \
+	src/data/python_literal.c \
+	src/data/python_literal.h \
+	src/data/textfile.c \
+	src/data/textfile.h \
+	src/data/yaml.c \
+	src/data/yaml.h \
+	src/data/yaml_internal.h \
+	src/data/yaml_origin.c \
+	src/data/yaml_scalar.c \
+	src/data/yaml_syntax.c

@@ -1,0 +1,15 @@
+/* Text as Python reads it: literals, which give the values in an INI inventory their types, and
+ * white space. */
+#ifndef MB_DATA_PYTHON_LITERAL_H
+#define MB_DATA_PYTHON_LITERAL_H
+
+#include "data/json.h"
+
+/* A new reference, or NULL if `text` is no literal. Tuples and sets become lists. A # comment may
+ * follow; `*end` is where the literal ends. */
+json_t *mb_python_literal(const char *text, const char **end);
+
+/* Like mb_trim(), but also cuts the no-break spaces that text from a web page has. */
+char *mb_python_strip(char *text);
+
+#endif

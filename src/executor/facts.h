@@ -1,0 +1,14 @@
+/* Facts: the one way in which a host can define variables, and so the place to distrust it. */
+#ifndef MB_EXECUTOR_FACTS_H
+#define MB_EXECUTOR_FACTS_H
+
+#include "executor/host_state.h"
+
+/* Takes in the ansible_facts of a result. A fact that bears the name of a connection, become,
+ * interpreter or inventory variable is dropped, with a warning. */
+int mb_facts_learn(struct mb_player *player, json_t *facts, const struct mb_log *log,
+                   struct mb_error *err);
+
+void mb_facts_clear(struct mb_player *player);
+
+#endif

@@ -1,0 +1,125 @@
+#include "executor/loop.h"
+
+#include "template/template.h"
+
+bool mb_task_loops(const struct mb_node *task)
+{
+    return task->with || mb_node_own(task, MB_KW_LOOP);
+}
+
+static json_t *evaluate_items(const struct mb_node *task, const struct mb_scope *scope,
+                              struct mb_error *err)
+{
+    json_auto_t *items = task->with ? mb_template_lookup(scope, mb_after(task->with, "with_"),
+                                                         json_object_get(task->source, task->with),
+                                                         task->module, err)
+                                    : mb_template(scope, mb_node_own(task, MB_KW_LOOP), err);
+
+    if (!items)
+        mb_fail_within(err, "in '%s'", task->with ? task->with : "loop");
+    else if (!json_is_array(items))
+        mb_fail(err, MB_ERR_INPUT, "'loop' needs a list, not %s%s", mb_json_kind(items),
+                json_is_object(items) ? "; pass it through dict2items" : "");
+    else
+        return mb_take(&items);
+    return NULL;
+}
+
+/* Sets `*number` if that is not NULL, and otherwise `*flag`, unless the option is absent. */
+static int read_option(const struct mb_loop *loop, const char *name, const struct mb_scope *scope,
+                       double *number, bool *flag, struct mb_error *err)
+{
+    const json_t *written = json_object_get(loop->control, name);
+
+    if (!written || json_is_null(written))
+        return 0;
+
+    json_auto_t *value = mb_template(scope, written, err);
+    if (!value)
+        return mb_fail_within(err, "in '%s'", name);
+    return number ? mb_read_number(value, name, number, err)
+                  : mb_read_boolean(value, name, flag, err);
+}
+
+/* Whether each item is the user's own text, word for word, with nothing in it to evaluate. */
+static bool is_written_out(const struct mb_node *task)
+{
+    if (task->with && !mb_streq(task->with, "with_items") && !mb_streq(task->with, "with_list"))
+        return false;
+    return !mb_has_template(task->with ? json_object_get(task->source, task->with)
+                                       : mb_node_own(task, MB_KW_LOOP));
+}
+
+int mb_loop_open(struct mb_loop *loop, const struct mb_node *task, const struct mb_scope *scope,
+                 struct mb_error *err)
+{
+    *loop = (struct mb_loop){
+        .control = mb_node_own(task, MB_KW_LOOP_CONTROL),
+        .with_all_items = true,
+        .layer = is_written_out(task) ? MB_LAYER_SOURCE : MB_LAYER_DATA,
+    };
+    if (read_option(loop, "pause", scope, &loop->pause, NULL, err) < 0 ||
+        read_option(loop, "extended", scope, NULL, &loop->extended, err) < 0 ||
+        read_option(loop, "extended_allitems", scope, NULL, &loop->with_all_items, err) < 0)
+        return -1;
+    loop->items = evaluate_items(task, scope, err);
+    return loop->items ? 0 : -1;
+}
+
+void mb_loop_free(struct mb_loop *loop)
+{
+    json_decref(mb_take(&loop->items));
+}
+
+static json_t *describe_position(const struct mb_loop *loop, size_t index)
+{
+    json_int_t at = (json_int_t)index;
+    json_int_t length = (json_int_t)json_array_size(loop->items);
+
+    return json_pack("{sI sI sb sb sI sI sI sO* sO* sO*}", "index", at + 1, "index0", at, "first",
+                     at == 0, "last", at + 1 == length, "length", length, "revindex", length - at,
+                     "revindex0", length - at - 1, "allitems",
+                     loop->with_all_items ? loop->items : NULL, "nextitem",
+                     json_array_get(loop->items, index + 1), "previtem",
+                     index ? json_array_get(loop->items, index - 1) : NULL);
+}
+
+json_t *mb_loop_variables(const struct mb_loop *loop, size_t index)
+{
+    const char *item_name = mb_json_get_string(loop->control, "loop_var");
+    const char *index_name = mb_json_get_string(loop->control, "index_var");
+    json_auto_t *variables = json_object();
+
+    if (!item_name)
+        item_name = "item";
+
+    int failed = mb_json_set(variables, item_name, json_incref(json_array_get(loop->items, index)));
+    failed |= mb_json_set(variables, "ansible_loop_var", mb_json_string(item_name));
+    if (index_name) {
+        failed |= mb_json_set(variables, index_name, json_integer((json_int_t)index));
+        failed |= mb_json_set(variables, "ansible_index_var", mb_json_string(index_name));
+    }
+    if (loop->extended)
+        failed |= mb_json_set(variables, "ansible_loop", describe_position(loop, index));
+    return failed ? NULL : mb_take(&variables);
+}
+
+json_t *mb_loop_label(const struct mb_loop *loop, size_t index, const struct mb_scope *scope,
+                      struct mb_error *err)
+{
+    const json_t *written = json_object_get(loop->control, "label");
+    json_t *label = written ? mb_template(scope, written, err)
+                            : json_incref(json_array_get(loop->items, index));
+
+    if (!label)
+        mb_fail_within(err, "in 'label'");
+    return label;
+}
+
+int mb_loop_breaks(const struct mb_loop *loop, const struct mb_scope *scope, struct mb_error *err)
+{
+    const json_t *condition = json_object_get(loop->control, "break_when");
+    int holds = mb_listed_count(condition) ? mb_template_condition(scope, condition, NULL, err) : 0;
+
+    return holds < 0 ? mb_fail_within(err, "in 'break_when'") : holds;
+}

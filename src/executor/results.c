@@ -1,0 +1,44 @@
+#include "executor/results.h"
+
+#include "action/task.h"
+
+json_t *mb_ok_result(void)
+{
+    return json_pack("{sb}", "changed", false);
+}
+
+json_t *mb_failed_result(const char *message)
+{
+    return json_pack("{sb sb so}", "changed", false, "failed", true, "msg",
+                     mb_json_string(message));
+}
+
+json_t *mb_skipped_result(const char *reason, const json_t *condition)
+{
+    return json_pack("{sb sb ss sO*}", "changed", false, "skipped", true, "skip_reason", reason,
+                     "false_condition", condition);
+}
+
+json_t *mb_loop_result(json_t *items)
+{
+    size_t count[MB_STATUS_UNREACHABLE + 1] = {0};
+    const char *message = "All items completed";
+    bool changed = false;
+    size_t index;
+    json_t *item;
+
+    json_array_foreach(items, index, item) {
+        count[mb_status_of(item)]++;
+        changed |= mb_json_truthy(json_object_get(item, "changed"));
+    }
+
+    bool skipped = count[MB_STATUS_SKIPPED] == json_array_size(items);
+    if (count[MB_STATUS_FAILED] || count[MB_STATUS_UNREACHABLE])
+        message = "One or more items failed";
+    else if (skipped)
+        message = json_array_size(items) ? "All items skipped" : "No items in the list";
+    return json_pack("{sO sb sb ss sO* sO*}", "results", items, "changed", changed, "skipped",
+                     skipped, json_array_size(items) ? "msg" : "skipped_reason", message, "failed",
+                     count[MB_STATUS_FAILED] ? json_true() : NULL, "unreachable",
+                     count[MB_STATUS_UNREACHABLE] ? json_true() : NULL);
+}

@@ -1,0 +1,358 @@
+#include "executor/task_params.h"
+
+#include "action/target.h"
+#include "config/config.h"
+#include "executor/task_keywords.h"
+#include "module/args.h"
+
+/* Evaluates `source`, which must give a mapping, and lays it over `into`. */
+static int overlay(json_t *into, const json_t *source, const char *what,
+                   const struct mb_scope *scope, struct mb_error *err)
+{
+    json_auto_t *value = mb_template(scope, source, err);
+
+    if (!value)
+        return -1;
+    if (mb_template_omitted(scope, value) || json_is_null(value))
+        return 0;
+    if (!json_is_object(value))
+        return mb_fail(err, MB_ERR_INPUT, "%s must be a mapping, not %s", what,
+                       mb_json_kind(value));
+    return json_object_update(into, value) < 0 ? mb_fail_memory(err) : 0;
+}
+
+/* The nearest entry for the task's module hides any further out. */
+static const json_t *find_module_defaults(const struct mb_node *task)
+{
+    const char *module = mb_args_short_name(task->module);
+
+    for (const struct mb_node *node = task; node; node = mb_node_above(node)) {
+        json_t *written = mb_node_own(node, MB_KW_MODULE_DEFAULTS);
+        const char *name;
+        json_t *defaults;
+
+        for (size_t i = mb_listed_count(written); i-- > 0;)
+            json_object_foreach(mb_listed_get(written, i), name, defaults)
+                if (mb_streq(mb_args_short_name(name), module) ||
+                    (mb_node_gathers(task) && mb_streq(mb_args_short_name(name), "setup")))
+                    return json_is_null(defaults) ? NULL : defaults;
+    }
+    return NULL;
+}
+
+/* The argument that is evaluated later, and so must not be now. */
+static const char *deferred_argument(const struct mb_node *task)
+{
+    return mb_node_is_include(task) ? "apply" : mb_task_expression_argument(task->module);
+}
+
+static int add_own_arguments(json_t *args, const struct mb_node *task, const struct mb_scope *scope,
+                             struct mb_error *err)
+{
+    const char *deferred = deferred_argument(task);
+    json_t *kept = deferred ? json_object_get(task->args, deferred) : NULL;
+    json_auto_t *rest = kept ? json_copy(task->args) : json_incref(task->args);
+
+    if (!rest)
+        return mb_fail_memory(err);
+    if (deferred && json_object_get(args, deferred))
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "'%s' is an expression, so it must be written in the task itself", deferred);
+    if (kept)
+        json_object_del(rest, deferred);
+    if (kept && !mb_node_is_include(task) && mb_json_set(args, deferred, json_incref(kept)) < 0)
+        return mb_fail_memory(err);
+    return overlay(args, rest, "the arguments", scope, err);
+}
+
+json_t *mb_errand_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                            struct mb_error *err)
+{
+    const json_t *defaults = task->kind == MB_NODE_TASK ? find_module_defaults(task) : NULL;
+    json_auto_t *args = json_object();
+    size_t index;
+    json_t *template;
+
+    if (!args) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    if (defaults && overlay(args, defaults, "an entry of module_defaults", scope, err) < 0)
+        return NULL;
+    json_array_foreach(task->args_templates, index, template)
+        if (overlay(args, template, "a template that stands for arguments", scope, err) < 0)
+            return NULL;
+    return add_own_arguments(args, task, scope, err) < 0 ? NULL : mb_take(&args);
+}
+
+/* Outer nodes first, so that inner ones win. */
+static int add_environment(struct mb_errand *errand, const struct mb_node *node, bool before_facts,
+                           struct mb_error *err)
+{
+    if (!node)
+        return 0;
+    if (add_environment(errand, mb_node_above(node), before_facts, err) < 0)
+        return -1;
+
+    json_t *written = mb_node_own(node, MB_KW_ENVIRONMENT);
+    for (size_t i = 0; i < mb_listed_count(written); i++) {
+        if (!errand->task.environment && !(errand->task.environment = json_object()))
+            return mb_fail_memory(err);
+        /* A play's environment may build on ansible_env, which gathering has yet to bring. */
+        if (overlay(errand->task.environment, mb_listed_get(written, i), "it", errand->task.scope,
+                    err) < 0 &&
+            !(before_facts && err->code == MB_ERR_UNDEFINED))
+            return mb_fail_within(err, "in 'environment'");
+    }
+    return 0;
+}
+
+static struct mb_scope *guarded_scope(const struct mb_round *round, struct mb_player *player,
+                                      json_t *loop_vars, struct mb_error *err)
+{
+    struct mb_scope *scope =
+        mb_variables(round->run->world, round->task, player, MB_VIEW_GUARDED, &round->dirs, err);
+
+    mb_scope_add(scope, loop_vars, MB_LAYER_DATA);
+    return scope;
+}
+
+static int find_delegate(struct mb_errand *errand, const struct mb_round *round,
+                         const struct mb_scope *scope, struct mb_error *err)
+{
+    struct mb_world *world = round->run->world;
+    json_auto_t *value = mb_node_own(round->task, MB_KW_LOCAL_ACTION)
+                             ? mb_json_string("localhost")
+                             : mb_evaluate_keyword(round->task, MB_KW_DELEGATE_TO, scope, err);
+
+    if (!value)
+        return -1;
+    /* A template that gives no name is a mistake, but an empty name that is written out is not. */
+    if (json_is_null(value) ||
+        mb_streq(json_string_value(mb_node_own(round->task, MB_KW_DELEGATE_TO)), ""))
+        return 0;
+    if (!mb_json_is_string(value) || !*json_string_value(value))
+        return mb_fail(err, MB_ERR_INPUT, "'delegate_to' must be the name of one host");
+
+    struct mb_host *host =
+        mb_inventory_host(world->options.inventory, json_string_value(value), err);
+    if (!host || !(errand->delegate = mb_roster_player(&world->roster, host, err)))
+        return -1;
+    errand->delegated_to = json_incref(value);
+    return mb_evaluate_flag(round->task, MB_KW_DELEGATE_FACTS, scope, &errand->delegate_facts, err);
+}
+
+/* The keywords are evaluated for the task's own host, and the variables for the one contacted. */
+static int resolve_target(struct mb_errand *errand, const struct mb_round *round,
+                          const struct mb_scope *own, const struct mb_player *contacted,
+                          struct mb_scope *theirs, struct mb_error *err)
+{
+    struct mb_target_keywords keywords = {0};
+    const struct {
+        enum mb_keyword keyword;
+        const json_t **value;
+    } wanted[] = {
+        {MB_KW_CONNECTION, &keywords.connection},
+        {MB_KW_REMOTE_USER, &keywords.remote_user},
+        {MB_KW_PORT, &keywords.port},
+        {MB_KW_BECOME, &keywords.become},
+        {MB_KW_BECOME_USER, &keywords.become_user},
+        {MB_KW_BECOME_METHOD, &keywords.become_method},
+        {MB_KW_BECOME_FLAGS, &keywords.become_flags},
+        {MB_KW_BECOME_EXE, &keywords.become_exe},
+    };
+    json_t *values[MB_COUNT(wanted)];
+    size_t count = 0;
+
+    while (count < MB_COUNT(wanted) &&
+           (values[count] = mb_evaluate_keyword(round->task, wanted[count].keyword, own, err))) {
+        *wanted[count].value = values[count];
+        count++;
+    }
+    if (count == MB_COUNT(wanted))
+        errand->target = mb_target_resolve(round->run->world->options.config, contacted->name,
+                                           &keywords, theirs, err);
+    while (count > 0)
+        json_decref(values[--count]);
+    errand->task.target = errand->target;
+    return errand->target ? 0 : -1;
+}
+
+static int find_target(struct mb_errand *errand, const struct mb_round *round,
+                       struct mb_player *player, json_t *loop_vars, struct mb_error *err)
+{
+    mb_auto_scope struct mb_scope *own = guarded_scope(round, player, loop_vars, err);
+
+    if (!own || find_delegate(errand, round, own, err) < 0)
+        return -1;
+    if (!errand->delegate)
+        return resolve_target(errand, round, own, player, own, err);
+
+    mb_auto_scope struct mb_scope *theirs = guarded_scope(round, errand->delegate, loop_vars, err);
+    return theirs ? resolve_target(errand, round, own, errand->delegate, theirs, err) : -1;
+}
+
+/* A task may use these variables even where the inventory does not set them. */
+static const char *const target_variables[] = {"ansible_host", "ansible_user", "ansible_port"};
+
+/* One of those: a new reference, and JSON null if it has no value. */
+static json_t *describe(const struct mb_target *target, const char *name)
+{
+    const struct mb_endpoint *endpoint = mb_target_nominal(target);
+
+    if (mb_streq(name, "ansible_host"))
+        return mb_json_string(endpoint->address ? endpoint->address : endpoint->name);
+    if (mb_streq(name, "ansible_user"))
+        return mb_json_string(endpoint->user);
+    return endpoint->port ? json_integer(endpoint->port) : json_null();
+}
+
+static void describe_target(const struct mb_target *target, struct mb_scope *scope)
+{
+    for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
+        if (mb_scope_has(scope, target_variables[i]))
+            continue;
+
+        json_t *value = describe(target, target_variables[i]);
+        if (!json_is_null(value))
+            mb_scope_set(scope, target_variables[i], value);
+    }
+}
+
+/* A condition comes before the target is known, and a task that it skips need not have one. */
+struct forecast {
+    const struct mb_round *round;
+    struct mb_player *player;
+    json_t *loop_vars;
+    const char *name;
+};
+
+static json_t *foresee(void *context, struct mb_error *err)
+{
+    const struct forecast *forecast = context;
+    struct mb_errand errand = {0};
+    json_t *value = NULL;
+
+    if (find_target(&errand, forecast->round, forecast->player, forecast->loop_vars, err) == 0)
+        value = mb_allocated(describe(errand.target, forecast->name), err);
+    mb_errand_free(&errand);
+    if (!json_is_null(value))
+        return value;
+    mb_fail(err, MB_ERR_UNDEFINED, "'%s' is undefined", forecast->name);
+    return NULL;
+}
+
+int mb_errand_is_due(const struct mb_round *round, struct mb_player *player,
+                     const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                     struct mb_error *err)
+{
+    mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
+    struct forecast forecasts[MB_COUNT(target_variables)];
+
+    for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
+        forecasts[i] = (struct forecast){round, player, loop_vars, target_variables[i]};
+        if (!mb_scope_has(scope, target_variables[i]))
+            mb_scope_set_lazy(inner, target_variables[i], foresee, &forecasts[i]);
+    }
+    return mb_evaluate_when(round->task, inner, culprit, err);
+}
+
+static json_t *delegate_names(void *context, struct mb_error *err)
+{
+    const struct mb_errand *errand = context;
+
+    return mb_allocated(json_pack("[O]", errand->delegated_to), err);
+}
+
+static struct mb_scope *open_delegate(void *context, const char *name, struct mb_error *err)
+{
+    const struct mb_errand *errand = context;
+    const struct mb_round *round = errand->round;
+
+    if (!mb_streq(name, json_string_value(errand->delegated_to))) {
+        mb_fail(err, MB_ERR_NOT_FOUND, "the task is not delegated to '%s'", name);
+        return NULL;
+    }
+
+    struct mb_scope *scope = mb_variables(round->run->world, round->task, errand->delegate,
+                                          MB_VIEW_FULL, &round->dirs, err);
+    mb_scope_set(scope, "inventory_hostname", mb_json_string(errand->task.host));
+    return scope;
+}
+
+static void describe_delegate(struct mb_errand *errand, struct mb_scope *scope)
+{
+    static const struct mb_scope_map map = {delegate_names, open_delegate};
+
+    if (errand->delegate)
+        mb_scope_set_map(scope, "ansible_delegated_vars", &map, errand);
+}
+
+/* A count of seconds or tries, of which less than none is none. */
+static int read_count(const struct mb_node *task, enum mb_keyword keyword,
+                      const struct mb_scope *scope, unsigned *count, struct mb_error *err)
+{
+    double number = *count;
+
+    if (mb_evaluate_number(task, keyword, scope, &number, err) < 0)
+        return -1;
+    *count = number > 0 ? (unsigned)number : 0;
+    return 0;
+}
+
+static int read_manner(struct mb_errand *errand, const struct mb_node *node,
+                       const struct mb_play_options *options, struct mb_error *err)
+{
+    struct mb_task *task = &errand->task;
+    const struct mb_scope *scope = task->scope;
+
+    task->check_mode = options->check_mode;
+    task->diff = mb_config_bool(options->config, MB_CFG_DIFF);
+    task->no_log = mb_config_bool(options->config, MB_CFG_NO_LOG);
+    task->timeout = mb_config_number(options->config, MB_CFG_TASK_TIMEOUT);
+    task->poll = mb_config_number(options->config, MB_CFG_POLL_INTERVAL);
+    errand->retries = mb_node_own(node, MB_KW_UNTIL) ? 3 : 0;
+    errand->delay = 5;
+    if (mb_evaluate_flag(node, MB_KW_CHECK_MODE, scope, &task->check_mode, err) < 0 ||
+        mb_evaluate_flag(node, MB_KW_DIFF, scope, &task->diff, err) < 0 ||
+        mb_evaluate_flag(node, MB_KW_NO_LOG, scope, &task->no_log, err) < 0 ||
+        read_count(node, MB_KW_TIMEOUT, scope, &task->timeout, err) < 0 ||
+        read_count(node, MB_KW_ASYNC, scope, &task->async, err) < 0 ||
+        read_count(node, MB_KW_POLL, scope, &task->poll, err) < 0 ||
+        read_count(node, MB_KW_RETRIES, scope, &errand->retries, err) < 0)
+        return -1;
+    return mb_evaluate_number(node, MB_KW_DELAY, scope, &errand->delay, err);
+}
+
+int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
+                      struct mb_player *player, struct mb_scope *scope, json_t *loop_vars,
+                      struct mb_error *err)
+{
+    const struct mb_node *node = round->task;
+
+    errand->round = round;
+    errand->task = (struct mb_task){
+        .host = player->name,
+        .module = node->module,
+        .scope = scope,
+        .search = {node->play->dir, &round->dirs, &round->module_dirs, &round->collections},
+    };
+    if (find_target(errand, round, player, loop_vars, err) < 0)
+        return -1;
+    describe_target(errand->target, scope);
+    describe_delegate(errand, scope);
+    if (read_manner(errand, node, &round->run->world->options, err) < 0 ||
+        add_environment(errand, node, mb_node_gathers(node), err) < 0)
+        return -1;
+    errand->task.args = mb_errand_arguments(node, scope, err);
+    return errand->task.args ? 0 : -1;
+}
+
+void mb_errand_free(struct mb_errand *errand)
+{
+    json_decref(errand->task.args);
+    json_decref(errand->task.environment);
+    json_decref(errand->delegated_to);
+    mb_target_free(errand->target);
+    *errand = (struct mb_errand){0};
+}

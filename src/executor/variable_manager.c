@@ -1,0 +1,304 @@
+#include "executor/variable_manager.h"
+
+#include "config/config.h"
+#include "executor/magic.h"
+#include "template/template.h"
+
+void mb_world_free(struct mb_world *world)
+{
+    mb_roster_free(&world->roster);
+    mb_documents_free(&world->documents);
+    json_decref(world->playbook_dir);
+}
+
+int mb_world_enter(struct mb_world *world, const char *dir, struct mb_error *err)
+{
+    if (mb_streq(json_string_value(world->playbook_dir), dir))
+        return 0;
+    json_decref(world->playbook_dir);
+    if (!(world->playbook_dir = mb_json_string(dir)))
+        return mb_fail_memory(err);
+    if (mb_templar_add_plugins(world->options.templar, dir, err) < 0)
+        return -1;
+    return mb_inventory_set_playbook_dir(world->options.inventory, dir, err);
+}
+
+/* MB_ERR_NOT_FOUND if there is no such file. */
+static json_t *read_vars_file(struct mb_world *world, const struct mb_play *play, const char *name,
+                              struct mb_error *err)
+{
+    json_t *variables = json_object_get(play->vars_files, name);
+    mb_auto_free char *path = NULL;
+
+    if (variables)
+        return variables;
+    if (!mb_try_file(&path, play->dir, "vars", name) || !mb_try_file(&path, play->dir, NULL, name))
+        mb_fail_memory(err);
+    else if (!path)
+        mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: there is no '%s' in %s", name, play->dir);
+    else
+        variables = mb_document_of_variables(&world->documents, path, err);
+    if (variables && mb_json_set(play->vars_files, name, json_incref(variables)) < 0) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    return variables;
+}
+
+json_t *mb_vars_file(struct mb_world *world, const struct mb_play *play, json_t *entry,
+                     const struct mb_scope *scope, struct mb_error *err)
+{
+    json_t *variables = NULL;
+
+    mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: an entry names no file");
+    for (size_t i = 0; i < mb_listed_count(entry) && !variables && err->code == MB_ERR_NOT_FOUND;
+         i++) {
+        json_t *written = mb_listed_get(entry, i);
+        json_auto_t *name = scope ? mb_template(scope, written, err) : json_incref(written);
+
+        if (json_is_array(name))
+            variables = mb_vars_file(world, play, name, NULL, err);
+        else if (mb_json_is_string(name))
+            variables = read_vars_file(world, play, json_string_value(name), err);
+        else if (name)
+            mb_fail(err, MB_ERR_INPUT, "vars_files: expected a name, not %s", mb_json_kind(name));
+    }
+    return variables;
+}
+
+/* The layers that a scope is stacked from, each added in turn. */
+struct stack {
+    struct mb_world *world;
+    struct mb_scope *scope;
+    const struct mb_player *player; /* or NULL */
+    enum mb_view view;
+};
+
+static void add_source(const struct stack *stack, json_t *mapping)
+{
+    if (json_object_size(mapping) > 0)
+        mb_scope_add(stack->scope, mapping, MB_LAYER_SOURCE);
+}
+
+/* Calls `add` for the node's ancestors, outermost first, and then for the node. */
+static void add_lineage(const struct stack *stack, const struct mb_node *node,
+                        void (*add)(const struct stack *, const struct mb_node *))
+{
+    if (!node || node->kind == MB_NODE_PLAY || node->kind == MB_NODE_PLAYBOOK)
+        return;
+    add_lineage(stack, node->parent, add);
+    add(stack, node);
+}
+
+static void add_dependency_defaults(const struct stack *stack, const struct mb_node *node)
+{
+    if (node->role)
+        add_source(stack, node->role->dependency_defaults);
+}
+
+static void add_role_defaults(const struct stack *stack, const struct mb_node *node)
+{
+    if (node->role)
+        add_source(stack, node->role->defaults);
+}
+
+static void add_role_vars(const struct stack *stack, const struct mb_node *node)
+{
+    if (!node->role)
+        return;
+    add_source(stack, node->role->dependency_vars);
+    add_source(stack, node->role->vars);
+    add_source(stack, mb_node_own(node, MB_KW_VARS));
+}
+
+static void add_task_vars(const struct stack *stack, const struct mb_node *node)
+{
+    if (!node->role)
+        add_source(stack, mb_node_own(node, MB_KW_VARS));
+}
+
+static void add_role_parameters(const struct stack *stack, const struct mb_node *node)
+{
+    if (node->role)
+        add_source(stack, node->role->parameters);
+}
+
+static void add_include_parameters(const struct stack *stack, const struct mb_node *node)
+{
+    if (mb_node_is_include(node))
+        add_source(stack, mb_node_own(node, MB_KW_VARS));
+    mb_scope_add(stack->scope, node->loop_vars, MB_LAYER_DATA);
+}
+
+static bool injects_facts(const struct stack *stack, enum mb_view view)
+{
+    return stack->player && stack->view == view &&
+           mb_config_bool(stack->world->options.config, MB_CFG_INJECT_FACTS);
+}
+
+static void add_facts(const struct stack *stack)
+{
+    mb_scope_set(stack->scope, "ansible_facts",
+                 stack->player ? json_incref(stack->player->facts) : json_object());
+    if (injects_facts(stack, MB_VIEW_FULL))
+        mb_scope_add(stack->scope, stack->player->injected_facts, MB_LAYER_DATA);
+}
+
+/* These are added even while empty, since a loop may fill them. */
+static void add_learned(const struct stack *stack)
+{
+    if (!stack->player)
+        return;
+    mb_scope_add(stack->scope, stack->player->included, MB_LAYER_SOURCE);
+    mb_scope_add(stack->scope, stack->player->assigned, MB_LAYER_DATA);
+}
+
+static void add_extra_vars(const struct stack *stack)
+{
+    add_source(stack, stack->world->options.extra_vars);
+    mb_magic_add_run(stack->scope, stack->world);
+}
+
+static void add_magic(const struct stack *stack, const struct mb_node *node)
+{
+    mb_magic_add_play(stack->scope, stack->world, node, stack->player != NULL);
+    mb_hostvars_push(&stack->world->hostvars[stack->view], stack->scope);
+}
+
+/* Adds what `hostvars` has above the inventory. */
+static void fill_host(struct mb_world *world, struct mb_host *host, struct mb_scope *scope,
+                      enum mb_view view)
+{
+    struct stack stack = {world, scope, mb_roster_find(&world->roster, host), view};
+
+    add_facts(&stack);
+    if (injects_facts(&stack, MB_VIEW_GUARDED)) {
+        json_t *facts = stack.player->prefixed_facts;
+        const char *name;
+        json_t *value;
+
+        json_object_foreach(facts, name, value)
+            if (!mb_scope_has(scope, name))
+                mb_scope_set(scope, name, json_incref(value));
+    }
+    add_learned(&stack);
+    add_extra_vars(&stack);
+}
+
+static void fill_full(void *world, struct mb_host *host, struct mb_scope *scope)
+{
+    fill_host(world, host, scope, MB_VIEW_FULL);
+}
+
+static void fill_guarded(void *world, struct mb_host *host, struct mb_scope *scope)
+{
+    fill_host(world, host, scope, MB_VIEW_GUARDED);
+}
+
+void mb_world_init(struct mb_world *world, const struct mb_play_options *options)
+{
+    *world = (struct mb_world){
+        .options = *options,
+        .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, world},
+        .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, world},
+    };
+}
+
+/* A name may use any variable below it, and those that later layers will put above it. */
+static int add_vars_file(const struct stack *stack, const struct mb_node *play, json_t *entry,
+                         struct mb_error *err)
+{
+    struct stack naming = *stack;
+    mb_auto_scope struct mb_scope *scope = NULL;
+
+    if (mb_has_template(entry)) {
+        if (!(naming.scope = scope = mb_scope_child(stack->scope)))
+            return mb_fail_memory(err);
+        add_learned(&naming);
+        add_extra_vars(&naming);
+        add_magic(&naming, play);
+    }
+
+    json_t *variables = mb_vars_file(stack->world, play->play, entry, scope, err);
+    /* Until facts are in, a name may well depend on one that is not. */
+    if (!variables && (err->code != MB_ERR_UNDEFINED || (stack->player && stack->player->gathered)))
+        return -1;
+    add_source(stack, variables);
+    return 0;
+}
+
+static int add_play(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
+{
+    const struct mb_node *play = node;
+
+    while (play->kind != MB_NODE_PLAY && play->kind != MB_NODE_PLAYBOOK)
+        play = play->parent;
+    /* Variables given to an import_playbook beat the play's own. */
+    for (const struct mb_node *outer = play; outer; outer = outer->parent)
+        add_source(stack, mb_node_own(outer, MB_KW_VARS));
+
+    json_t *files = mb_node_own(play, MB_KW_VARS_FILES);
+    for (size_t i = 0; i < mb_listed_count(files); i++)
+        if (add_vars_file(stack, play, mb_listed_get(files, i), err) < 0)
+            return -1;
+    return 0;
+}
+
+/* This is the order of precedence, weakest first. */
+static int add_all(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
+{
+    if (stack->view == MB_VIEW_FULL)
+        mb_magic_add_connection(stack->scope, stack->world, node);
+    else if (injects_facts(stack, MB_VIEW_GUARDED))
+        mb_scope_add(stack->scope, stack->player->prefixed_facts, MB_LAYER_DATA);
+    add_source(stack, node->play ? node->play->role_defaults : NULL);
+    add_lineage(stack, node, add_dependency_defaults);
+    add_lineage(stack, node, add_role_defaults);
+    if (stack->player && mb_inventory_push_vars(stack->world->options.inventory,
+                                                stack->player->host, stack->scope, err) < 0)
+        return -1;
+    add_facts(stack);
+    if (add_play(stack, node, err) < 0)
+        return -1;
+    add_source(stack, node->play ? node->play->role_vars : NULL);
+    add_lineage(stack, node, add_role_vars);
+    add_lineage(stack, node, add_task_vars);
+    add_learned(stack);
+    add_lineage(stack, node, add_role_parameters);
+    add_lineage(stack, node, add_include_parameters);
+    add_extra_vars(stack);
+    add_magic(stack, node);
+    return 0;
+}
+
+struct mb_scope *mb_variables(struct mb_world *world, const struct mb_node *node,
+                              struct mb_player *player, enum mb_view view,
+                              const struct mb_strv *dirs, struct mb_error *err)
+{
+    mb_auto_scope struct mb_scope *scope = mb_scope_new(world->options.templar);
+    struct stack stack = {world, scope, player, view};
+
+    if (!scope) {
+        mb_fail_memory(err);
+        return NULL;
+    }
+    if (dirs)
+        mb_scope_set_search_path(scope, dirs);
+    return add_all(&stack, node, err) < 0 ? NULL : mb_take(&scope);
+}
+
+json_t *mb_evaluate_without_host(struct mb_world *world, const struct mb_node *node, json_t *source,
+                                 struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv dirs = {0};
+
+    if (!mb_has_template(source))
+        return json_incref(source);
+    mb_node_search_dirs(node, &dirs);
+    if (mb_strv_check(&dirs, err) < 0)
+        return NULL;
+
+    mb_auto_scope struct mb_scope *scope =
+        mb_variables(world, node, NULL, MB_VIEW_FULL, &dirs, err);
+    return scope ? mb_template(scope, source, err) : NULL;
+}

@@ -1,0 +1,200 @@
+/* Tells what kind of source each -i is, and hands it to its reader. */
+#include "inventory/sources/readers.h"
+
+#include "base/capture.h"
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "config/config.h"
+#include "data/textfile.h"
+#include "inventory/regex.h"
+#include "inventory/vars_root.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static int read_path(struct mb_inventory *inventory, const char *path, int depth,
+                     struct mb_error *err);
+
+/* `line` starts at its first word. */
+static bool is_yaml_line(const char *line)
+{
+    size_t word = strcspn(line, " \t\n");
+    const char *next = line + word + strspn(line + word, " \t");
+
+    if (strchr("{%&!?", *line) || mb_after(line, "---") || mb_after(line, "- ") || *next == ':')
+        return true;
+    return line[word - 1] == ':' && (word < 2 || line[word - 2] != ':');
+}
+
+/* Ansible tries each format in turn. To choose one first gives errors that speak of the right one.
+ * The first line decides, unless the name promises YAML: then any line of YAML does. */
+static bool is_yaml(const char *text, const char *path)
+{
+    bool promised = mb_ends_with(path, ".yml") || mb_ends_with(path, ".yaml");
+
+    if (mb_ends_with(path, ".json"))
+        return true;
+    for (; *(text += strspn(text, " \t\n")); text += strcspn(text, "\n")) {
+        if (*text == '#' || *text == ';')
+            continue;
+        if (is_yaml_line(text))
+            return true;
+        if (!promised)
+            break;
+    }
+    return false;
+}
+
+int mb_inventory_read_text(struct mb_inventory *inventory, char *text, const char *path,
+                           struct mb_error *err)
+{
+    if (mb_ends_with(path, ".toml"))
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "%s: TOML inventories are not supported; convert it with "
+                       "`ansible-inventory -i %s --list --yaml`",
+                       path, path);
+    /* The YAML reader refuses vault. */
+    if (mb_after(text, "$ANSIBLE_VAULT") || is_yaml(text, path))
+        return mb_inventory_read_yaml(inventory, text, path, err);
+    return mb_inventory_read_ini(inventory, text, path, err);
+}
+
+static int read_file(struct mb_inventory *inventory, const char *path, struct mb_error *err)
+{
+    mb_auto_free char *absolute = mb_absolute_path(path, err);
+    mb_auto_buf struct mb_buf text = {0};
+
+    if (!absolute || mb_inventory_begin(inventory, absolute, false, err) < 0)
+        return -1;
+    mb_log(inventory->log, MB_LOG_TRACE, NULL, "reading the inventory %s", absolute);
+    if (mb_is_executable(path))
+        return mb_inventory_read_script(inventory, absolute, err);
+    if (mb_read_text(path, &text, err) < 0)
+        return -1;
+    bool is_script = mb_after(mb_buf_str(&text), "#!/");
+    if (!text.len || mb_inventory_read_text(inventory, text.data, path, err) == 0)
+        return 0;
+    return is_script ? mb_fail_within(err, "%s looks like a script; run chmod +x on it", path) : -1;
+}
+
+/* Returns 1, 0 or -1. */
+static int is_ignored(const struct mb_config *config, const char *name, struct mb_error *err)
+{
+    static const char *const reserved[] = {"group_vars", "host_vars", "vars_plugins", NULL};
+    const struct mb_strv *endings = mb_config_list(config, MB_CFG_INVENTORY_IGNORE_EXTENSIONS);
+    const struct mb_strv *patterns = mb_config_list(config, MB_CFG_INVENTORY_IGNORE_PATTERNS);
+    bool ignored = *name == '.' || mb_one_of(name, reserved);
+
+    for (size_t i = 0; i < endings->count && !ignored; i++)
+        ignored = mb_ends_with(name, endings->items[i]);
+    for (size_t i = 0; i < patterns->count && !ignored; i++) {
+        mb_auto_free struct mb_regex *regex = mb_regex_compile(patterns->items[i], false, err);
+        if (!regex)
+            return mb_fail_within(err, "inventory_ignore_patterns");
+        ignored = mb_regex_matches(regex, name);
+    }
+    return ignored;
+}
+
+static int read_folder(struct mb_inventory *inventory, const char *dir, int depth,
+                       struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv names = {0};
+
+    if (mb_list_nested_dir(dir, depth, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        mb_auto_free char *path = mb_path_join(dir, names.items[i]);
+        int ignored =
+            path ? is_ignored(inventory->config, names.items[i], err) : mb_fail_memory(err);
+        if (ignored < 0 || (!ignored && read_path(inventory, path, depth + 1, err) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+static int read_path(struct mb_inventory *inventory, const char *path, int depth,
+                     struct mb_error *err)
+{
+    return mb_is_dir(path) ? read_folder(inventory, path, depth, err)
+                           : read_file(inventory, path, err);
+}
+
+static int read_list(struct mb_inventory *inventory, const char *list, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv entries = {0};
+
+    mb_strv_split(&entries, list, ",");
+    if (mb_strv_check(&entries, err) < 0 || mb_inventory_begin(inventory, list, true, err) < 0)
+        return -1;
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = mb_trim(entries.items[i]);
+        if (*entry && mb_inventory_add_entry(inventory, inventory->ungrouped, entry, NULL, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_root(struct mb_inventory *inventory, const char *dir, struct mb_error *err)
+{
+    if (!dir || !mb_grow(&inventory->roots, inventory->root_count, sizeof(struct mb_vars_root *)))
+        return mb_fail_memory(err);
+    inventory->root_count++;
+    return mb_inventory_set_playbook_dir(inventory, dir, err);
+}
+
+int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
+                                  struct mb_error *err)
+{
+    struct mb_vars_root *root = mb_vars_root_open(&inventory->known_roots, dir, err);
+
+    if (root)
+        inventory->roots[inventory->root_count - 1] = root;
+    return root ? 0 : -1;
+}
+
+/* A source that the settings name may be missing, since localhost needs none. */
+static int read_source(struct mb_inventory *inventory, const char *source, bool from_settings,
+                       struct mb_error *err)
+{
+    mb_auto_free char *path = mb_expand_home(source);
+
+    if (!path)
+        return mb_fail_memory(err);
+    if (access(path, F_OK) == 0) {
+        mb_auto_free char *dir = mb_is_dir(path) ? strdup(path) : mb_dirname(path);
+        return read_path(inventory, path, 0, err) < 0 ? -1 : add_root(inventory, dir, err);
+    }
+    if (strchr(source, ','))
+        return read_list(inventory, source, err);
+    if (!from_settings && errno == ENOENT && !strchr(source, '/'))
+        return mb_fail(err, MB_ERR_NOT_FOUND,
+                       "there is no inventory file '%s'; if that is a host, put a comma after it",
+                       source);
+    mb_fail_errno(err, "cannot read the inventory %s", path);
+    if (from_settings && mb_config_is_set(inventory->config, MB_CFG_INVENTORY))
+        mb_log(inventory->log, MB_LOG_WARNING, NULL, "%s", err->message);
+    return from_settings ? 0 : -1;
+}
+
+struct mb_inventory *mb_inventory_load(const struct mb_config *config,
+                                       const struct mb_strv *sources, const struct mb_log *log,
+                                       struct mb_error *err)
+{
+    struct mb_inventory *inventory = mb_inventory_new(config, log, err);
+    const char *playbook_dir = mb_config_string(config, MB_CFG_PLAYBOOK_DIR);
+    bool from_settings = !sources || !sources->count;
+    int status = inventory ? 0 : -1;
+
+    if (from_settings)
+        sources = mb_config_list(config, MB_CFG_INVENTORY);
+    for (size_t i = 0; i < sources->count && status == 0; i++)
+        status = read_source(inventory, sources->items[i], from_settings, err);
+    if (status == 0 && mb_inventory_finish(inventory, err) == 0 &&
+        add_root(inventory, playbook_dir ? playbook_dir : ".", err) == 0)
+        return inventory;
+    mb_inventory_free(inventory);
+    return NULL;
+}

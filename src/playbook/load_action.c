@@ -1,0 +1,187 @@
+/* A task names its module and arguments in one of several ways:
+ *
+ *     copy: {src: a, dest: b}      copy: src=a dest=b      copy: "{{ arguments }}"
+ *     action: copy src=a dest=b    action: {module: copy, src: a}    local_action: ...
+ *
+ * and `args` may add to any of them. Text is split into arguments here, before it is evaluated, so
+ * the value of a variable can never become a further argument.
+ */
+#include "playbook/loader.h"
+
+#include "module/args.h"
+#include "template/template.h"
+
+/* Whether the module takes one bare value: a command, a file's name or the like. */
+static bool takes_bare_value(const char *module)
+{
+    static const char *const builtins[] = {
+        "import_tasks", "include_tasks", "include_vars", "include", "meta", NULL,
+    };
+
+    return mb_args_free_form(module) || mb_one_of(mb_args_short_name(module), builtins);
+}
+
+static bool is_lone_template(const char *text)
+{
+    return mb_after(text, "{{") || mb_after(text, "{%");
+}
+
+static int add_template(struct mb_node *task, json_t *template, struct mb_error *err)
+{
+    if (!task->args_templates)
+        task->args_templates = json_array();
+    return json_array_append(task->args_templates, template) < 0 ? mb_fail_memory(err) : 0;
+}
+
+static int add_pairs(struct mb_node *task, const char *text, struct mb_error *err)
+{
+    json_auto_t *pairs = mb_args_parse_pairs(text, mb_args_free_form(task->module), err);
+    json_t *bare = json_object_get(pairs, "_raw_params");
+
+    if (!pairs)
+        return -1;
+    if (bare && !takes_bare_value(task->module)) {
+        if (!is_lone_template(json_string_value(bare)))
+            return mb_fail(err, MB_ERR_INPUT,
+                           "'%s' takes key=value arguments, but some words have no '='; put quotes "
+                           "around a value that holds spaces",
+                           task->module);
+        if (add_template(task, bare, err) < 0)
+            return -1;
+        json_object_del(pairs, "_raw_params");
+    }
+    return json_object_update(task->args, pairs) < 0 ? mb_fail_memory(err) : 0;
+}
+
+static int add_arguments(struct mb_node *task, json_t *written, struct mb_error *err)
+{
+    if (!written || json_is_null(written))
+        return 0;
+    if (json_is_object(written))
+        return json_object_update(task->args, written) < 0 ? mb_fail_memory(err) : 0;
+    if (mb_json_is_string(written))
+        return add_pairs(task, json_string_value(written), err);
+    return mb_fail(err, MB_ERR_INPUT, "the arguments of '%s' must be a mapping or text, not %s",
+                   task->module, mb_json_kind(written));
+}
+
+/* `action: MODULE ARGUMENTS`, or a mapping that has that text under `module`. */
+static int read_action_keyword(struct mb_node *task, json_t *action, struct mb_error *err)
+{
+    const json_t *line = json_is_object(action) ? json_object_get(action, "module") : action;
+
+    if (!mb_json_is_string(line))
+        return mb_fail(err, MB_ERR_INPUT, "the action names no module");
+
+    const char *text = json_string_value(line);
+    text += strspn(text, " \t\n");
+    size_t len = strcspn(text, " \t\n");
+    if (!(task->module = strndup(text, len)))
+        return mb_fail_memory(err);
+    if (strchr(task->module, '{'))
+        return mb_fail(err, MB_ERR_UNSUPPORTED,
+                       "a template as a module's name is not supported; use one task for each "
+                       "module, with 'when', or 'package' or 'service'");
+    if (json_is_object(action)) {
+        json_auto_t *rest = json_copy(action);
+
+        if (!rest)
+            return mb_fail_memory(err);
+        json_object_del(rest, "module");
+        json_object_del(rest, "args");
+        if (add_arguments(task, rest, err) < 0 ||
+            add_arguments(task, json_object_get(action, "args"), err) < 0)
+            return -1;
+    }
+    return add_pairs(task, text + len + strspn(text + len, " \t\n"), err);
+}
+
+static bool names_action(const char *key)
+{
+    enum mb_keyword keyword = mb_keyword_find(key);
+
+    if (keyword == MB_KW_COUNT)
+        return !mb_after(key, "with_");
+    return keyword == MB_KW_ACTION || keyword == MB_KW_LOCAL_ACTION;
+}
+
+static bool resembles_keyword(const char *key)
+{
+    struct mb_suggestion suggestion = {.typed = key};
+
+    mb_keyword_suggest(&suggestion, MB_ON_TASK | MB_ON_HANDLER);
+    return *suggestion.best;
+}
+
+/* If several members could be the action, the others will be refused as unknown keywords. */
+static const char *find_action(json_t *source)
+{
+    const char *found = NULL;
+
+    for (void *at = json_object_iter(source); at; at = json_object_iter_next(source, at)) {
+        const char *key = json_object_iter_key(at);
+
+        if (names_action(key) && (!found || (resembles_keyword(found) && !resembles_keyword(key) &&
+                                             mb_keyword_find(found) == MB_KW_COUNT)))
+            found = key;
+    }
+    return found;
+}
+
+static int read_action(struct mb_node *task, const char *key, struct mb_error *err)
+{
+    json_t *written = json_object_get(task->source, key);
+    json_t *more = mb_node_own(task, MB_KW_ARGS);
+
+    if (!(task->args = json_is_object(more) ? json_copy(more) : json_object()))
+        return mb_fail_memory(err);
+    if (mb_json_is_string(more) && add_template(task, more, err) < 0)
+        return -1;
+    if (mb_keyword_find(key) != MB_KW_COUNT)
+        return read_action_keyword(task, written, err);
+    if (mb_node_own(task, MB_KW_ACTION) || mb_node_own(task, MB_KW_LOCAL_ACTION))
+        return mb_fail(err, MB_ERR_INPUT, "a task has one action, but this has two");
+    if (!(task->module = strdup(mb_json_key_text(key))))
+        return mb_fail_memory(err);
+    return add_arguments(task, written, err);
+}
+
+static void check_arguments(struct mb_loader *loader, const struct mb_node *task, const char *key)
+{
+    const struct mb_origins *origins = &loader->world->documents.origins;
+    const json_t *written = json_object_get(task->source, key);
+    bool is_assert = mb_streq(mb_args_short_name(task->module), "assert");
+    bool is_debug = mb_streq(mb_args_short_name(task->module), "debug");
+    struct mb_origin whole = mb_loader_origin(loader, task, key);
+    struct mb_error err;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(task->args, name, value) {
+        bool bare = (is_assert && mb_streq(name, "that")) || (is_debug && mb_streq(name, "var"));
+
+        if (mb_template_check(value, bare, &err) < 0)
+            mb_refuse_error(loader,
+                            json_is_object(written) ? mb_origin_of_member(origins, written, name)
+                                                    : whole,
+                            &err);
+    }
+    if (task->args_templates && mb_template_check(task->args_templates, false, &err) < 0)
+        mb_refuse_error(loader, whole, &err);
+}
+
+bool mb_load_action(struct mb_loader *loader, struct mb_node *task)
+{
+    struct mb_error err;
+
+    if (!(task->action_key = find_action(task->source))) {
+        mb_refuse(loader, task->origin, "this task names no module");
+        return false;
+    }
+    if (read_action(task, task->action_key, &err) < 0) {
+        mb_refuse_error(loader, mb_loader_origin(loader, task, task->action_key), &err);
+        return false;
+    }
+    check_arguments(loader, task, task->action_key);
+    return true;
+}

@@ -1,0 +1,226 @@
+/* Imports, which are loaded with the playbook, and includes, which are loaded when reached. */
+#include "playbook/loader.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "playbook/role_files.h"
+#include "template/template.h"
+
+static void check_options(struct mb_loader *loader, const struct mb_node *node, bool of_role)
+{
+    /* An import takes all but the first. */
+    static const char *const for_tasks[] = {"apply", "file", "_raw_params", NULL};
+    static const char *const for_role[] = {
+        "apply",
+        "name",
+        "role",
+        "tasks_from",
+        "vars_from",
+        "defaults_from",
+        "public",
+        "handlers_from",
+        "allow_duplicates",
+        "rolespec_validate",
+        NULL,
+    };
+
+    mb_check_options(loader, node, node->args, node->module,
+                     (of_role ? for_role : for_tasks) + !mb_node_is_include(node));
+    if (node->args_templates)
+        mb_refuse(loader, node->origin, "the options of '%s' must be written out, not a template",
+                  node->module);
+}
+
+static json_t *file_option(const json_t *args)
+{
+    json_t *file = json_object_get(args, "file");
+
+    return file ? file : json_object_get(args, "_raw_params");
+}
+
+json_t *mb_role_option(const json_t *args)
+{
+    json_t *name = json_object_get(args, "name");
+
+    return name ? name : json_object_get(args, "role");
+}
+
+/* Looks beside each file that led here, innermost first, and in the roles on the way. */
+static char *find_task_file(struct mb_loader *loader, const struct mb_node *node, const char *name)
+{
+    const char *play_dir = node->play->dir;
+    char *path = NULL;
+    bool fine = true;
+
+    for (; node->kind != MB_NODE_PLAY && !path; node = node->parent) {
+        mb_auto_free char *dir = mb_dirname(node->origin.file);
+
+        if (node->role)
+            fine &= mb_try_file(&path, node->role->dir, "tasks", name) &&
+                    mb_try_file(&path, node->role->dir, NULL, name);
+        else
+            fine &= dir && mb_try_file(&path, dir, NULL, name);
+    }
+    mb_loader_allocated(loader, fine && mb_try_file(&path, play_dir, NULL, name));
+    return path;
+}
+
+static void load_file(struct mb_loader *loader, struct mb_node *parent, const char *name,
+                      struct mb_buf *what)
+{
+    mb_auto_free char *path = find_task_file(loader, parent, name);
+
+    if (!path) {
+        mb_refuse(loader, parent->origin,
+                  "there is no file '%s' beside this one, in its role or beside the playbook",
+                  name);
+    } else if (mb_loader_descend(loader, parent)) {
+        mb_load_task_file(loader, parent, &parent->body, path);
+        loader->depth--;
+        if (what)
+            mb_buf_add_str(what, path);
+    }
+}
+
+static void load_role(struct mb_loader *loader, struct mb_node *parent, json_t *args,
+                      bool is_public)
+{
+    const json_t *option = json_object_get(args, "public");
+    const struct mb_node *role = mb_load_role_call(loader, parent, args);
+    struct mb_error err;
+
+    if (option && mb_read_boolean(option, "public", &is_public, &err) < 0)
+        mb_refuse_error(loader, parent->origin, &err);
+    else if (role && is_public)
+        mb_publish_role(loader, role);
+}
+
+void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role)
+{
+    check_options(loader, import, of_role);
+    if (of_role) {
+        struct mb_error err;
+        json_auto_t *args = mb_evaluate_without_host(loader->world, import, import->args, &err);
+
+        if (args)
+            load_role(loader, import, args, true);
+        else
+            mb_refuse_error(loader, import->origin, &err);
+        return;
+    }
+
+    mb_auto_free char *name =
+        mb_loader_name(loader, import, file_option(import->args), "a file to import");
+    if (name)
+        load_file(loader, import, name, NULL);
+}
+
+/* The keywords under `apply` are those of a block around all that is included. */
+static struct mb_node *new_inclusion(struct mb_loader *loader, struct mb_node *include)
+{
+    json_t *apply = json_object_get(include->args, "apply");
+    struct mb_node *root = mb_node_root(include, MB_NODE_BLOCK, apply, include->origin);
+
+    mb_loader_allocated(loader, root);
+    return root;
+}
+
+struct mb_node *mb_load_inclusion(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                                  json_t *loop_vars, struct mb_buf *what)
+{
+    bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
+    const json_t *name = of_role ? mb_role_option(args) : file_option(args);
+
+    if (!mb_json_is_string(name)) {
+        mb_refuse(loader, include->origin, "'%s' needs a name, as text", include->module);
+        return NULL;
+    }
+
+    struct mb_node *root = new_inclusion(loader, include);
+    if (!root)
+        return NULL;
+    root->loop_vars = json_incref(loop_vars);
+    if (of_role) {
+        load_role(loader, root, args, false);
+        mb_json_add_str(what, name);
+    } else {
+        load_file(loader, root, json_string_value(name), what);
+    }
+    return root;
+}
+
+static void check_apply(struct mb_loader *loader, struct mb_node *include)
+{
+    const json_t *apply = json_object_get(include->args, "apply");
+    struct mb_node *block = apply ? new_inclusion(loader, include) : NULL;
+
+    if (block && json_is_object(apply))
+        mb_check_keywords(loader, block, "apply", NULL);
+    else if (block)
+        mb_refuse(loader, include->origin, "'apply' must be a mapping of keywords");
+    mb_node_release(block);
+}
+
+/* The file or role folder that an include names, if it exists yet. The caller frees it. */
+static char *find_included(struct mb_loader *loader, const struct mb_node *include,
+                           const char *name)
+{
+    mb_auto_free char *collection = NULL;
+
+    if (include->kind == MB_NODE_INCLUDE_ROLE)
+        return mb_find_role(loader, include, name, &collection);
+    return find_task_file(loader, include, name);
+}
+
+/* Each is followed once, which also ends the recursion of a file that includes itself. */
+static bool first_visit(struct mb_loader *loader, const char *path, const json_t *args)
+{
+    mb_auto_buf struct mb_buf key = {0};
+
+    mb_buf_add_str(&key, path);
+    mb_json_write(&key, args, 0);
+    if (json_object_get(loader->followed, mb_buf_str(&key)))
+        return false;
+    if (!loader->followed)
+        loader->followed = json_object();
+    return mb_loader_allocated(
+        loader, !key.failed && mb_json_set(loader->followed, key.data, json_true()) == 0);
+}
+
+/* Loads what the include will bring and throws it away, to find its faults before the run. */
+static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                     const char *name)
+{
+    mb_auto_free char *path = find_included(loader, include, name);
+    mb_auto_buf struct mb_buf what = {0};
+
+    if (!first_visit(loader, path ? path : name, args))
+        return;
+    if (!path) {
+        /* An earlier task may write it, or a condition may never hold. */
+        mb_log(loader->world->options.log, MB_LOG_WARNING, NULL,
+               "%s:%u: '%s' does not exist, so this include will fail if it is reached",
+               include->origin.file, include->origin.line, name);
+        return;
+    }
+    loader->rehearsing++;
+    mb_node_release(mb_load_inclusion(loader, include, args, NULL, &what));
+    loader->rehearsing--;
+}
+
+void mb_check_include(struct mb_loader *loader, struct mb_node *include)
+{
+    bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
+    const json_t *name = of_role ? mb_role_option(include->args) : file_option(include->args);
+    json_auto_t *args = json_copy(include->args);
+
+    check_options(loader, include, of_role);
+    check_apply(loader, include);
+    if (!mb_loader_allocated(loader, args))
+        return;
+    json_object_del(args, "apply");
+    if (!mb_json_is_string(name))
+        mb_refuse(loader, include->origin, "'%s' needs a name, as text", include->module);
+    else if (!mb_has_template(args))
+        rehearse(loader, include, args, json_string_value(name));
+}

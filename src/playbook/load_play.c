@@ -1,0 +1,268 @@
+/* Plays, and the files that hold them. */
+#include "playbook/loader.h"
+
+#include "base/file.h"
+#include "config/config.h"
+#include "module/args.h"
+#include "playbook/batches.h"
+#include "template/template.h"
+
+static bool read_flag(struct mb_loader *loader, const struct mb_node *play, enum mb_keyword keyword,
+                      bool flag)
+{
+    json_t *written = mb_node_own(play, keyword);
+    const char *name = mb_keyword_name(keyword);
+    struct mb_error err;
+    json_auto_t *value =
+        written ? mb_evaluate_without_host(loader->world, play, written, &err) : NULL;
+
+    if (written && (!value || mb_read_boolean(value, name, &flag, &err) < 0))
+        mb_refuse_error(loader, mb_loader_origin(loader, play, name), &err);
+    return flag;
+}
+
+static struct mb_node *add_implicit(struct mb_loader *loader, struct mb_node *parent,
+                                    struct mb_nodes *list, enum mb_node_kind kind, json_t *source)
+{
+    struct mb_node *node =
+        mb_loader_add(loader, parent, list, kind, MB_ON_TASK, source, parent->origin);
+
+    if (node)
+        node->implicit = true;
+    return node;
+}
+
+static void load_gathering(struct mb_loader *loader, struct mb_node *play, struct mb_node *section)
+{
+    static const enum mb_keyword options[] = {MB_KW_GATHER_SUBSET, MB_KW_GATHER_TIMEOUT,
+                                              MB_KW_FACT_PATH};
+    const char *policy = mb_config_string(loader->world->options.config, MB_CFG_GATHERING);
+
+    if (!read_flag(loader, play, MB_KW_GATHER_FACTS, !mb_streq(policy, "explicit")))
+        return;
+
+    /* A play with tags of its own gathers only when one of them is chosen. */
+    json_auto_t *source = json_pack("{ss ss*}", "name", "Gathering Facts", "tags",
+                                    mb_node_own(play, MB_KW_TAGS) ? NULL : "always");
+    struct mb_node *task = add_implicit(loader, section, &section->body, MB_NODE_TASK, source);
+    if (!task)
+        return;
+    task->module = strdup("gather_facts");
+    task->args = json_object();
+    if (!mb_loader_allocated(loader, source && task->module && task->args))
+        return;
+    for (size_t i = 0; i < MB_COUNT(options); i++) {
+        json_t *value = json_incref(mb_node_own(play, options[i]));
+
+        if (value)
+            mb_loader_allocated(loader,
+                                mb_json_set(task->args, mb_keyword_name(options[i]), value) == 0);
+    }
+    mb_check_module(loader, task);
+}
+
+static void check_vars_files(struct mb_loader *loader, const struct mb_node *play)
+{
+    json_t *files = mb_node_own(play, MB_KW_VARS_FILES);
+    struct mb_error err;
+
+    for (size_t i = 0; i < mb_listed_count(files); i++) {
+        json_t *entry = mb_listed_get(files, i);
+        json_t *variables;
+
+        if (mb_has_template(entry))
+            continue;
+        if ((variables = mb_vars_file(loader->world, play->play, entry, NULL, &err)))
+            mb_check_templates(loader, variables);
+        else
+            mb_refuse_error(loader, mb_loader_origin(loader, play, "vars_files"), &err);
+    }
+}
+
+static void load_roles(struct mb_loader *loader, const struct mb_node *play,
+                       struct mb_node *section)
+{
+    json_t *entries = mb_node_own(play, MB_KW_ROLES);
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach(entries, index, entry) {
+        const struct mb_node *role = mb_load_role_entry(
+            loader, section, entry,
+            mb_origin_of_element(&loader->world->documents.origins, entries, index));
+
+        if (role)
+            mb_publish_role(loader, role);
+    }
+}
+
+static void load_sections(struct mb_loader *loader, struct mb_node *play)
+{
+    static const enum mb_keyword lists[MB_SECTION_COUNT] = {MB_KW_PRE_TASKS, MB_KW_TASKS,
+                                                            MB_KW_POST_TASKS};
+    bool forced = mb_config_bool(loader->world->options.config, MB_CFG_FORCE_HANDLERS);
+
+    forced = read_flag(loader, play, MB_KW_FORCE_HANDLERS, forced);
+    for (size_t i = 0; i < MB_COUNT(lists); i++)
+        if (!add_implicit(loader, play, &play->body, MB_NODE_BLOCK, NULL))
+            return;
+    /* Roles come first, since their variables and modules serve the whole play. */
+    load_roles(loader, play, play->body.items[MB_SECTION_MAIN]);
+    load_gathering(loader, play, play->body.items[MB_SECTION_PRE]);
+    for (size_t i = 0; i < MB_COUNT(lists); i++) {
+        struct mb_node *section = play->body.items[i];
+
+        mb_load_tasks(loader, section, &section->body, mb_node_own(play, lists[i]));
+
+        struct mb_node *flush = add_implicit(
+            loader, section, forced ? &section->always : &section->body, MB_NODE_META, NULL);
+        if (flush)
+            flush->meta = MB_META_FLUSH_HANDLERS;
+    }
+    mb_load_tasks(loader, play, &play->handlers, mb_node_own(play, MB_KW_HANDLERS));
+}
+
+static char *real_dir_of(const char *file)
+{
+    mb_auto_free char *dir = mb_dirname(file);
+    char *real = dir ? realpath(dir, NULL) : NULL;
+
+    return real ? real : mb_take(&dir);
+}
+
+static void check_batching(struct mb_loader *loader, const struct mb_node *play)
+{
+    json_t *serial = mb_node_own(play, MB_KW_SERIAL);
+    const json_t *order = mb_node_own(play, MB_KW_ORDER);
+    struct mb_hosts none = {0};
+    struct mb_error err;
+    size_t size;
+
+    if (order && !mb_has_template(order) && mb_order_hosts(&none, order, &err) < 0)
+        mb_refuse_error(loader, mb_loader_origin(loader, play, "order"), &err);
+    for (size_t i = 0; i < mb_listed_count(serial) && !mb_has_template(serial); i++)
+        if (mb_batch_size(serial, i, 1, &size, &err) < 0)
+            mb_refuse_error(loader, mb_loader_origin(loader, play, "serial"), &err);
+}
+
+/* Finds the hosts now, unless that may depend on earlier plays, so that a bad pattern or a bad file
+ * in group_vars/ or host_vars/ stops the playbook before it starts. */
+static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
+{
+    struct mb_inventory *inventory = loader->world->options.inventory;
+    const json_t *written = mb_node_own(play, MB_KW_HOSTS);
+    struct mb_hosts *hosts = &play->play->hosts;
+    mb_auto_strv struct mb_strv patterns = {0};
+    struct mb_error err;
+
+    if (!mb_json_truthy(written)) {
+        mb_refuse(loader, play->origin, "a play needs 'hosts'");
+        return;
+    }
+    if (mb_has_template(written))
+        return;
+    mb_read_names(written, &patterns);
+    if (mb_strv_check(&patterns, &err) < 0 ||
+        mb_inventory_select_list(inventory, &patterns, hosts, &err) < 0 ||
+        mb_inventory_read_vars(inventory, hosts, &err) < 0)
+        mb_refuse_error(loader, mb_loader_origin(loader, play, "hosts"), &err);
+}
+
+static void load_play(struct mb_loader *loader, struct mb_node *node)
+{
+    struct mb_play *play = node->play = malloc(sizeof *play);
+    struct mb_error err;
+
+    if (!mb_loader_allocated(loader, play))
+        return;
+    *play = (struct mb_play){
+        .dir = real_dir_of(node->origin.file),
+        .role_defaults = json_object(),
+        .role_vars = json_object(),
+        .role_names = json_array(),
+        .dependency_names = json_array(),
+        .vars_files = json_object(),
+    };
+    if (!mb_loader_allocated(loader, play->dir && play->role_defaults && play->role_vars &&
+                                         play->role_names && play->dependency_names &&
+                                         play->vars_files))
+        return;
+    if (mb_world_enter(loader->world, play->dir, &err) < 0)
+        mb_refuse_error(loader, node->origin, &err);
+    mb_check_keywords(loader, node, "a play", NULL);
+    check_hosts(loader, node);
+    check_batching(loader, node);
+    check_vars_files(loader, node);
+    load_sections(loader, node);
+}
+
+static bool is_import_key(const struct mb_node *node, const char *key)
+{
+    (void)node;
+    return mb_streq(mb_args_short_name(key), "import_playbook");
+}
+
+static json_t *imported_name(json_t *source)
+{
+    for (void *at = json_object_iter(source); at; at = json_object_iter_next(source, at))
+        if (is_import_key(NULL, json_object_iter_key(at)))
+            return json_object_iter_value(at);
+    return NULL;
+}
+
+static void load_import(struct mb_loader *loader, struct mb_node *import)
+{
+    mb_auto_free char *dir = real_dir_of(import->origin.file);
+    mb_auto_free char *path = NULL;
+    struct mb_error err;
+
+    mb_check_keywords(loader, import, "import_playbook", is_import_key);
+    if (!mb_loader_allocated(loader, dir))
+        return;
+    if (mb_world_enter(loader->world, dir, &err) < 0)
+        mb_refuse_error(loader, import->origin, &err);
+
+    mb_auto_free char *name =
+        mb_loader_name(loader, import, imported_name(import->source), "a playbook to import");
+    if (!name || !mb_loader_allocated(loader, mb_try_file(&path, dir, NULL, name)))
+        return;
+    if (!path) {
+        mb_refuse(loader, import->origin, "there is no playbook '%s' in %s", name, dir);
+    } else if (mb_loader_descend(loader, import)) {
+        mb_load_playbook(loader, import, path);
+        loader->depth--;
+    }
+}
+
+static void load_entry(struct mb_loader *loader, struct mb_node *playbook, json_t *source,
+                       struct mb_origin origin)
+{
+    bool is_import = imported_name(source) != NULL;
+    struct mb_node *node = mb_loader_add(
+        loader, playbook, &playbook->body, is_import ? MB_NODE_PLAYBOOK : MB_NODE_PLAY,
+        is_import ? MB_ON_PLAYBOOK_IMPORT : MB_ON_PLAY, source, origin);
+
+    if (node && is_import)
+        load_import(loader, node);
+    else if (node)
+        load_play(loader, node);
+}
+
+void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const char *path)
+{
+    json_t *plays = mb_loader_list(loader, path, "plays");
+    size_t index;
+    json_t *source;
+
+    if (plays && json_array_size(plays) == 0)
+        mb_refuse(loader, (struct mb_origin){path, 1}, "the playbook has no plays");
+    json_array_foreach(plays, index, source) {
+        struct mb_origin origin =
+            mb_origin_of_element(&loader->world->documents.origins, plays, index);
+
+        if (json_is_object(source))
+            load_entry(loader, playbook, source, origin);
+        else
+            mb_refuse(loader, origin, "a play must be a mapping, not %s", mb_json_kind(source));
+    }
+}

@@ -1,0 +1,219 @@
+/* Lists of tasks, blocks, and the tasks that run a module. */
+#include "playbook/loader.h"
+
+#include "module/args.h"
+#include "template/template.h"
+
+static bool is_action_or_loop(const struct mb_node *task, const char *key)
+{
+    return key == task->action_key || key == task->with;
+}
+
+static void load_with(struct mb_loader *loader, struct mb_node *task)
+{
+    struct mb_error err;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(task->source, key, value) {
+        const char *lookup = mb_after(key, "with_");
+
+        if (!lookup || task->with)
+            continue;
+        task->with = key;
+        if (mb_node_own(task, MB_KW_LOOP))
+            mb_refuse(loader, mb_loader_origin(loader, task, key),
+                      "a task has one loop, but this has both 'loop' and '%s'", key);
+        if (mb_lookup_check(lookup, &err) < 0 || mb_template_check(value, false, &err) < 0)
+            mb_refuse(loader, mb_loader_origin(loader, task, key), "%s: %s", key, err.message);
+    }
+}
+
+static void check_loop_control(struct mb_loader *loader, const struct mb_node *task)
+{
+    static const char *const options[] = {
+        "loop_var", "index_var",         "label",      "pause",
+        "extended", "extended_allitems", "break_when", NULL,
+    };
+    static const char *const naming[] = {"loop_var", "index_var"};
+    json_t *control = mb_node_own(task, MB_KW_LOOP_CONTROL);
+
+    mb_check_options(loader, task, control, "loop_control", options);
+    for (size_t i = 0; i < MB_COUNT(naming); i++) {
+        const json_t *name = json_object_get(control, naming[i]);
+
+        if (name && !mb_is_variable_name(json_string_value(name)))
+            mb_refuse(loader, mb_loader_origin(loader, task, "loop_control"),
+                      "'%s' must be the name of a variable", naming[i]);
+    }
+}
+
+static void load_meta(struct mb_loader *loader, struct mb_node *task)
+{
+    static const char *const actions[] = {
+        [MB_META_NOOP] = "noop",
+        [MB_META_FLUSH_HANDLERS] = "flush_handlers",
+        [MB_META_END_HOST] = "end_host",
+        [MB_META_END_BATCH] = "end_batch",
+        [MB_META_END_PLAY] = "end_play",
+        [MB_META_CLEAR_FACTS] = "clear_facts",
+        [MB_META_RESET_CONNECTION] = "reset_connection",
+    };
+    const char *action = mb_json_get_string(task->args, "_raw_params");
+    struct mb_origin origin = mb_loader_origin(loader, task, task->action_key);
+    size_t i = 0;
+
+    while (i < MB_COUNT(actions) && !mb_streq(action, actions[i]))
+        i++;
+    if (i == MB_COUNT(actions))
+        mb_refuse(loader, origin, "'meta: %s' is not supported; modball-play(5) lists what is",
+                  action ? action : "");
+    else if (i == MB_META_FLUSH_HANDLERS && task->is_handler)
+        mb_refuse(loader, origin, "a handler cannot flush handlers");
+    else if (task->with || mb_node_own(task, MB_KW_LOOP))
+        mb_refuse(loader, origin, "a meta task cannot loop");
+    else
+        task->meta = (enum mb_meta)i;
+}
+
+void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
+{
+    struct mb_runtime *runtime = loader->world->options.runtime;
+    mb_auto_strv struct mb_strv dirs = {0};
+    mb_auto_strv struct mb_strv collections = {0};
+    struct mb_search search = {.module_dirs = &dirs, .collections = &collections};
+    struct mb_error err;
+
+    if (!runtime)
+        return;
+    mb_node_module_dirs(task, &dirs);
+    mb_node_collections(task, &collections);
+    if (mb_loader_allocated(loader, !dirs.failed && !collections.failed) &&
+        mb_task_check(runtime, task->module, task->args, &search, &err) < 0)
+        mb_refuse_error(loader,
+                        task->action_key ? mb_loader_origin(loader, task, task->action_key)
+                                         : task->origin,
+                        &err);
+}
+
+/* The actions that are part of the language, and not modules. */
+static const struct construct {
+    const char *name;
+    enum mb_node_kind kind;
+    unsigned place;
+} constructs[] = {
+    {"meta", MB_NODE_META, MB_ON_TASK},
+    {"import_tasks", MB_NODE_BLOCK, MB_ON_IMPORT},
+    {"import_role", MB_NODE_BLOCK, MB_ON_IMPORT},
+    {"include_tasks", MB_NODE_INCLUDE_TASKS, MB_ON_INCLUDE},
+    {"include_role", MB_NODE_INCLUDE_ROLE, MB_ON_INCLUDE},
+};
+
+static void check_task_keywords(struct mb_loader *loader, struct mb_node *task)
+{
+    const char *what = task->module;
+
+    if (task->place != MB_ON_IMPORT) {
+        load_with(loader, task);
+        check_loop_control(loader, task);
+        if (task->is_handler)
+            task->place |= MB_ON_HANDLER;
+    }
+    if (task->kind == MB_NODE_TASK)
+        what = "a task";
+    mb_check_keywords(loader, task, what, is_action_or_loop);
+}
+
+static void load_task(struct mb_loader *loader, struct mb_node *task)
+{
+    if (!mb_load_action(loader, task))
+        return;
+
+    const char *name = mb_args_short_name(task->module);
+    for (size_t i = 0; i < MB_COUNT(constructs); i++) {
+        if (mb_streq(name, constructs[i].name)) {
+            task->kind = constructs[i].kind;
+            task->place = constructs[i].place;
+        }
+    }
+    check_task_keywords(loader, task);
+
+    if (task->kind == MB_NODE_META)
+        load_meta(loader, task);
+    else if (task->is_handler && mb_ends_with(name, "_role") && task->kind != MB_NODE_TASK)
+        mb_refuse(loader, task->origin, "a handler cannot use '%s'", name);
+    else if (task->place == MB_ON_IMPORT)
+        mb_load_import(loader, task, mb_streq(name, "import_role"));
+    else if (mb_node_is_include(task))
+        mb_check_include(loader, task);
+    else if (mb_streq(name, "include"))
+        mb_refuse(loader, task->origin,
+                  "'include' is not supported; use include_tasks or import_tasks");
+    else if (mb_streq(name, "import_playbook"))
+        mb_refuse(loader, task->origin, "'import_playbook' belongs among the plays, not the tasks");
+    else
+        mb_check_module(loader, task);
+}
+
+/* Whether the node is in a list of handlers itself, and not in a file that one includes. */
+static bool is_listed_handler(const struct mb_node *node)
+{
+    while (node->is_handler && !mb_node_is_include(node))
+        node = node->parent;
+    return !node->is_handler;
+}
+
+static void load_block(struct mb_loader *loader, struct mb_node *block)
+{
+    block->kind = MB_NODE_BLOCK;
+    block->place = MB_ON_BLOCK;
+    mb_check_keywords(loader, block, "a block", NULL);
+    if (!json_object_get(block->source, "block"))
+        mb_refuse(loader, block->origin, "'rescue' and 'always' need a 'block' beside them");
+    mb_load_tasks(loader, block, &block->body, mb_node_own(block, MB_KW_BLOCK));
+    mb_load_tasks(loader, block, &block->rescue, mb_node_own(block, MB_KW_RESCUE));
+    mb_load_tasks(loader, block, &block->always, mb_node_own(block, MB_KW_ALWAYS));
+    if (block->is_handler && is_listed_handler(block) &&
+        (block->rescue.count || block->always.count))
+        mb_refuse(loader, block->origin,
+                  "among handlers, 'rescue' and 'always' would never run; move the block to a file "
+                  "that a handler includes");
+}
+
+static bool is_block(const json_t *source)
+{
+    return json_object_get(source, "block") || json_object_get(source, "rescue") ||
+           json_object_get(source, "always");
+}
+
+void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                   json_t *tasks)
+{
+    size_t index;
+    json_t *source;
+
+    json_array_foreach(tasks, index, source) {
+        struct mb_origin origin =
+            mb_origin_of_element(&loader->world->documents.origins, tasks, index);
+
+        if (!json_is_object(source)) {
+            mb_refuse(loader, origin, "a task must be a mapping, not %s", mb_json_kind(source));
+            continue;
+        }
+
+        struct mb_node *node =
+            mb_loader_add(loader, parent, list, MB_NODE_TASK, MB_ON_TASK, source, origin);
+        if (!node)
+            return;
+        if (is_block(source))
+            load_block(loader, node);
+        else
+            load_task(loader, node);
+    }
+}
+
+void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                       const char *path)
+{
+    mb_load_tasks(loader, parent, list, mb_loader_list(loader, path, "tasks"));
+}

@@ -1,0 +1,239 @@
+#include "playbook/loader.h"
+
+#include "base/limits.h"
+#include "template/template.h"
+
+bool mb_loader_allocated(struct mb_loader *loader, bool succeeded)
+{
+    if (!succeeded)
+        loader->out_of_memory = loader->exhausted = true;
+    return succeeded;
+}
+
+/* A set, since a role that is used twice is loaded twice. */
+static void note(struct mb_loader *loader, const char *message)
+{
+    if (!loader->refusals)
+        loader->refusals = json_object();
+    mb_loader_allocated(loader, mb_json_set(loader->refusals, message, json_true()) == 0);
+}
+
+void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)
+{
+    mb_auto_buf struct mb_buf message = {0};
+    va_list args;
+
+    mb_buf_printf(&message, "%s:%u: ", origin.file, origin.line);
+    va_start(args, format);
+    mb_buf_vprintf(&message, format, args);
+    va_end(args);
+    if (mb_loader_allocated(loader, !message.failed))
+        note(loader, message.data);
+}
+
+void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err)
+{
+    if (mb_loader_allocated(loader, err->code != MB_ERR_MEMORY))
+        mb_refuse(loader, origin, "%s", err->message);
+}
+
+int mb_loader_finish(struct mb_loader *loader, struct mb_strv *refusals, struct mb_error *err)
+{
+    json_auto_t *found = mb_take(&loader->refusals);
+    bool out_of_memory = loader->out_of_memory;
+
+    *loader = (struct mb_loader){.world = loader->world, .followed = loader->followed};
+    for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
+        mb_strv_add(refusals, json_object_iter_key(at));
+    return out_of_memory ? mb_fail_memory(err) : mb_strv_check(refusals, err);
+}
+
+void mb_loader_free(struct mb_loader *loader)
+{
+    json_decref(loader->refusals);
+    json_decref(loader->followed);
+}
+
+struct mb_origin mb_loader_origin(const struct mb_loader *loader, const struct mb_node *node,
+                                  const char *key)
+{
+    struct mb_origin origin =
+        mb_origin_of_member(&loader->world->documents.origins, node->source, key);
+
+    return origin.line ? origin : node->origin;
+}
+
+struct mb_node *mb_loader_add(struct mb_loader *loader, struct mb_node *parent,
+                              struct mb_nodes *list, enum mb_node_kind kind, unsigned place,
+                              json_t *source, struct mb_origin origin)
+{
+    if (loader->exhausted)
+        return NULL;
+    if (++loader->nodes > MB_MAX_PLAYBOOK_TASKS) {
+        mb_refuse(loader, origin, "with its imports, the playbook has more than %d tasks",
+                  MB_MAX_PLAYBOOK_TASKS);
+        loader->exhausted = true;
+        return NULL;
+    }
+
+    struct mb_node *node = mb_node_add(parent, list, kind, place, source, origin);
+    mb_loader_allocated(loader, node);
+    return node;
+}
+
+bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
+{
+    if (loader->depth >= MB_MAX_INCLUDE_DEPTH) {
+        mb_refuse(loader, node->origin,
+                  "imports and roles are nested more than %d deep; does one lead back to itself?",
+                  MB_MAX_INCLUDE_DEPTH);
+        loader->exhausted = true;
+    } else if (++loader->imports > MB_MAX_PLAYBOOK_IMPORTS) {
+        mb_refuse(loader, node->origin, "the playbook imports files and roles more than %d times",
+                  MB_MAX_PLAYBOOK_IMPORTS);
+        loader->exhausted = true;
+    }
+    loader->depth += !loader->exhausted;
+    return !loader->exhausted;
+}
+
+/* The errors of a file name it already. */
+static void refuse_file(struct mb_loader *loader, const struct mb_error *err)
+{
+    if (mb_loader_allocated(loader, err->code != MB_ERR_MEMORY))
+        note(loader, err->message);
+}
+
+json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *of_what)
+{
+    struct mb_error err;
+    json_t *document = mb_document(&loader->world->documents, path, &err);
+
+    if (!document)
+        refuse_file(loader, &err);
+    else if (json_is_array(document) || json_is_null(document))
+        return document;
+    else
+        mb_refuse(loader, (struct mb_origin){path, 1},
+                  "expected a list of %s, each starting with '- ', but found %s", of_what,
+                  mb_json_kind(document));
+    return NULL;
+}
+
+json_t *mb_loader_variables(struct mb_loader *loader, const char *path)
+{
+    struct mb_error err;
+    json_t *document = mb_document_of_variables(&loader->world->documents, path, &err);
+
+    if (!document)
+        refuse_file(loader, &err);
+    return json_is_object(document) ? document : NULL;
+}
+
+char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
+                     const char *what)
+{
+    struct mb_error err;
+    json_auto_t *name = NULL;
+
+    if (written && !(name = mb_evaluate_without_host(loader->world, node, written, &err))) {
+        if (err.code == MB_ERR_UNDEFINED)
+            mb_fail(&err, err.code, "%s (the name of %s cannot use facts or inventory variables)",
+                    err.message, what);
+        mb_refuse_error(loader, node->origin, &err);
+        return NULL;
+    }
+    if (!mb_json_is_string(name) || !*json_string_value(name)) {
+        mb_refuse(loader, node->origin, "expected the name of %s", what);
+        return NULL;
+    }
+
+    char *text = strdup(json_string_value(name));
+    mb_loader_allocated(loader, text);
+    return text;
+}
+
+void mb_check_templates(struct mb_loader *loader, json_t *mapping)
+{
+    const struct mb_origins *origins = &loader->world->documents.origins;
+    struct mb_error err;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(mapping, key, value)
+        if (mb_template_check(value, false, &err) < 0)
+            mb_refuse_error(loader, mb_origin_of_member(origins, mapping, key), &err);
+}
+
+static void refuse_unknown(struct mb_loader *loader, struct mb_origin origin,
+                           const struct mb_suggestion *suggestion, const char *kind,
+                           const char *what)
+{
+    const char *typed = mb_json_key_text(suggestion->typed);
+
+    if (*suggestion->best)
+        mb_refuse(loader, origin, "'%s' is not %s of %s; did you mean '%s'?", typed, kind, what,
+                  suggestion->best);
+    else
+        mb_refuse(loader, origin, "'%s' is not %s of %s", typed, kind, what);
+}
+
+void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json_t *mapping,
+                      const char *what, const char *const *known)
+{
+    for (void *at = json_object_iter(mapping); at; at = json_object_iter_next(mapping, at)) {
+        struct mb_suggestion suggestion = {.typed = json_object_iter_key(at)};
+
+        if (mb_one_of(suggestion.typed, known))
+            continue;
+        for (size_t i = 0; known[i]; i++)
+            mb_suggest(&suggestion, known[i]);
+
+        struct mb_origin origin =
+            mb_origin_of_member(&loader->world->documents.origins, mapping, suggestion.typed);
+        refuse_unknown(loader, origin.line ? origin : node->origin, &suggestion, "an option", what);
+    }
+}
+
+static void check_module_defaults(struct mb_loader *loader, const struct mb_node *node)
+{
+    json_t *written = mb_node_own(node, MB_KW_MODULE_DEFAULTS);
+    struct mb_origin origin = mb_loader_origin(loader, node, "module_defaults");
+
+    for (size_t i = 0; i < mb_listed_count(written); i++) {
+        json_t *defaults = mb_listed_get(written, i);
+
+        if (mb_json_is_string(defaults))
+            mb_refuse(loader, origin, "'module_defaults' must name its modules, not be a template");
+        for (void *at = json_object_iter(defaults); at; at = json_object_iter_next(defaults, at))
+            if (mb_after(json_object_iter_key(at), "group/"))
+                mb_refuse(loader, origin,
+                          "'%s' in module_defaults is not supported; name each module instead",
+                          json_object_iter_key(at));
+    }
+}
+
+void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, const char *what,
+                       bool (*is_other)(const struct mb_node *node, const char *key))
+{
+    struct mb_error err;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(node->source, key, value) {
+        enum mb_keyword keyword = mb_keyword_find(key);
+        struct mb_suggestion suggestion = {.typed = key};
+
+        if (mb_keyword_allowed(keyword, node->place)) {
+            if (mb_keyword_check(keyword, value, &err) < 0)
+                mb_refuse_error(loader, mb_loader_origin(loader, node, key), &err);
+        } else if (!is_other || !is_other(node, key)) {
+            if (keyword == MB_KW_COUNT)
+                mb_keyword_suggest(&suggestion, node->place);
+            refuse_unknown(loader, mb_loader_origin(loader, node, key), &suggestion, "a keyword",
+                           what);
+        }
+    }
+    mb_check_templates(loader, mb_node_own(node, MB_KW_VARS));
+    check_module_defaults(loader, node);
+}

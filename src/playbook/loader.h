@@ -1,0 +1,103 @@
+/* Turns YAML into the tree of model.h. Nothing here stops at a fault: each one is noted, with its
+ * file and line, and loading goes on, so that one pass finds them all.
+ */
+#ifndef MB_PLAYBOOK_LOADER_H
+#define MB_PLAYBOOK_LOADER_H
+
+#include "executor/variable_manager.h"
+
+struct mb_loader {
+    struct mb_world *world;
+    json_t *refusals;    /* a set of messages, in the order found */
+    json_t *followed;    /* a set of the includes that have been checked ahead of time */
+    size_t nodes;        /* made since the last mb_loader_finish() */
+    size_t imports;      /* files and roles entered since then */
+    unsigned depth;      /* of the imports and roles being loaded */
+    unsigned rehearsing; /* above 0 while an include is only being checked */
+    bool exhausted;      /* a limit was passed, so load no more */
+    bool out_of_memory;
+};
+
+/* Moves the refusals so far to `refusals`, and makes the loader ready for more. */
+int mb_loader_finish(struct mb_loader *loader, struct mb_strv *refusals, struct mb_error *err);
+void mb_loader_free(struct mb_loader *loader);
+
+/* Adds the plays of a file to an MB_NODE_PLAYBOOK. */
+void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const char *path);
+
+/* Loads what an include names, given its evaluated arguments, as a tree for the caller to release.
+ * Adds the name of the file or role to `what`. May give NULL after a refusal. */
+struct mb_node *mb_load_inclusion(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                                  json_t *loop_vars, struct mb_buf *what);
+
+/* The rest is for the loader's own files. */
+
+void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)
+    MB_PRINTF(3, 4);
+void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
+
+/* Notes a failed allocation unless `succeeded`, which it returns. */
+bool mb_loader_allocated(struct mb_loader *loader, bool succeeded);
+
+/* Where a member of the node's source was written. */
+struct mb_origin mb_loader_origin(const struct mb_loader *loader, const struct mb_node *node,
+                                  const char *key);
+
+/* Like mb_node_add(), within the limit on a playbook's size. */
+struct mb_node *mb_loader_add(struct mb_loader *loader, struct mb_node *parent,
+                              struct mb_nodes *list, enum mb_node_kind kind, unsigned place,
+                              json_t *source, struct mb_origin origin);
+
+/* Enters a file or role that `node` names, unless that passes a limit. Undo it with depth--. */
+bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node);
+
+/* A file's contents, borrowed; NULL after a refusal. */
+json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *of_what);
+json_t *mb_loader_variables(struct mb_loader *loader, const char *path);
+
+/* Evaluates, with no host, the name of something to import. The caller frees it. */
+char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
+                     const char *what);
+
+/* Checks the values of the node's keywords, and refuses the members that are none, but for those
+ * that `is_other` accepts. It may be NULL. `what` is "a play" and so on. */
+void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, const char *what,
+                       bool (*is_other)(const struct mb_node *node, const char *key));
+
+/* Refuses each member of a mapping that calls a lookup which modball lacks. */
+void mb_check_templates(struct mb_loader *loader, json_t *mapping);
+
+/* Refuses the members of `mapping` that are not among the NULL-terminated `known`. */
+void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json_t *mapping,
+                      const char *what, const char *const *known);
+
+/* Fills in a task's module and arguments, from whichever way they were written. */
+bool mb_load_action(struct mb_loader *loader, struct mb_node *task);
+
+/* Refuses a task whose module cannot be found or run. */
+void mb_check_module(struct mb_loader *loader, const struct mb_node *task);
+
+/* Adds each entry of `tasks` to `list`, which belongs to `parent`. */
+void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                   json_t *tasks);
+void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                       const char *path);
+
+/* These take a node whose action is import_tasks or import_role, or one of the two includes. */
+void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role);
+void mb_check_include(struct mb_loader *loader, struct mb_node *include);
+
+/* Adds an entry of `roles` or `dependencies` to the body of `parent`. May give NULL. */
+struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *parent, json_t *entry,
+                                   struct mb_origin origin);
+
+/* Adds the role that import_role or include_role asks for, with evaluated `args`, likewise. */
+struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *parent, json_t *args);
+
+/* The role's name among the options of those two, or NULL. */
+json_t *mb_role_option(const json_t *args);
+
+/* Shares a role's defaults and vars with every task of its play. */
+void mb_publish_role(struct mb_loader *loader, const struct mb_node *node);
+
+#endif

@@ -1,0 +1,244 @@
+/* Evaluation of whole values: which strings are templates, loops, and what becomes of markers. */
+#include "template/internal.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+/* Values that refer to themselves as a whole would otherwise take factorial time. */
+#define MAX_LOOPS_TOLERATED 1000
+
+/* Sets *result to what takes the place of `part`, or to NULL to drop it. */
+typedef int change_fn(const void *context, const json_t *part, json_t **result,
+                      struct mb_error *err);
+
+bool mb_is_template(const json_t *value)
+{
+    const char *text = json_string_value(value);
+
+    if (!text || mb_json_is_literal(value))
+        return false;
+    const char *end = text + json_string_length(value);
+    for (const char *at = text; (at = memchr(at, '{', (size_t)(end - at))); at++)
+        if (at[1] == '{' || at[1] == '%' || at[1] == '#')
+            return true;
+    return mb_after(text, "#jinja2:");
+}
+
+bool mb_has_template(const json_t *source)
+{
+    const char *key;
+    json_t *member;
+
+    for (size_t i = 0; i < json_array_size(source); i++)
+        if (mb_has_template(json_array_get(source, i)))
+            return true;
+    json_object_foreach((json_t *)source, key, member)
+        if (mb_has_template(member))
+            return true;
+    return mb_is_template(source) || mb_json_is_literal(source);
+}
+
+/* Applies `change` to each part of a mapping or list, which is copied only if a part changes. */
+static json_t *change_parts(const json_t *container, change_fn *change, const void *context,
+                            struct mb_error *err)
+{
+    json_t *original = (json_t *)container, *part, *result;
+    json_auto_t *copy = NULL;
+    const char *key;
+    int failed = 0;
+
+    json_object_foreach(original, key, part) {
+        if (change(context, part, &result, err) < 0)
+            return NULL;
+        if (result != part && !copy)
+            failed |= !(copy = json_copy(original));
+        if (result != part)
+            failed |=
+                result ? json_object_set_nocheck(copy, key, result) : json_object_del(copy, key);
+        json_decref(result);
+    }
+    for (size_t i = 0; (part = json_array_get(original, i)); i++) {
+        if (change(context, part, &result, err) < 0)
+            return NULL;
+        if (result != part && !copy) {
+            failed |= !(copy = json_array());
+            for (size_t kept = 0; kept < i; kept++)
+                failed |= json_array_append(copy, json_array_get(original, kept));
+        }
+        if (copy && result)
+            failed |= json_array_append(copy, result);
+        json_decref(result);
+    }
+    return mb_allocated(failed ? NULL : json_incref(copy ? copy : original), err);
+}
+
+static int check_for_loop(struct mb_templar *templar, const struct mb_active *next,
+                          struct mb_error *err)
+{
+    bool loop = next->depth > MB_MAX_TEMPLATE_DEPTH;
+
+    if (!next->outer)
+        templar->loops = 0;
+    for (const struct mb_active *at = next->outer; at && !loop; at = at->outer)
+        loop = json_equal(at->source, next->source) &&
+               (at->owner == next->owner || mb_streq(at->owner, next->owner));
+    if (!loop && templar->loops <= MAX_LOOPS_TOLERATED)
+        return 0;
+    templar->loops++;
+    if (next->depth > MB_MAX_TEMPLATE_DEPTH)
+        return mb_fail(err, MB_ERR_LIMIT,
+                       "variables refer to each other deeper than the limit of %d",
+                       MB_MAX_TEMPLATE_DEPTH);
+    return mb_fail(err, MB_ERR_INPUT, "recursive loop detected in template: %.200s",
+                   json_string_value(next->source));
+}
+
+static json_t *evaluate_template(const struct mb_scope *scope, const json_t *source,
+                                 struct mb_error *err)
+{
+    struct mb_templar *templar = scope->templar;
+    const struct mb_active *outer = templar->active;
+    struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1};
+    struct mb_plain plain = {0};
+
+    if (mb_templar_check(templar, err) < 0 || check_for_loop(templar, &active, err) < 0)
+        return NULL;
+    templar->memo.templates++;
+    templar->active = &active;
+    if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
+                          MB_PLAIN_VALUE, &plain, err) == 0)
+        plain.value = mb_jinja_call(scope, "template", json_pack("[O]", source), err);
+    templar->active = outer;
+    return plain.value;
+}
+
+int mb_fail_too_long(struct mb_error *err)
+{
+    return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %zu MiB",
+                   MB_MAX_RENDERED / MB_MIB);
+}
+
+/* What the templates within one value have given so far. */
+struct bulk {
+    size_t values, bytes;
+};
+
+/* A part that is shared counts each time, since it will be written out each time. */
+static int weigh(const json_t *value, struct bulk *bulk, struct mb_error *err)
+{
+    const char *key;
+    json_t *part;
+
+    if (++bulk->values > MB_MAX_VALUES)
+        return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %d values",
+                       MB_MAX_VALUES);
+    if (json_is_string(value))
+        bulk->bytes += json_string_length(value);
+    if (bulk->bytes > MB_MAX_RENDERED)
+        return mb_fail_too_long(err);
+    if (json_is_array(value)) {
+        for (size_t i = 0; (part = json_array_get(value, i)); i++)
+            if (weigh(part, bulk, err) < 0)
+                return -1;
+    } else if (json_is_object(value)) {
+        json_object_foreach((json_t *)value, key, part) {
+            bulk->bytes += strlen(key);
+            if (weigh(part, bulk, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+struct evaluation {
+    const struct mb_scope *scope;
+    struct bulk *bulk;
+};
+
+static change_fn evaluate_part;
+
+static json_t *evaluate_untemplated(const struct evaluation *evaluation, const json_t *source,
+                                    struct mb_error *err)
+{
+    if (mb_json_is_literal(source))
+        return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
+                            err);
+    return change_parts(source, evaluate_part, evaluation, err);
+}
+
+/* Whether an error can wait until the part that it is in is used. */
+static bool can_wait(const struct mb_error *err)
+{
+    return err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM && err->code != MB_ERR_LIMIT;
+}
+
+static int evaluate_part(const void *context, const json_t *part, json_t **result,
+                         struct mb_error *err)
+{
+    const struct evaluation *evaluation = context;
+
+    if (!mb_is_template(part))
+        return (*result = evaluate_untemplated(evaluation, part, err)) ? 0 : -1;
+    *result = evaluate_template(evaluation->scope, part, err);
+    if (!*result && can_wait(err))
+        *result = mb_allocated(mb_marker_from_error(evaluation->scope->templar, err), err);
+    if (*result && weigh(*result, evaluation->bulk, err) < 0)
+        json_decref(mb_take(result));
+    return *result ? 0 : -1;
+}
+
+json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct mb_error *err)
+{
+    if (mb_is_template(source))
+        return evaluate_template(scope, source, err);
+    return evaluate_untemplated(&(struct evaluation){scope, &(struct bulk){0}}, source, err);
+}
+
+static int settle_part(const void *templar, const json_t *part, json_t **result,
+                       struct mb_error *err)
+{
+    *result = NULL;
+    if (mb_marker_is(templar, part, MB_MARKER_OMIT))
+        return 0;
+    *result = mb_settle(templar, json_incref((json_t *)part), err);
+    return *result ? 0 : -1;
+}
+
+json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+{
+    json_auto_t *owned = value;
+
+    if (!owned || mb_marker_raise(templar, owned, err) < 0)
+        return NULL;
+    return change_parts(owned, settle_part, templar, err);
+}
+
+struct showing {
+    const struct mb_templar *templar;
+    unsigned *count;
+};
+
+static int show_part(const void *context, const json_t *part, json_t **result, struct mb_error *err)
+{
+    const struct showing *showing = context;
+
+    if (mb_marker_raise(showing->templar, part, err) == 0)
+        *result = change_parts(part, show_part, context, err);
+    else if (err->code == MB_ERR_UNDEFINED)
+        *result = mb_allocated(
+            mb_json_format("<< error %u - %s >>", ++*showing->count, err->message), err);
+    else
+        *result = NULL;
+    return *result ? 0 : -1;
+}
+
+json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+{
+    json_auto_t *owned = value ? value : mb_marker_from_error(templar, err);
+    json_t *shown = NULL;
+    unsigned count = 0;
+
+    if (owned)
+        show_part(&(struct showing){templar, &count}, owned, &shown, err);
+    return mb_settle(templar, shown, err);
+}

@@ -1,0 +1,178 @@
+/* What the parts of src/template share.
+ *
+ * While a value is being evaluated it may hold "markers": one-member mappings under a random key,
+ * which no host can therefore forge. They stand for `omit`, for a mapping that is read a member at
+ * a time, or for a part whose evaluation failed. A failed part is an error only if it is used.
+ */
+#ifndef MB_TEMPLATE_INTERNAL_H
+#define MB_TEMPLATE_INTERNAL_H
+
+#include "base/file.h"
+#include "template/template.h"
+
+struct mb_helper {
+    pid_t pid;
+    int fd; /* negative while no helper runs */
+    struct mb_buf input;
+    size_t plugin_dirs_sent;
+};
+
+/* A template that is being evaluated. */
+struct mb_active {
+    const struct mb_active *outer;
+    const json_t *source;
+    const char *owner;
+    unsigned depth;
+};
+
+/* See memo.c. */
+struct mb_memo {
+    json_t *outcomes;
+    size_t templates; /* evaluated so far */
+    unsigned depth;   /* of the variables being evaluated */
+};
+
+/* The most that any of some results of the helper came to. See jinja.c. */
+struct mb_growth {
+    size_t size; /* as JSON */
+    unsigned steps;
+};
+
+struct mb_templar {
+    struct mb_templar_options options;
+    struct mb_strv plugin_dirs;
+    struct mb_helper helper;
+    char marker_key[MB_TOKEN_SIZE];
+    const struct mb_active *active;
+    struct mb_memo memo;
+    struct mb_growth growth; /* of the calls made for the call in hand */
+    size_t children;         /* scopes made by mb_scope_child() */
+    unsigned loops;          /* met since the outermost template began */
+    unsigned calls;          /* to the helper, not yet answered */
+};
+
+struct mb_scope_layer {
+    const char *name; /* NULL if `value` is a mapping of variables */
+    json_t *value;
+    bool is_source;
+    json_t *(*compute)(void *context, struct mb_error *err);
+    const struct mb_scope_map *map;
+    void *context;
+};
+
+struct mb_scope {
+    struct mb_templar *templar;
+    const struct mb_scope *parent;
+    struct mb_scope_layer *layers;
+    size_t count;
+    const struct mb_strv *search_path;
+    const struct mb_scope_map *map; /* that it was opened from, or NULL */
+    const char *owner;              /* its name there */
+    size_t serial;                  /* 0 unless it is a child */
+    bool failed;
+};
+
+/* scope.c */
+
+int mb_scope_check(const struct mb_scope *scope, struct mb_error *err);
+const struct mb_scope_layer *mb_scope_find(const struct mb_scope *scope, const char *name);
+const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope);
+json_t *mb_scope_names(const struct mb_scope *scope);
+
+/* templar.c */
+
+/* Fails once the run has been interrupted. */
+int mb_templar_check(const struct mb_templar *templar, struct mb_error *err);
+
+/* marker.c */
+
+#define MB_MARKER_OMIT "omit"
+#define MB_MARKER_LAZY "lazy"
+
+json_t *mb_marker(const struct mb_templar *templar, const char *kind);
+json_t *mb_marker_from_error(const struct mb_templar *templar, const struct mb_error *cause);
+bool mb_marker_is(const struct mb_templar *templar, const json_t *value, const char *kind);
+
+/* Fails as the part did, if `value` marks a failed part. */
+int mb_marker_raise(const struct mb_templar *templar, const json_t *value, struct mb_error *err);
+
+/* evaluate.c */
+
+bool mb_is_template(const json_t *value);
+
+/* Like mb_template(), but leaves markers in the result. */
+json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct mb_error *err);
+
+/* Takes over `value`, which may be NULL. Drops what is omitted, and fails if any part did. */
+json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+
+/* The same, but what is undefined, `value` included, becomes text as `debug` shows it. */
+json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+
+/* Fails, naming the limit on the text of one result. */
+int mb_fail_too_long(struct mb_error *err);
+
+/* memo.c */
+
+/* mb_evaluate() for a variable, or a part of one. A failure may come back as a marker. */
+json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err);
+
+/* walk.c */
+
+/* A walk along a path: a variable's name, then keys and indexes. It evaluates only what lies on the
+ * way and at the end, and stops early at a step that it cannot be sure of. */
+struct mb_walk {
+    const json_t *path;
+    bool list_names; /* at a lazy mapping, give its keys in place of a marker */
+    size_t taken;    /* out: how many steps led to the result */
+    bool missing;    /* out: it failed because the last step taken named nothing */
+    bool verbatim;   /* out: the result is as the user wrote it */
+};
+
+json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err);
+
+/* plain.c */
+
+enum mb_plain_form {
+    MB_PLAIN_EXPRESSION, /* with no braces: a path, or a test for a string in a list */
+    MB_PLAIN_VALUE,      /* text and {{ paths }}; a lone path keeps its type */
+};
+
+struct mb_plain {
+    json_t *value; /* a new reference */
+    bool verbatim; /* as in mb_walk */
+};
+
+/* Evaluates text that needs no Jinja. Returns 1 with a result, 0 if it is for Jinja, or -1. */
+int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
+                      enum mb_plain_form form, struct mb_plain *result, struct mb_error *err);
+
+/* jinja.c */
+
+/* Has the helper do `job`. Takes over `arguments`, a list; NULL counts as a failed allocation. */
+json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
+                      struct mb_error *err);
+
+/* helper.c */
+
+int mb_helper_start(struct mb_templar *templar, struct mb_error *err);
+void mb_helper_stop(struct mb_helper *helper);
+
+/* Both stop the helper when they fail, since the conversation is then out of step. */
+int mb_helper_send(struct mb_helper *helper, const json_t *message, struct mb_error *err);
+json_t *mb_helper_receive(struct mb_templar *templar, struct mb_error *err);
+
+/* file.c */
+
+/* Like mb_template_file(), but gives a value, and ignores output_encoding. */
+json_t *mb_render_file(const struct mb_scope *scope, const char *path, const json_t *options,
+                       struct mb_error *err);
+
+/* lookup.c */
+
+/* Runs one of the lookups that are written in C, on a list of evaluated terms. */
+json_t *mb_lookup_in_c(const struct mb_templar *templar, const char *name, json_t *terms,
+                       struct mb_error *err);
+
+#endif

@@ -1,0 +1,161 @@
+/* The conversation with the Jinja helper.
+ *
+ * Each message is a JSON list on one line. Either side may send [job, arguments...], and gets back
+ * ["return", value], where a failure is a marker. While it waits, it serves the other side's jobs:
+ * the helper asks for the variables that it needs, and these may be templates in turn.
+ */
+#include "template/internal.h"
+
+#include "base/limits.h"
+
+typedef json_t *service_fn(const struct mb_scope *scope, const json_t *request,
+                           struct mb_error *err);
+
+/* ["get", path] gives [steps taken, whether the last named nothing, value]. */
+static json_t *serve_get(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+{
+    struct mb_walk walk = {.path = json_array_get(request, 1)};
+    json_t *value = mb_walk(scope, &walk, err);
+
+    if (!value && scope->templar->helper.fd < 0)
+        return NULL;
+    if (!value)
+        value = mb_marker_from_error(scope->templar, err);
+    return mb_allocated(json_pack("[Ibo]", (json_int_t)walk.taken, walk.missing, value), err);
+}
+
+/* ["names", path] gives the keys of a lazy mapping. */
+static json_t *serve_names(const struct mb_scope *scope, const json_t *request,
+                           struct mb_error *err)
+{
+    struct mb_walk walk = {.path = json_array_get(request, 1), .list_names = true};
+
+    return mb_walk(scope, &walk, err);
+}
+
+/* ["lookup", name, terms] */
+static json_t *serve_lookup(const struct mb_scope *scope, const json_t *request,
+                            struct mb_error *err)
+{
+    const char *name = json_string_value(json_array_get(request, 1));
+
+    return mb_lookup_in_c(scope->templar, name ? name : "", json_array_get(request, 2), err);
+}
+
+/* ["render", path, options, more variables] serves the template lookup. */
+static json_t *serve_render(const struct mb_scope *scope, const json_t *request,
+                            struct mb_error *err)
+{
+    const char *path = json_string_value(json_array_get(request, 1));
+    mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
+
+    mb_scope_add(inner, json_array_get(request, 3), MB_LAYER_DATA);
+    return mb_render_file(inner, path ? path : "", json_array_get(request, 2), err);
+}
+
+static const struct {
+    const char *job;
+    service_fn *serve;
+} services[] = {
+    {"get", serve_get},
+    {"names", serve_names},
+    {"lookup", serve_lookup},
+    {"render", serve_render},
+};
+
+static int serve(const struct mb_scope *scope, const char *job, const json_t *request,
+                 struct mb_error *err)
+{
+    struct mb_helper *helper = &scope->templar->helper;
+    pid_t asker = helper->pid;
+    json_t *value = NULL;
+
+    mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper made an unknown request");
+    for (size_t i = 0; i < MB_COUNT(services); i++)
+        if (mb_streq(services[i].job, job))
+            value = services[i].serve(scope, request, err);
+    if (!value && helper->pid != asker)
+        return -1; /* for the reason that stopped the helper */
+    if (!value)
+        value = mb_marker_from_error(scope->templar, err);
+    json_auto_t *reply = json_pack("[so]", "return", value);
+    if (helper->pid != asker)
+        return mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper stopped unexpectedly");
+    return mb_helper_send(helper, reply, err);
+}
+
+static json_t *converse(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+{
+    struct mb_templar *templar = scope->templar;
+
+    if (mb_helper_send(&templar->helper, request, err) < 0)
+        return NULL;
+    for (;;) {
+        json_auto_t *message = mb_helper_receive(templar, err);
+        const char *job = json_string_value(json_array_get(message, 0));
+        json_t *value = json_array_get(message, 1);
+        if (value && mb_streq(job, "return"))
+            return mb_marker_raise(templar, value, err) < 0 ? NULL : json_incref(value);
+        if (!message || serve(scope, job, message, err) < 0)
+            return NULL;
+    }
+}
+
+static int offer_plugins(const struct mb_scope *scope, struct mb_error *err)
+{
+    struct mb_templar *templar = scope->templar;
+
+    if (templar->helper.plugin_dirs_sent == templar->plugin_dirs.count)
+        return 0;
+    templar->helper.plugin_dirs_sent = templar->plugin_dirs.count;
+    json_auto_t *request = json_pack("[so]", "plugins", mb_json_from_strv(&templar->plugin_dirs));
+    json_auto_t *reply = converse(scope, request, err);
+    return reply ? 0 : -1;
+}
+
+/* Each level of variables crosses the pipe whole, so those that multiply one another would take
+ * many seconds to reach the limits on one result. They are known long before, by how often a result
+ * has outgrown, by half, all that went into it. */
+static json_t *converse_within_growth(const struct mb_scope *scope, const json_t *request,
+                                      struct mb_error *err)
+{
+    struct mb_growth *growth = &scope->templar->growth, siblings = *growth;
+
+    *growth = (struct mb_growth){0};
+    json_auto_t *value = converse(scope, request, err);
+    size_t size = value ? scope->templar->helper.input.len : 0;
+    bool grew = size >= MB_KIB && size >= growth->size + growth->size / 2;
+    unsigned steps = growth->steps + grew;
+
+    growth->size = size > siblings.size ? size : siblings.size;
+    growth->steps = steps > siblings.steps ? steps : siblings.steps;
+    if (!grew || steps <= MB_MAX_GROWTH_STEPS || size <= MB_MIB)
+        return mb_take(&value);
+    mb_fail(err, MB_ERR_LIMIT,
+            "variables multiply each other: a value has passed 1 MiB by growing at more than the "
+            "limit of %d levels",
+            MB_MAX_GROWTH_STEPS);
+    return NULL;
+}
+
+json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
+                      struct mb_error *err)
+{
+    struct mb_templar *templar = scope->templar;
+    json_auto_t *request = arguments;
+
+    if (json_array_insert_new(request, 0, mb_json_string(job)) < 0)
+        return mb_allocated(NULL, err);
+    if (templar->calls > MB_MAX_TEMPLATE_DEPTH) {
+        mb_fail(err, MB_ERR_LIMIT, "templates use each other deeper than the limit of %d",
+                MB_MAX_TEMPLATE_DEPTH);
+        return NULL;
+    }
+    if ((templar->helper.fd < 0 && mb_helper_start(templar, err) < 0) ||
+        offer_plugins(scope, err) < 0)
+        return NULL;
+    templar->calls++;
+    json_t *value = converse_within_growth(scope, request, err);
+    templar->calls--;
+    return value;
+}

@@ -1,0 +1,52 @@
+/* A marker's one member is its kind, or [code, message] for a failed part. */
+#include "template/internal.h"
+
+static const struct {
+    const char *name;
+    enum mb_code code;
+} codes[] = {
+    {"undefined", MB_ERR_UNDEFINED},
+    {"unsupported", MB_ERR_UNSUPPORTED},
+    {"limit", MB_ERR_LIMIT},
+};
+
+static const json_t *content_of(const struct mb_templar *templar, const json_t *value)
+{
+    return json_object_size(value) == 1 ? json_object_get(value, templar->marker_key) : NULL;
+}
+
+json_t *mb_marker(const struct mb_templar *templar, const char *kind)
+{
+    return json_pack("{so}", templar->marker_key, mb_json_string(kind));
+}
+
+json_t *mb_marker_from_error(const struct mb_templar *templar, const struct mb_error *cause)
+{
+    const char *name = "input";
+
+    for (size_t i = 0; i < MB_COUNT(codes); i++)
+        if (codes[i].code == cause->code)
+            name = codes[i].name;
+    return json_pack("{s[oo]}", templar->marker_key, mb_json_string(name),
+                     mb_json_string(cause->message));
+}
+
+bool mb_marker_is(const struct mb_templar *templar, const json_t *value, const char *kind)
+{
+    return mb_streq(json_string_value(content_of(templar, value)), kind);
+}
+
+int mb_marker_raise(const struct mb_templar *templar, const json_t *value, struct mb_error *err)
+{
+    const json_t *content = content_of(templar, value);
+    const char *name = json_string_value(json_array_get(content, 0));
+    const char *message = json_string_value(json_array_get(content, 1));
+    enum mb_code code = MB_ERR_INPUT;
+
+    if (!message)
+        return 0;
+    for (size_t i = 0; i < MB_COUNT(codes); i++)
+        if (mb_streq(codes[i].name, name))
+            code = codes[i].code;
+    return mb_fail(err, code, "%s", message);
+}

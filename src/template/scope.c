@@ -1,0 +1,149 @@
+#include "template/internal.h"
+
+#include "base/text.h"
+
+struct mb_scope *mb_scope_new(struct mb_templar *templar)
+{
+    struct mb_scope *scope = calloc(1, sizeof *scope);
+
+    if (scope)
+        scope->templar = templar;
+    return scope;
+}
+
+struct mb_scope *mb_scope_child(const struct mb_scope *parent)
+{
+    struct mb_scope *scope = parent ? mb_scope_new(parent->templar) : NULL;
+
+    if (scope) {
+        scope->parent = parent;
+        scope->owner = parent->owner;
+        scope->serial = ++scope->templar->children;
+    }
+    return scope;
+}
+
+void mb_scope_free(struct mb_scope *scope)
+{
+    if (!scope)
+        return;
+    for (size_t i = 0; i < scope->count; i++)
+        json_decref(scope->layers[i].value);
+    free(scope->layers);
+    free(scope);
+}
+
+void mb_scope_release(struct mb_scope **scope)
+{
+    mb_scope_free(mb_take(scope));
+}
+
+static void push(struct mb_scope *scope, struct mb_scope_layer layer)
+{
+    bool complete = layer.value || layer.compute || layer.map;
+
+    if (scope && complete && mb_grow(&scope->layers, scope->count, sizeof layer)) {
+        scope->layers[scope->count++] = layer;
+        return;
+    }
+    json_decref(layer.value);
+    if (scope)
+        scope->failed = true;
+}
+
+void mb_scope_add(struct mb_scope *scope, json_t *mapping, enum mb_layer layer)
+{
+    if (json_is_object(mapping))
+        push(scope, (struct mb_scope_layer){.value = json_incref(mapping),
+                                            .is_source = layer == MB_LAYER_SOURCE});
+}
+
+void mb_scope_set(struct mb_scope *scope, const char *name, json_t *value)
+{
+    push(scope, (struct mb_scope_layer){.name = name, .value = value});
+}
+
+void mb_scope_set_lazy(struct mb_scope *scope, const char *name,
+                       json_t *(*compute)(void *context, struct mb_error *err), void *context)
+{
+    push(scope, (struct mb_scope_layer){.name = name, .compute = compute, .context = context});
+}
+
+void mb_scope_set_map(struct mb_scope *scope, const char *name, const struct mb_scope_map *map,
+                      void *context)
+{
+    push(scope, (struct mb_scope_layer){.name = name, .map = map, .context = context});
+}
+
+void mb_scope_set_search_path(struct mb_scope *scope, const struct mb_strv *dirs)
+{
+    if (scope)
+        scope->search_path = dirs;
+}
+
+const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope)
+{
+    static const struct mb_strv none;
+
+    for (; scope; scope = scope->parent)
+        if (scope->search_path)
+            return scope->search_path;
+    return &none;
+}
+
+int mb_scope_check(const struct mb_scope *scope, struct mb_error *err)
+{
+    while (scope && !scope->failed) {
+        if (!scope->parent)
+            return 0;
+        scope = scope->parent;
+    }
+    return mb_fail_memory(err);
+}
+
+const struct mb_scope_layer *mb_scope_find(const struct mb_scope *scope, const char *name)
+{
+    for (; scope; scope = scope->parent) {
+        for (size_t i = scope->count; i > 0; i--) {
+            const struct mb_scope_layer *layer = &scope->layers[i - 1];
+            if (layer->name ? mb_streq(layer->name, name) : !!json_object_get(layer->value, name))
+                return layer;
+        }
+    }
+    return NULL;
+}
+
+bool mb_scope_has(const struct mb_scope *scope, const char *name)
+{
+    static const char *const built_in[] = {"omit", "vars", "ansible_search_path", "ansible_managed",
+                                           NULL};
+
+    return mb_scope_find(scope, name) || mb_one_of(name, built_in);
+}
+
+/* Maps are left out, or each host's variables would hold every host's. */
+static int collect_names(const struct mb_scope *scope, json_t *set)
+{
+    int failed = scope->parent ? collect_names(scope->parent, set) : 0;
+
+    for (size_t i = 0; i < scope->count; i++) {
+        const struct mb_scope_layer *layer = &scope->layers[i];
+        if (!layer->name)
+            failed |= json_object_update(set, layer->value);
+        else if (!layer->map)
+            failed |= mb_json_set(set, layer->name, json_null());
+    }
+    return failed;
+}
+
+json_t *mb_scope_names(const struct mb_scope *scope)
+{
+    json_auto_t *set = json_object(), *names = json_array();
+    int failed = collect_names(scope, set);
+    const char *name;
+    json_t *unused;
+
+    json_object_foreach(set, name, unused)
+        failed |= json_array_append_new(names, mb_json_string(name));
+    return failed ? NULL : json_incref(names);
+}

@@ -1,0 +1,268 @@
+/* Reading ssh_config and ssh's options into lines. */
+#include "transport/ssh_config/ssh_config.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "data/textfile.h"
+#include "transport/ssh_config/stamp.h"
+
+#include <glob.h>
+
+#define BLANKS " \t\f"
+#define OPTIONS_PATH "ssh_args"
+#define MAX_INCLUDE_DEPTH 16 /* as in OpenSSH */
+#define MAX_FILES 100000
+
+struct reader {
+    struct mb_ssh_config *config;
+    const char *include_dir;
+    int depth;
+};
+
+int mb_ssh_line_failed(const struct mb_ssh_line *line, struct mb_error *err)
+{
+    if (!line->number)
+        return mb_fail_within(err, "%s", line->path);
+    return mb_fail_within(err, "%s:%zu", line->path, line->number);
+}
+
+/* Unlike in a shell, a backslash before an ordinary character stays. */
+static int split_args(const char *at, struct mb_strv *args, struct mb_error *err)
+{
+    while (*(at += strspn(at, BLANKS)) && *at != '#') {
+        struct mb_buf word = {0};
+        int quote = 0;
+        for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+            if (*at == '\\' && at[1] && strchr(quote ? "'\"\\" : "'\"\\ ", at[1]))
+                mb_buf_add_char(&word, *++at);
+            else if (*at == quote)
+                quote = 0;
+            else if (!quote && (*at == '"' || *at == '\''))
+                quote = (unsigned char)*at;
+            else
+                mb_buf_add_char(&word, *at);
+        }
+        mb_strv_adopt(args, mb_buf_take(&word));
+        if (quote)
+            return mb_fail(err, MB_ERR_INPUT, "no closing quotation mark (%c)", quote);
+    }
+    return mb_strv_check(args, err);
+}
+
+/* The new line is valid until the next is added. */
+static struct mb_ssh_line *new_line(struct mb_ssh_config *config, const char *name, size_t len,
+                                    const char *path, struct mb_error *err)
+{
+    char *copy = strndup(name, len);
+
+    if (!copy || !mb_grow(&config->lines, config->count, sizeof *config->lines)) {
+        free(copy);
+        mb_fail_memory(err);
+        return NULL;
+    }
+    struct mb_ssh_line *line = &config->lines[config->count++];
+    *line = (struct mb_ssh_line){.keyword = mb_ssh_keyword(copy), .name = copy, .path = path};
+    return line;
+}
+
+/* `text` is "Keyword value" or "Keyword=value". */
+static int add_line(struct mb_ssh_config *config, const char *text, const char *path, size_t number,
+                    struct mb_error *err)
+{
+    size_t len = strcspn(text, BLANKS "=");
+    struct mb_ssh_line *line = new_line(config, text, len, path, err);
+
+    if (!line)
+        return -1;
+    line->number = number;
+    text += len + strspn(text + len, BLANKS);
+    if (split_args(text + (*text == '='), &line->args, err) < 0)
+        return mb_ssh_line_failed(line, err);
+    if (line->args.count)
+        return 0;
+    mb_fail(err, MB_ERR_INPUT, "%s has no value", line->name);
+    return mb_ssh_line_failed(line, err);
+}
+
+void mb_ssh_config_watch(struct mb_ssh_config *config, const char *path)
+{
+    mb_strv_add(&config->watched, path);
+    config->stamp = mb_stamp_file(config->stamp, path);
+}
+
+bool mb_ssh_config_is_current(const struct mb_ssh_config *config)
+{
+    uint64_t stamp = 0;
+
+    for (size_t i = 0; i < config->watched.count; i++)
+        stamp = mb_stamp_file(stamp, config->watched.items[i]);
+    return stamp == config->stamp;
+}
+
+static int read_file(struct reader reader, const char *path, struct mb_error *err);
+
+static int include_matches(struct reader reader, const char *name, struct mb_error *err)
+{
+    mb_auto_free char *expanded = mb_expand_home(name);
+    mb_auto_free char *pattern = expanded ? mb_path_join(reader.include_dir, expanded) : NULL;
+    mb_auto_free char *folder = pattern ? mb_dirname(pattern) : NULL;
+    glob_t found = {0};
+    int status = 0;
+
+    if (!folder)
+        return mb_fail_memory(err);
+    mb_ssh_config_watch(reader.config, strpbrk(pattern, "*?[") ? folder : pattern);
+    if (glob(pattern, 0, NULL, &found) == GLOB_NOSPACE)
+        status = mb_fail_memory(err);
+    for (size_t i = 0; status == 0 && i < found.gl_pathc; i++) {
+        if (mb_is_file(found.gl_pathv[i]))
+            status = read_file(reader, found.gl_pathv[i], err);
+    }
+    globfree(&found);
+    return status;
+}
+
+/* The last line is an Include. */
+static int include(struct reader reader, struct mb_error *err)
+{
+    struct mb_ssh_config *config = reader.config;
+    size_t index = config->count - 1;
+    struct mb_ssh_line line = config->lines[index];
+
+    if (++reader.depth > MAX_INCLUDE_DEPTH || config->paths.count > MAX_FILES) {
+        mb_fail(err, MB_ERR_LIMIT, "too many included files; does one include itself?");
+        return mb_ssh_line_failed(&line, err);
+    }
+    for (size_t i = 0; i < line.args.count; i++) {
+        /* A name with tokens is another file for each host: leave that to OpenSSH. */
+        if (strchr(line.args.items[i], '%') || strstr(line.args.items[i], "${"))
+            config->lines[index].keyword = NULL;
+        else if (reader.include_dir && include_matches(reader, line.args.items[i], err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int parse_text(struct reader reader, const char *path, char *text, struct mb_error *err)
+{
+    struct mb_ssh_config *config = reader.config;
+    size_t start = config->count;
+
+    mb_strv_add(&config->paths, path);
+    if (mb_strv_check(&config->paths, err) < 0)
+        return -1;
+    path = config->paths.items[config->paths.count - 1];
+    if (!new_line(config, "", 0, path, err))
+        return -1;
+    for (size_t number = 1; text; number++) {
+        const char *line = mb_trim(strsep(&text, "\n"));
+        if (!*line || *line == '#')
+            continue;
+        if (add_line(config, line, path, number, err) < 0)
+            return -1;
+        if (mb_ssh_line_is(&config->lines[config->count - 1], "Include") &&
+            include(reader, err) < 0)
+            return -1;
+    }
+    config->lines[start].end = config->count;
+    return 0;
+}
+
+static int read_file(struct reader reader, const char *path, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_ssh_config_watch(reader.config, path);
+    return mb_read_text(path, &text, err) < 0 ? -1 : parse_text(reader, path, text.data, err);
+}
+
+int mb_ssh_config_read(struct mb_ssh_config *config, const char *path, const char *include_dir,
+                       struct mb_error *err)
+{
+    return read_file((struct reader){config, include_dir, 0}, path, err);
+}
+
+int mb_ssh_config_parse(struct mb_ssh_config *config, const char *path, char *text,
+                        const char *include_dir, struct mb_error *err)
+{
+    return parse_text((struct reader){config, include_dir, 0}, path, text, err);
+}
+
+/* The flags that stand for a keyword. A NULL value is the flag's own. */
+static const struct {
+    char letter;
+    const char *keyword, *value;
+} flags[] = {
+    {'4', "AddressFamily", "inet"},
+    {'6', "AddressFamily", "inet6"},
+    {'A', "ForwardAgent", "yes"},
+    {'C', "Compression", "yes"},
+    {'J', "ProxyJump", NULL},
+    {'S', "ControlPath", NULL},
+    {'a', "ForwardAgent", "no"},
+    {'c', "Ciphers", NULL},
+    {'i', "IdentityFile", NULL},
+    {'l', "User", NULL},
+    {'m', "MACs", NULL},
+    {'p', "Port", NULL},
+    {'q', "LogLevel", "QUIET"},
+    {'x', "ForwardX11", "no"},
+};
+
+static int add_flag(struct mb_ssh_config *config, char letter, const char *value,
+                    struct mb_error *err)
+{
+    char unknown[] = {'-', letter, '\0'};
+    const char *name = unknown;
+
+    if (letter == 'o')
+        return add_line(config, value + strspn(value, BLANKS), OPTIONS_PATH, 0, err);
+    for (size_t i = 0; i < MB_COUNT(flags); i++) {
+        if (flags[i].letter == letter) {
+            name = flags[i].keyword;
+            value = flags[i].value ? flags[i].value : value;
+        }
+    }
+    struct mb_ssh_line *line = new_line(config, name, strlen(name), OPTIONS_PATH, err);
+    if (!line)
+        return -1;
+    mb_strv_add(&line->args, value);
+    return mb_strv_check(&line->args, err);
+}
+
+int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv *words,
+                              const char **file, struct mb_error *err)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+        /* ssh would take it for the host. */
+        if (word[0] != '-' || !word[1] || word[1] == '-')
+            return mb_fail(err, MB_ERR_INPUT, OPTIONS_PATH ": '%s' is not an option of ssh", word);
+        while (*++word && !strchr("BDEFIJLOPQRSWbceilmopw", *word)) {
+            if (add_flag(config, *word, "", err) < 0)
+                return -1;
+        }
+        if (!*word)
+            continue;
+        const char *value = word[1] ? word + 1 : words->items[++i];
+        if (!value)
+            return mb_fail(err, MB_ERR_INPUT, OPTIONS_PATH ": -%c has no value", *word);
+        if (*word == 'F')
+            *file = value;
+        else if (add_flag(config, *word, value, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+void mb_ssh_config_free(struct mb_ssh_config *config)
+{
+    for (size_t i = 0; i < config->count; i++) {
+        free(config->lines[i].name);
+        mb_strv_free(&config->lines[i].args);
+    }
+    free(config->lines);
+    mb_strv_free(&config->paths);
+    mb_strv_free(&config->watched);
+    *config = (struct mb_ssh_config){0};
+}
