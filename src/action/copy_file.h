@@ -5,13 +5,13 @@
 #include "action/files.h"
 
 /* The options that every action which places a file takes. */
-#define MB_PLACEMENT_OPTIONS                                                                       \
+#define MB_COPY_OPTIONS                                                                            \
     "src", "dest", "backup", "checksum", "decrypt", "directory_mode", "follow", "force",           \
         "validate", "mode", "owner", "group", "seuser", "serole", "selevel", "setype",             \
         "attributes", "attr", "unsafe_writes"
 
 /* An action that places files has this as the first member of its state. */
-struct mb_placement {
+struct mb_file_copy {
     /* For the action to set. */
     const char *source;    /* a local file; NULL for `content` */
     struct mb_buf content; /* owned */
@@ -29,11 +29,11 @@ struct mb_placement {
 };
 
 /* `next` gets the result for this file. The call's arguments are those of `copy`. */
-int mb_place_file(struct mb_call *call, mb_step *next, struct mb_error *err);
+int mb_copy_file(struct mb_action_context *context, mb_step *next, struct mb_error *err);
 
 /* A new mapping with those of the call's arguments that `file` takes too, and with `path`. */
-json_t *mb_file_args(const struct mb_call *call, const char *path, const char *state);
+json_t *mb_file_args(const struct mb_action_context *context, const char *path, const char *state);
 
-void mb_placement_release(void *state);
+void mb_file_copy_release(void *state);
 
 #endif

@@ -17,10 +17,10 @@ static void add_places(struct mb_strv *places, const char *dir, const char *subd
     mb_strv_adopt(places, mb_path_join(dir, name));
 }
 
-char *mb_find_local(const struct mb_call *call, const char *subdir, const char *name,
+char *mb_find_local(const struct mb_action_context *context, const char *subdir, const char *name,
                     struct mb_error *err)
 {
-    const struct mb_strv *dirs = call->task->search.file_dirs;
+    const struct mb_strv *dirs = context->task->search.file_dirs;
     mb_auto_strv struct mb_strv places = {0};
     mb_auto_buf struct mb_buf tried = {0};
 
@@ -62,12 +62,12 @@ int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_er
     return 0;
 }
 
-int mb_refuse_vault(struct mb_call *call, const char *path, struct mb_error *err)
+int mb_refuse_vault(struct mb_action_context *context, const char *path, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf start = {0};
     bool decrypt = true;
 
-    if (mb_call_bool(call, "decrypt", &decrypt, err) < 0 ||
+    if (mb_action_bool(context, "decrypt", &decrypt, err) < 0 ||
         mb_read_start(path, sizeof VAULT_HEADER, &start, err) < 0)
         return -1;
     if (decrypt && mb_after(start.data, VAULT_HEADER))
@@ -103,8 +103,8 @@ int mb_local_sha1(struct mb_runtime *runtime, const char *path, char sha1[MB_SHA
     return 0;
 }
 
-int mb_call_stat(struct mb_call *call, const char *path, bool follow, bool checksum, mb_step *next,
-                 struct mb_error *err)
+int mb_action_stat(struct mb_action_context *context, const char *path, bool follow, bool checksum,
+                   mb_step *next, struct mb_error *err)
 {
     struct mb_module_run run = {
         .name = "ansible.legacy.stat",
@@ -114,7 +114,7 @@ int mb_call_stat(struct mb_call *call, const char *path, bool follow, bool check
         .is_probe = true,
     };
 
-    return mb_call_module(call, &run, next, err);
+    return mb_execute_module(context, &run, next, err);
 }
 
 const json_t *mb_stat_of(const json_t *result, struct mb_error *err)

@@ -7,28 +7,28 @@
 
 static int on_download(void *owner, const char *data, size_t len, struct mb_error *err)
 {
-    struct mb_call *call = owner;
+    struct mb_action_context *context = owner;
 
-    return call->download(call, data, len, err);
+    return context->download(context, data, len, err);
 }
 
 static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
 {
-    struct mb_call *call = owner;
-    const struct mb_runtime_hooks *hooks = &call->runtime->hooks;
+    struct mb_action_context *context = owner;
+    const struct mb_runtime_hooks *hooks = &context->runtime->hooks;
 
-    hooks->output(hooks->context, call->task->host, is_stderr, data, len);
+    hooks->output(hooks->context, context->task->host, is_stderr, data, len);
 }
 
-static void note_kept(struct mb_call *call, const char *payload)
+static void note_kept(struct mb_action_context *context, const char *payload)
 {
-    struct mb_runtime *runtime = call->runtime;
+    struct mb_runtime *runtime = context->runtime;
 
-    if (!call->kept || !call->run.is_probe) {
-        free(call->kept);
-        call->kept = strdup(payload);
+    if (!context->kept || !context->run.is_probe) {
+        free(context->kept);
+        context->kept = strdup(payload);
     }
-    if (call->task->no_log || runtime->warned_of_kept)
+    if (context->task->no_log || runtime->warned_of_kept)
         return;
     runtime->warned_of_kept = true;
     mb_log(runtime->hooks.log, MB_LOG_WARNING, NULL,
@@ -38,26 +38,26 @@ static void note_kept(struct mb_call *call, const char *payload)
 
 static void on_done(void *owner, const struct mb_outcome *outcome)
 {
-    struct mb_call *call = owner;
+    struct mb_action_context *context = owner;
     const struct mb_error *error = outcome->error;
-    bool cancelled = call->runtime->cancelled;
+    bool cancelled = context->runtime->cancelled;
 
-    call->spent_ms += outcome->elapsed_ms;
+    context->spent_ms += outcome->elapsed_ms;
     /* A download or a look at a job is not what ran the task. */
-    if (outcome->runner && (!call->runner || call->job.kind == MB_JOB_RUN))
-        call->runner = outcome->runner;
+    if (outcome->runner && (!context->runner || context->job.kind == MB_JOB_RUN))
+        context->runner = outcome->runner;
     if (outcome->kept)
-        note_kept(call, outcome->kept);
+        note_kept(context, outcome->kept);
 
     /* A look that was answered has done its work, even if the job that it tells of failed. */
-    bool answered = !error || (call->job.kind == MB_JOB_STATUS && outcome->report && !cancelled);
-    json_t *result = answered ? call->interpret(call, outcome)
-                              : mb_result_of_failure(outcome, call->task->timeout);
+    bool answered = !error || (context->job.kind == MB_JOB_STATUS && outcome->report && !cancelled);
+    json_t *result = answered ? context->interpret(context, outcome)
+                              : mb_result_of_failure(outcome, context->task->timeout);
     if (result &&
-        (answered || (call->survives_loss && (error->code == MB_ERR_UNREACHABLE || cancelled))))
-        mb_call_resume(call, result);
+        (answered || (context->survives_loss && (error->code == MB_ERR_UNREACHABLE || cancelled))))
+        mb_action_resume(context, result);
     else
-        mb_call_finish(call, result);
+        mb_action_finish(context, result);
 }
 
 static const struct mb_job_events job_events = {
@@ -67,45 +67,46 @@ static const struct mb_job_events job_events = {
     .done = on_done,
 };
 
-static int finish_timed_out(struct mb_call *call)
+static int finish_timed_out(struct mb_action_context *context)
 {
     struct mb_error cause = {.code = MB_ERR_HOST};
     struct mb_outcome outcome = {.error = &cause, .timed_out = true};
 
-    return mb_call_finish(call, mb_result_of_failure(&outcome, call->task->timeout));
+    return mb_action_finish(context, mb_result_of_failure(&outcome, context->task->timeout));
 }
 
-int mb_call_job(struct mb_call *call, const struct mb_job *job,
-                json_t *(*interpret)(struct mb_call *call, const struct mb_outcome *outcome),
-                mb_step *next, struct mb_error *err)
+int mb_action_job(struct mb_action_context *context, const struct mb_job *job,
+                  json_t *(*interpret)(struct mb_action_context *context,
+                                       const struct mb_outcome *outcome),
+                  mb_step *next, struct mb_error *err)
 {
-    const struct mb_runtime *runtime = call->runtime;
-    const struct mb_task *task = call->task;
+    const struct mb_runtime *runtime = context->runtime;
+    const struct mb_task *task = context->task;
     unsigned timeout = job->timeout;
     struct mb_error unused;
     const struct mb_installation *ansible = mb_finder_installation(runtime->finder, &unused);
 
     /* A task's jobs share its time limit. Logging in has its own, and so has an async job. */
     if (task->timeout && !job->id[0]) {
-        double left = task->timeout - call->spent_ms / 1000;
+        double left = task->timeout - context->spent_ms / 1000;
         if (left <= 0)
-            return finish_timed_out(call);
+            return finish_timed_out(context);
         timeout = (unsigned)ceil(left);
     }
-    if (!call->job.events)
-        call->runner = NULL;
-    call->job = *job;
-    call->job.target = task->target;
-    call->job.events = &job_events;
-    call->job.owner = call;
-    call->job.timeout = timeout;
-    call->job.environment = call->environment;
-    call->job.python_min = ansible ? ansible->python_min : NULL;
-    call->job.max_output = mb_config_size(runtime->config, MB_CFG_MAX_OUTPUT);
-    call->job.secret_args = task->no_log;
-    call->job.live = runtime->hooks.output && !task->no_log && !job->id[0] &&
-                     (job->kind == MB_JOB_RUN || job->kind == MB_JOB_RAW);
-    call->interpret = interpret;
-    call->next = next;
-    return mb_engine_submit(runtime->engine, &call->job, err);
+    if (!context->job.events)
+        context->runner = NULL;
+    context->job = *job;
+    context->job.target = task->target;
+    context->job.events = &job_events;
+    context->job.owner = context;
+    context->job.timeout = timeout;
+    context->job.environment = context->environment;
+    context->job.python_min = ansible ? ansible->python_min : NULL;
+    context->job.max_output = mb_config_size(runtime->config, MB_CFG_MAX_OUTPUT);
+    context->job.secret_args = task->no_log;
+    context->job.live = runtime->hooks.output && !task->no_log && !job->id[0] &&
+                        (job->kind == MB_JOB_RUN || job->kind == MB_JOB_RAW);
+    context->interpret = interpret;
+    context->next = next;
+    return mb_engine_submit(runtime->engine, &context->job, err);
 }

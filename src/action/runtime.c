@@ -93,7 +93,7 @@ void mb_runtime_cancel(struct mb_runtime *runtime)
     runtime->cancelled = true;
     mb_engine_cancel(runtime->engine);
     mb_list_foreach(node, &runtime->calls)
-        mb_call_wake(MB_CONTAINER(node, struct mb_call, node));
+        mb_action_wake(MB_CONTAINER(node, struct mb_action_context, node));
 }
 
 bool mb_runtime_cancelled(const struct mb_runtime *runtime)

@@ -6,9 +6,9 @@
 
 /* Takes in the ansible_facts of a result. A fact that bears the name of a connection, become,
  * interpreter or inventory variable is dropped, with a warning. */
-int mb_facts_learn(struct mb_player *player, json_t *facts, const struct mb_log *log,
+int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_log *log,
                    struct mb_error *err);
 
-void mb_facts_clear(struct mb_player *player);
+void mb_facts_clear(struct mb_host_state *state);
 
 #endif

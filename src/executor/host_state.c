@@ -1,84 +1,84 @@
 #include "executor/host_state.h"
 
-int mb_players_add(struct mb_players *players, struct mb_player *player, struct mb_error *err)
+int mb_host_set_add(struct mb_host_set *set, struct mb_host_state *state, struct mb_error *err)
 {
-    if (!mb_grow(&players->items, players->count, sizeof(struct mb_player *)))
+    if (!mb_grow(&set->items, set->count, sizeof(struct mb_host_state *)))
         return mb_fail_memory(err);
-    players->items[players->count++] = player;
+    set->items[set->count++] = state;
     return 0;
 }
 
-void mb_players_free(struct mb_players *players)
+void mb_host_set_free(struct mb_host_set *set)
 {
-    free(players->items);
-    *players = (struct mb_players){0};
+    free(set->items);
+    *set = (struct mb_host_set){0};
 }
 
-int mb_players_filter(const struct mb_players *players, bool (*test)(const struct mb_player *),
-                      struct mb_players *chosen, struct mb_error *err)
+int mb_host_set_filter(const struct mb_host_set *set, bool (*test)(const struct mb_host_state *),
+                       struct mb_host_set *chosen, struct mb_error *err)
 {
-    for (size_t i = 0; i < players->count; i++)
-        if (test(players->items[i]) && mb_players_add(chosen, players->items[i], err) < 0)
+    for (size_t i = 0; i < set->count; i++)
+        if (test(set->items[i]) && mb_host_set_add(chosen, set->items[i], err) < 0)
             return -1;
     return 0;
 }
 
-bool mb_player_present(const struct mb_player *player)
+bool mb_host_present(const struct mb_host_state *state)
 {
-    return !player->unreachable && !player->standing.ended;
+    return !state->unreachable && !state->in_batch.ended;
 }
 
-bool mb_player_active(const struct mb_player *player)
+bool mb_host_active(const struct mb_host_state *state)
 {
-    return mb_player_present(player) && !player->standing.unwinding;
+    return mb_host_present(state) && !state->in_batch.unwinding;
 }
 
-static const json_t *progress_in(const struct mb_player *player, const struct mb_role *role)
+static const json_t *progress_in(const struct mb_host_state *state, const struct mb_role *role)
 {
-    return role && role->identity ? json_object_get(player->standing.roles, role->identity) : NULL;
+    return role && role->identity ? json_object_get(state->in_batch.roles, role->identity) : NULL;
 }
 
-int mb_player_begin_role(struct mb_player *player, const struct mb_role *role)
+int mb_host_begin_role(struct mb_host_state *state, const struct mb_role *role)
 {
-    if (!role || !role->identity || progress_in(player, role))
+    if (!role || !role->identity || progress_in(state, role))
         return 0;
-    if (!player->standing.roles)
-        player->standing.roles = json_object();
-    return mb_json_set(player->standing.roles, role->identity, json_false());
+    if (!state->in_batch.roles)
+        state->in_batch.roles = json_object();
+    return mb_json_set(state->in_batch.roles, role->identity, json_false());
 }
 
-int mb_player_finish_role(struct mb_player *player, const struct mb_role *role)
+int mb_host_finish_role(struct mb_host_state *state, const struct mb_role *role)
 {
-    if (!progress_in(player, role))
+    if (!progress_in(state, role))
         return 0;
-    return mb_json_set(player->standing.roles, role->identity, json_true());
+    return mb_json_set(state->in_batch.roles, role->identity, json_true());
 }
 
-bool mb_player_finished_role(const struct mb_player *player, const struct mb_role *role)
+bool mb_host_finished_role(const struct mb_host_state *state, const struct mb_role *role)
 {
-    return json_is_true(progress_in(player, role));
+    return json_is_true(progress_in(state, role));
 }
 
-static void free_player(struct mb_player *player)
+static void free_state(struct mb_host_state *state)
 {
-    if (!player)
+    if (!state)
         return;
-    json_decref(player->standing.roles);
-    json_decref(player->facts);
-    json_decref(player->injected_facts);
-    json_decref(player->prefixed_facts);
-    json_decref(player->included);
-    json_decref(player->assigned);
-    free(player);
+    json_decref(state->in_batch.roles);
+    json_decref(state->facts);
+    json_decref(state->injected_facts);
+    json_decref(state->prefixed_facts);
+    json_decref(state->included);
+    json_decref(state->assigned);
+    free(state);
 }
 
-static struct mb_player *new_player(struct mb_host *host)
+static struct mb_host_state *new_state(struct mb_host *host)
 {
-    struct mb_player *player = malloc(sizeof *player);
+    struct mb_host_state *state = malloc(sizeof *state);
 
-    if (!player)
+    if (!state)
         return NULL;
-    *player = (struct mb_player){
+    *state = (struct mb_host_state){
         .host = host,
         .name = mb_host_name(host),
         .facts = json_object(),
@@ -87,37 +87,38 @@ static struct mb_player *new_player(struct mb_host *host)
         .included = json_object(),
         .assigned = json_object(),
     };
-    if (player->facts && player->injected_facts && player->prefixed_facts && player->included &&
-        player->assigned)
-        return player;
-    free_player(player);
+    if (state->facts && state->injected_facts && state->prefixed_facts && state->included &&
+        state->assigned)
+        return state;
+    free_state(state);
     return NULL;
 }
 
-struct mb_player *mb_roster_player(struct mb_roster *roster, struct mb_host *host,
-                                   struct mb_error *err)
+struct mb_host_state *mb_host_states_get(struct mb_host_states *host_states, struct mb_host *host,
+                                         struct mb_error *err)
 {
-    struct mb_players *all = &roster->by_index;
+    struct mb_host_set *all = &host_states->by_index;
     size_t index = mb_host_index(host);
 
     while (all->count <= index)
-        if (mb_players_add(all, NULL, err) < 0)
+        if (mb_host_set_add(all, NULL, err) < 0)
             return NULL;
-    if (!all->items[index] && !(all->items[index] = new_player(host)))
+    if (!all->items[index] && !(all->items[index] = new_state(host)))
         mb_fail_memory(err);
     return all->items[index];
 }
 
-struct mb_player *mb_roster_find(const struct mb_roster *roster, const struct mb_host *host)
+struct mb_host_state *mb_host_states_find(const struct mb_host_states *host_states,
+                                          const struct mb_host *host)
 {
     size_t index = mb_host_index(host);
 
-    return index < roster->by_index.count ? roster->by_index.items[index] : NULL;
+    return index < host_states->by_index.count ? host_states->by_index.items[index] : NULL;
 }
 
-void mb_roster_free(struct mb_roster *roster)
+void mb_host_states_free(struct mb_host_states *host_states)
 {
-    for (size_t i = 0; i < roster->by_index.count; i++)
-        free_player(roster->by_index.items[i]);
-    mb_players_free(&roster->by_index);
+    for (size_t i = 0; i < host_states->by_index.count; i++)
+        free_state(host_states->by_index.items[i]);
+    mb_host_set_free(&host_states->by_index);
 }

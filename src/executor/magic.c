@@ -4,70 +4,71 @@
 #include "config/config.h"
 #include "template/template.h"
 
-static json_t *run_tags(void *world, struct mb_error *err)
+static json_t *run_tags(void *vars, struct mb_error *err)
 {
     const struct mb_strv *tags =
-        mb_config_list(((struct mb_world *)world)->options.config, MB_CFG_TAGS);
+        mb_config_list(((struct mb_variable_manager *)vars)->options.config, MB_CFG_TAGS);
 
     return mb_allocated(tags->count ? mb_json_from_strv(tags) : json_pack("[s]", "all"), err);
 }
 
-static json_t *skip_tags(void *world, struct mb_error *err)
+static json_t *skip_tags(void *vars, struct mb_error *err)
 {
-    const struct mb_config *config = ((struct mb_world *)world)->options.config;
+    const struct mb_config *config = ((struct mb_variable_manager *)vars)->options.config;
 
     return mb_allocated(mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), err);
 }
 
-void mb_magic_add_run(struct mb_scope *scope, struct mb_world *world)
+void mb_magic_add_run(struct mb_scope *scope, struct mb_variable_manager *vars)
 {
-    mb_scope_add(scope, world->options.run_vars, MB_LAYER_DATA);
-    mb_scope_set(scope, "playbook_dir", json_incref(world->playbook_dir));
-    mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, world);
-    mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, world);
-    if (world->options.runtime)
-        mb_add_installation_vars(scope, world->options.runtime);
+    mb_scope_add(scope, vars->options.run_vars, MB_LAYER_DATA);
+    mb_scope_set(scope, "playbook_dir", json_incref(vars->playbook_dir));
+    mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, vars);
+    mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, vars);
+    if (vars->options.runtime)
+        mb_add_installation_vars(scope, vars->options.runtime);
 }
 
-static json_t *names_of(const struct mb_players *players, bool with_the_lost, struct mb_error *err)
+static json_t *names_of(const struct mb_host_set *set, bool with_the_lost, struct mb_error *err)
 {
     json_auto_t *names = json_array();
     int failed = !names;
 
-    for (size_t i = 0; i < players->count; i++) {
-        const struct mb_player *player = players->items[i];
+    for (size_t i = 0; i < set->count; i++) {
+        const struct mb_host_state *state = set->items[i];
 
-        if (with_the_lost || (mb_player_present(player) && !player->failed))
-            failed |= json_array_append_new(names, mb_json_string(player->name));
+        if (with_the_lost || (mb_host_present(state) && !state->failed))
+            failed |= json_array_append_new(names, mb_json_string(state->name));
     }
     return mb_allocated(failed ? NULL : mb_take(&names), err);
 }
 
-static json_t *shared_names(const struct mb_cast *cast, const char *key,
-                            const struct mb_players *players, bool with_the_lost,
-                            struct mb_error *err)
+static json_t *shared_names(const struct mb_play_hosts *play_hosts, const char *key,
+                            const struct mb_host_set *set, bool with_the_lost, struct mb_error *err)
 {
-    json_t *names = json_incref(json_object_get(cast->lists, key));
+    json_t *names = json_incref(json_object_get(play_hosts->lists, key));
 
     /* If it cannot be kept, it is made again. */
-    if (!names && (names = names_of(players, with_the_lost, err)))
-        json_object_set(cast->lists, key, names);
+    if (!names && (names = names_of(set, with_the_lost, err)))
+        json_object_set(play_hosts->lists, key, names);
     return names;
 }
 
-static json_t *all_hosts(void *cast, struct mb_error *err)
+static json_t *all_hosts(void *play_hosts, struct mb_error *err)
 {
-    return shared_names(cast, "all", &((struct mb_cast *)cast)->all, true, err);
+    return shared_names(play_hosts, "all", &((struct mb_play_hosts *)play_hosts)->all, true, err);
 }
 
-static json_t *remaining_hosts(void *cast, struct mb_error *err)
+static json_t *remaining_hosts(void *play_hosts, struct mb_error *err)
 {
-    return shared_names(cast, "remaining", &((struct mb_cast *)cast)->all, false, err);
+    return shared_names(play_hosts, "remaining", &((struct mb_play_hosts *)play_hosts)->all, false,
+                        err);
 }
 
-static json_t *remaining_batch(void *cast, struct mb_error *err)
+static json_t *remaining_batch(void *play_hosts, struct mb_error *err)
 {
-    return shared_names(cast, "batch", &((struct mb_cast *)cast)->batch, false, err);
+    return shared_names(play_hosts, "batch", &((struct mb_play_hosts *)play_hosts)->batch, false,
+                        err);
 }
 
 static json_t *groups(void *inventory, struct mb_error *err)
@@ -127,20 +128,20 @@ static json_t *collection_of(const struct mb_role *role)
     return role->in_collection ? mb_json_string(role->collections.items[0]) : json_null();
 }
 
-void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const struct mb_node *node,
-                       bool has_host)
+void mb_magic_add_play(struct mb_scope *scope, struct mb_variable_manager *vars,
+                       const struct mb_node *node, bool has_host)
 {
     const struct mb_role *role = mb_node_role(node);
-    struct mb_cast *cast = &world->cast;
+    struct mb_play_hosts *play_hosts = &vars->play_hosts;
 
     if (!has_host)
-        mb_scope_set_lazy(scope, "groups", groups, world->options.inventory);
-    if (cast->play_name) {
-        mb_scope_set(scope, "ansible_play_name", json_incref(cast->play_name));
-        mb_scope_set_lazy(scope, "ansible_play_hosts_all", all_hosts, cast);
-        mb_scope_set_lazy(scope, "ansible_play_hosts", remaining_hosts, cast);
-        mb_scope_set_lazy(scope, "ansible_play_batch", remaining_batch, cast);
-        mb_scope_set_lazy(scope, "play_hosts", remaining_batch, cast);
+        mb_scope_set_lazy(scope, "groups", groups, vars->options.inventory);
+    if (play_hosts->play_name) {
+        mb_scope_set(scope, "ansible_play_name", json_incref(play_hosts->play_name));
+        mb_scope_set_lazy(scope, "ansible_play_hosts_all", all_hosts, play_hosts);
+        mb_scope_set_lazy(scope, "ansible_play_hosts", remaining_hosts, play_hosts);
+        mb_scope_set_lazy(scope, "ansible_play_batch", remaining_batch, play_hosts);
+        mb_scope_set_lazy(scope, "play_hosts", remaining_batch, play_hosts);
     }
     if (node->play) {
         mb_scope_set(scope, "ansible_play_role_names", json_incref(node->play->role_names));
@@ -159,7 +160,7 @@ void mb_magic_add_play(struct mb_scope *scope, struct mb_world *world, const str
     }
 }
 
-void mb_magic_add_connection(struct mb_scope *scope, const struct mb_world *world,
+void mb_magic_add_connection(struct mb_scope *scope, const struct mb_variable_manager *vars,
                              const struct mb_node *node)
 {
     json_t *keyword = NULL;
@@ -171,5 +172,5 @@ void mb_magic_add_connection(struct mb_scope *scope, const struct mb_world *worl
     mb_scope_set(scope, "ansible_connection",
                  keyword
                      ? json_incref(keyword)
-                     : mb_json_string(mb_config_string(world->options.config, MB_CFG_CONNECTION)));
+                     : mb_json_string(mb_config_string(vars->options.config, MB_CFG_CONNECTION)));
 }

@@ -4,20 +4,21 @@
 #include "executor/results.h"
 #include "executor/task_keywords.h"
 
-struct mb_report mb_turn_report(const struct mb_turn *turn, struct mb_result *result)
+struct mb_report mb_executor_report(const struct mb_task_executor *executor,
+                                    struct mb_result *result)
 {
     result->status = mb_status_of(result->value);
-    result->runner = turn->runner;
-    result->kept = turn->kept;
-    result->elapsed_ms = mb_now_ms() - turn->started_ms;
+    result->runner = executor->runner;
+    result->kept = executor->kept;
+    result->elapsed_ms = mb_now_ms() - executor->started_ms;
     return (struct mb_report){
-        .host = turn->player->name,
-        .delegate = turn->errand.delegate ? turn->errand.delegate->name : NULL,
-        .task = turn->name,
-        .module = turn->task->module,
+        .host = executor->state->name,
+        .delegate = executor->params.delegate ? executor->params.delegate->name : NULL,
+        .task = executor->name,
+        .module = executor->task->module,
         .result = result,
-        .no_log = turn->no_log,
-        .is_include = mb_node_is_include(turn->task),
+        .no_log = executor->no_log,
+        .is_include = mb_node_is_include(executor->task),
     };
 }
 
@@ -26,161 +27,162 @@ static void free_timer(uv_handle_t *timer)
     free(timer);
 }
 
-static void get_up(struct mb_turn *turn)
+static void get_up(struct mb_task_executor *executor)
 {
-    mb_list_remove(&turn->sleeper);
-    uv_close(mb_take(&turn->timer), free_timer);
+    mb_list_remove(&executor->sleeper);
+    uv_close(mb_take(&executor->timer), free_timer);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    struct mb_turn *turn = timer->data;
+    struct mb_task_executor *executor = timer->data;
 
-    get_up(turn);
-    turn->wake(turn);
+    get_up(executor);
+    executor->wake(executor);
 }
 
-int mb_turn_sleep(struct mb_turn *turn, double seconds, void (*wake)(struct mb_turn *),
-                  struct mb_error *err)
+int mb_executor_sleep(struct mb_task_executor *executor, double seconds,
+                      void (*wake)(struct mb_task_executor *), struct mb_error *err)
 {
-    uv_loop_t *loop = mb_runtime_loop(turn->round->run->world->options.runtime);
+    uv_loop_t *loop = mb_runtime_loop(executor->dispatch->run->vars->options.runtime);
 
-    if (!(turn->timer = malloc(sizeof *turn->timer)))
+    if (!(executor->timer = malloc(sizeof *executor->timer)))
         return mb_fail_memory(err);
-    uv_timer_init(loop, turn->timer);
-    turn->timer->data = turn;
-    turn->wake = wake;
+    uv_timer_init(loop, executor->timer);
+    executor->timer->data = executor;
+    executor->wake = wake;
     uv_update_time(loop);
-    uv_timer_start(turn->timer, on_timer, seconds > 0 ? (uint64_t)(seconds * 1000) : 0, 0);
-    mb_list_append(&turn->round->sleepers, &turn->sleeper);
+    uv_timer_start(executor->timer, on_timer, seconds > 0 ? (uint64_t)(seconds * 1000) : 0, 0);
+    mb_list_append(&executor->dispatch->sleepers, &executor->sleeper);
     return 0;
 }
 
-static void conclude(struct mb_turn *turn)
+static void conclude(struct mb_task_executor *executor)
 {
-    bool looped = !turn->outcome;
+    bool looped = !executor->outcome;
     struct mb_error err;
 
-    if (looped && !(turn->outcome = mb_loop_result(turn->results))) {
-        mb_round_out_of_memory(turn->round);
+    if (looped && !(executor->outcome = mb_loop_result(executor->results))) {
+        mb_dispatch_out_of_memory(executor->dispatch);
         return;
     }
-    if (mb_turn_register(turn, turn->outcome, &err) < 0)
-        mb_round_abort(turn->round, &err);
+    if (mb_executor_register(executor, executor->outcome, &err) < 0)
+        mb_dispatch_abort(executor->dispatch, &err);
 
-    struct mb_result result = {.value = turn->outcome};
-    struct mb_report report = mb_turn_report(turn, &result);
+    struct mb_result result = {.value = executor->outcome};
+    struct mb_report report = mb_executor_report(executor, &result);
     bool is_failure = result.status == MB_STATUS_FAILED || result.status == MB_STATUS_UNREACHABLE;
-    report.no_log = turn->any_no_log;
-    report.ignored = is_failure && !turn->any_unignored;
-    report.looped = looped && turn->count > 0;
+    report.no_log = executor->any_no_log;
+    report.ignored = is_failure && !executor->any_unignored;
+    report.looped = looped && executor->count > 0;
     if (looped)
         report.delegate = NULL;
-    mb_round_conclude(turn->round, turn->player, &report, &turn->notify);
+    mb_dispatch_conclude(executor->dispatch, executor->state, &report, &executor->notify);
 }
 
-static void finish(struct mb_turn *turn)
+static void finish(struct mb_task_executor *executor)
 {
-    if (turn->outcome || turn->results)
-        conclude(turn);
-    mb_round_vacate(turn->round);
-    mb_item_free(turn);
-    mb_loop_free(&turn->loop);
-    mb_scope_free(turn->scope);
-    mb_strv_free(&turn->notify);
-    json_decref(turn->results);
-    json_decref(turn->outcome);
-    free(turn->name);
-    free(turn->kept);
-    free(turn);
+    if (executor->outcome || executor->results)
+        conclude(executor);
+    mb_dispatch_vacate(executor->dispatch);
+    mb_item_free(executor);
+    mb_loop_free(&executor->loop);
+    mb_scope_free(executor->scope);
+    mb_strv_free(&executor->notify);
+    json_decref(executor->results);
+    json_decref(executor->outcome);
+    free(executor->name);
+    free(executor->kept);
+    free(executor);
 }
 
 /* Ends the task early, with the results of its items so far. */
-static void break_off(struct mb_turn *turn, const char *why)
+static void break_off(struct mb_task_executor *executor, const char *why)
 {
-    turn->outcome = mb_failed_result(why);
-    turn->any_unignored = true;
-    if (turn->results && mb_json_set(turn->outcome, "results", json_incref(turn->results)) < 0)
-        mb_round_out_of_memory(turn->round);
-    finish(turn);
+    executor->outcome = mb_failed_result(why);
+    executor->any_unignored = true;
+    if (executor->results &&
+        mb_json_set(executor->outcome, "results", json_incref(executor->results)) < 0)
+        mb_dispatch_out_of_memory(executor->dispatch);
+    finish(executor);
 }
 
 static const char interrupted[] = "the run was stopped before this task could finish";
 
-void mb_turn_interrupt(struct mb_list *sleeper)
+void mb_executor_interrupt(struct mb_list *sleeper)
 {
-    struct mb_turn *turn = MB_CONTAINER(sleeper, struct mb_turn, sleeper);
+    struct mb_task_executor *executor = MB_CONTAINER(sleeper, struct mb_task_executor, sleeper);
 
-    get_up(turn);
-    break_off(turn, interrupted);
+    get_up(executor);
+    break_off(executor, interrupted);
 }
 
-static void resume(struct mb_turn *turn)
+static void resume(struct mb_task_executor *executor)
 {
-    if (!mb_item_begin(turn))
-        mb_turn_advance(turn);
+    if (!mb_item_begin(executor))
+        mb_executor_advance(executor);
 }
 
-void mb_turn_advance(struct mb_turn *turn)
+void mb_executor_advance(struct mb_task_executor *executor)
 {
     struct mb_error err;
 
-    while (turn->next < turn->count) {
-        if (turn->round->aborted || mb_run_cancelled(turn->round->run)) {
-            break_off(turn, interrupted);
+    while (executor->next < executor->count) {
+        if (executor->dispatch->aborted || mb_run_cancelled(executor->dispatch->run)) {
+            break_off(executor, interrupted);
             return;
         }
-        if (turn->next > 0 && turn->loop.pause > 0) {
-            if (mb_turn_sleep(turn, turn->loop.pause, resume, &err) < 0)
-                break_off(turn, err.message);
+        if (executor->next > 0 && executor->loop.pause > 0) {
+            if (mb_executor_sleep(executor, executor->loop.pause, resume, &err) < 0)
+                break_off(executor, err.message);
             return;
         }
-        if (mb_item_begin(turn))
+        if (mb_item_begin(executor))
             return;
     }
-    finish(turn);
+    finish(executor);
 }
 
-static void open_loop(struct mb_turn *turn)
+static void open_loop(struct mb_task_executor *executor)
 {
     struct mb_error err;
 
-    if (mb_loop_open(&turn->loop, turn->task, turn->scope, &err) < 0)
-        mb_item_for_failed_loop(turn, &err);
-    else if ((turn->results = json_array()))
-        turn->count = json_array_size(turn->loop.items);
+    if (mb_loop_open(&executor->loop, executor->task, executor->scope, &err) < 0)
+        mb_item_for_failed_loop(executor, &err);
+    else if ((executor->results = json_array()))
+        executor->count = json_array_size(executor->loop.items);
     else
-        mb_round_out_of_memory(turn->round);
+        mb_dispatch_out_of_memory(executor->dispatch);
 }
 
-void mb_turn_start(struct mb_round *round, struct mb_player *player)
+void mb_executor_start(struct mb_dispatch *dispatch, struct mb_host_state *state)
 {
-    struct mb_turn *turn = malloc(sizeof *turn);
+    struct mb_task_executor *executor = malloc(sizeof *executor);
     struct mb_error err;
 
-    if (!turn) {
-        mb_round_out_of_memory(round);
-        mb_round_vacate(round);
+    if (!executor) {
+        mb_dispatch_out_of_memory(dispatch);
+        mb_dispatch_vacate(dispatch);
         return;
     }
-    *turn = (struct mb_turn){
-        .round = round,
-        .task = round->task,
-        .player = player,
+    *executor = (struct mb_task_executor){
+        .dispatch = dispatch,
+        .task = dispatch->task,
+        .state = state,
         .started_ms = mb_now_ms(),
         .count = 1,
     };
-    turn->scope =
-        mb_variables(round->run->world, turn->task, player, MB_VIEW_FULL, &round->dirs, &err);
-    if (!(turn->name = mb_evaluate_name(turn->task, turn->scope))) {
-        mb_round_out_of_memory(round);
-        finish(turn);
-    } else if (!turn->scope) {
-        mb_node_blame(turn->task, &err);
-        break_off(turn, err.message);
+    executor->scope = mb_variables(dispatch->run->vars, executor->task, state, MB_VIEW_FULL,
+                                   &dispatch->dirs, &err);
+    if (!(executor->name = mb_evaluate_name(executor->task, executor->scope))) {
+        mb_dispatch_out_of_memory(dispatch);
+        finish(executor);
+    } else if (!executor->scope) {
+        mb_node_blame(executor->task, &err);
+        break_off(executor, err.message);
     } else {
-        if (mb_task_loops(turn->task))
-            open_loop(turn);
-        mb_turn_advance(turn);
+        if (mb_task_loops(executor->task))
+            open_loop(executor);
+        mb_executor_advance(executor);
     }
 }

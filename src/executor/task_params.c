@@ -65,8 +65,8 @@ static int add_own_arguments(json_t *args, const struct mb_node *task, const str
     return overlay(args, rest, "the arguments", scope, err);
 }
 
-json_t *mb_errand_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                            struct mb_error *err)
+json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                                 struct mb_error *err)
 {
     const json_t *defaults = task->kind == MB_NODE_TASK ? find_module_defaults(task) : NULL;
     json_auto_t *args = json_object();
@@ -86,20 +86,20 @@ json_t *mb_errand_arguments(const struct mb_node *task, const struct mb_scope *s
 }
 
 /* Outer nodes first, so that inner ones win. */
-static int add_environment(struct mb_errand *errand, const struct mb_node *node, bool before_facts,
-                           struct mb_error *err)
+static int add_environment(struct mb_task_params *params, const struct mb_node *node,
+                           bool before_facts, struct mb_error *err)
 {
     if (!node)
         return 0;
-    if (add_environment(errand, mb_node_above(node), before_facts, err) < 0)
+    if (add_environment(params, mb_node_above(node), before_facts, err) < 0)
         return -1;
 
     json_t *written = mb_node_own(node, MB_KW_ENVIRONMENT);
     for (size_t i = 0; i < mb_listed_count(written); i++) {
-        if (!errand->task.environment && !(errand->task.environment = json_object()))
+        if (!params->task.environment && !(params->task.environment = json_object()))
             return mb_fail_memory(err);
         /* A play's environment may build on ansible_env, which gathering has yet to bring. */
-        if (overlay(errand->task.environment, mb_listed_get(written, i), "it", errand->task.scope,
+        if (overlay(params->task.environment, mb_listed_get(written, i), "it", params->task.scope,
                     err) < 0 &&
             !(before_facts && err->code == MB_ERR_UNDEFINED))
             return mb_fail_within(err, "in 'environment'");
@@ -107,44 +107,46 @@ static int add_environment(struct mb_errand *errand, const struct mb_node *node,
     return 0;
 }
 
-static struct mb_scope *guarded_scope(const struct mb_round *round, struct mb_player *player,
-                                      json_t *loop_vars, struct mb_error *err)
+static struct mb_scope *guarded_scope(const struct mb_dispatch *dispatch,
+                                      struct mb_host_state *state, json_t *loop_vars,
+                                      struct mb_error *err)
 {
-    struct mb_scope *scope =
-        mb_variables(round->run->world, round->task, player, MB_VIEW_GUARDED, &round->dirs, err);
+    struct mb_scope *scope = mb_variables(dispatch->run->vars, dispatch->task, state,
+                                          MB_VIEW_GUARDED, &dispatch->dirs, err);
 
     mb_scope_add(scope, loop_vars, MB_LAYER_DATA);
     return scope;
 }
 
-static int find_delegate(struct mb_errand *errand, const struct mb_round *round,
+static int find_delegate(struct mb_task_params *params, const struct mb_dispatch *dispatch,
                          const struct mb_scope *scope, struct mb_error *err)
 {
-    struct mb_world *world = round->run->world;
-    json_auto_t *value = mb_node_own(round->task, MB_KW_LOCAL_ACTION)
+    struct mb_variable_manager *vars = dispatch->run->vars;
+    json_auto_t *value = mb_node_own(dispatch->task, MB_KW_LOCAL_ACTION)
                              ? mb_json_string("localhost")
-                             : mb_evaluate_keyword(round->task, MB_KW_DELEGATE_TO, scope, err);
+                             : mb_evaluate_keyword(dispatch->task, MB_KW_DELEGATE_TO, scope, err);
 
     if (!value)
         return -1;
     /* A template that gives no name is a mistake, but an empty name that is written out is not. */
     if (json_is_null(value) ||
-        mb_streq(json_string_value(mb_node_own(round->task, MB_KW_DELEGATE_TO)), ""))
+        mb_streq(json_string_value(mb_node_own(dispatch->task, MB_KW_DELEGATE_TO)), ""))
         return 0;
     if (!mb_json_is_string(value) || !*json_string_value(value))
         return mb_fail(err, MB_ERR_INPUT, "'delegate_to' must be the name of one host");
 
     struct mb_host *host =
-        mb_inventory_host(world->options.inventory, json_string_value(value), err);
-    if (!host || !(errand->delegate = mb_roster_player(&world->roster, host, err)))
+        mb_inventory_host(vars->options.inventory, json_string_value(value), err);
+    if (!host || !(params->delegate = mb_host_states_get(&vars->host_states, host, err)))
         return -1;
-    errand->delegated_to = json_incref(value);
-    return mb_evaluate_flag(round->task, MB_KW_DELEGATE_FACTS, scope, &errand->delegate_facts, err);
+    params->delegated_to = json_incref(value);
+    return mb_evaluate_flag(dispatch->task, MB_KW_DELEGATE_FACTS, scope, &params->delegate_facts,
+                            err);
 }
 
 /* The keywords are evaluated for the task's own host, and the variables for the one contacted. */
-static int resolve_target(struct mb_errand *errand, const struct mb_round *round,
-                          const struct mb_scope *own, const struct mb_player *contacted,
+static int resolve_target(struct mb_task_params *params, const struct mb_dispatch *dispatch,
+                          const struct mb_scope *own, const struct mb_host_state *contacted,
                           struct mb_scope *theirs, struct mb_error *err)
 {
     struct mb_target_keywords keywords = {0};
@@ -165,31 +167,32 @@ static int resolve_target(struct mb_errand *errand, const struct mb_round *round
     size_t count = 0;
 
     while (count < MB_COUNT(wanted) &&
-           (values[count] = mb_evaluate_keyword(round->task, wanted[count].keyword, own, err))) {
+           (values[count] = mb_evaluate_keyword(dispatch->task, wanted[count].keyword, own, err))) {
         *wanted[count].value = values[count];
         count++;
     }
     if (count == MB_COUNT(wanted))
-        errand->target = mb_target_resolve(round->run->world->options.config, contacted->name,
+        params->target = mb_target_resolve(dispatch->run->vars->options.config, contacted->name,
                                            &keywords, theirs, err);
     while (count > 0)
         json_decref(values[--count]);
-    errand->task.target = errand->target;
-    return errand->target ? 0 : -1;
+    params->task.target = params->target;
+    return params->target ? 0 : -1;
 }
 
-static int find_target(struct mb_errand *errand, const struct mb_round *round,
-                       struct mb_player *player, json_t *loop_vars, struct mb_error *err)
+static int find_target(struct mb_task_params *params, const struct mb_dispatch *dispatch,
+                       struct mb_host_state *state, json_t *loop_vars, struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *own = guarded_scope(round, player, loop_vars, err);
+    mb_auto_scope struct mb_scope *own = guarded_scope(dispatch, state, loop_vars, err);
 
-    if (!own || find_delegate(errand, round, own, err) < 0)
+    if (!own || find_delegate(params, dispatch, own, err) < 0)
         return -1;
-    if (!errand->delegate)
-        return resolve_target(errand, round, own, player, own, err);
+    if (!params->delegate)
+        return resolve_target(params, dispatch, own, state, own, err);
 
-    mb_auto_scope struct mb_scope *theirs = guarded_scope(round, errand->delegate, loop_vars, err);
-    return theirs ? resolve_target(errand, round, own, errand->delegate, theirs, err) : -1;
+    mb_auto_scope struct mb_scope *theirs =
+        guarded_scope(dispatch, params->delegate, loop_vars, err);
+    return theirs ? resolve_target(params, dispatch, own, params->delegate, theirs, err) : -1;
 }
 
 /* A task may use these variables even where the inventory does not set them. */
@@ -221,8 +224,8 @@ static void describe_target(const struct mb_target *target, struct mb_scope *sco
 
 /* A condition comes before the target is known, and a task that it skips need not have one. */
 struct forecast {
-    const struct mb_round *round;
-    struct mb_player *player;
+    const struct mb_dispatch *dispatch;
+    struct mb_host_state *state;
     json_t *loop_vars;
     const char *name;
 };
@@ -230,62 +233,62 @@ struct forecast {
 static json_t *foresee(void *context, struct mb_error *err)
 {
     const struct forecast *forecast = context;
-    struct mb_errand errand = {0};
+    struct mb_task_params params = {0};
     json_t *value = NULL;
 
-    if (find_target(&errand, forecast->round, forecast->player, forecast->loop_vars, err) == 0)
-        value = mb_allocated(describe(errand.target, forecast->name), err);
-    mb_errand_free(&errand);
+    if (find_target(&params, forecast->dispatch, forecast->state, forecast->loop_vars, err) == 0)
+        value = mb_allocated(describe(params.target, forecast->name), err);
+    mb_task_params_free(&params);
     if (!json_is_null(value))
         return value;
     mb_fail(err, MB_ERR_UNDEFINED, "'%s' is undefined", forecast->name);
     return NULL;
 }
 
-int mb_errand_is_due(const struct mb_round *round, struct mb_player *player,
-                     const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
-                     struct mb_error *err)
+int mb_task_params_is_due(const struct mb_dispatch *dispatch, struct mb_host_state *state,
+                          const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                          struct mb_error *err)
 {
     mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
     struct forecast forecasts[MB_COUNT(target_variables)];
 
     for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
-        forecasts[i] = (struct forecast){round, player, loop_vars, target_variables[i]};
+        forecasts[i] = (struct forecast){dispatch, state, loop_vars, target_variables[i]};
         if (!mb_scope_has(scope, target_variables[i]))
             mb_scope_set_lazy(inner, target_variables[i], foresee, &forecasts[i]);
     }
-    return mb_evaluate_when(round->task, inner, culprit, err);
+    return mb_evaluate_when(dispatch->task, inner, culprit, err);
 }
 
 static json_t *delegate_names(void *context, struct mb_error *err)
 {
-    const struct mb_errand *errand = context;
+    const struct mb_task_params *params = context;
 
-    return mb_allocated(json_pack("[O]", errand->delegated_to), err);
+    return mb_allocated(json_pack("[O]", params->delegated_to), err);
 }
 
 static struct mb_scope *open_delegate(void *context, const char *name, struct mb_error *err)
 {
-    const struct mb_errand *errand = context;
-    const struct mb_round *round = errand->round;
+    const struct mb_task_params *params = context;
+    const struct mb_dispatch *dispatch = params->dispatch;
 
-    if (!mb_streq(name, json_string_value(errand->delegated_to))) {
+    if (!mb_streq(name, json_string_value(params->delegated_to))) {
         mb_fail(err, MB_ERR_NOT_FOUND, "the task is not delegated to '%s'", name);
         return NULL;
     }
 
-    struct mb_scope *scope = mb_variables(round->run->world, round->task, errand->delegate,
-                                          MB_VIEW_FULL, &round->dirs, err);
-    mb_scope_set(scope, "inventory_hostname", mb_json_string(errand->task.host));
+    struct mb_scope *scope = mb_variables(dispatch->run->vars, dispatch->task, params->delegate,
+                                          MB_VIEW_FULL, &dispatch->dirs, err);
+    mb_scope_set(scope, "inventory_hostname", mb_json_string(params->task.host));
     return scope;
 }
 
-static void describe_delegate(struct mb_errand *errand, struct mb_scope *scope)
+static void describe_delegate(struct mb_task_params *params, struct mb_scope *scope)
 {
     static const struct mb_scope_map map = {delegate_names, open_delegate};
 
-    if (errand->delegate)
-        mb_scope_set_map(scope, "ansible_delegated_vars", &map, errand);
+    if (params->delegate)
+        mb_scope_set_map(scope, "ansible_delegated_vars", &map, params);
 }
 
 /* A count of seconds or tries, of which less than none is none. */
@@ -300,10 +303,10 @@ static int read_count(const struct mb_node *task, enum mb_keyword keyword,
     return 0;
 }
 
-static int read_manner(struct mb_errand *errand, const struct mb_node *node,
+static int read_manner(struct mb_task_params *params, const struct mb_node *node,
                        const struct mb_play_options *options, struct mb_error *err)
 {
-    struct mb_task *task = &errand->task;
+    struct mb_task *task = &params->task;
     const struct mb_scope *scope = task->scope;
 
     task->check_mode = options->check_mode;
@@ -311,48 +314,49 @@ static int read_manner(struct mb_errand *errand, const struct mb_node *node,
     task->no_log = mb_config_bool(options->config, MB_CFG_NO_LOG);
     task->timeout = mb_config_number(options->config, MB_CFG_TASK_TIMEOUT);
     task->poll = mb_config_number(options->config, MB_CFG_POLL_INTERVAL);
-    errand->retries = mb_node_own(node, MB_KW_UNTIL) ? 3 : 0;
-    errand->delay = 5;
+    params->retries = mb_node_own(node, MB_KW_UNTIL) ? 3 : 0;
+    params->delay = 5;
     if (mb_evaluate_flag(node, MB_KW_CHECK_MODE, scope, &task->check_mode, err) < 0 ||
         mb_evaluate_flag(node, MB_KW_DIFF, scope, &task->diff, err) < 0 ||
         mb_evaluate_flag(node, MB_KW_NO_LOG, scope, &task->no_log, err) < 0 ||
         read_count(node, MB_KW_TIMEOUT, scope, &task->timeout, err) < 0 ||
         read_count(node, MB_KW_ASYNC, scope, &task->async, err) < 0 ||
         read_count(node, MB_KW_POLL, scope, &task->poll, err) < 0 ||
-        read_count(node, MB_KW_RETRIES, scope, &errand->retries, err) < 0)
+        read_count(node, MB_KW_RETRIES, scope, &params->retries, err) < 0)
         return -1;
-    return mb_evaluate_number(node, MB_KW_DELAY, scope, &errand->delay, err);
+    return mb_evaluate_number(node, MB_KW_DELAY, scope, &params->delay, err);
 }
 
-int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
-                      struct mb_player *player, struct mb_scope *scope, json_t *loop_vars,
-                      struct mb_error *err)
+int mb_task_params_prepare(struct mb_task_params *params, const struct mb_dispatch *dispatch,
+                           struct mb_host_state *state, struct mb_scope *scope, json_t *loop_vars,
+                           struct mb_error *err)
 {
-    const struct mb_node *node = round->task;
+    const struct mb_node *node = dispatch->task;
 
-    errand->round = round;
-    errand->task = (struct mb_task){
-        .host = player->name,
+    params->dispatch = dispatch;
+    params->task = (struct mb_task){
+        .host = state->name,
         .module = node->module,
         .scope = scope,
-        .search = {node->play->dir, &round->dirs, &round->module_dirs, &round->collections},
+        .search = {node->play->dir, &dispatch->dirs, &dispatch->module_dirs,
+                   &dispatch->collections},
     };
-    if (find_target(errand, round, player, loop_vars, err) < 0)
+    if (find_target(params, dispatch, state, loop_vars, err) < 0)
         return -1;
-    describe_target(errand->target, scope);
-    describe_delegate(errand, scope);
-    if (read_manner(errand, node, &round->run->world->options, err) < 0 ||
-        add_environment(errand, node, mb_node_gathers(node), err) < 0)
+    describe_target(params->target, scope);
+    describe_delegate(params, scope);
+    if (read_manner(params, node, &dispatch->run->vars->options, err) < 0 ||
+        add_environment(params, node, mb_node_gathers(node), err) < 0)
         return -1;
-    errand->task.args = mb_errand_arguments(node, scope, err);
-    return errand->task.args ? 0 : -1;
+    params->task.args = mb_task_params_arguments(node, scope, err);
+    return params->task.args ? 0 : -1;
 }
 
-void mb_errand_free(struct mb_errand *errand)
+void mb_task_params_free(struct mb_task_params *params)
 {
-    json_decref(errand->task.args);
-    json_decref(errand->task.environment);
-    json_decref(errand->delegated_to);
-    mb_target_free(errand->target);
-    *errand = (struct mb_errand){0};
+    json_decref(params->task.args);
+    json_decref(params->task.environment);
+    json_decref(params->delegated_to);
+    mb_target_free(params->target);
+    *params = (struct mb_task_params){0};
 }

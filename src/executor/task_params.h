@@ -1,37 +1,37 @@
-/* An errand: what one host, or one item of its loop, asks of the action layer. */
+/* Task parameters: what one host, or one item of its loop, asks of the action layer. */
 #ifndef MB_EXECUTOR_TASK_PARAMS_H
 #define MB_EXECUTOR_TASK_PARAMS_H
 
 #include "strategy/dispatch.h"
 
 /* `{0}` is valid and empty. */
-struct mb_errand {
-    const struct mb_round *round;
+struct mb_task_params {
+    const struct mb_dispatch *dispatch;
     struct mb_task task; /* owns its args and environment */
     struct mb_target *target;
-    struct mb_player *delegate; /* or NULL */
-    json_t *delegated_to;       /* its name, as the task gave it */
+    struct mb_host_state *delegate; /* or NULL */
+    json_t *delegated_to;           /* its name, as the task gave it */
     bool delegate_facts;
     unsigned retries;
     double delay; /* seconds between attempts */
 };
 
-/* mb_evaluate_when() for the round's task, with ansible_host and its like in sight. */
-int mb_errand_is_due(const struct mb_round *round, struct mb_player *player,
-                     const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
-                     struct mb_error *err);
+/* mb_evaluate_when() for the dispatch's task, with ansible_host and its like in sight. */
+int mb_task_params_is_due(const struct mb_dispatch *dispatch, struct mb_host_state *state,
+                          const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                          struct mb_error *err);
 
-/* Evaluates the task's arguments and keywords in `scope`, which is freed with the errand.
+/* Evaluates the task's arguments and keywords in `scope`, which is freed with the params.
  * `loop_vars` are the item's, which `scope` has too, or NULL. */
-int mb_errand_prepare(struct mb_errand *errand, const struct mb_round *round,
-                      struct mb_player *player, struct mb_scope *scope, json_t *loop_vars,
-                      struct mb_error *err);
+int mb_task_params_prepare(struct mb_task_params *params, const struct mb_dispatch *dispatch,
+                           struct mb_host_state *state, struct mb_scope *scope, json_t *loop_vars,
+                           struct mb_error *err);
 
-/* Leaves the errand valid and empty. */
-void mb_errand_free(struct mb_errand *errand);
+/* Leaves the params valid and empty. */
+void mb_task_params_free(struct mb_task_params *params);
 
 /* A task's arguments alone, evaluated: a new mapping. */
-json_t *mb_errand_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                            struct mb_error *err);
+json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                                 struct mb_error *err);
 
 #endif

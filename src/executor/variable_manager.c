@@ -4,28 +4,29 @@
 #include "executor/magic.h"
 #include "template/template.h"
 
-void mb_world_free(struct mb_world *world)
+void mb_variable_manager_free(struct mb_variable_manager *vars)
 {
-    mb_roster_free(&world->roster);
-    mb_documents_free(&world->documents);
-    json_decref(world->playbook_dir);
+    mb_host_states_free(&vars->host_states);
+    mb_documents_free(&vars->documents);
+    json_decref(vars->playbook_dir);
 }
 
-int mb_world_enter(struct mb_world *world, const char *dir, struct mb_error *err)
+int mb_variable_manager_enter(struct mb_variable_manager *vars, const char *dir,
+                              struct mb_error *err)
 {
-    if (mb_streq(json_string_value(world->playbook_dir), dir))
+    if (mb_streq(json_string_value(vars->playbook_dir), dir))
         return 0;
-    json_decref(world->playbook_dir);
-    if (!(world->playbook_dir = mb_json_string(dir)))
+    json_decref(vars->playbook_dir);
+    if (!(vars->playbook_dir = mb_json_string(dir)))
         return mb_fail_memory(err);
-    if (mb_templar_add_plugins(world->options.templar, dir, err) < 0)
+    if (mb_templar_add_plugins(vars->options.templar, dir, err) < 0)
         return -1;
-    return mb_inventory_set_playbook_dir(world->options.inventory, dir, err);
+    return mb_inventory_set_playbook_dir(vars->options.inventory, dir, err);
 }
 
 /* MB_ERR_NOT_FOUND if there is no such file. */
-static json_t *read_vars_file(struct mb_world *world, const struct mb_play *play, const char *name,
-                              struct mb_error *err)
+static json_t *read_vars_file(struct mb_variable_manager *vars, const struct mb_play *play,
+                              const char *name, struct mb_error *err)
 {
     json_t *variables = json_object_get(play->vars_files, name);
     mb_auto_free char *path = NULL;
@@ -37,7 +38,7 @@ static json_t *read_vars_file(struct mb_world *world, const struct mb_play *play
     else if (!path)
         mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: there is no '%s' in %s", name, play->dir);
     else
-        variables = mb_document_of_variables(&world->documents, path, err);
+        variables = mb_document_of_variables(&vars->documents, path, err);
     if (variables && mb_json_set(play->vars_files, name, json_incref(variables)) < 0) {
         mb_fail_memory(err);
         return NULL;
@@ -45,7 +46,7 @@ static json_t *read_vars_file(struct mb_world *world, const struct mb_play *play
     return variables;
 }
 
-json_t *mb_vars_file(struct mb_world *world, const struct mb_play *play, json_t *entry,
+json_t *mb_vars_file(struct mb_variable_manager *vars, const struct mb_play *play, json_t *entry,
                      const struct mb_scope *scope, struct mb_error *err)
 {
     json_t *variables = NULL;
@@ -57,9 +58,9 @@ json_t *mb_vars_file(struct mb_world *world, const struct mb_play *play, json_t 
         json_auto_t *name = scope ? mb_template(scope, written, err) : json_incref(written);
 
         if (json_is_array(name))
-            variables = mb_vars_file(world, play, name, NULL, err);
+            variables = mb_vars_file(vars, play, name, NULL, err);
         else if (mb_json_is_string(name))
-            variables = read_vars_file(world, play, json_string_value(name), err);
+            variables = read_vars_file(vars, play, json_string_value(name), err);
         else if (name)
             mb_fail(err, MB_ERR_INPUT, "vars_files: expected a name, not %s", mb_json_kind(name));
     }
@@ -68,9 +69,9 @@ json_t *mb_vars_file(struct mb_world *world, const struct mb_play *play, json_t 
 
 /* The layers that a scope is stacked from, each added in turn. */
 struct stack {
-    struct mb_world *world;
+    struct mb_variable_manager *vars;
     struct mb_scope *scope;
-    const struct mb_player *player; /* or NULL */
+    const struct mb_host_state *state; /* or NULL */
     enum mb_view view;
 };
 
@@ -132,48 +133,48 @@ static void add_include_parameters(const struct stack *stack, const struct mb_no
 
 static bool injects_facts(const struct stack *stack, enum mb_view view)
 {
-    return stack->player && stack->view == view &&
-           mb_config_bool(stack->world->options.config, MB_CFG_INJECT_FACTS);
+    return stack->state && stack->view == view &&
+           mb_config_bool(stack->vars->options.config, MB_CFG_INJECT_FACTS);
 }
 
 static void add_facts(const struct stack *stack)
 {
     mb_scope_set(stack->scope, "ansible_facts",
-                 stack->player ? json_incref(stack->player->facts) : json_object());
+                 stack->state ? json_incref(stack->state->facts) : json_object());
     if (injects_facts(stack, MB_VIEW_FULL))
-        mb_scope_add(stack->scope, stack->player->injected_facts, MB_LAYER_DATA);
+        mb_scope_add(stack->scope, stack->state->injected_facts, MB_LAYER_DATA);
 }
 
 /* These are added even while empty, since a loop may fill them. */
 static void add_learned(const struct stack *stack)
 {
-    if (!stack->player)
+    if (!stack->state)
         return;
-    mb_scope_add(stack->scope, stack->player->included, MB_LAYER_SOURCE);
-    mb_scope_add(stack->scope, stack->player->assigned, MB_LAYER_DATA);
+    mb_scope_add(stack->scope, stack->state->included, MB_LAYER_SOURCE);
+    mb_scope_add(stack->scope, stack->state->assigned, MB_LAYER_DATA);
 }
 
 static void add_extra_vars(const struct stack *stack)
 {
-    add_source(stack, stack->world->options.extra_vars);
-    mb_magic_add_run(stack->scope, stack->world);
+    add_source(stack, stack->vars->options.extra_vars);
+    mb_magic_add_run(stack->scope, stack->vars);
 }
 
 static void add_magic(const struct stack *stack, const struct mb_node *node)
 {
-    mb_magic_add_play(stack->scope, stack->world, node, stack->player != NULL);
-    mb_hostvars_push(&stack->world->hostvars[stack->view], stack->scope);
+    mb_magic_add_play(stack->scope, stack->vars, node, stack->state != NULL);
+    mb_hostvars_push(&stack->vars->hostvars[stack->view], stack->scope);
 }
 
 /* Adds what `hostvars` has above the inventory. */
-static void fill_host(struct mb_world *world, struct mb_host *host, struct mb_scope *scope,
-                      enum mb_view view)
+static void fill_host(struct mb_variable_manager *vars, struct mb_host *host,
+                      struct mb_scope *scope, enum mb_view view)
 {
-    struct stack stack = {world, scope, mb_roster_find(&world->roster, host), view};
+    struct stack stack = {vars, scope, mb_host_states_find(&vars->host_states, host), view};
 
     add_facts(&stack);
     if (injects_facts(&stack, MB_VIEW_GUARDED)) {
-        json_t *facts = stack.player->prefixed_facts;
+        json_t *facts = stack.state->prefixed_facts;
         const char *name;
         json_t *value;
 
@@ -185,22 +186,23 @@ static void fill_host(struct mb_world *world, struct mb_host *host, struct mb_sc
     add_extra_vars(&stack);
 }
 
-static void fill_full(void *world, struct mb_host *host, struct mb_scope *scope)
+static void fill_full(void *vars, struct mb_host *host, struct mb_scope *scope)
 {
-    fill_host(world, host, scope, MB_VIEW_FULL);
+    fill_host(vars, host, scope, MB_VIEW_FULL);
 }
 
-static void fill_guarded(void *world, struct mb_host *host, struct mb_scope *scope)
+static void fill_guarded(void *vars, struct mb_host *host, struct mb_scope *scope)
 {
-    fill_host(world, host, scope, MB_VIEW_GUARDED);
+    fill_host(vars, host, scope, MB_VIEW_GUARDED);
 }
 
-void mb_world_init(struct mb_world *world, const struct mb_play_options *options)
+void mb_variable_manager_init(struct mb_variable_manager *vars,
+                              const struct mb_play_options *options)
 {
-    *world = (struct mb_world){
+    *vars = (struct mb_variable_manager){
         .options = *options,
-        .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, world},
-        .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, world},
+        .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, vars},
+        .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, vars},
     };
 }
 
@@ -219,9 +221,9 @@ static int add_vars_file(const struct stack *stack, const struct mb_node *play, 
         add_magic(&naming, play);
     }
 
-    json_t *variables = mb_vars_file(stack->world, play->play, entry, scope, err);
+    json_t *variables = mb_vars_file(stack->vars, play->play, entry, scope, err);
     /* Until facts are in, a name may well depend on one that is not. */
-    if (!variables && (err->code != MB_ERR_UNDEFINED || (stack->player && stack->player->gathered)))
+    if (!variables && (err->code != MB_ERR_UNDEFINED || (stack->state && stack->state->gathered)))
         return -1;
     add_source(stack, variables);
     return 0;
@@ -248,14 +250,14 @@ static int add_play(const struct stack *stack, const struct mb_node *node, struc
 static int add_all(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
 {
     if (stack->view == MB_VIEW_FULL)
-        mb_magic_add_connection(stack->scope, stack->world, node);
+        mb_magic_add_connection(stack->scope, stack->vars, node);
     else if (injects_facts(stack, MB_VIEW_GUARDED))
-        mb_scope_add(stack->scope, stack->player->prefixed_facts, MB_LAYER_DATA);
+        mb_scope_add(stack->scope, stack->state->prefixed_facts, MB_LAYER_DATA);
     add_source(stack, node->play ? node->play->role_defaults : NULL);
     add_lineage(stack, node, add_dependency_defaults);
     add_lineage(stack, node, add_role_defaults);
-    if (stack->player && mb_inventory_push_vars(stack->world->options.inventory,
-                                                stack->player->host, stack->scope, err) < 0)
+    if (stack->state && mb_inventory_push_vars(stack->vars->options.inventory, stack->state->host,
+                                               stack->scope, err) < 0)
         return -1;
     add_facts(stack);
     if (add_play(stack, node, err) < 0)
@@ -271,12 +273,12 @@ static int add_all(const struct stack *stack, const struct mb_node *node, struct
     return 0;
 }
 
-struct mb_scope *mb_variables(struct mb_world *world, const struct mb_node *node,
-                              struct mb_player *player, enum mb_view view,
+struct mb_scope *mb_variables(struct mb_variable_manager *vars, const struct mb_node *node,
+                              struct mb_host_state *state, enum mb_view view,
                               const struct mb_strv *dirs, struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *scope = mb_scope_new(world->options.templar);
-    struct stack stack = {world, scope, player, view};
+    mb_auto_scope struct mb_scope *scope = mb_scope_new(vars->options.templar);
+    struct stack stack = {vars, scope, state, view};
 
     if (!scope) {
         mb_fail_memory(err);
@@ -287,8 +289,8 @@ struct mb_scope *mb_variables(struct mb_world *world, const struct mb_node *node
     return add_all(&stack, node, err) < 0 ? NULL : mb_take(&scope);
 }
 
-json_t *mb_evaluate_without_host(struct mb_world *world, const struct mb_node *node, json_t *source,
-                                 struct mb_error *err)
+json_t *mb_evaluate_without_host(struct mb_variable_manager *vars, const struct mb_node *node,
+                                 json_t *source, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv dirs = {0};
 
@@ -298,7 +300,6 @@ json_t *mb_evaluate_without_host(struct mb_world *world, const struct mb_node *n
     if (mb_strv_check(&dirs, err) < 0)
         return NULL;
 
-    mb_auto_scope struct mb_scope *scope =
-        mb_variables(world, node, NULL, MB_VIEW_FULL, &dirs, err);
+    mb_auto_scope struct mb_scope *scope = mb_variables(vars, node, NULL, MB_VIEW_FULL, &dirs, err);
     return scope ? mb_template(scope, source, err) : NULL;
 }

@@ -25,8 +25,9 @@ static int open_shell(struct mb_link *link, struct mb_error *err)
 
 int mb_bootstrap_start(struct mb_link *link, struct mb_error *err)
 {
-    link->bootstrap.for_stub = mb_wishes_for_stub(link->wish);
-    link->bootstrap.may_switch = link->wish != MB_NEED_PYTHON && link->wish != MB_NEED_STUB;
+    link->bootstrap.for_stub = mb_prefers_stub(link->preference);
+    link->bootstrap.may_switch =
+        link->preference != MB_NEED_PYTHON && link->preference != MB_NEED_STUB;
     return open_shell(link, err);
 }
 

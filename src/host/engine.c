@@ -57,14 +57,15 @@ static struct mb_peer *add_peer(struct mb_engine *engine, const struct mb_target
 
 static bool serves(const struct mb_link *link, const struct mb_job *job)
 {
-    enum mb_preference wish = mb_target_wish(job->target, job->preference);
+    enum mb_runner_preference preference = mb_runner_preference_for(job->target, job->preference);
 
     if (link->request || link->state != MB_LINK_READY || job->kind == MB_JOB_RAW ||
         !mb_same_link(link->target, job->target))
         return false;
-    /* If a link that was opened with the same wish has the other runner, no better is to be had. */
-    return wish == MB_PREFER_OPEN || mb_wishes_for_stub(wish) == link->runner.is_stub ||
-           wish == link->wish;
+    /* If a link that was opened with the same preference has the other runner, no better is to be
+     * had. */
+    return preference == MB_PREFER_OPEN || mb_prefers_stub(preference) == link->runner.is_stub ||
+           preference == link->preference;
 }
 
 static struct mb_link *find_idle(struct mb_peer *peer, const struct mb_job *job)

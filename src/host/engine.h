@@ -63,7 +63,7 @@ enum mb_job_kind {
 };
 
 /* Which runner a job wants when the target leaves the choice open. */
-enum mb_preference {
+enum mb_runner_preference {
     MB_PREFER_PYTHON,
     MB_PREFER_STUB,
     MB_NEED_PYTHON,
@@ -103,7 +103,7 @@ struct mb_job {
     const struct mb_target *target;
     const struct mb_job_events *events;
     void *owner;
-    enum mb_preference preference;
+    enum mb_runner_preference preference;
     const char *python_min; /* "3.9"; NULL for any */
     json_t *environment;    /* names and strings, or NULL */
     unsigned timeout;       /* seconds; 0 for none */

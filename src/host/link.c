@@ -38,7 +38,7 @@ struct mb_link *mb_link_new(struct mb_engine *engine, struct mb_peer *peer,
         return NULL;
     link->engine = engine;
     link->peer = peer;
-    link->wish = mb_target_wish(job->target, job->preference);
+    link->preference = mb_runner_preference_for(job->target, job->preference);
     link->opened_ms = mb_now_ms();
     mb_list_init(&link->node);
     uv_timer_init(engine->settings.loop, &link->heartbeat);

@@ -96,7 +96,7 @@ struct mb_link {
     struct mb_shell *shell;
     struct mb_request *request;
     enum mb_link_state state;
-    enum mb_preference wish; /* of the job that it was opened for */
+    enum mb_runner_preference preference; /* of the job that it was opened for */
     struct mb_bootstrap bootstrap;
     double opened_ms;
 

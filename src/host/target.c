@@ -89,7 +89,8 @@ const char *mb_target_python(const struct mb_target *target)
     return mb_streq(chosen, "auto") || mb_streq(chosen, "stub") ? NULL : chosen;
 }
 
-enum mb_preference mb_target_wish(const struct mb_target *target, enum mb_preference preference)
+enum mb_runner_preference mb_runner_preference_for(const struct mb_target *target,
+                                                   enum mb_runner_preference preference)
 {
     if (preference == MB_NEED_STUB || mb_streq(target->interpreter, "stub"))
         return MB_NEED_STUB;

@@ -18,11 +18,12 @@ bool mb_same_link(const struct mb_target *a, const struct mb_target *b);
 const char *mb_target_python(const struct mb_target *target);
 
 /* What is left of a job's preference once the target's interpreter has had its say. */
-enum mb_preference mb_target_wish(const struct mb_target *target, enum mb_preference preference);
+enum mb_runner_preference mb_runner_preference_for(const struct mb_target *target,
+                                                   enum mb_runner_preference preference);
 
-static inline bool mb_wishes_for_stub(enum mb_preference wish)
+static inline bool mb_prefers_stub(enum mb_runner_preference preference)
 {
-    return wish == MB_PREFER_STUB || wish == MB_NEED_STUB;
+    return preference == MB_PREFER_STUB || preference == MB_NEED_STUB;
 }
 
 unsigned mb_target_heartbeat(const struct mb_target *target);

@@ -69,19 +69,19 @@ static void add_collection_names(struct mb_strv *collections, const char *root)
 }
 
 /* Adds full names, those that a short name can reach first. Some may come twice. */
-static int add_all(struct mb_finder *finder, struct mb_places *places, struct mb_strv *names,
+static int add_all(struct mb_finder *finder, struct mb_search_paths *paths, struct mb_strv *names,
                    struct mb_error *err)
 {
     mb_auto_strv struct mb_strv collections = {0};
 
-    for (size_t i = 0; i < places->loose[MB_PLUGIN_MODULE].count; i++)
-        add_modules(names, places->loose[MB_PLUGIN_MODULE].items[i], MB_LEGACY, 0);
+    for (size_t i = 0; i < paths->loose[MB_PLUGIN_MODULE].count; i++)
+        add_modules(names, paths->loose[MB_PLUGIN_MODULE].items[i], MB_LEGACY, 0);
     mb_strv_add(&collections, MB_BUILTIN);
-    for (size_t i = 0; i < places->collection_roots.count; i++)
-        add_collection_names(&collections, places->collection_roots.items[i]);
+    for (size_t i = 0; i < paths->collection_roots.count; i++)
+        add_collection_names(&collections, paths->collection_roots.items[i]);
     for (size_t i = 0; i < collections.count; i++) {
         mb_auto_buf struct mb_buf dir = {0};
-        if (mb_plugin_dir(finder, places, collections.items[i], MB_PLUGIN_MODULE, &dir, err) < 0)
+        if (mb_plugin_dir(finder, paths, collections.items[i], MB_PLUGIN_MODULE, &dir, err) < 0)
             return -1;
         if (dir.len)
             add_modules(names, dir.data, collections.items[i], MAX_NESTING);
@@ -93,10 +93,10 @@ static int add_all(struct mb_finder *finder, struct mb_places *places, struct mb
 int mb_list_modules(struct mb_finder *finder, const struct mb_strv *dirs, struct mb_strv *names,
                     struct mb_error *err)
 {
-    struct mb_places *places = mb_places_for(finder, dirs, NULL, err);
+    struct mb_search_paths *paths = mb_search_paths_for(finder, dirs, NULL, err);
     mb_auto_strv struct mb_strv all = {0};
 
-    if (!places || add_all(finder, places, &all, err) < 0)
+    if (!paths || add_all(finder, paths, &all, err) < 0)
         return -1;
     mb_strv_sort(&all);
     for (size_t i = 0; i < all.count; i++)
@@ -130,7 +130,8 @@ static const char *closest(const struct mb_strv *names, const char *typed)
 
 /* Says so if the trouble is a whole collection, or Ansible itself, that is missing. */
 static int add_what_to_install(struct mb_buf *out, struct mb_finder *finder,
-                               struct mb_places *places, const char *name, struct mb_error *err)
+                               struct mb_search_paths *paths, const char *name,
+                               struct mb_error *err)
 {
     mb_auto_free char *collection = strndup(name, mb_collection_len(name));
 
@@ -141,7 +142,7 @@ static int add_what_to_install(struct mb_buf *out, struct mb_finder *finder,
             mb_buf_printf(out, ", and %s", finder->ansible_error.message);
         return 0;
     }
-    const char *dir = mb_collection_dir(places, collection, err);
+    const char *dir = mb_collection_dir(paths, collection, err);
     if (dir && !*dir)
         mb_buf_printf(out,
                       ": its collection is not installed (ansible-galaxy collection install %s)",
@@ -149,14 +150,14 @@ static int add_what_to_install(struct mb_buf *out, struct mb_finder *finder,
     return dir ? 0 : -1;
 }
 
-int mb_fail_unknown_module(struct mb_finder *finder, struct mb_places *places, const char *name,
-                           bool typed, struct mb_error *err)
+int mb_fail_unknown_module(struct mb_finder *finder, struct mb_search_paths *paths,
+                           const char *name, bool typed, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv names = {0};
     mb_auto_buf struct mb_buf advice = {0};
 
-    if (add_what_to_install(&advice, finder, places, name, err) < 0 ||
-        (typed && add_all(finder, places, &names, err) < 0))
+    if (add_what_to_install(&advice, finder, paths, name, err) < 0 ||
+        (typed && add_all(finder, paths, &names, err) < 0))
         return -1;
     const char *guess = closest(&names, name);
     if (guess)

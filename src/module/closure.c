@@ -8,46 +8,47 @@
 struct walk {
     struct mb_finder *finder;
     const struct mb_module *module;
-    struct mb_closure *closure; /* also the queue of units to scan */
+    struct mb_closure *closure; /* also the queue of modules to scan */
     size_t scanned;
     json_t *seen; /* the names in the closure */
 };
 
-/* A NULL `unit` is a failure, already in `err`. */
-static int add(struct walk *walk, const struct mb_unit *unit, struct mb_error *err)
+/* A NULL `py_module` is a failure, already in `err`. */
+static int add(struct walk *walk, const struct mb_py_module *py_module, struct mb_error *err)
 {
     struct mb_closure *closure = walk->closure;
 
-    if (!unit)
+    if (!py_module)
         return -1;
-    if (!unit->source || json_object_get(walk->seen, unit->name))
+    if (!py_module->source || json_object_get(walk->seen, py_module->name))
         return 0;
     if (closure->count + 3 >= MB_MAX_MEMBERS) /* a payload has three files of its own */
         return mb_fail(err, MB_ERR_LIMIT, "it needs more than the limit of %d files",
                        MB_MAX_MEMBERS);
-    if (mb_json_set(walk->seen, unit->name, json_true()) < 0 ||
-        !mb_grow(&closure->units, closure->count, sizeof(struct mb_unit *)))
+    if (mb_json_set(walk->seen, py_module->name, json_true()) < 0 ||
+        !mb_grow(&closure->py_modules, closure->count, sizeof(struct mb_py_module *)))
         return mb_fail_memory(err);
-    closure->units[closure->count++] = unit;
+    closure->py_modules[closure->count++] = py_module;
     return 0;
 }
 
-static int add_parent(struct walk *walk, const struct mb_unit *unit, struct mb_error *err)
+static int add_parent(struct walk *walk, const struct mb_py_module *py_module, struct mb_error *err)
 {
-    const char *dot = strrchr(unit->name, '.');
+    const char *dot = strrchr(py_module->name, '.');
 
     if (!dot)
         return 0;
-    mb_auto_free char *name = strndup(unit->name, (size_t)(dot - unit->name));
+    mb_auto_free char *name = strndup(py_module->name, (size_t)(dot - py_module->name));
     if (!name)
         return mb_fail_memory(err);
     if (json_object_get(walk->seen, name))
         return 0;
-    return add(walk, mb_unit_package(walk->finder, walk->module->places, name, unit, err), err);
+    return add(walk, mb_py_module_package(walk->finder, walk->module->paths, name, py_module, err),
+               err);
 }
 
 /* Adds nothing for a relative import that climbs out of the top package. */
-static void add_absolute_name(struct mb_buf *name, const struct mb_unit *importer,
+static void add_absolute_name(struct mb_buf *name, const struct mb_py_module *importer,
                               const struct mb_import *import)
 {
     if (import->level) {
@@ -62,7 +63,7 @@ static void add_absolute_name(struct mb_buf *name, const struct mb_unit *importe
     mb_buf_add_str(name, import->name);
 }
 
-static int fail_missing(const struct walk *walk, const struct mb_unit *importer,
+static int fail_missing(const struct walk *walk, const struct mb_py_module *importer,
                         const struct mb_import *import, const char *name, struct mb_error *err)
 {
     const char *path = importer->source->path;
@@ -89,8 +90,8 @@ static bool is_deep_in_collection(const char *name)
     return mb_after(name, "ansible_collections.") && dots >= 5;
 }
 
-static int follow(struct walk *walk, const struct mb_unit *importer, const struct mb_import *import,
-                  struct mb_error *err)
+static int follow(struct walk *walk, const struct mb_py_module *importer,
+                  const struct mb_import *import, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf name = {0};
 
@@ -109,40 +110,42 @@ static int follow(struct walk *walk, const struct mb_unit *importer, const struc
         return fail_missing(walk, importer, import, name.data, err);
     if (!suffix || !*suffix)
         return 0;
-    struct mb_places *places = walk->module->places;
-    const struct mb_unit *unit = mb_unit_find(walk->finder, places, name.data, importer, err);
+    struct mb_search_paths *paths = walk->module->paths;
+    const struct mb_py_module *py_module =
+        mb_py_module_find(walk->finder, paths, name.data, importer, err);
     /* The last part may be no file, but a name that the one above defines. */
     const char *last = strrchr(suffix, '.');
-    if (unit && !unit->source && last != suffix) {
+    if (py_module && !py_module->source && last != suffix) {
         mb_buf_truncate(&name, (size_t)(last - name.data));
-        unit = mb_unit_find(walk->finder, places, name.data, importer, err);
+        py_module = mb_py_module_find(walk->finder, paths, name.data, importer, err);
     }
-    if (unit && !unit->source && !import->nested)
+    if (py_module && !py_module->source && !import->nested)
         return fail_missing(walk, importer, import, name.data, err);
-    return add(walk, unit, err);
+    return add(walk, py_module, err);
 }
 
 static int compare_files(const void *a, const void *b)
 {
-    return strcmp((*(const struct mb_unit *const *)a)->file,
-                  (*(const struct mb_unit *const *)b)->file);
+    return strcmp((*(const struct mb_py_module *const *)a)->file,
+                  (*(const struct mb_py_module *const *)b)->file);
 }
 
-/* Adds all that the units in the queue need, and sorts the closure from `first` on. */
+/* Adds all that the modules in the queue need, and sorts the closure from `first` on. */
 static int complete(struct walk *walk, size_t first, struct mb_error *err)
 {
     struct mb_closure *closure = walk->closure;
 
     while (walk->scanned < closure->count) {
-        const struct mb_unit *unit = closure->units[walk->scanned++];
-        const struct mb_imports *imports = mb_source_imports(unit->source, err);
-        if (!imports || add_parent(walk, unit, err) < 0)
+        const struct mb_py_module *py_module = closure->py_modules[walk->scanned++];
+        const struct mb_imports *imports = mb_source_imports(py_module->source, err);
+        if (!imports || add_parent(walk, py_module, err) < 0)
             return -1;
         for (size_t i = 0; i < imports->count; i++)
-            if (follow(walk, unit, &imports->items[i], err) < 0)
+            if (follow(walk, py_module, &imports->items[i], err) < 0)
                 return -1;
     }
-    qsort(closure->units + first, closure->count - first, sizeof(struct mb_unit *), compare_files);
+    qsort(closure->py_modules + first, closure->count - first, sizeof(struct mb_py_module *),
+          compare_files);
     return 0;
 }
 
@@ -157,8 +160,8 @@ static int add_core(struct walk *walk, struct mb_error *err)
     };
 
     for (size_t i = 0; i < MB_COUNT(names); i++)
-        if (add(walk, mb_unit_find(walk->finder, walk->module->places, names[i], NULL, err), err) <
-            0)
+        if (add(walk, mb_py_module_find(walk->finder, walk->module->paths, names[i], NULL, err),
+                err) < 0)
             return -1;
     return complete(walk, 0, err);
 }
@@ -167,13 +170,13 @@ static int add_module(struct walk *walk, struct mb_error *err)
 {
     struct mb_closure *closure = walk->closure;
     size_t first = closure->core_count = closure->count;
-    const struct mb_unit *module = mb_unit_of_module(walk->finder, walk->module, err);
+    const struct mb_py_module *module = mb_py_module_of_module(walk->finder, walk->module, err);
 
     if (add(walk, module, err) < 0 || complete(walk, first + 1, err) < 0)
         return -1;
-    memmove(closure->units + first, closure->units + first + 1,
-            (closure->count - first - 1) * sizeof(struct mb_unit *));
-    closure->units[closure->count - 1] = module;
+    memmove(closure->py_modules + first, closure->py_modules + first + 1,
+            (closure->count - first - 1) * sizeof(struct mb_py_module *));
+    closure->py_modules[closure->count - 1] = module;
     return 0;
 }
 
@@ -187,7 +190,7 @@ int mb_closure_of(struct mb_finder *finder, const struct mb_module *module,
         return mb_fail(err, MB_ERR_INPUT, "it needs Ansible's module_utils, but %s", err->message);
     if (add_core(&walk, err) == 0 && add_module(&walk, err) == 0)
         return 0;
-    free(closure->units);
+    free(closure->py_modules);
     *closure = (struct mb_closure){0};
     return -1;
 }

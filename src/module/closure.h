@@ -6,7 +6,7 @@
 
 /* First those that every module needs, then the others, each by file name; the module is last. */
 struct mb_closure {
-    const struct mb_unit **units; /* for the caller to free; the finder owns each */
+    const struct mb_py_module **py_modules; /* for the caller to free; the finder owns each */
     size_t count;
     size_t core_count;
 };

@@ -50,7 +50,7 @@ void mb_finder_free(struct mb_finder *finder)
     if (!finder)
         return;
     mb_table_free(&finder->answers, destroy_answer);
-    mb_places_free(&finder->places);
+    mb_search_paths_free(&finder->paths);
     mb_sources_free(&finder->sources);
     mb_routing_free(&finder->routing);
     json_decref(finder->warned);
@@ -78,7 +78,7 @@ static int resolve(struct mb_finder *finder, struct mb_module *module, const cha
 {
     if (strchr(name, '/'))
         return mb_resolve_path(finder, module, name, dirs, err);
-    if (!(module->places = mb_places_for(finder, dirs, NULL, err)))
+    if (!(module->paths = mb_search_paths_for(finder, dirs, NULL, err)))
         return -1;
     if (mb_resolve_name(finder, module, name, collections, err) == 0)
         return 0;

@@ -36,7 +36,7 @@ struct mb_module {
     /* For the closure and the packer. */
     char *fqn; /* the name that Python imports it by */
     struct mb_source *source;
-    struct mb_places *places;
+    struct mb_search_paths *paths;
 };
 
 struct mb_finder *mb_finder_new(const struct mb_finder_settings *settings, struct mb_error *err);

@@ -9,42 +9,42 @@
 
 static void destroy(void *item)
 {
-    struct mb_unit *unit = item;
+    struct mb_py_module *py_module = item;
 
-    free(unit->name);
-    free(unit->file);
-    free(unit);
+    free(py_module->name);
+    free(py_module->file);
+    free(py_module);
 }
 
-void mb_units_free(struct mb_table *units)
+void mb_py_modules_free(struct mb_table *py_modules)
 {
-    mb_table_free(units, destroy);
+    mb_table_free(py_modules, destroy);
 }
 
-/* Keeps a unit like `model` under `key`, with this name. */
-static struct mb_unit *keep(struct mb_places *places, const char *key, const char *name,
-                            struct mb_unit model, struct mb_error *err)
+/* Keeps a module like `model` under `key`, with this name. */
+static struct mb_py_module *keep(struct mb_search_paths *paths, const char *key, const char *name,
+                                 struct mb_py_module model, struct mb_error *err)
 {
-    struct mb_unit *unit = malloc(sizeof *unit);
+    struct mb_py_module *py_module = malloc(sizeof *py_module);
     mb_auto_buf struct mb_buf file = {0};
 
     mb_add_dotted_path(&file, name);
     mb_buf_drop_front(&file, 1);
     mb_buf_add_str(&file, model.package ? "/__init__.py" : ".py");
-    if (unit) {
-        *unit = model;
-        unit->name = strdup(name);
-        unit->file = mb_buf_take(&file);
-        if (!unit->name || !unit->file)
-            destroy(mb_take(&unit));
+    if (py_module) {
+        *py_module = model;
+        py_module->name = strdup(name);
+        py_module->file = mb_buf_take(&file);
+        if (!py_module->name || !py_module->file)
+            destroy(mb_take(&py_module));
     }
-    return mb_table_adopt(&places->units, key, unit, destroy, err);
+    return mb_table_adopt(&paths->py_modules, key, py_module, destroy, err);
 }
 
-/* A unit whose source is known already. A NULL `source` is a failure, already in `err`. */
-static const struct mb_unit *with_source(struct mb_places *places, const char *name,
-                                         struct mb_source *source, bool package,
-                                         struct mb_error *err)
+/* A module whose source is known already. A NULL `source` is a failure, already in `err`. */
+static const struct mb_py_module *with_source(struct mb_search_paths *paths, const char *name,
+                                              struct mb_source *source, bool package,
+                                              struct mb_error *err)
 {
     if (!source)
         return NULL;
@@ -53,19 +53,19 @@ static const struct mb_unit *with_source(struct mb_places *places, const char *n
         mb_fail_memory(err);
         return NULL;
     }
-    const struct mb_unit *known = mb_table_get(&places->units, key);
+    const struct mb_py_module *known = mb_table_get(&paths->py_modules, key);
     return known ? known
-                 : keep(places, key, name, (struct mb_unit){.source = source, .package = package},
-                        err);
+                 : keep(paths, key, name,
+                        (struct mb_py_module){.source = source, .package = package}, err);
 }
 
-static const struct mb_unit *made_up(struct mb_finder *finder, struct mb_places *places,
-                                     const char *name, const struct mb_buf *text,
-                                     struct mb_error *err)
+static const struct mb_py_module *made_up(struct mb_finder *finder, struct mb_search_paths *paths,
+                                          const char *name, const struct mb_buf *text,
+                                          struct mb_error *err)
 {
     if (mb_buf_check(text, err) < 0)
         return NULL;
-    return with_source(places, name, mb_source_make(&finder->sources, mb_buf_str(text), err), true,
+    return with_source(paths, name, mb_source_make(&finder->sources, mb_buf_str(text), err), true,
                        err);
 }
 
@@ -88,7 +88,7 @@ static char *collection_of(const char *name)
 
 /* Sets the model's source if `dir` has this helper. A package beats a file. */
 static int look_in(struct mb_finder *finder, const char *dir, const char *name,
-                   struct mb_unit *model, struct mb_error *err)
+                   struct mb_py_module *model, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf path = {0};
 
@@ -110,14 +110,15 @@ static int look_in(struct mb_finder *finder, const char *dir, const char *name,
     return (model->source = mb_source_read(&finder->sources, path.data, err)) ? 0 : -1;
 }
 
-static const struct mb_unit *on_disk(struct mb_finder *finder, struct mb_places *places,
-                                     const char *collection, const char *name, struct mb_error *err)
+static const struct mb_py_module *on_disk(struct mb_finder *finder, struct mb_search_paths *paths,
+                                          const char *collection, const char *name,
+                                          struct mb_error *err)
 {
-    const struct mb_unit *known = mb_table_get(&places->units, name);
-    const struct mb_strv *loose = &places->loose[MB_PLUGIN_MODULE_UTILS];
+    const struct mb_py_module *known = mb_table_get(&paths->py_modules, name);
+    const struct mb_strv *loose = &paths->loose[MB_PLUGIN_MODULE_UTILS];
     bool core = mb_streq(collection, MB_BUILTIN);
     mb_auto_buf struct mb_buf dir = {0};
-    struct mb_unit model = {0};
+    struct mb_py_module model = {0};
 
     if (known)
         return known;
@@ -126,26 +127,26 @@ static const struct mb_unit *on_disk(struct mb_finder *finder, struct mb_places 
             return NULL;
     if (!model.source) {
         model.from_ansible = core;
-        if (mb_plugin_dir(finder, places, collection, MB_PLUGIN_MODULE_UTILS, &dir, err) < 0 ||
+        if (mb_plugin_dir(finder, paths, collection, MB_PLUGIN_MODULE_UTILS, &dir, err) < 0 ||
             (dir.len && look_in(finder, dir.data, name, &model, err) < 0))
             return NULL;
     }
-    return keep(places, name, name, model, err);
+    return keep(paths, name, name, model, err);
 }
 
-/* The unit that routing puts in the place of `unit`, which may be that one itself. */
-static const struct mb_unit *routed(struct mb_finder *finder, struct mb_places *places,
-                                    const char *collection, const struct mb_unit *unit,
-                                    struct mb_error *err)
+/* The module that routing puts in the place of `py_module`, which may be that one itself. */
+static const struct mb_py_module *routed(struct mb_finder *finder, struct mb_search_paths *paths,
+                                         const char *collection,
+                                         const struct mb_py_module *py_module, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf target = {0}, text = {0};
     struct mb_route route;
 
-    if (mb_route(finder, places, collection, MB_PLUGIN_MODULE_UTILS,
-                 mb_utils_suffix(unit->name) + 1, &route, err) < 0)
+    if (mb_route(finder, paths, collection, MB_PLUGIN_MODULE_UTILS,
+                 mb_utils_suffix(py_module->name) + 1, &route, err) < 0)
         return NULL;
     if (!route.redirect)
-        return unit;
+        return py_module;
     int len = (int)mb_collection_len(route.redirect);
     if (mb_after(route.redirect, COLLECTION_PREFIX))
         mb_buf_add_str(&target, route.redirect);
@@ -157,13 +158,13 @@ static const struct mb_unit *routed(struct mb_finder *finder, struct mb_places *
     mb_buf_printf(&text, "import sys\nimport %s\nsys.modules[__name__] = sys.modules['%s']\n",
                   mb_buf_str(&target), mb_buf_str(&target));
     text.failed |= target.failed;
-    return made_up(finder, places, unit->name, &text, err);
+    return made_up(finder, paths, py_module->name, &text, err);
 }
 
 /* Whether a name that is not among Ansible's helpers could have moved to a collection. It spares
  * nearly every run hundreds of searches of Ansible's routing file. */
-static bool may_have_moved(struct mb_finder *finder, struct mb_places *places, const char *name,
-                           const struct mb_unit *importer)
+static bool may_have_moved(struct mb_finder *finder, struct mb_search_paths *paths,
+                           const char *name, const struct mb_py_module *importer)
 {
     struct mb_error ignored;
 
@@ -172,13 +173,14 @@ static bool may_have_moved(struct mb_finder *finder, struct mb_places *places, c
     mb_auto_free char *above = strndup(name, (size_t)(strrchr(name, '.') - name));
     if (!above || mb_streq(above, MB_CORE_UTILS))
         return true;
-    const struct mb_unit *parent = on_disk(finder, places, MB_BUILTIN, above, &ignored);
+    const struct mb_py_module *parent = on_disk(finder, paths, MB_BUILTIN, above, &ignored);
     return !parent || !parent->source || parent->package;
 }
 
-const struct mb_unit *mb_unit_find(struct mb_finder *finder, struct mb_places *places,
-                                   const char *name, const struct mb_unit *importer,
-                                   struct mb_error *err)
+const struct mb_py_module *mb_py_module_find(struct mb_finder *finder,
+                                             struct mb_search_paths *paths, const char *name,
+                                             const struct mb_py_module *importer,
+                                             struct mb_error *err)
 {
     mb_auto_free char *collection = collection_of(name);
 
@@ -186,34 +188,36 @@ const struct mb_unit *mb_unit_find(struct mb_finder *finder, struct mb_places *p
         mb_fail_memory(err);
         return NULL;
     }
-    const struct mb_unit *unit = on_disk(finder, places, collection, name, err);
+    const struct mb_py_module *py_module = on_disk(finder, paths, collection, name, err);
     /* A collection's routing beats its files, but files beat Ansible's own routing. */
-    if (!unit || (mb_streq(collection, MB_BUILTIN) &&
-                  (unit->source || !may_have_moved(finder, places, name, importer))))
-        return unit;
-    return routed(finder, places, collection, unit, err);
+    if (!py_module || (mb_streq(collection, MB_BUILTIN) &&
+                       (py_module->source || !may_have_moved(finder, paths, name, importer))))
+        return py_module;
+    return routed(finder, paths, collection, py_module, err);
 }
 
-const struct mb_unit *mb_unit_package(struct mb_finder *finder, struct mb_places *places,
-                                      const char *name, const struct mb_unit *child,
-                                      struct mb_error *err)
+const struct mb_py_module *mb_py_module_package(struct mb_finder *finder,
+                                                struct mb_search_paths *paths, const char *name,
+                                                const struct mb_py_module *child,
+                                                struct mb_error *err)
 {
     const char *suffix = mb_utils_suffix(name);
     mb_auto_buf struct mb_buf text = {0};
 
     if (suffix && *suffix) {
-        const struct mb_unit *unit = mb_unit_find(finder, places, name, child, err);
-        if (!unit || unit->source)
-            return unit;
+        const struct mb_py_module *py_module = mb_py_module_find(finder, paths, name, child, err);
+        if (!py_module || py_module->source)
+            return py_module;
     } else if (mb_streq(name, "ansible")) {
         mb_buf_printf(&text, "__version__ = '%s'\n__author__ = 'Ansible, Inc.'\n",
                       finder->ansible->version);
     }
-    return made_up(finder, places, name, &text, err);
+    return made_up(finder, paths, name, &text, err);
 }
 
-const struct mb_unit *mb_unit_of_module(struct mb_finder *finder, const struct mb_module *module,
-                                        struct mb_error *err)
+const struct mb_py_module *mb_py_module_of_module(struct mb_finder *finder,
+                                                  const struct mb_module *module,
+                                                  struct mb_error *err)
 {
     const char *rest = module->source->text.data;
     mb_auto_buf struct mb_buf text = {0};
@@ -229,5 +233,5 @@ const struct mb_unit *mb_unit_of_module(struct mb_finder *finder, const struct m
         return NULL;
     struct mb_source *source =
         text.len ? mb_source_make(&finder->sources, text.data, err) : module->source;
-    return with_source(module->places, module->fqn, source, false, err);
+    return with_source(module->paths, module->fqn, source, false, err);
 }

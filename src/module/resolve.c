@@ -7,7 +7,7 @@
 
 struct search {
     struct mb_finder *finder;
-    struct mb_places *places;
+    struct mb_search_paths *paths;
     enum mb_plugin_kind kind;
     bool skip_builtin_routing;
 
@@ -84,7 +84,7 @@ static int look_in_collection(struct search *search, const char *collection, con
 {
     mb_auto_buf struct mb_buf stem = {0};
 
-    if (mb_plugin_dir(search->finder, search->places, collection, search->kind, &stem, err) < 0)
+    if (mb_plugin_dir(search->finder, search->paths, collection, search->kind, &stem, err) < 0)
         return -1;
     if (!stem.len)
         return 0;
@@ -94,7 +94,7 @@ static int look_in_collection(struct search *search, const char *collection, con
 
 static int look_in_loose_dirs(struct search *search, const char *name, struct mb_error *err)
 {
-    const struct mb_strv *dirs = &search->places->loose[search->kind];
+    const struct mb_strv *dirs = &search->paths->loose[search->kind];
 
     for (size_t i = 0; i < dirs->count && !search->found; i++) {
         mb_auto_free char *stem = mb_path_join(dirs->items[i], name);
@@ -128,7 +128,7 @@ static int step(struct search *search, struct mb_buf *next, struct mb_error *err
         return -1;
     if (builtin && (search->found || search->skip_builtin_routing))
         return 0;
-    if (mb_route(search->finder, search->places, collection, search->kind, name, &route, err) < 0)
+    if (mb_route(search->finder, search->paths, collection, search->kind, name, &route, err) < 0)
         return -1;
     if (route.action_plugin)
         search->action_plugin = route.action_plugin;
@@ -223,8 +223,8 @@ static int describe(struct mb_module *module, const struct search *file, const c
 static int try_name(struct mb_finder *finder, struct mb_module *module, const char *full_name,
                     struct mb_buf *moved_to, struct mb_error *err)
 {
-    auto_search struct search file = {finder, module->places, .kind = MB_PLUGIN_MODULE};
-    auto_search struct search action = {finder, module->places, .kind = MB_PLUGIN_ACTION};
+    auto_search struct search file = {finder, module->paths, .kind = MB_PLUGIN_MODULE};
+    auto_search struct search action = {finder, module->paths, .kind = MB_PLUGIN_ACTION};
 
     if (!full_name)
         return mb_fail_memory(err);
@@ -258,7 +258,7 @@ int mb_resolve_name(struct mb_finder *finder, struct mb_module *module, const ch
     }
     if (module->name)
         return 0;
-    mb_fail_unknown_module(finder, module->places, moved_to.len ? moved_to.data : name,
+    mb_fail_unknown_module(finder, module->paths, moved_to.len ? moved_to.data : name,
                            !moved_to.len, err);
     return moved_to.len ? mb_fail_within(err, "%s is now %s", name, moved_to.data) : -1;
 }
@@ -306,7 +306,7 @@ static int split_path(const char *path, const char *real, struct mb_strv *parts,
 int mb_resolve_path(struct mb_finder *finder, struct mb_module *module, const char *path,
                     const struct mb_strv *dirs, struct mb_error *err)
 {
-    auto_search struct search file = {finder, module->places, .kind = MB_PLUGIN_MODULE};
+    auto_search struct search file = {finder, module->paths, .kind = MB_PLUGIN_MODULE};
     mb_auto_strv struct mb_strv parts = {0}, around = {0};
     mb_auto_buf struct mb_buf root = {0};
     mb_auto_free char *real = realpath(path, NULL);
@@ -327,7 +327,7 @@ int mb_resolve_path(struct mb_finder *finder, struct mb_module *module, const ch
     if (dirs)
         mb_strv_add_all(&around, dirs);
     if (mb_strv_check(&around, err) < 0 || mb_buf_check(&root, err) < 0 ||
-        !(module->places = mb_places_for(finder, &around, root.data, err)))
+        !(module->paths = mb_search_paths_for(finder, &around, root.data, err)))
         return -1;
     return describe(module, &file, NULL, err);
 }

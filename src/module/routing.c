@@ -123,12 +123,12 @@ static int heed_notices(struct mb_finder *finder, const json_t *entry, const cha
     return key && mb_json_set(finder->warned, key, json_true()) == 0 ? 0 : mb_fail_memory(err);
 }
 
-int mb_route(struct mb_finder *finder, struct mb_places *places, const char *collection,
+int mb_route(struct mb_finder *finder, struct mb_search_paths *paths, const char *collection,
              enum mb_plugin_kind kind, const char *name, struct mb_route *route,
              struct mb_error *err)
 {
     bool builtin = mb_streq(collection, MB_BUILTIN);
-    const char *top = !builtin          ? mb_collection_dir(places, collection, err)
+    const char *top = !builtin          ? mb_collection_dir(paths, collection, err)
                       : finder->ansible ? finder->ansible->root
                                         : "";
 

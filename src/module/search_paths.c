@@ -40,15 +40,15 @@ static void add_folders(struct mb_strv *list, const struct mb_strv *dirs, const 
         add_folder(list, dirs->items[i], name, depth);
 }
 
-static void gather(struct mb_places *places, const struct mb_finder *finder,
+static void gather(struct mb_search_paths *paths, const struct mb_finder *finder,
                    const struct mb_strv *dirs, const char *collection_root)
 {
-    struct mb_strv *roots = &places->collection_roots;
+    struct mb_strv *roots = &paths->collection_roots;
 
-    add_folders(&places->loose[MB_PLUGIN_MODULE], &finder->option_dirs, "", 2);
+    add_folders(&paths->loose[MB_PLUGIN_MODULE], &finder->option_dirs, "", 2);
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++) {
-        add_folders(&places->loose[kind], dirs, folders[kind].beside_playbook, 0);
-        add_folders(&places->loose[kind], &finder->loose[kind], "",
+        add_folders(&paths->loose[kind], dirs, folders[kind].beside_playbook, 0);
+        add_folders(&paths->loose[kind], &finder->loose[kind], "",
                     kind == MB_PLUGIN_MODULE_UTILS ? 0 : 2);
     }
     if (collection_root)
@@ -65,43 +65,43 @@ static void gather(struct mb_places *places, const struct mb_finder *finder,
 
 static void destroy(void *item)
 {
-    struct mb_places *places = item;
+    struct mb_search_paths *paths = item;
 
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++)
-        mb_strv_free(&places->loose[kind]);
-    mb_strv_free(&places->collection_roots);
-    mb_table_free(&places->collections, free);
-    mb_units_free(&places->units);
-    free(places);
+        mb_strv_free(&paths->loose[kind]);
+    mb_strv_free(&paths->collection_roots);
+    mb_table_free(&paths->collections, free);
+    mb_py_modules_free(&paths->py_modules);
+    free(paths);
 }
 
-struct mb_places *mb_places_for(struct mb_finder *finder, const struct mb_strv *dirs,
-                                const char *collection_root, struct mb_error *err)
+struct mb_search_paths *mb_search_paths_for(struct mb_finder *finder, const struct mb_strv *dirs,
+                                            const char *collection_root, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf key = {0};
 
     if (!mb_finder_installation(finder, err) && err->code != MB_ERR_NOT_FOUND)
         return NULL;
-    struct mb_places *places = calloc(1, sizeof *places);
-    if (!places) {
+    struct mb_search_paths *paths = calloc(1, sizeof *paths);
+    if (!paths) {
         mb_fail_memory(err);
         return NULL;
     }
-    gather(places, finder, dirs, collection_root);
+    gather(paths, finder, dirs, collection_root);
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++) {
-        mb_strv_join(&places->loose[kind], "\n", &key);
+        mb_strv_join(&paths->loose[kind], "\n", &key);
         mb_buf_add_str(&key, "\n\n");
     }
-    mb_strv_join(&places->collection_roots, "\n", &key);
-    if (mb_buf_check(&key, err) == 0 && !mb_table_get(&finder->places, key.data))
-        return mb_table_adopt(&finder->places, key.data, places, destroy, err);
-    destroy(places);
-    return key.failed ? NULL : mb_table_get(&finder->places, key.data);
+    mb_strv_join(&paths->collection_roots, "\n", &key);
+    if (mb_buf_check(&key, err) == 0 && !mb_table_get(&finder->paths, key.data))
+        return mb_table_adopt(&finder->paths, key.data, paths, destroy, err);
+    destroy(paths);
+    return key.failed ? NULL : mb_table_get(&finder->paths, key.data);
 }
 
-void mb_places_free(struct mb_table *places)
+void mb_search_paths_free(struct mb_table *paths)
 {
-    mb_table_free(places, destroy);
+    mb_table_free(paths, destroy);
 }
 
 void mb_add_dotted_path(struct mb_buf *path, const char *name)
@@ -121,28 +121,28 @@ size_t mb_collection_len(const char *name)
     return (size_t)(second - name);
 }
 
-const char *mb_collection_dir(struct mb_places *places, const char *collection,
+const char *mb_collection_dir(struct mb_search_paths *paths, const char *collection,
                               struct mb_error *err)
 {
-    const char *known = mb_table_get(&places->collections, collection);
+    const char *known = mb_table_get(&paths->collections, collection);
     struct mb_buf dir = {0};
 
     if (known)
         return known;
-    for (size_t i = 0; i < places->collection_roots.count && !dir.len; i++) {
-        mb_buf_add_str(&dir, places->collection_roots.items[i]);
+    for (size_t i = 0; i < paths->collection_roots.count && !dir.len; i++) {
+        mb_buf_add_str(&dir, paths->collection_roots.items[i]);
         mb_add_dotted_path(&dir, collection);
         if (!mb_is_dir(mb_buf_str(&dir)))
             mb_buf_truncate(&dir, 0);
     }
-    return mb_table_adopt(&places->collections, collection, mb_buf_take(&dir), free, err);
+    return mb_table_adopt(&paths->collections, collection, mb_buf_take(&dir), free, err);
 }
 
-int mb_plugin_dir(struct mb_finder *finder, struct mb_places *places, const char *collection,
+int mb_plugin_dir(struct mb_finder *finder, struct mb_search_paths *paths, const char *collection,
                   enum mb_plugin_kind kind, struct mb_buf *dir, struct mb_error *err)
 {
     if (!mb_streq(collection, MB_BUILTIN)) {
-        const char *top = mb_collection_dir(places, collection, err);
+        const char *top = mb_collection_dir(paths, collection, err);
         if (!top)
             return -1;
         if (*top)

@@ -200,14 +200,14 @@ static int add_python(struct build *build, const struct mb_module *module, struc
 
     if (mb_closure_of(build->packer->finder, module, &closure, err) < 0)
         return -1;
-    mb_auto_free const struct mb_unit **units = closure.units;
+    mb_auto_free const struct mb_py_module **py_modules = closure.py_modules;
     build->core_count += closure.core_count;
     for (size_t i = 0; i < closure.count; i++)
-        if (!add_file(build, units[i]->file, units[i]->source->text.data,
-                      units[i]->source->text.len, err))
+        if (!add_file(build, py_modules[i]->file, py_modules[i]->source->text.data,
+                      py_modules[i]->source->text.len, err))
             return -1;
     const char *python_min = mb_finder_installation(build->packer->finder, err)->python_min;
-    int failed = mb_json_set(manifest, "file", mb_json_string(units[closure.count - 1]->file));
+    int failed = mb_json_set(manifest, "file", mb_json_string(py_modules[closure.count - 1]->file));
     failed |= mb_json_set(manifest, "fqn", mb_json_string(module->fqn));
     failed |= mb_json_set(manifest, "python_min", mb_json_string(python_min));
     return failed ? mb_fail_memory(err) : 0;

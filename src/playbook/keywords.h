@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "data/json.h"
 
-enum mb_place {
+enum mb_keyword_place {
     MB_ON_PLAY = 1 << 0,
     MB_ON_PLAYBOOK_IMPORT = 1 << 1,
     MB_ON_ROLE = 1 << 2,

@@ -100,7 +100,7 @@ void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_ro
     check_options(loader, import, of_role);
     if (of_role) {
         struct mb_error err;
-        json_auto_t *args = mb_evaluate_without_host(loader->world, import, import->args, &err);
+        json_auto_t *args = mb_evaluate_without_host(loader->vars, import, import->args, &err);
 
         if (args)
             load_role(loader, import, args, true);
@@ -125,8 +125,8 @@ static struct mb_node *new_inclusion(struct mb_loader *loader, struct mb_node *i
     return root;
 }
 
-struct mb_node *mb_load_inclusion(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                                  json_t *loop_vars, struct mb_buf *what)
+struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                                json_t *loop_vars, struct mb_buf *what)
 {
     bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
     const json_t *name = of_role ? mb_role_option(args) : file_option(args);
@@ -198,13 +198,13 @@ static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *
         return;
     if (!path) {
         /* An earlier task may write it, or a condition may never hold. */
-        mb_log(loader->world->options.log, MB_LOG_WARNING, NULL,
+        mb_log(loader->vars->options.log, MB_LOG_WARNING, NULL,
                "%s:%u: '%s' does not exist, so this include will fail if it is reached",
                include->origin.file, include->origin.line, name);
         return;
     }
     loader->rehearsing++;
-    mb_node_release(mb_load_inclusion(loader, include, args, NULL, &what));
+    mb_node_release(mb_load_include(loader, include, args, NULL, &what));
     loader->rehearsing--;
 }
 

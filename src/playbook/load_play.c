@@ -14,7 +14,7 @@ static bool read_flag(struct mb_loader *loader, const struct mb_node *play, enum
     const char *name = mb_keyword_name(keyword);
     struct mb_error err;
     json_auto_t *value =
-        written ? mb_evaluate_without_host(loader->world, play, written, &err) : NULL;
+        written ? mb_evaluate_without_host(loader->vars, play, written, &err) : NULL;
 
     if (written && (!value || mb_read_boolean(value, name, &flag, &err) < 0))
         mb_refuse_error(loader, mb_loader_origin(loader, play, name), &err);
@@ -36,7 +36,7 @@ static void load_gathering(struct mb_loader *loader, struct mb_node *play, struc
 {
     static const enum mb_keyword options[] = {MB_KW_GATHER_SUBSET, MB_KW_GATHER_TIMEOUT,
                                               MB_KW_FACT_PATH};
-    const char *policy = mb_config_string(loader->world->options.config, MB_CFG_GATHERING);
+    const char *policy = mb_config_string(loader->vars->options.config, MB_CFG_GATHERING);
 
     if (!read_flag(loader, play, MB_KW_GATHER_FACTS, !mb_streq(policy, "explicit")))
         return;
@@ -72,7 +72,7 @@ static void check_vars_files(struct mb_loader *loader, const struct mb_node *pla
 
         if (mb_has_template(entry))
             continue;
-        if ((variables = mb_vars_file(loader->world, play->play, entry, NULL, &err)))
+        if ((variables = mb_vars_file(loader->vars, play->play, entry, NULL, &err)))
             mb_check_templates(loader, variables);
         else
             mb_refuse_error(loader, mb_loader_origin(loader, play, "vars_files"), &err);
@@ -89,7 +89,7 @@ static void load_roles(struct mb_loader *loader, const struct mb_node *play,
     json_array_foreach(entries, index, entry) {
         const struct mb_node *role = mb_load_role_entry(
             loader, section, entry,
-            mb_origin_of_element(&loader->world->documents.origins, entries, index));
+            mb_origin_of_element(&loader->vars->documents.origins, entries, index));
 
         if (role)
             mb_publish_role(loader, role);
@@ -100,7 +100,7 @@ static void load_sections(struct mb_loader *loader, struct mb_node *play)
 {
     static const enum mb_keyword lists[MB_SECTION_COUNT] = {MB_KW_PRE_TASKS, MB_KW_TASKS,
                                                             MB_KW_POST_TASKS};
-    bool forced = mb_config_bool(loader->world->options.config, MB_CFG_FORCE_HANDLERS);
+    bool forced = mb_config_bool(loader->vars->options.config, MB_CFG_FORCE_HANDLERS);
 
     forced = read_flag(loader, play, MB_KW_FORCE_HANDLERS, forced);
     for (size_t i = 0; i < MB_COUNT(lists); i++)
@@ -149,7 +149,7 @@ static void check_batching(struct mb_loader *loader, const struct mb_node *play)
  * in group_vars/ or host_vars/ stops the playbook before it starts. */
 static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
 {
-    struct mb_inventory *inventory = loader->world->options.inventory;
+    struct mb_inventory *inventory = loader->vars->options.inventory;
     const json_t *written = mb_node_own(play, MB_KW_HOSTS);
     struct mb_hosts *hosts = &play->play->hosts;
     mb_auto_strv struct mb_strv patterns = {0};
@@ -187,7 +187,7 @@ static void load_play(struct mb_loader *loader, struct mb_node *node)
                                          play->role_names && play->dependency_names &&
                                          play->vars_files))
         return;
-    if (mb_world_enter(loader->world, play->dir, &err) < 0)
+    if (mb_variable_manager_enter(loader->vars, play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);
     mb_check_keywords(loader, node, "a play", NULL);
     check_hosts(loader, node);
@@ -219,7 +219,7 @@ static void load_import(struct mb_loader *loader, struct mb_node *import)
     mb_check_keywords(loader, import, "import_playbook", is_import_key);
     if (!mb_loader_allocated(loader, dir))
         return;
-    if (mb_world_enter(loader->world, dir, &err) < 0)
+    if (mb_variable_manager_enter(loader->vars, dir, &err) < 0)
         mb_refuse_error(loader, import->origin, &err);
 
     mb_auto_free char *name =
@@ -258,7 +258,7 @@ void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const 
         mb_refuse(loader, (struct mb_origin){path, 1}, "the playbook has no plays");
     json_array_foreach(plays, index, source) {
         struct mb_origin origin =
-            mb_origin_of_element(&loader->world->documents.origins, plays, index);
+            mb_origin_of_element(&loader->vars->documents.origins, plays, index);
 
         if (json_is_object(source))
             load_entry(loader, playbook, source, origin);

@@ -7,7 +7,7 @@
 #include "executor/variable_manager.h"
 
 struct mb_loader {
-    struct mb_world *world;
+    struct mb_variable_manager *vars;
     json_t *refusals;    /* a set of messages, in the order found */
     json_t *followed;    /* a set of the includes that have been checked ahead of time */
     size_t nodes;        /* made since the last mb_loader_finish() */
@@ -27,8 +27,8 @@ void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const 
 
 /* Loads what an include names, given its evaluated arguments, as a tree for the caller to release.
  * Adds the name of the file or role to `what`. May give NULL after a refusal. */
-struct mb_node *mb_load_inclusion(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                                  json_t *loop_vars, struct mb_buf *what);
+struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                                json_t *loop_vars, struct mb_buf *what);
 
 /* The rest is for the loader's own files. */
 

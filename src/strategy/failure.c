@@ -17,37 +17,37 @@ static json_t *describe(const struct mb_node *task)
     return failed ? NULL : mb_take(&description);
 }
 
-static bool can_be_rescued(const struct mb_run *run, const struct mb_player *player)
+static bool can_be_rescued(const struct mb_run *run, const struct mb_host_state *state)
 {
-    return player->standing.rescuers > 0 && !mb_run_cancelled(run);
+    return state->in_batch.rescuers > 0 && !mb_run_cancelled(run);
 }
 
 /* Sends a host on to the nearest rescue, or else out of the run by way of its always sections. */
-static int unwind(struct mb_run *run, struct mb_player *player, const struct mb_node *task,
+static int unwind(struct mb_run *run, struct mb_host_state *state, const struct mb_node *task,
                   json_t *result, struct mb_error *err)
 {
-    player->standing.unwinding = true;
-    if (!can_be_rescued(run, player)) {
-        run->failed += !player->failed;
-        player->failed = true;
+    state->in_batch.unwinding = true;
+    if (!can_be_rescued(run, state)) {
+        run->failed += !state->failed;
+        state->failed = true;
         return 0;
     }
-    player->tally.rescued++;
+    state->recap.rescued++;
 
-    int failed = mb_json_set(player->assigned, "ansible_failed_task", describe(task));
-    failed |= mb_json_set(player->assigned, "ansible_failed_result", json_incref(result));
+    int failed = mb_json_set(state->assigned, "ansible_failed_task", describe(task));
+    failed |= mb_json_set(state->assigned, "ansible_failed_result", json_incref(result));
     return failed ? mb_fail_memory(err) : 0;
 }
 
-int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct mb_player *player,
+int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct mb_host_state *state,
                       const struct mb_result *result, bool ignored, struct mb_error *err)
 {
     bool unreachable = result->status == MB_STATUS_UNREACHABLE;
 
     if (ignored) {
-        player->tally.ok++;
-        player->tally.ignored++;
-        player->tally.changed += mb_json_truthy(json_object_get(result->value, "changed"));
+        state->recap.ok++;
+        state->recap.ignored++;
+        state->recap.changed += mb_json_truthy(json_object_get(result->value, "changed"));
         return 0;
     }
     if (!failures->first || (!unreachable && !failures->any_failed)) {
@@ -55,24 +55,24 @@ int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct m
         failures->first = json_incref(result->value);
     }
     if (unreachable) {
-        run->unreachable += !player->failed;
-        player->unreachable = true;
-        player->tally.unreachable++;
+        run->unreachable += !state->failed;
+        state->unreachable = true;
+        state->recap.unreachable++;
         return 0;
     }
     failures->any_failed = true;
-    player->tally.failed += !can_be_rescued(run, player);
-    return unwind(run, player, failures->task, result->value, err);
+    state->recap.failed += !can_be_rescued(run, state);
+    return unwind(run, state, failures->task, result->value, err);
 }
 
 /* Those that did not fail themselves are told of the first failure. */
 static int unwind_batch(struct mb_run *run, const struct mb_failures *failures,
                         struct mb_error *err)
 {
-    const struct mb_players *batch = &run->world->cast.batch;
+    const struct mb_host_set *batch = &run->vars->play_hosts.batch;
 
     for (size_t i = 0; i < batch->count; i++)
-        if (mb_player_active(batch->items[i]) &&
+        if (mb_host_active(batch->items[i]) &&
             unwind(run, batch->items[i], failures->task, failures->first, err) < 0)
             return -1;
     return 0;
@@ -80,15 +80,15 @@ static int unwind_batch(struct mb_run *run, const struct mb_failures *failures,
 
 static bool too_many_failed(const struct mb_run *run)
 {
-    double batch_size = (double)run->world->cast.batch.count;
+    double batch_size = (double)run->vars->play_hosts.batch.count;
 
     return run->failed > 0 && (double)run->failed * 100 > run->max_fail_percentage * batch_size;
 }
 
-static bool anyone_goes_on(const struct mb_players *batch)
+static bool anyone_goes_on(const struct mb_host_set *batch)
 {
     for (size_t i = 0; i < batch->count; i++)
-        if (mb_player_present(batch->items[i]) && !batch->items[i]->failed)
+        if (mb_host_present(batch->items[i]) && !batch->items[i]->failed)
             return true;
     return false;
 }
@@ -99,7 +99,7 @@ static int spread(struct mb_run *run, const struct mb_failures *failures, struct
 
     if ((failures->any_errors_fatal || failures->run_once) && unwind_batch(run, failures, err) < 0)
         return -1;
-    if (failures->any_errors_fatal && !anyone_goes_on(&run->world->cast.batch))
+    if (failures->any_errors_fatal && !anyone_goes_on(&run->vars->play_hosts.batch))
         halt = failures->any_failed ? MB_HALT_FATAL_ERROR : MB_HALT_FATAL_UNREACHABLE;
     else if (too_many_failed(run))
         halt = MB_HALT_TOO_MANY_FAILED;
@@ -125,7 +125,7 @@ void mb_failure_close_batch(struct mb_run *run)
         [MB_HALT_TOO_MANY_FAILED] = "more hosts failed than max_fail_percentage allows",
     };
 
-    if (!run->halt && run->failed + run->unreachable == run->world->cast.batch.count)
+    if (!run->halt && run->failed + run->unreachable == run->vars->play_hosts.batch.count)
         run->halt = MB_HALT_BATCH_LOST;
     if (run->halt && !mb_run_cancelled(run))
         run->events->halted(run->context, reasons[run->halt]);
@@ -133,7 +133,7 @@ void mb_failure_close_batch(struct mb_run *run)
 
 enum mb_play_outcome mb_failure_outcome(const struct mb_run *run)
 {
-    const struct mb_players *all = &run->world->roster.by_index;
+    const struct mb_host_set *all = &run->vars->host_states.by_index;
     enum mb_play_outcome outcome = MB_PLAY_SUCCEEDED;
 
     if (run->halt == MB_HALT_FATAL_ERROR || run->halt == MB_HALT_TOO_MANY_FAILED)

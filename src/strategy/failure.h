@@ -16,7 +16,7 @@ struct mb_failures {
 };
 
 /* A result of the task is failed or unreachable. With `ignored`, it is only counted. */
-int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct mb_player *player,
+int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct mb_host_state *state,
                       const struct mb_result *result, bool ignored, struct mb_error *err);
 
 /* The task is over on every host: passes its failures on to the rest of the batch, if

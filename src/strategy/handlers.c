@@ -6,26 +6,26 @@ struct mb_handler {
     struct mb_node *task; /* held */
     char *name;           /* evaluated; empty if it has none */
     struct mb_strv topics;
-    bool *notified; /* by seat; NULL until the first notification */
+    bool *notified; /* by position; NULL until the first notification */
 };
 
 /* A name that tasks have notified. Which handlers it means is decided at the flush. */
 struct mb_notice {
     char *name;
-    bool *notified; /* by seat */
+    bool *notified; /* by position */
 };
 
-static char *evaluate_name(struct mb_world *world, const struct mb_node *task)
+static char *evaluate_name(struct mb_variable_manager *vars, const struct mb_node *task)
 {
     json_t *written = mb_node_own(task, MB_KW_NAME);
     struct mb_buf text = {0};
     struct mb_error err;
-    json_auto_t *name = written ? mb_evaluate_without_host(world, task, written, &err) : NULL;
+    json_auto_t *name = written ? mb_evaluate_without_host(vars, task, written, &err) : NULL;
 
     if (name)
         mb_json_add_str(&text, name);
     else if (written && !mb_node_own(task, MB_KW_LISTEN))
-        mb_log(world->options.log, MB_LOG_WARNING, NULL,
+        mb_log(vars->options.log, MB_LOG_WARNING, NULL,
                "%s:%u: this handler cannot be notified, since its name is evaluated for no "
                "particular host: %s",
                task->origin.file, task->origin.line, err.message);
@@ -45,10 +45,10 @@ static void supersede(struct mb_handlers *handlers, size_t index, struct mb_node
     handlers->items[last] = handler;
 }
 
-static int add_handler(struct mb_handlers *handlers, struct mb_world *world, struct mb_node *task,
-                       struct mb_error *err)
+static int add_handler(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                       struct mb_node *task, struct mb_error *err)
 {
-    mb_auto_free char *name = evaluate_name(world, task);
+    mb_auto_free char *name = evaluate_name(vars, task);
 
     if (!name)
         return mb_fail_memory(err);
@@ -71,48 +71,48 @@ static int add_handler(struct mb_handlers *handlers, struct mb_world *world, str
 }
 
 /* A block or an import among handlers is no handler itself, but each task in it is. */
-static int add_listed(struct mb_handlers *handlers, struct mb_world *world,
+static int add_listed(struct mb_handlers *handlers, struct mb_variable_manager *vars,
                       const struct mb_nodes *list, struct mb_error *err)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct mb_node *node = list->items[i];
 
-        if ((node->kind == MB_NODE_BLOCK ? add_listed(handlers, world, &node->body, err)
-                                         : add_handler(handlers, world, node, err)) < 0)
+        if ((node->kind == MB_NODE_BLOCK ? add_listed(handlers, vars, &node->body, err)
+                                         : add_handler(handlers, vars, node, err)) < 0)
             return -1;
     }
     return 0;
 }
 
-int mb_handlers_add(struct mb_handlers *handlers, struct mb_world *world, struct mb_node *tree,
-                    struct mb_error *err)
+int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                    struct mb_node *tree, struct mb_error *err)
 {
     const struct mb_nodes *lists[] = {&tree->body, &tree->rescue, &tree->always};
 
     for (size_t i = 0; i < MB_COUNT(lists); i++)
         for (size_t j = 0; j < lists[i]->count; j++)
-            if (mb_handlers_add(handlers, world, lists[i]->items[j], err) < 0)
+            if (mb_handlers_add(handlers, vars, lists[i]->items[j], err) < 0)
                 return -1;
-    return add_listed(handlers, world, &tree->handlers, err);
+    return add_listed(handlers, vars, &tree->handlers, err);
 }
 
-int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_world *world, struct mb_node *play,
-                         struct mb_error *err)
+int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                         struct mb_node *play, struct mb_error *err)
 {
     const struct mb_nodes *main = &play->body.items[MB_SECTION_MAIN]->body;
     size_t listed = 0;
 
     /* Listed roles, then the play's own, then imported roles. */
     for (; listed < main->count && main->items[listed]->kind == MB_NODE_ROLE; listed++)
-        if (mb_handlers_add(handlers, world, main->items[listed], err) < 0)
+        if (mb_handlers_add(handlers, vars, main->items[listed], err) < 0)
             return -1;
-    if (add_listed(handlers, world, &play->handlers, err) < 0)
+    if (add_listed(handlers, vars, &play->handlers, err) < 0)
         return -1;
     for (size_t section = 0; section < MB_SECTION_COUNT; section++) {
         const struct mb_nodes *tasks = &play->body.items[section]->body;
 
         for (size_t i = section == MB_SECTION_MAIN ? listed : 0; i < tasks->count; i++)
-            if (mb_handlers_add(handlers, world, tasks->items[i], err) < 0)
+            if (mb_handlers_add(handlers, vars, tasks->items[i], err) < 0)
                 return -1;
     }
     return 0;
@@ -176,21 +176,21 @@ static bool is_meant(const struct mb_handlers *handlers, const struct mb_handler
            (listens(handler, name) && !is_shadowed(handlers, handler, listens, name));
 }
 
-static int mark(bool **notified, const struct mb_cast *cast, const struct mb_player *player,
-                struct mb_error *err)
+static int mark(bool **notified, const struct mb_play_hosts *play_hosts,
+                const struct mb_host_state *state, struct mb_error *err)
 {
-    if (!*notified && !(*notified = calloc(cast->batch.count, sizeof(bool))))
+    if (!*notified && !(*notified = calloc(play_hosts->batch.count, sizeof(bool))))
         return mb_fail_memory(err);
-    (*notified)[player->standing.seat] = true;
+    (*notified)[state->in_batch.position] = true;
     return 0;
 }
 
-static int save_notice(struct mb_handlers *handlers, const struct mb_cast *cast,
-                       const struct mb_player *player, const char *name, struct mb_error *err)
+static int save_notice(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
+                       const struct mb_host_state *state, const char *name, struct mb_error *err)
 {
     for (size_t i = 0; i < handlers->notice_count; i++)
         if (mb_streq(handlers->notices[i].name, name))
-            return mark(&handlers->notices[i].notified, cast, player, err);
+            return mark(&handlers->notices[i].notified, play_hosts, state, err);
 
     mb_auto_free char *copy = strdup(name);
     if (!copy || !mb_grow(&handlers->notices, handlers->notice_count, sizeof *handlers->notices))
@@ -198,11 +198,11 @@ static int save_notice(struct mb_handlers *handlers, const struct mb_cast *cast,
 
     struct mb_notice *notice = &handlers->notices[handlers->notice_count++];
     *notice = (struct mb_notice){.name = mb_take(&copy)};
-    return mark(&notice->notified, cast, player, err);
+    return mark(&notice->notified, play_hosts, state, err);
 }
 
-int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_cast *cast,
-                       const struct mb_player *player, const char *name, bool at_once,
+int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
+                       const struct mb_host_state *state, const char *name, bool at_once,
                        struct mb_error *err)
 {
     bool found = false;
@@ -211,27 +211,27 @@ int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_cast *cast,
         if (!is_meant(handlers, &handlers->items[i], name))
             continue;
         if (!at_once)
-            return save_notice(handlers, cast, player, name, err);
-        if (mark(&handlers->items[i].notified, cast, player, err) < 0)
+            return save_notice(handlers, play_hosts, state, name, err);
+        if (mark(&handlers->items[i].notified, play_hosts, state, err) < 0)
             return -1;
         found = true;
     }
     return found ? 0 : fail_unknown(handlers, name, err);
 }
 
-int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_cast *cast,
-                        const struct mb_players *players, struct mb_error *err)
+int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
+                        const struct mb_host_set *set, struct mb_error *err)
 {
     for (size_t i = 0; i < handlers->notice_count; i++) {
         const struct mb_notice *notice = &handlers->notices[i];
 
-        for (size_t j = 0; notice->notified && j < players->count; j++) {
-            const struct mb_player *player = players->items[j];
+        for (size_t j = 0; notice->notified && j < set->count; j++) {
+            const struct mb_host_state *state = set->items[j];
 
-            if (!notice->notified[player->standing.seat])
+            if (!notice->notified[state->in_batch.position])
                 continue;
-            notice->notified[player->standing.seat] = false;
-            if (mb_handlers_notify(handlers, cast, player, notice->name, true, err) < 0)
+            notice->notified[state->in_batch.position] = false;
+            if (mb_handlers_notify(handlers, play_hosts, state, notice->name, true, err) < 0)
                 return -1;
         }
     }
@@ -239,19 +239,19 @@ int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_cast *cast
 }
 
 struct mb_node *mb_handlers_take(struct mb_handlers *handlers, size_t index,
-                                 const struct mb_players *players, struct mb_players *due,
+                                 const struct mb_host_set *set, struct mb_host_set *due,
                                  struct mb_error *err)
 {
     struct mb_handler *handler = &handlers->items[index];
 
-    for (size_t i = 0; handler->notified && i < players->count; i++) {
-        struct mb_player *player = players->items[i];
-        bool *notified = &handler->notified[player->standing.seat];
+    for (size_t i = 0; handler->notified && i < set->count; i++) {
+        struct mb_host_state *state = set->items[i];
+        bool *notified = &handler->notified[state->in_batch.position];
 
-        if (!*notified || !mb_player_active(player))
+        if (!*notified || !mb_host_active(state))
             continue;
         *notified = false;
-        if (mb_players_add(due, player, err) < 0)
+        if (mb_host_set_add(due, state, err) < 0)
             return NULL;
     }
     return handler->task;

@@ -6,23 +6,23 @@
 #include "template/template.h"
 
 /* A play's own keyword, evaluated: a new reference, and JSON null if it is absent. */
-static json_t *evaluate(struct mb_world *world, const struct mb_node *play, enum mb_keyword keyword,
-                        struct mb_error *err)
+static json_t *evaluate(struct mb_variable_manager *vars, const struct mb_node *play,
+                        enum mb_keyword keyword, struct mb_error *err)
 {
     json_t *written = mb_node_own(play, keyword);
-    json_t *value = written ? mb_evaluate_without_host(world, play, written, err) : json_null();
+    json_t *value = written ? mb_evaluate_without_host(vars, play, written, err) : json_null();
 
     if (!value)
         mb_fail_within(err, "in '%s'", mb_keyword_name(keyword));
     return value;
 }
 
-static int select_hosts(struct mb_world *world, const struct mb_node *play,
+static int select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
                         struct mb_strv *patterns, struct mb_hosts *hosts, struct mb_error *err)
 {
-    struct mb_inventory *inventory = world->options.inventory;
-    json_auto_t *written = evaluate(world, play, MB_KW_HOSTS, err);
-    json_auto_t *order = written ? evaluate(world, play, MB_KW_ORDER, err) : NULL;
+    struct mb_inventory *inventory = vars->options.inventory;
+    json_auto_t *written = evaluate(vars, play, MB_KW_HOSTS, err);
+    json_auto_t *order = written ? evaluate(vars, play, MB_KW_ORDER, err) : NULL;
 
     if (!order)
         return -1;
@@ -38,20 +38,20 @@ static int select_hosts(struct mb_world *world, const struct mb_node *play,
     return json_is_null(order) ? 0 : mb_order_hosts(hosts, order, err);
 }
 
-json_t *mb_cast_play(struct mb_world *world, const struct mb_node *play, struct mb_hosts *hosts,
-                     struct mb_error *err)
+json_t *mb_play_select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
+                             struct mb_hosts *hosts, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv patterns = {0};
     mb_auto_buf struct mb_buf text = {0};
 
-    if (mb_world_enter(world, play->play->dir, err) < 0 ||
-        select_hosts(world, play, &patterns, hosts, err) < 0) {
+    if (mb_variable_manager_enter(vars, play->play->dir, err) < 0 ||
+        select_hosts(vars, play, &patterns, hosts, err) < 0) {
         mb_node_blame(play, err);
         return NULL;
     }
 
     /* A name that cannot be evaluated is shown as written. */
-    json_auto_t *evaluated = evaluate(world, play, MB_KW_NAME, err);
+    json_auto_t *evaluated = evaluate(vars, play, MB_KW_NAME, err);
     const json_t *name = evaluated ? evaluated : mb_node_own(play, MB_KW_NAME);
     if (mb_json_truthy(name))
         mb_json_add_str(&text, name);
@@ -64,46 +64,46 @@ json_t *mb_cast_play(struct mb_world *world, const struct mb_node *play, struct 
     return result;
 }
 
-static void seat(struct mb_player *player, size_t index)
+static void position(struct mb_host_state *state, size_t index)
 {
-    json_decref(player->standing.roles);
-    player->standing = (struct mb_standing){.seat = index, .unwinding = player->failed};
+    json_decref(state->in_batch.roles);
+    state->in_batch = (struct mb_batch_state){.position = index, .unwinding = state->failed};
 }
 
 static int run_batch(struct mb_run *run, struct mb_node *play, const struct mb_hosts *hosts,
                      struct mb_error *err)
 {
-    const struct mb_cast *cast = &run->world->cast;
+    const struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
 
     run->failed = run->unreachable = 0;
-    for (size_t i = 0; i < cast->batch.count; i++)
-        seat(cast->batch.items[i], i);
-    run->events->play(run->context, json_string_value(cast->play_name), hosts);
+    for (size_t i = 0; i < play_hosts->batch.count; i++)
+        position(play_hosts->batch.items[i], i);
+    run->events->play(run->context, json_string_value(play_hosts->play_name), hosts);
 
-    int status = mb_handlers_add_play(&run->handlers, run->world, play, err);
+    int status = mb_handlers_add_play(&run->handlers, run->vars, play, err);
     if (status == 0)
-        status = mb_run_node(run, play, &cast->batch, err);
+        status = mb_run_node(run, play, &play_hosts->batch, err);
     mb_handlers_free(&run->handlers);
     mb_failure_close_batch(run);
-    for (size_t i = 0; i < cast->batch.count; i++)
-        seat(cast->batch.items[i], 0);
+    for (size_t i = 0; i < play_hosts->batch.count; i++)
+        position(play_hosts->batch.items[i], 0);
     return status;
 }
 
 static void release_hosts(const struct mb_run *run, bool all)
 {
-    const struct mb_players *batch = &run->world->cast.batch;
+    const struct mb_host_set *batch = &run->vars->play_hosts.batch;
 
     for (size_t i = 0; i < batch->count; i++)
         if (all || batch->items[i]->failed || batch->items[i]->unreachable)
-            mb_runtime_release_host(run->world->options.runtime, batch->items[i]->name);
+            mb_runtime_release_host(run->vars->options.runtime, batch->items[i]->name);
 }
 
 static int run_batches(struct mb_run *run, struct mb_node *play, const struct mb_hosts *hosts,
                        bool is_last, struct mb_error *err)
 {
-    struct mb_cast *cast = &run->world->cast;
-    json_auto_t *serial = evaluate(run->world, play, MB_KW_SERIAL, err);
+    struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
+    json_auto_t *serial = evaluate(run->vars, play, MB_KW_SERIAL, err);
     size_t size;
 
     if (!serial)
@@ -115,7 +115,7 @@ static int run_batches(struct mb_run *run, struct mb_node *play, const struct mb
             return mb_node_blame(play, err);
         if (size > hosts->count - start)
             size = hosts->count - start;
-        cast->batch = (struct mb_players){cast->all.items + start, size};
+        play_hosts->batch = (struct mb_host_set){play_hosts->all.items + start, size};
         if (run_batch(run, play, &(struct mb_hosts){hosts->items + start, size}, err) < 0)
             return -1;
         release_hosts(run, is_last);
@@ -126,8 +126,8 @@ static int run_batches(struct mb_run *run, struct mb_node *play, const struct mb
 static int prepare(struct mb_run *run, const struct mb_node *play, const struct mb_hosts *hosts,
                    struct mb_error *err)
 {
-    struct mb_world *world = run->world;
-    json_auto_t *limit = evaluate(world, play, MB_KW_MAX_FAIL_PERCENTAGE, err);
+    struct mb_variable_manager *vars = run->vars;
+    json_auto_t *limit = evaluate(vars, play, MB_KW_MAX_FAIL_PERCENTAGE, err);
     bool is_percentage;
 
     run->play_ended = false;
@@ -137,19 +137,19 @@ static int prepare(struct mb_run *run, const struct mb_node *play, const struct 
                                                &run->max_fail_percentage, &is_percentage, err) < 0))
         return mb_node_blame(play, err);
     for (size_t i = 0; i < hosts->count; i++) {
-        struct mb_player *player = mb_roster_player(&world->roster, hosts->items[i], err);
+        struct mb_host_state *state = mb_host_states_get(&vars->host_states, hosts->items[i], err);
 
-        if (!player || mb_players_add(&world->cast.all, player, err) < 0)
+        if (!state || mb_host_set_add(&vars->play_hosts.all, state, err) < 0)
             return -1;
     }
-    return mb_inventory_read_vars(world->options.inventory, hosts, err);
+    return mb_inventory_read_vars(vars->options.inventory, hosts, err);
 }
 
 int mb_run_play(struct mb_run *run, struct mb_node *play, bool is_last, struct mb_error *err)
 {
-    struct mb_cast *cast = &run->world->cast;
+    struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
     mb_auto_hosts struct mb_hosts hosts = {0};
-    json_auto_t *name = mb_cast_play(run->world, play, &hosts, err);
+    json_auto_t *name = mb_play_select_hosts(run->vars, play, &hosts, err);
 
     if (!name)
         return -1;
@@ -157,12 +157,12 @@ int mb_run_play(struct mb_run *run, struct mb_node *play, bool is_last, struct m
         run->events->play(run->context, json_string_value(name), &hosts);
         return 0;
     }
-    cast->play_name = name;
+    play_hosts->play_name = name;
 
     int status = prepare(run, play, &hosts, err);
     if (status == 0)
         status = run_batches(run, play, &hosts, is_last, err);
-    mb_players_free(&cast->all);
-    *cast = (struct mb_cast){0};
+    mb_host_set_free(&play_hosts->all);
+    *play_hosts = (struct mb_play_hosts){0};
     return status;
 }

@@ -4,7 +4,7 @@
 #include "strategy/play.h"
 
 struct mb_playbook {
-    struct mb_world world;
+    struct mb_variable_manager vars;
     struct mb_loader loader;
     struct mb_nodes files; /* the roots of their trees */
 };
@@ -17,8 +17,8 @@ struct mb_playbook *mb_playbook_new(const struct mb_play_options *options, struc
         mb_fail_memory(err);
         return NULL;
     }
-    mb_world_init(&playbook->world, options);
-    playbook->loader.world = &playbook->world;
+    mb_variable_manager_init(&playbook->vars, options);
+    playbook->loader.vars = &playbook->vars;
     return playbook;
 }
 
@@ -30,7 +30,7 @@ void mb_playbook_free(struct mb_playbook *playbook)
         mb_node_release(playbook->files.items[i]);
     free(playbook->files.items);
     mb_loader_free(&playbook->loader);
-    mb_world_free(&playbook->world);
+    mb_variable_manager_free(&playbook->vars);
     free(playbook);
 }
 
@@ -53,32 +53,33 @@ int mb_playbook_load(struct mb_playbook *playbook, const char *path, struct mb_s
 int mb_playbook_load_text(struct mb_playbook *playbook, const char *path, const char *text,
                           size_t len, struct mb_strv *refusals, struct mb_error *err)
 {
-    if (mb_document_from_text(&playbook->world.documents, path, text, len, err))
+    if (mb_document_from_text(&playbook->vars.documents, path, text, len, err))
         return mb_playbook_load(playbook, path, refusals, err);
     mb_strv_add(refusals, err->message);
     return mb_strv_check(refusals, err);
 }
 
-static int list_hosts(struct mb_world *world, const struct mb_node *node, struct mb_error *err)
+static int list_hosts(struct mb_variable_manager *vars, const struct mb_node *node,
+                      struct mb_error *err)
 {
     if (node->kind == MB_NODE_PLAYBOOK) {
         for (size_t i = 0; i < node->body.count; i++)
-            if (list_hosts(world, node->body.items[i], err) < 0)
+            if (list_hosts(vars, node->body.items[i], err) < 0)
                 return -1;
         return 0;
     }
 
     mb_auto_hosts struct mb_hosts hosts = {0};
-    json_auto_t *name = mb_cast_play(world, node, &hosts, err);
+    json_auto_t *name = mb_play_select_hosts(vars, node, &hosts, err);
     if (name)
-        world->options.events->play(world->options.context, json_string_value(name), &hosts);
+        vars->options.events->play(vars->options.context, json_string_value(name), &hosts);
     return name ? 0 : -1;
 }
 
 int mb_playbook_list_hosts(struct mb_playbook *playbook, struct mb_error *err)
 {
     for (size_t i = 0; i < playbook->files.count; i++)
-        if (list_hosts(&playbook->world, playbook->files.items[i], err) < 0)
+        if (list_hosts(&playbook->vars, playbook->files.items[i], err) < 0)
             return -1;
     return 0;
 }
@@ -93,26 +94,27 @@ static int run_plays(struct mb_run *run, struct mb_node *node, bool is_last, str
     return 0;
 }
 
-static bool had_a_task(const struct mb_player *player)
+static bool had_a_task(const struct mb_host_state *state)
 {
-    return player && memcmp(&player->tally, &(struct mb_recap){0}, sizeof player->tally) != 0;
+    return state && memcmp(&state->recap, &(struct mb_recap){0}, sizeof state->recap) != 0;
 }
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcmp((*(struct mb_player *const *)a)->name, (*(struct mb_player *const *)b)->name);
+    return strcmp((*(struct mb_host_state *const *)a)->name,
+                  (*(struct mb_host_state *const *)b)->name);
 }
 
 static int recap(const struct mb_run *run, struct mb_error *err)
 {
-    mb_auto_players struct mb_players players = {0};
+    mb_auto_host_set struct mb_host_set set = {0};
 
-    if (mb_players_filter(&run->world->roster.by_index, had_a_task, &players, err) < 0)
+    if (mb_host_set_filter(&run->vars->host_states.by_index, had_a_task, &set, err) < 0)
         return -1;
-    if (players.count > 1)
-        qsort(players.items, players.count, sizeof(struct mb_player *), compare_names);
-    for (size_t i = 0; i < players.count; i++)
-        run->events->recap(run->context, players.items[i]->name, &players.items[i]->tally);
+    if (set.count > 1)
+        qsort(set.items, set.count, sizeof(struct mb_host_state *), compare_names);
+    for (size_t i = 0; i < set.count; i++)
+        run->events->recap(run->context, set.items[i]->name, &set.items[i]->recap);
     return 0;
 }
 
@@ -121,10 +123,10 @@ int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome *outcome,
 {
     const struct mb_nodes *files = &playbook->files;
     struct mb_run run = {
-        .world = &playbook->world,
+        .vars = &playbook->vars,
         .loader = &playbook->loader,
-        .events = playbook->world.options.events,
-        .context = playbook->world.options.context,
+        .events = playbook->vars.options.events,
+        .context = playbook->vars.options.context,
     };
 
     *outcome = MB_PLAY_SUCCEEDED;

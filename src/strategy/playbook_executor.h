@@ -43,7 +43,7 @@ struct mb_play_events {
     /* Failures end the run early. */
     void (*halted)(void *context, const char *reason);
     /* At the end, for each host that had a task, by name. */
-    void (*recap)(void *context, const char *host, const struct mb_recap *tally);
+    void (*recap)(void *context, const char *host, const struct mb_recap *recap);
 };
 
 /* All of it is borrowed, and must outlast the playbook. */

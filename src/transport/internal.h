@@ -16,7 +16,7 @@
 #define MB_PROBES 4
 
 /* Each operation is called from the loop, never from within an event. */
-struct mb_carrier {
+struct mb_transport_ops {
     /* Takes the stream on, and keeps its own state in stream->carried. */
     int (*open)(struct mb_stream *stream, struct mb_error *err);
     /* The queue has grown. */
@@ -25,7 +25,7 @@ struct mb_carrier {
     void (*abandon)(struct mb_stream *stream);
 };
 
-extern const struct mb_carrier mb_local_carrier;
+extern const struct mb_transport_ops mb_local_ops;
 
 struct mb_transports {
     uv_loop_t *loop;
@@ -52,7 +52,7 @@ struct mb_stream {
     bool terminal;
     unsigned probe_interval; /* seconds between requests for a sign of life; 0 for none */
 
-    const struct mb_carrier *carrier; /* NULL unless a transport holds the stream */
+    const struct mb_transport_ops *ops; /* NULL unless a transport holds the stream */
     void *carried;
 
     /* The rest is private to transport.c. */

@@ -38,4 +38,5 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
     return 0;
 }
 
-const struct mb_carrier mb_local_carrier = {.open = open_stream, .push = push, .abandon = abandon};
+const struct mb_transport_ops mb_local_ops = {
+    .open = open_stream, .push = push, .abandon = abandon};

@@ -164,7 +164,7 @@ static const char *reason_to_switch(const struct mb_connection *connection)
     return program && !mb_streq(program, "ssh") ? "ssh_executable is set" : settings->preference;
 }
 
-const struct mb_carrier *mb_ssh_choose(struct mb_connection *connection, struct mb_error *err)
+const struct mb_transport_ops *mb_ssh_choose(struct mb_connection *connection, struct mb_error *err)
 {
     if (!connection->ssh) {
         if (share(connection->transports, err) < 0)
@@ -185,7 +185,7 @@ const struct mb_carrier *mb_ssh_choose(struct mb_connection *connection, struct 
     const char *reason = connection->ssh->uses_openssh ? NULL : reason_to_switch(connection);
     if (reason && mb_ssh_switch(connection, reason, err) < 0)
         return NULL;
-    return connection->ssh->uses_openssh ? &mb_openssh_carrier : &mb_libssh2_carrier;
+    return connection->ssh->uses_openssh ? &mb_openssh_ops : &mb_libssh2_ops;
 }
 
 int mb_ssh_take_ticket(struct mb_connection *connection, struct mb_ticket *ticket,

@@ -11,7 +11,7 @@
     "check it and accept it on a terminal, add it to known_hosts, or set StrictHostKeyChecking "   \
     "accept-new"
 
-extern const struct mb_carrier mb_libssh2_carrier, mb_openssh_carrier;
+extern const struct mb_transport_ops mb_libssh2_ops, mb_openssh_ops;
 
 /* One for a run, made when the first host needs SSH. A file is read on first use, and again
  * only if it has changed. */
@@ -34,7 +34,8 @@ struct mb_ssh_host {
 };
 
 /* Reads the host's settings if it has not yet, and chooses its transport. */
-const struct mb_carrier *mb_ssh_choose(struct mb_connection *connection, struct mb_error *err);
+const struct mb_transport_ops *mb_ssh_choose(struct mb_connection *connection,
+                                             struct mb_error *err);
 
 /* Moves the host to OpenSSH because of `reason`; or fails, if the user insists on libssh2. */
 int mb_ssh_switch(struct mb_connection *connection, const char *reason, struct mb_error *err);

@@ -84,11 +84,11 @@ void mb_connection_close(struct mb_connection *connection)
     mb_connection_release(connection);
 }
 
-static const struct mb_carrier *choose_carrier(struct mb_connection *connection,
-                                               struct mb_error *err)
+static const struct mb_transport_ops *choose_transport(struct mb_connection *connection,
+                                                       struct mb_error *err)
 {
     if (connection->endpoint.kind == MB_TRANSPORT_LOCAL)
-        return &mb_local_carrier;
+        return &mb_local_ops;
     return mb_ssh_choose(connection, err);
 }
 
@@ -109,20 +109,20 @@ static void on_due(uv_idle_t *handle)
 
     (void)uv_idle_stop(handle);
     if (stream->closed) {
-        if (stream->carrier)
-            stream->carrier->abandon(stream);
+        if (stream->ops)
+            stream->ops->abandon(stream);
         uv_close((uv_handle_t *)handle, free_stream);
     } else if (stream->ended) {
         return;
     } else if (mb_buf_check(&stream->queue, &err) < 0) {
-        if (stream->carrier)
-            stream->carrier->abandon(stream);
+        if (stream->ops)
+            stream->ops->abandon(stream);
         mb_stream_ended(stream, -1, &err);
-    } else if (stream->carrier) {
-        stream->carrier->push(stream);
+    } else if (stream->ops) {
+        stream->ops->push(stream);
     } else {
-        stream->carrier = choose_carrier(stream->connection, &err);
-        if (!stream->carrier || stream->carrier->open(stream, &err) < 0)
+        stream->ops = choose_transport(stream->connection, &err);
+        if (!stream->ops || stream->ops->open(stream, &err) < 0)
             mb_stream_ended(stream, -1, &err);
     }
 }
@@ -218,7 +218,7 @@ void mb_stream_output(struct mb_stream *stream, bool is_stderr, const char *data
 
 void mb_stream_ended(struct mb_stream *stream, int status, const struct mb_error *failure)
 {
-    stream->carrier = NULL;
+    stream->ops = NULL;
     stream->ended = true;
     if (!stream->closed)
         stream->events->ended(stream->owner, status, failure);
@@ -226,6 +226,6 @@ void mb_stream_ended(struct mb_stream *stream, int status, const struct mb_error
 
 void mb_stream_reroute(struct mb_stream *stream)
 {
-    stream->carrier = NULL;
+    stream->ops = NULL;
     schedule(stream);
 }

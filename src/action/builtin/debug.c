@@ -6,23 +6,26 @@
 
 #define GREETING "Hello world!"
 
-static json_t *given_or(const struct mb_call *call, const char *name, const char *fallback)
+static json_t *given_or(const struct mb_action_context *context, const char *name,
+                        const char *fallback)
 {
-    json_t *value = json_object_get(call->args, name);
+    json_t *value = json_object_get(context->args, name);
 
     return value ? json_incref(value) : mb_json_string(fallback);
 }
 
 /* `var` arrives as it was written. Text that a template pastes into it may be a host's, so the
  * outcome may then name a variable, and nothing more. */
-static int show_variable(struct mb_call *call, const json_t *written, struct mb_error *err)
+static int show_variable(struct mb_action_context *context, const json_t *written,
+                         struct mb_error *err)
 {
-    json_auto_t *var = mb_template(call->task->scope, written, err);
+    json_auto_t *var = mb_template(context->task->scope, written, err);
 
     if (!var)
         return -1;
-    if (mb_template_omitted(call->task->scope, var))
-        return mb_call_finish(call, json_pack("{so}", "msg", given_or(call, "msg", GREETING)));
+    if (mb_template_omitted(context->task->scope, var))
+        return mb_action_finish(context,
+                                json_pack("{so}", "msg", given_or(context, "msg", GREETING)));
     if (!mb_json_is_string(var))
         return mb_fail(err, MB_ERR_INPUT, "var takes a name, not %s; leave out the braces",
                        mb_json_kind(var));
@@ -31,60 +34,62 @@ static int show_variable(struct mb_call *call, const json_t *written, struct mb_
         return mb_fail(err, MB_ERR_INPUT,
                        "with a template in it, var must come to a variable's name or path; "
                        "use msg for anything else");
-    json_t *value = mb_template_expression(call->task->scope, expression, err);
+    json_t *value = mb_template_expression(context->task->scope, expression, err);
     if (!value)
         return -1;
     json_auto_t *result = json_object();
     if (mb_json_set(result, expression, value) < 0)
         return mb_fail_memory(err);
-    return mb_call_finish(call, json_incref(result));
+    return mb_action_finish(context, json_incref(result));
 }
 
-static int start_debug(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_debug(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
-    const char *verbosity = mb_call_text(call, "verbosity");
-    const json_t *var = json_object_get(call->args, "var");
-    const struct mb_log *log = call->runtime->hooks.log;
+    const char *verbosity = mb_action_text(context, "verbosity");
+    const json_t *var = json_object_get(context->args, "var");
+    const struct mb_log *log = context->runtime->hooks.log;
     uint64_t wanted = 0;
 
     (void)none;
-    if (var && json_object_get(call->args, "msg"))
+    if (var && json_object_get(context->args, "msg"))
         return mb_fail(err, MB_ERR_INPUT, "debug takes msg or var, not both");
     if (verbosity && !mb_parse_unsigned(verbosity, INT32_MAX, &wanted))
         return mb_fail(err, MB_ERR_INPUT, "verbosity must be a whole number");
     if ((int)wanted > (log ? log->verbosity : 0))
-        return mb_call_finish(call, json_pack("{sbss}", "skipped", true, "skipped_reason",
-                                              "Verbosity threshold not met."));
+        return mb_action_finish(context, json_pack("{sbss}", "skipped", true, "skipped_reason",
+                                                   "Verbosity threshold not met."));
     if (var)
-        return show_variable(call, var, err);
-    return mb_call_finish(call, json_pack("{so}", "msg", given_or(call, "msg", GREETING)));
+        return show_variable(context, var, err);
+    return mb_action_finish(context, json_pack("{so}", "msg", given_or(context, "msg", GREETING)));
 }
 
 /* `that` arrives as it was written. */
-static int start_assert(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_assert(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
-    const json_t *that = json_object_get(call->args, "that"), *culprit = NULL;
-    const char *complaint = json_object_get(call->args, "fail_msg") ? "fail_msg" : "msg";
+    const json_t *that = json_object_get(context->args, "that"), *culprit = NULL;
+    const char *complaint = json_object_get(context->args, "fail_msg") ? "fail_msg" : "msg";
 
     (void)none;
     if (!that || json_is_null(that))
         return mb_fail(err, MB_ERR_INPUT, "assert needs 'that'");
-    int holds = mb_template_condition(call->task->scope, that, &culprit, err);
+    int holds = mb_template_condition(context->task->scope, that, &culprit, err);
     if (holds < 0)
         return -1;
     if (holds)
-        return mb_call_finish(
-            call, json_pack("{so}", "msg", given_or(call, "success_msg", "All assertions passed")));
-    return mb_call_finish(call, json_pack("{sbsOsbso}", "failed", true, "assertion", culprit,
-                                          "evaluated_to", false, "msg",
-                                          given_or(call, complaint, "Assertion failed")));
+        return mb_action_finish(
+            context,
+            json_pack("{so}", "msg", given_or(context, "success_msg", "All assertions passed")));
+    return mb_action_finish(context, json_pack("{sbsOsbso}", "failed", true, "assertion", culprit,
+                                               "evaluated_to", false, "msg",
+                                               given_or(context, complaint, "Assertion failed")));
 }
 
-static int start_fail(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_fail(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     (void)none, (void)err;
-    return mb_call_finish(call, json_pack("{sbso}", "failed", true, "msg",
-                                          given_or(call, "msg", "Failed as requested from task")));
+    return mb_action_finish(context,
+                            json_pack("{sbso}", "failed", true, "msg",
+                                      given_or(context, "msg", "Failed as requested from task")));
 }
 
 const struct mb_action mb_action_debug = {

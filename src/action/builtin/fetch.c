@@ -55,19 +55,19 @@ static const char *final_path(const struct fetch *fetch)
     return fetch->real_dest ? fetch->real_dest : fetch->dest;
 }
 
-static int choose_dest(struct mb_call *call, const char *dest, struct mb_error *err)
+static int choose_dest(struct mb_action_context *context, const char *dest, struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
-    const char *dir = call->task->search.playbook_dir;
+    struct fetch *fetch = context->state;
+    const char *dir = context->task->search.playbook_dir;
     mb_auto_free char *expanded = mb_expand_home(dest);
     mb_auto_free char *base = expanded ? mb_path_join(dir ? dir : "", expanded) : NULL;
     mb_auto_free char *below = NULL;
     bool flat = false;
 
-    if (mb_call_bool(call, "flat", &flat, err) < 0)
+    if (mb_action_bool(context, "flat", &flat, err) < 0)
         return -1;
     if (!flat)
-        below = mb_format("%s/%s", call->task->host + strspn(call->task->host, "/"),
+        below = mb_format("%s/%s", context->task->host + strspn(context->task->host, "/"),
                           fetch->src + strspn(fetch->src, "/"));
     else
         below = strdup(mb_ends_with(dest, "/") ? mb_basename(fetch->src) : "");
@@ -90,9 +90,10 @@ static json_t *describe(const struct fetch *fetch, bool changed, const char *sha
                      json_object_get(fetch->remote, "checksum"));
 }
 
-static int on_bytes(struct mb_call *call, const char *data, size_t len, struct mb_error *err)
+static int on_bytes(struct mb_action_context *context, const char *data, size_t len,
+                    struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
 
     if ((fetch->room -= (double)len) < 0)
         return mb_fail(err, MB_ERR_LIMIT, "the host sent far more of %s than it said there was",
@@ -104,18 +105,18 @@ static int on_bytes(struct mb_call *call, const char *data, size_t len, struct m
                : 0;
 }
 
-static json_t *interpret(struct mb_call *call, const struct mb_outcome *outcome)
+static json_t *interpret(struct mb_action_context *context, const struct mb_outcome *outcome)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
     char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
 
     (void)outcome;
     return describe(fetch, true, SHA1End(&fetch->sha1, sha1), MD5End(&fetch->md5, md5));
 }
 
-static int on_downloaded(struct mb_call *call, json_t *result, struct mb_error *err)
+static int on_downloaded(struct mb_action_context *context, json_t *result, struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
 
     if (fetch->validate && !json_equal(json_object_get(result, "checksum"),
                                        json_object_get(result, "remote_checksum")))
@@ -128,12 +129,12 @@ static int on_downloaded(struct mb_call *call, json_t *result, struct mb_error *
     if (closed < 0 || rename(fetch->draft, final_path(fetch)) < 0)
         return mb_fail_errno(err, "cannot write %s", fetch->dest);
     free(mb_take(&fetch->draft));
-    return mb_call_pass_on(call, result, err);
+    return mb_action_pass_on(context, result, err);
 }
 
-static int download(struct mb_call *call, struct mb_error *err)
+static int download(struct mb_action_context *context, struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
     mb_auto_free char *dir = mb_dirname(final_path(fetch));
     const char *path = mb_json_get_string(fetch->remote, "path");
     char token[MB_TOKEN_SIZE];
@@ -153,61 +154,61 @@ static int download(struct mb_call *call, struct mb_error *err)
         return mb_fail_errno(err, "cannot keep the mode of %s", fetch->dest);
     /* Files under /proc claim to be empty, and logs grow. */
     fetch->room = mb_json_to_double(json_object_get(fetch->remote, "size")) +
-                  (double)mb_config_size(call->runtime->config, MB_CFG_MAX_OUTPUT);
+                  (double)mb_config_size(context->runtime->config, MB_CFG_MAX_OUTPUT);
     SHA1Init(&fetch->sha1);
     MD5Init(&fetch->md5);
-    call->download = on_bytes;
+    context->download = on_bytes;
     struct mb_job job = {
         .kind = MB_JOB_GET, .preference = MB_PREFER_OPEN, .path = path ? path : fetch->src};
-    return mb_call_job(call, &job, interpret, on_downloaded, err);
+    return mb_action_job(context, &job, interpret, on_downloaded, err);
 }
 
-static int nothing_to_fetch(struct mb_call *call, const char *why)
+static int nothing_to_fetch(struct mb_action_context *context, const char *why)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
 
-    return mb_call_finish(call,
-                          json_pack("{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
-                                    mb_json_string(fetch->src), "msg", mb_json_string(why)));
+    return mb_action_finish(context,
+                            json_pack("{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
+                                      mb_json_string(fetch->src), "msg", mb_json_string(why)));
 }
 
-static int on_stat(struct mb_call *call, json_t *result, struct mb_error *err)
+static int on_stat(struct mb_action_context *context, json_t *result, struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
+    struct fetch *fetch = context->state;
     char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
 
     if (!(fetch->remote = json_incref((json_t *)mb_stat_of(result, err))))
-        return nothing_to_fetch(call, err->message);
+        return nothing_to_fetch(context, err->message);
     if (!mb_member_true(fetch->remote, "exists"))
-        return nothing_to_fetch(call, "the remote file does not exist, not transferring");
+        return nothing_to_fetch(context, "the remote file does not exist, not transferring");
     if (!mb_member_true(fetch->remote, "isreg"))
-        return nothing_to_fetch(call, "the remote file is a directory or a special file, and "
-                                      "fetch cannot work on those");
+        return nothing_to_fetch(context, "the remote file is a directory or a special file, and "
+                                         "fetch cannot work on those");
     if (!mb_member_true(fetch->remote, "readable"))
-        return nothing_to_fetch(call, "no read permission on the remote file, not transferring");
-    if (mb_is_file(fetch->dest) && mb_local_sha1(call->runtime, fetch->dest, sha1, err) == 0 &&
+        return nothing_to_fetch(context, "no read permission on the remote file, not transferring");
+    if (mb_is_file(fetch->dest) && mb_local_sha1(context->runtime, fetch->dest, sha1, err) == 0 &&
         mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")))
-        return mb_call_finish(call, describe(fetch, false, sha1, MD5File(fetch->dest, md5)));
-    return download(call, err);
+        return mb_action_finish(context, describe(fetch, false, sha1, MD5File(fetch->dest, md5)));
+    return download(context, err);
 }
 
-static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
-    struct fetch *fetch = call->state;
-    const char *dest = mb_call_text(call, "dest");
+    struct fetch *fetch = context->state;
+    const char *dest = mb_action_text(context, "dest");
 
     (void)none;
     fetch->fail_on_missing = fetch->validate = true;
-    if (!(fetch->src = mb_call_text(call, "src")) || !dest || !*dest)
+    if (!(fetch->src = mb_action_text(context, "src")) || !dest || !*dest)
         return mb_fail(err, MB_ERR_INPUT, "src and dest are required");
-    if (mb_call_bool(call, "fail_on_missing", &fetch->fail_on_missing, err) < 0 ||
-        mb_call_bool(call, "validate_checksum", &fetch->validate, err) < 0 ||
-        choose_dest(call, dest, err) < 0)
+    if (mb_action_bool(context, "fail_on_missing", &fetch->fail_on_missing, err) < 0 ||
+        mb_action_bool(context, "validate_checksum", &fetch->validate, err) < 0 ||
+        choose_dest(context, dest, err) < 0)
         return -1;
-    if (call->task->check_mode)
-        return mb_call_finish(call, json_pack("{s:b, s:s}", "skipped", true, "msg",
-                                              "check mode is not supported for fetch"));
-    return mb_call_stat(call, fetch->src, true, true, on_stat, err);
+    if (context->task->check_mode)
+        return mb_action_finish(context, json_pack("{s:b, s:s}", "skipped", true, "msg",
+                                                   "check mode is not supported for fetch"));
+    return mb_action_stat(context, fetch->src, true, true, on_stat, err);
 }
 
 static void release(void *state)

@@ -33,10 +33,10 @@ static int read_file(struct inclusion *inclusion, const char *path, struct mb_er
 }
 
 /* Patterns are Python's regular expressions, so the Jinja helper tries them. Returns 1, 0 or -1. */
-static int matches(const struct mb_call *call, const char *name, const char *pattern,
+static int matches(const struct mb_action_context *context, const char *name, const char *pattern,
                    const char *suffix, struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *scope = mb_scope_child(call->task->scope);
+    mb_auto_scope struct mb_scope *scope = mb_scope_child(context->task->scope);
     json_auto_t *test = mb_json_string("file is search(pattern)");
 
     mb_scope_set(scope, "file", mb_json_string(name));
@@ -44,23 +44,24 @@ static int matches(const struct mb_call *call, const char *name, const char *pat
     return test ? mb_template_condition(scope, test, NULL, err) : mb_fail_memory(err);
 }
 
-static int is_wanted(const struct mb_call *call, const char *name, struct mb_error *err)
+static int is_wanted(const struct mb_action_context *context, const char *name,
+                     struct mb_error *err)
 {
-    const struct inclusion *inclusion = call->state;
-    int wanted = inclusion->matching ? matches(call, name, inclusion->matching, "", err) : 1;
+    const struct inclusion *inclusion = context->state;
+    int wanted = inclusion->matching ? matches(context, name, inclusion->matching, "", err) : 1;
 
     for (size_t i = 0; wanted > 0 && i < inclusion->ignored.count; i++) {
-        int ignored = matches(call, name, inclusion->ignored.items[i], "$", err);
+        int ignored = matches(context, name, inclusion->ignored.items[i], "$", err);
         wanted = ignored < 0 ? -1 : !ignored;
     }
     return wanted;
 }
 
-static int consider_file(struct mb_call *call, const char *path, struct mb_error *err)
+static int consider_file(struct mb_action_context *context, const char *path, struct mb_error *err)
 {
-    struct inclusion *inclusion = call->state;
+    struct inclusion *inclusion = context->state;
     const char *dot = strrchr(mb_basename(path), '.');
-    int wanted = is_wanted(call, mb_basename(path), err);
+    int wanted = is_wanted(context, mb_basename(path), err);
 
     if (wanted <= 0)
         return wanted;
@@ -75,9 +76,10 @@ static int consider_file(struct mb_call *call, const char *path, struct mb_error
 }
 
 /* A folder's files come before its folders, each in order of name. */
-static int read_folder(struct mb_call *call, const char *dir, unsigned level, struct mb_error *err)
+static int read_folder(struct mb_action_context *context, const char *dir, unsigned level,
+                       struct mb_error *err)
 {
-    const struct inclusion *inclusion = call->state;
+    const struct inclusion *inclusion = context->state;
     mb_auto_strv struct mb_strv names = {0}, folders = {0};
 
     if (level > MB_MAX_INCLUDE_DEPTH)
@@ -89,11 +91,11 @@ static int read_folder(struct mb_call *call, const char *dir, unsigned level, st
         mb_auto_free char *path = mb_path_join(dir, names.items[i]);
         if (!path || mb_is_dir(path))
             mb_strv_adopt(&folders, mb_take(&path));
-        else if (consider_file(call, path, err) < 0)
+        else if (consider_file(context, path, err) < 0)
             return -1;
     }
     for (size_t i = 0; i < folders.count && level != inclusion->depth; i++)
-        if (read_folder(call, folders.items[i], level + 1, err) < 0)
+        if (read_folder(context, folders.items[i], level + 1, err) < 0)
             return -1;
     return mb_strv_check(&folders, err);
 }
@@ -111,44 +113,45 @@ static int read_words(const json_t *value, struct mb_strv *words, struct mb_erro
     return mb_strv_check(words, err);
 }
 
-static int read_folder_options(struct mb_call *call, struct mb_error *err)
+static int read_folder_options(struct mb_action_context *context, struct mb_error *err)
 {
-    struct inclusion *inclusion = call->state;
-    const json_t *extensions = json_object_get(call->args, "extensions");
-    const char *depth = mb_call_text(call, "depth");
+    struct inclusion *inclusion = context->state;
+    const json_t *extensions = json_object_get(context->args, "extensions");
+    const char *depth = mb_action_text(context, "depth");
 
-    inclusion->matching = mb_call_text(call, "files_matching");
+    inclusion->matching = mb_action_text(context, "files_matching");
     if (depth && !mb_parse_unsigned(depth, INT32_MAX, &inclusion->depth))
         return mb_fail(err, MB_ERR_INPUT, "depth must be a whole number");
     if (!extensions)
         mb_strv_split(&inclusion->extensions, "yaml yml json", " ");
     if (read_words(extensions, &inclusion->extensions, err) < 0 ||
-        read_words(json_object_get(call->args, "ignore_files"), &inclusion->ignored, err) < 0)
+        read_words(json_object_get(context->args, "ignore_files"), &inclusion->ignored, err) < 0)
         return -1;
-    return mb_call_bool(call, "ignore_unknown_extensions", &inclusion->skip_other_extensions, err);
+    return mb_action_bool(context, "ignore_unknown_extensions", &inclusion->skip_other_extensions,
+                          err);
 }
 
-static int read_source(struct mb_call *call, struct mb_error *err)
+static int read_source(struct mb_action_context *context, struct mb_error *err)
 {
-    const char *dir = mb_call_text(call, "dir"), *file = mb_call_text(call, "file");
+    const char *dir = mb_action_text(context, "dir"), *file = mb_action_text(context, "file");
 
     if (!file)
-        file = mb_call_text(call, "_raw_params");
+        file = mb_action_text(context, "_raw_params");
     if (!dir == !file)
         return mb_fail(err, MB_ERR_INPUT, "include_vars takes either a file or a dir");
-    mb_auto_free char *path = mb_find_local(call, "vars", dir ? dir : file, err);
+    mb_auto_free char *path = mb_find_local(context, "vars", dir ? dir : file, err);
     if (!path)
         return -1;
     if (file)
-        return read_file(call->state, path, err);
-    return read_folder_options(call, err) < 0 ? -1 : read_folder(call, path, 1, err);
+        return read_file(context->state, path, err);
+    return read_folder_options(context, err) < 0 ? -1 : read_folder(context, path, 1, err);
 }
 
-static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
-    struct inclusion *inclusion = call->state;
-    const char *name = mb_call_text(call, "name");
-    const char *behaviour = mb_call_text(call, "hash_behaviour");
+    struct inclusion *inclusion = context->state;
+    const char *name = mb_action_text(context, "name");
+    const char *behaviour = mb_action_text(context, "hash_behaviour");
 
     (void)none;
     if (behaviour && !mb_streq(behaviour, "replace"))
@@ -156,14 +159,14 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
                        "hash_behaviour=%s is not supported; use the combine filter", behaviour);
     if (!(inclusion->variables = json_object()))
         return mb_fail_memory(err);
-    if (read_source(call, err) < 0)
+    if (read_source(context, err) < 0)
         return -1;
-    call->variables = name ? json_object() : json_incref(inclusion->variables);
-    if (name && mb_json_set(call->variables, name, json_incref(inclusion->variables)) < 0)
+    context->variables = name ? json_object() : json_incref(inclusion->variables);
+    if (name && mb_json_set(context->variables, name, json_incref(inclusion->variables)) < 0)
         return mb_fail_memory(err);
-    return mb_call_finish(call, json_pack("{sOso}", "ansible_facts", call->variables,
-                                          "ansible_included_var_files",
-                                          mb_json_from_strv(&inclusion->files)));
+    return mb_action_finish(context, json_pack("{sOso}", "ansible_facts", context->variables,
+                                               "ansible_included_var_files",
+                                               mb_json_from_strv(&inclusion->files)));
 }
 
 static void release(void *state)

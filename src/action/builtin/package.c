@@ -10,7 +10,7 @@ struct manager {
     const char *option; /* the argument that overrides the fact */
     const char *fact;
     /* Sets choice->module, given the manager's name. */
-    int (*choose)(struct mb_call *call, const char *name, struct mb_error *err);
+    int (*choose)(struct mb_action_context *context, const char *name, struct mb_error *err);
 };
 
 struct choice {
@@ -18,30 +18,32 @@ struct choice {
     char *module;
 };
 
-static int use(struct mb_call *call, const char *prefix, const char *name, struct mb_error *err)
+static int use(struct mb_action_context *context, const char *prefix, const char *name,
+               struct mb_error *err)
 {
-    struct choice *choice = call->state;
+    struct choice *choice = context->state;
 
     free(choice->module);
     if (!(choice->module = mb_format("%s%s", prefix, name)))
         return mb_fail_memory(err);
-    return mb_module_check(call->runtime, choice->module, &call->task->search, err);
+    return mb_module_check(context->runtime, choice->module, &context->task->search, err);
 }
 
-static int use_named(struct mb_call *call, const char *name, struct mb_error *err)
+static int use_named(struct mb_action_context *context, const char *name, struct mb_error *err)
 {
-    return use(call, strchr(name, '.') ? "" : "ansible.legacy.", name, err);
+    return use(context, strchr(name, '.') ? "" : "ansible.legacy.", name, err);
 }
 
-static int choose_package(struct mb_call *call, const char *name, struct mb_error *err)
+static int choose_package(struct mb_action_context *context, const char *name, struct mb_error *err)
 {
-    if (use_named(call, name, err) < 0)
+    if (use_named(context, name, err) < 0)
         return mb_fail_within(err, "no module for the package manager '%s' (name one with use=)",
                               name);
     return 0;
 }
 
-static int choose_service(struct mb_call *call, const char *given, struct mb_error *err)
+static int choose_service(struct mb_action_context *context, const char *given,
+                          struct mb_error *err)
 {
     static const char *const not_for_systemd[] = {"pattern", "runlevel", "sleep", "arguments",
                                                   "args"};
@@ -51,65 +53,65 @@ static int choose_service(struct mb_call *call, const char *given, struct mb_err
         return mb_fail_memory(err);
     for (char *at = name; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    if (use_named(call, name, err) < 0)
-        return use_named(call, "service", err);
+    if (use_named(context, name, err) < 0)
+        return use_named(context, "service", err);
     for (size_t i = 0; i < MB_COUNT(not_for_systemd) && mb_streq(name, "systemd"); i++) {
-        if (json_object_del(call->args, not_for_systemd[i]) == 0)
-            mb_log(call->runtime->hooks.log, MB_LOG_WARNING, call->task->host,
+        if (json_object_del(context->args, not_for_systemd[i]) == 0)
+            mb_log(context->runtime->hooks.log, MB_LOG_WARNING, context->task->host,
                    "ignoring '%s', which systemd does not use", not_for_systemd[i]);
     }
     return 0;
 }
 
-static int choose_dnf(struct mb_call *call, const char *name, struct mb_error *err)
+static int choose_dnf(struct mb_action_context *context, const char *name, struct mb_error *err)
 {
     if (mb_one_of(name, (const char *const[]){"dnf", "dnf4", "yum4", NULL}))
-        return use_named(call, "dnf", err);
+        return use_named(context, "dnf", err);
     if (mb_streq(name, "dnf5") || mb_streq(name, "yum"))
-        return use_named(call, name, err);
+        return use_named(context, name, err);
     return mb_fail(err, MB_ERR_HOST,
                    "the package manager is '%s', not dnf or yum; use_backend can name one", name);
 }
 
-static int run_chosen(struct mb_call *call, const char *name, struct mb_error *err)
+static int run_chosen(struct mb_action_context *context, const char *name, struct mb_error *err)
 {
-    struct choice *choice = call->state;
+    struct choice *choice = context->state;
 
-    if (choice->manager->choose(call, name, err) < 0)
+    if (choice->manager->choose(context, name, err) < 0)
         return -1;
-    struct mb_module_run run = {.name = choice->module, .args = json_incref(call->args)};
-    return mb_call_module(call, &run, mb_call_pass_on, err);
+    struct mb_module_run run = {.name = choice->module, .args = json_incref(context->args)};
+    return mb_execute_module(context, &run, mb_action_pass_on, err);
 }
 
 /* A fact is a host's word, so it may be a plain name and never a path. */
-static int run_by_fact(struct mb_call *call, const char *fact, struct mb_error *err)
+static int run_by_fact(struct mb_action_context *context, const char *fact, struct mb_error *err)
 {
-    const struct choice *choice = call->state;
+    const struct choice *choice = context->state;
 
     if (!fact || !*fact || fact[strspn(fact, "abcdefghijklmnopqrstuvwxyz0123456789_")])
         return mb_fail(err, MB_ERR_HOST,
                        "cannot tell the host's %s; name it with %s=", choice->manager->fact,
                        choice->manager->option);
-    return run_chosen(call, fact, err);
+    return run_chosen(context, fact, err);
 }
 
-static int on_facts(struct mb_call *call, json_t *result, struct mb_error *err)
+static int on_facts(struct mb_action_context *context, json_t *result, struct mb_error *err)
 {
-    const struct choice *choice = call->state;
+    const struct choice *choice = context->state;
     mb_auto_free char *key = mb_format("ansible_%s", choice->manager->fact);
 
     if (!key)
         return mb_fail_memory(err);
     if (mb_status_of(result) == MB_STATUS_FAILED)
-        return mb_call_pass_on(call, result, err);
-    return run_by_fact(call, mb_json_get_string(json_object_get(result, "ansible_facts"), key),
+        return mb_action_pass_on(context, result, err);
+    return run_by_fact(context, mb_json_get_string(json_object_get(result, "ansible_facts"), key),
                        err);
 }
 
 /* The scope's facts are of the task's own host, and so of no use under delegation. */
-static json_t *known_variable(const struct mb_call *call, const char *name)
+static json_t *known_variable(const struct mb_action_context *context, const char *name)
 {
-    const struct mb_task *task = call->task;
+    const struct mb_task *task = context->task;
     struct mb_error unused;
 
     if (!task->scope || !mb_streq(task->host, task->target->endpoint.name))
@@ -117,18 +119,19 @@ static json_t *known_variable(const struct mb_call *call, const char *name)
     return mb_template_variable(task->scope, name, &unused);
 }
 
-static int start(struct mb_call *call, const struct manager *manager, struct mb_error *err)
+static int start(struct mb_action_context *context, const struct manager *manager,
+                 struct mb_error *err)
 {
-    struct choice *choice = call->state;
-    json_auto_t *given = json_incref(json_object_get(call->args, manager->option));
-    json_auto_t *facts = known_variable(call, "ansible_facts");
+    struct choice *choice = context->state;
+    json_auto_t *given = json_incref(json_object_get(context->args, manager->option));
+    json_auto_t *facts = known_variable(context, "ansible_facts");
 
     choice->manager = manager;
-    json_object_del(call->args, manager->option);
+    json_object_del(context->args, manager->option);
     if (mb_json_is_string(given) && !mb_streq(json_string_value(given), "auto"))
-        return run_chosen(call, json_string_value(given), err);
+        return run_chosen(context, json_string_value(given), err);
     if (json_object_get(facts, manager->fact))
-        return run_by_fact(call, mb_json_get_string(facts, manager->fact), err);
+        return run_by_fact(context, mb_json_get_string(facts, manager->fact), err);
 
     struct mb_module_run run = {
         .name = "ansible.legacy.setup",
@@ -136,51 +139,52 @@ static int start(struct mb_call *call, const struct manager *manager, struct mb_
                           "filter", "ansible_", manager->fact),
         .is_probe = true,
     };
-    return mb_call_module(call, &run, on_facts, err);
+    return mb_execute_module(context, &run, on_facts, err);
 }
 
-static int start_package(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_package(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     static const struct manager packages = {"use", "pkg_mgr", choose_package};
-    json_t *configured =
-        json_object_get(call->args, "use") ? none : known_variable(call, "ansible_package_use");
+    json_t *configured = json_object_get(context->args, "use")
+                             ? none
+                             : known_variable(context, "ansible_package_use");
 
-    if (configured && mb_json_set(call->args, "use", configured) < 0)
+    if (configured && mb_json_set(context->args, "use", configured) < 0)
         return mb_fail_memory(err);
-    return start(call, &packages, err);
+    return start(context, &packages, err);
 }
 
-static int start_service(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_service(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     static const struct manager services = {"use", "service_mgr", choose_service};
 
     (void)none;
-    return start(call, &services, err);
+    return start(context, &services, err);
 }
 
-static int start_dnf(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_dnf(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     static const struct manager backends = {"use_backend", "pkg_mgr", choose_dnf};
-    json_auto_t *alias = json_incref(json_object_get(call->args, "use"));
+    json_auto_t *alias = json_incref(json_object_get(context->args, "use"));
 
     (void)none;
-    if (alias && json_object_get(call->args, "use_backend"))
+    if (alias && json_object_get(context->args, "use_backend"))
         return mb_fail(err, MB_ERR_INPUT, "use and use_backend are mutually exclusive");
-    json_object_del(call->args, "use");
-    if (alias && mb_json_set(call->args, "use_backend", json_incref(alias)) < 0)
+    json_object_del(context->args, "use");
+    if (alias && mb_json_set(context->args, "use_backend", json_incref(alias)) < 0)
         return mb_fail_memory(err);
     /* To yum's users, "yum" has always meant whichever the host has. */
-    if (mb_streq(mb_json_get_string(call->args, "use_backend"), "yum"))
-        json_object_del(call->args, "use_backend");
-    return start(call, &backends, err);
+    if (mb_streq(mb_json_get_string(context->args, "use_backend"), "yum"))
+        json_object_del(context->args, "use_backend");
+    return start(context, &backends, err);
 }
 
-static int start_gather_facts(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start_gather_facts(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     (void)none;
-    json_object_del(call->args, "parallel");
-    struct mb_module_run run = {.name = "ansible.legacy.setup", .args = json_incref(call->args)};
-    return mb_call_module(call, &run, mb_call_pass_on, err);
+    json_object_del(context->args, "parallel");
+    struct mb_module_run run = {.name = "ansible.legacy.setup", .args = json_incref(context->args)};
+    return mb_execute_module(context, &run, mb_action_pass_on, err);
 }
 
 static void release(void *state)

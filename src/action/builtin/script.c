@@ -58,9 +58,9 @@ static const char *arguments_in(const char *line)
     return line;
 }
 
-static int place(struct mb_call *call, json_t *args, const char *dir)
+static int place(struct mb_action_context *context, json_t *args, const char *dir)
 {
-    const struct script *script = call->state;
+    const struct script *script = context->state;
     mb_auto_free char *path = mb_path_join(dir, script->upload.name);
     mb_auto_buf struct mb_buf line = {.failed =
                                           !path || script->before.failed || script->after.failed};
@@ -71,46 +71,47 @@ static int place(struct mb_call *call, json_t *args, const char *dir)
     return mb_json_set(args, "_raw_params", mb_json_from_buf(&line));
 }
 
-static int on_ran(struct mb_call *call, json_t *result, struct mb_error *err)
+static int on_ran(struct mb_action_context *context, json_t *result, struct mb_error *err)
 {
     static const char *const of_command[] = {"cmd", "start", "end", "delta"};
 
     for (size_t i = 0; i < MB_COUNT(of_command); i++)
         json_object_del(result, of_command[i]);
-    return mb_call_pass_on(call, result, err);
+    return mb_action_pass_on(context, result, err);
 }
 
-static int skip(struct mb_call *call, json_t *why)
+static int skip(struct mb_action_context *context, json_t *why)
 {
-    return mb_call_finish(call, json_pack("{s:b, s:o}", "skipped", true, "msg", why));
+    return mb_action_finish(context, json_pack("{s:b, s:o}", "skipped", true, "msg", why));
 }
 
-static int run(struct mb_call *call, struct mb_error *err)
+static int run(struct mb_action_context *context, struct mb_error *err)
 {
-    struct script *script = call->state;
+    struct script *script = context->state;
 
-    if (call->task->check_mode && !script->is_guarded)
-        return skip(call, mb_json_string("check mode is not supported without creates or removes"));
-    if (call->task->check_mode)
-        return mb_call_finish(call, json_pack("{s:b}", "changed", true));
+    if (context->task->check_mode && !script->is_guarded)
+        return skip(context,
+                    mb_json_string("check mode is not supported without creates or removes"));
+    if (context->task->check_mode)
+        return mb_action_finish(context, json_pack("{s:b}", "changed", true));
 
     struct mb_module_run command = {
         .name = "ansible.legacy.command",
         .args = json_pack("{s:b, s:b, s:O*}", "_uses_shell", true, "strip_empty_ends", false,
-                          "chdir", json_object_get(call->args, "chdir")),
+                          "chdir", json_object_get(context->args, "chdir")),
         .uploads = &script->upload,
         .upload_count = 1,
         .place = place,
         .needs_exec = script->is_binary,
     };
-    return mb_call_module(call, &command, on_ran, err);
+    return mb_execute_module(context, &command, on_ran, err);
 }
 
 /* Looks at `creates`, then at `removes`. Unlike command's, they are plain paths, without chdir. */
-static int check_guards(struct mb_call *call, json_t *result, struct mb_error *err)
+static int check_guards(struct mb_action_context *context, json_t *result, struct mb_error *err)
 {
     static const char *const guards[] = {"creates", "removes"};
-    struct script *script = call->state;
+    struct script *script = context->state;
 
     if (result) {
         const char *guard = guards[script->next_guard - 1];
@@ -119,33 +120,34 @@ static int check_guards(struct mb_call *call, json_t *result, struct mb_error *e
             return -1;
         bool exists = mb_member_true(found, "exists");
         if (exists == mb_streq(guard, "creates"))
-            return skip(call, mb_json_format("%s %s, matching %s option", mb_call_text(call, guard),
-                                             exists ? "exists" : "does not exist", guard));
+            return skip(context,
+                        mb_json_format("%s %s, matching %s option", mb_action_text(context, guard),
+                                       exists ? "exists" : "does not exist", guard));
     }
     while (script->next_guard < MB_COUNT(guards)) {
-        const char *path = mb_call_text(call, guards[script->next_guard++]);
+        const char *path = mb_action_text(context, guards[script->next_guard++]);
         if (path && *path) {
             script->is_guarded = true;
-            return mb_call_stat(call, path, true, false, check_guards, err);
+            return mb_action_stat(context, path, true, false, check_guards, err);
         }
     }
-    return run(call, err);
+    return run(context, err);
 }
 
-static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
-    struct script *script = call->state;
-    const char *line = mb_call_text(call, "_raw_params"),
-               *executable = mb_call_text(call, "executable");
+    struct script *script = context->state;
+    const char *line = mb_action_text(context, "_raw_params"),
+               *executable = mb_action_text(context, "executable");
     mb_auto_strv struct mb_strv words = {0};
 
-    if ((line || (line = mb_call_text(call, "cmd"))) &&
+    if ((line || (line = mb_action_text(context, "cmd"))) &&
         mb_shell_split(line, false, &words, err) < 0)
         return mb_fail_within(err, "the script's command line");
     if (words.count == 0)
         return mb_fail(err, MB_ERR_INPUT, "script needs the path of a script");
-    if (!(script->source = mb_find_local(call, "files", words.items[0], err)) ||
-        mb_refuse_vault(call, script->source, err) < 0)
+    if (!(script->source = mb_find_local(context, "files", words.items[0], err)) ||
+        mb_refuse_vault(context, script->source, err) < 0)
         return -1;
     if (executable)
         mb_buf_add_str(&script->before, executable);
@@ -155,7 +157,7 @@ static int start(struct mb_call *call, json_t *none, struct mb_error *err)
 
     script->upload = (struct mb_upload){
         .name = mb_basename(script->source), .path = script->source, .mode = 0700};
-    return check_guards(call, none, err);
+    return check_guards(context, none, err);
 }
 
 static void release(void *state)

@@ -5,7 +5,8 @@
 
 /* A name may have come from a host, in a mapping that stood for the arguments, so a template in one
  * may read variables and do nothing else. */
-static int define(struct mb_call *call, const char *key, json_t *value, struct mb_error *err)
+static int define(struct mb_action_context *context, const char *key, json_t *value,
+                  struct mb_error *err)
 {
     json_auto_t *written = mb_json_string(key);
 
@@ -15,7 +16,7 @@ static int define(struct mb_call *call, const char *key, json_t *value, struct m
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "the name '%s' may hold only plain {{ variables }}; compute it under 'vars'",
                        key);
-    json_auto_t *name = mb_template(call->task->scope, written, err);
+    json_auto_t *name = mb_template(context->task->scope, written, err);
     if (!name)
         return -1;
     const char *text = mb_json_is_string(name) ? json_string_value(name) : key;
@@ -23,26 +24,26 @@ static int define(struct mb_call *call, const char *key, json_t *value, struct m
         return mb_fail(err, MB_ERR_INPUT,
                        "'%s' cannot name a variable; use letters, digits and underscores",
                        mb_json_key_text(text));
-    return mb_json_set(call->variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
+    return mb_json_set(context->variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
 }
 
-static int start(struct mb_call *call, json_t *none, struct mb_error *err)
+static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
 {
     const char *key;
     json_t *value;
 
     (void)none;
-    json_object_del(call->args, "cacheable"); /* there is no fact cache to keep them in */
-    if (!json_object_size(call->args))
+    json_object_del(context->args, "cacheable"); /* there is no fact cache to keep them in */
+    if (!json_object_size(context->args))
         return mb_fail(err, MB_ERR_INPUT, "set_fact needs at least one name and value");
-    call->variables = json_object();
-    json_object_foreach(call->args, key, value) {
-        if (define(call, key, value, err) < 0) {
-            json_decref(mb_take(&call->variables));
+    context->variables = json_object();
+    json_object_foreach(context->args, key, value) {
+        if (define(context, key, value, err) < 0) {
+            json_decref(mb_take(&context->variables));
             return -1;
         }
     }
-    return mb_call_finish(call, json_pack("{sO}", "ansible_facts", call->variables));
+    return mb_action_finish(context, json_pack("{sO}", "ansible_facts", context->variables));
 }
 
 const struct mb_action mb_action_set_fact = {.start = start};

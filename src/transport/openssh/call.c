@@ -259,5 +259,5 @@ static void abandon(struct mb_stream *stream)
     free_call(stream->carried);
 }
 
-const struct mb_carrier mb_openssh_carrier = {
+const struct mb_transport_ops mb_openssh_ops = {
     .open = open_stream, .push = push, .abandon = abandon};

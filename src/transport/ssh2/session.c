@@ -345,7 +345,7 @@ static void abandon(struct mb_stream *stream)
     mb_session_turn(session);
 }
 
-const struct mb_carrier mb_libssh2_carrier = {
+const struct mb_transport_ops mb_libssh2_ops = {
     .open = open_stream, .push = push, .abandon = abandon};
 
 static void free_known_hosts(void *file)
