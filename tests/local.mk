@@ -23,6 +23,10 @@ check-compat: all test-programs
 check-faults: all
 	MODBALL_TEST_CUTS=200 $(RUN_TESTS) tests/e2e/test_cut_short.py -k any_byte
 
+# Runs every case of the native modules under Ansible too; `make check` takes a sample.
+check-modules: all
+	MODBALL_TEST_ANSIBLE_STRIDE=1 $(RUN_TESTS) tests/e2e/test_native_differential.py
+
 check-install: dist
 	CC='$(CC)' $(srcdir)/build-aux/check-install $(distdir).tar.gz '$(abs_srcdir)'
 
@@ -35,4 +39,4 @@ ANSIBLE_PLAYBOOK = ansible-playbook
 record-traces:
 	python3 -B $(srcdir)/tests/e2e/playbooks/record.py $(ANSIBLE_PLAYBOOK)
 
-.PHONY: bench check-compat check-faults check-install record-traces test-programs
+.PHONY: bench check-compat check-faults check-install check-modules record-traces test-programs

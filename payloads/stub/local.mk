@@ -127,10 +127,10 @@ if CONTROLLER
 STUB_STRIDE = 10
 STUB_TESTS = test_runner*.py test_stub_payloads.py test_native*.py
 
-check-stubs: stubs payloads/python/main.py
+check-stubs: all stubs
 	set -e; for arch in $(STUB_ARCHES); do \
 	    echo "Testing the $$arch stub"; \
-	    wanted='(stub or native)'; \
+	    wanted='(stub or native) and not equals_ansible'; \
 	    [ $$arch != s390x ] || wanted="$$wanted and not test_network"; \
 	    MODBALL_TEST_STUB=$$arch MODBALL_TEST_STRIDE=$(STUB_STRIDE) \
 	    $(RUN_TESTS) -k "$$wanted" \

@@ -1,5 +1,10 @@
-"""Each case runs through the real module and the native one, in twin trees at the same path."""
+"""Each case runs three ways, in twin trees at the same path: the real module under Ansible, the
+real module under our Python runner, and the native one.
 
+Ansible is slow, so it takes only a sample, unless `make check-modules` asks for all.
+"""
+
+import contextlib
 import os
 import re
 
@@ -8,7 +13,8 @@ import pytest
 from support import tools
 from support.native import tree
 from support.native.cases import CASES
-from support.native.modules import Native, Real
+from support.native.modules import Native
+from support.native.real_runs import Ansible, PythonRunner
 
 pytestmark = pytest.mark.modules
 
@@ -24,14 +30,23 @@ NOISE = [
 @pytest.fixture(scope="module")
 def place(tmp_path_factory):
     mask = os.umask(0o022)
-    yield tmp_path_factory.mktemp("twin") / "tree"
+    root = tmp_path_factory.mktemp("twin") / "tree"
+    root.mkdir()
+    yield root
     os.umask(mask)
 
 
 @pytest.fixture(scope="module")
-def real(place):
-    with Real(place) as oracle:
-        yield oracle
+def ansible(place, tmp_path_factory):
+    with contextlib.closing(Ansible(place, tmp_path_factory.mktemp("ansible"))) as modules:
+        yield modules
+
+
+@pytest.fixture(scope="module")
+def python_runner(place, tmp_path_factory, controller_cache):
+    modball = tools.Modball(tmp_path_factory.mktemp("runner"), controller_cache)
+    with contextlib.closing(PythonRunner(place, modball)) as modules:
+        yield modules
 
 
 def rooted(value, place):
@@ -58,8 +73,8 @@ def steady(value, key=None):
     return value
 
 
-def observe(modules, case, place, version):
-    args = {"_ansible_version": version, "_ansible_module_name": case.module,
+def observe(modules, case, place):
+    args = {"_ansible_version": tools.ansible_release(), "_ansible_module_name": case.module,
             "_ansible_tmpdir": f"{place.parent}/", **case.args}
     env = {"HOME": "@", "PLACE": "@/dir", "TMPDIR": "@/tmp", **case.env}
     tree.plant(place)
@@ -81,12 +96,19 @@ def applicable(case):
 
 
 STRIDE = int(os.environ.get("MODBALL_TEST_STRIDE", 1))
+ANSIBLE_STRIDE = int(os.environ.get("MODBALL_TEST_ANSIBLE_STRIDE", 40))
+APPLICABLE = list(filter(applicable, CASES))
 
 
-@pytest.mark.parametrize("case", list(filter(applicable, CASES))[::STRIDE], ids=str)
-def test_same_result_and_same_files(case, place, real, stub):
-    expected, expected_files = observe(real, case, place, real.version)
-    result, files = observe(Native(stub, place), case, place, real.version)
+@pytest.mark.parametrize("case", APPLICABLE[::ANSIBLE_STRIDE], ids=str)
+def test_the_python_runner_equals_ansible(case, place, ansible, python_runner):
+    assert observe(python_runner, case, place) == observe(ansible, case, place)
+
+
+@pytest.mark.parametrize("case", APPLICABLE[::STRIDE], ids=str)
+def test_same_result_and_same_files(case, place, python_runner, stub):
+    expected, expected_files = observe(python_runner, case, place)
+    result, files = observe(Native(stub, place), case, place)
     assert files == expected_files
     if case.says:
         assert expected.get("failed") and result.get("failed"), (expected, result)

@@ -80,6 +80,9 @@ def print_crash():
     # type: () -> None
     """Unlike Python's own report, this shows zipped source, and only the module's frames."""
     kind, error, trace = sys.exc_info()
+    if sys.excepthook is not sys.__excepthook__:
+        sys.excepthook(kind, error, trace)  # type: ignore
+        return
     while trace and trace.tb_next and trace.tb_frame.f_globals is globals():
         trace = trace.tb_next
     import_module("traceback").print_exception(kind, error, trace)

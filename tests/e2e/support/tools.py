@@ -55,10 +55,13 @@ def ansible_program(name):
     return need(None, name)
 
 
-def ansible_version():
+def ansible_release():
     release = (ansible_root() / "ansible/release.py").read_text()
-    number = release.split("__version__ = ")[1].split()[0].strip("'\"")
-    return tuple(int(part) for part in number.split(".")[:2])
+    return release.split("__version__ = ")[1].split()[0].strip("'\"")
+
+
+def ansible_version():
+    return tuple(int(part) for part in ansible_release().split(".")[:2])
 
 
 @functools.lru_cache(maxsize=None)

@@ -46,8 +46,10 @@ LINKS = {
 
 
 def plant(root):
-    shutil.rmtree(root, ignore_errors=True)
-    os.mkdir(root)
+    """`root` itself stays, since it may be a runner's working directory."""
+    os.makedirs(root, exist_ok=True)
+    for entry in os.scandir(root):
+        (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry)
     for name, mode in DIRECTORIES.items():
         os.mkdir(f"{root}/{name}")
         os.chmod(f"{root}/{name}", mode)
