@@ -1,43 +1,10 @@
 # The stub. It is built with several compilers, which Automake cannot do, so stub.mk has the rules.
-include payloads/stub/modules/local.mk
+# Its files are found, not listed. Those in a folder named "full" are left out of the small stub.
+stub_files_in = $(sort $(patsubst $(srcdir)/%,%,$(wildcard $(1:%=$(srcdir)/payloads/stub%*.[ch]))))
 
-STUB_FILES = \
-	payloads/stub/main.c \
-	payloads/stub/payload/builtin.c \
-	payloads/stub/payload/builtin.h \
-	payloads/stub/payload/interpreter.c \
-	payloads/stub/payload/interpreter.h \
-	payloads/stub/payload/payload.c \
-	payloads/stub/payload/payload.h \
-	payloads/stub/payload/program.c \
-	payloads/stub/payload/program.h \
-	payloads/stub/payload/python.c \
-	payloads/stub/payload/python.h \
-	payloads/stub/payload/source.c \
-	payloads/stub/payload/source.h \
-	payloads/stub/payload/styles.c \
-	payloads/stub/payload/styles.h \
-	payloads/stub/runner/chunks.c \
-	payloads/stub/runner/chunks.h \
-	payloads/stub/runner/job.c \
-	payloads/stub/runner/link.c \
-	payloads/stub/runner/link.h \
-	payloads/stub/runner/names.c \
-	payloads/stub/runner/names.h \
-	payloads/stub/runner/process.c \
-	payloads/stub/runner/process.h \
-	payloads/stub/runner/request.c \
-	payloads/stub/runner/roots.c \
-	payloads/stub/runner/roots.h \
-	payloads/stub/runner/runner.c \
-	payloads/stub/runner/runner.h \
-	payloads/stub/runner/signals.c \
-	payloads/stub/runner/signals.h \
-	payloads/stub/runner/state.h \
-	payloads/stub/self.c \
-	payloads/stub/self.h \
-	payloads/stub/system.c \
-	payloads/stub/system.h
+STUB_FILES = $(call stub_files_in,/ /payload/ /runner/)
+NATIVE_FILES = $(filter-out $(NATIVE_FULL_FILES),$(call stub_files_in,/modules/ /native/ /native/*/))
+NATIVE_FULL_FILES = $(call stub_files_in,/modules/full/ /native/full/ /native/full/*/)
 
 STUB_BASE_FILES = \
 	src/format/ansiballz.c \
@@ -56,7 +23,7 @@ STUB_BASE_FILES = \
 	src/base/text.c \
 	src/format/zip.c
 
-EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES)
+EXTRA_DIST += payloads/stub/stub.mk $(STUB_FILES) $(NATIVE_FILES) $(NATIVE_FULL_FILES)
 
 dist_man_MANS += man/modball-stub.1
 
@@ -67,6 +34,7 @@ STUB_LINK = -static -s -Wl,--gc-sections
 STUB_MAKE = $(MAKE) --no-print-directory -f $(srcdir)/payloads/stub/stub.mk srcdir='$(srcdir)' \
 	verbose=$$($(AM_V_P) && echo yes) \
 	sources='$(STUB_FILES) $(NATIVE_FILES) $(STUB_BASE_FILES)' \
+	full_sources='$(NATIVE_FULL_FILES)' \
 	cflags='-std=c11 $(WARN_CFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
 	-I$(srcdir)/payloads/stub -DSTUB_VERSION=\"$(VERSION)\"'
 
@@ -79,10 +47,9 @@ STUB_SYSTEM_CC = $(filter-out $(STUB_SANITIZERS),$(CC) $(CPPFLAGS) $(CFLAGS))
 STUB_ARCHES = x86_64 aarch64 armv7 mipsel s390x
 STUB_SDK = stub-sdk
 STUB_MUSL_FLAGS = -Oz -fno-asynchronous-unwind-tables -fno-unwind-tables $(STUB_TRIM)
-STUB_MUSL_MAKE = $(STUB_MAKE) output=stubs/objects/$*/stub objdir=stubs/objects/$* \
+STUB_MUSL_MAKE = $(STUB_MAKE) output=stubs/objects/$*/modball-stub-$* objdir=stubs/objects/$* \
 	libraries='$(STUB_SDK)/src' ldflags='$(STUB_LINK) -lm'
-STUB_MUSL_PLACE = cmp -s stubs/objects/$*/stub stubs/modball-stub-$* || \
-	$(INSTALL) stubs/objects/$*/stub stubs/modball-stub-$*
+STUB_MUSL_PLACE = $(INSTALL) -C stubs/objects/$*/modball-stub-* stubs
 
 # A musl stub leaves a note of its compiler, with which plain `make` then keeps it up to date.
 STUB_MUSL_BUILT = $(patsubst stubs/objects/%/compiler,%,$(wildcard stubs/objects/*/compiler))
@@ -98,7 +65,7 @@ system-stub: stub-always
 	+@$(STUB_MAKE) output=$(STUB) objdir=stubs/objects/system \
 	    compiler='$(STUB_SYSTEM_CC) $(STUB_TRIM)' \
 	    ldflags='$(filter-out $(STUB_SANITIZERS),$(LDFLAGS)) $(STUB_LINK) $(STUB_LIBS)' || \
-	    { echo 'The stub needs static builds of libc, jansson, libmd and zlib.' >&2; exit 1; }
+	    { echo 'The stub needs static builds of libc, jansson, libmd, PCRE2 and zlib.' >&2; exit 1; }
 
 stubs/sanitized/modball-stub-$(STUB_ARCH): stub-always
 	+@$(STUB_MAKE) output=$@ objdir=stubs/objects/sanitized \

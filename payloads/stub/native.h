@@ -18,9 +18,9 @@ bool native_supports(const struct native_module *module, const json_t *args);
  * -1, the output of a command is also written there as it comes. */
 _Noreturn void native_run(const struct native_module *module, json_t *args, int live_fd);
 
-/* A new reference to [{"name", "summary", "options": [{"name", "type", "aliases", "default",
- * "choices", "required", "implemented"}]}]. A list that is implemented in part also has "members".
- * Options that start with "_" are for actions to send. */
+/* A new reference to [{"name", "summary", "small", "options": [{"name", "type", "aliases",
+ * "default", "choices", "required", "implemented"}]}]. A list that is implemented in part also has
+ * "members". Options that start with "_" are for actions to send. */
 json_t *native_describe(void);
 
 #endif

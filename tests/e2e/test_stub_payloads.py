@@ -156,6 +156,18 @@ def test_the_command_line(stub):
 
 def test_stubs_are_small_and_stand_alone():
     for note in tools.BUILD.glob("stubs/objects/*/compiler"):
-        assert (tools.BUILD / f"stubs/modball-stub-{note.parent.name}").stat().st_size <= 300_000
+        for size, most in ("-small", 350_000), ("", 1_000_000):
+            stub = tools.BUILD / f"stubs/modball-stub-{note.parent.name}{size}"
+            assert stub.stat().st_size <= most, stub
     native = (tools.BUILD / f"stubs/modball-stub-{tools.NATIVE_ARCH}").read_bytes()
     assert b"libnss_" not in native and b"/ld-linux" not in native[:4096]
+
+
+def test_each_file_of_a_module_is_in_its_stubs():
+    def listed(stub):
+        return sorted(module["name"] for module in json.loads(run(*stub, "--describe").stdout))
+
+    *emulator, full = tools.stub_command()
+    modules = tools.SOURCE / "payloads/stub/modules"
+    assert listed([*emulator, full]) == sorted(path.stem for path in modules.rglob("*.c"))
+    assert listed([*emulator, full + "-small"]) == sorted(path.stem for path in modules.glob("*.c"))

@@ -1,5 +1,5 @@
-/* What a native module is written with. To add one, define a `struct native_module` in a file under
- * modules/, and name it in native/registry.c and modules/local.mk.
+/* What a native module is written with. To add one, define `NAME_module` in modules/full/NAME.c:
+ * the build finds it there. Those directly under modules/ are in the small stub as well.
  *
  * A module has a process to itself. So no function under native/ returns an error for its caller to
  * pass on: it does its job, or fails the module and exits.

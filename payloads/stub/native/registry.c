@@ -1,15 +1,8 @@
-/* The list of native modules. */
+/* Finding and describing the native modules. */
 #include "base/text.h"
 #include "native.h"
 #include "native/spec.h"
-
-extern const struct native_module command_module, copy_module, file_module, ping_module,
-    setup_module, slurp_module, stat_module, tempfile_module;
-
-static const struct native_module *const modules[] = {
-    &command_module, &copy_module,  &file_module, &ping_module,
-    &setup_module,   &slurp_module, &stat_module, &tempfile_module,
-};
+#include "native/table.h"
 
 const struct native_module *native_find(const char *name)
 {
@@ -17,9 +10,9 @@ const struct native_module *native_find(const char *name)
                                            "ansible.modules.", ""};
 
     for (size_t i = 0; i < MB_COUNT(prefixes); i++)
-        for (size_t j = 0; j < MB_COUNT(modules); j++)
-            if (mb_streq(mb_after(name, prefixes[i]), modules[j]->name))
-                return modules[j];
+        for (size_t j = 0; native_modules[j]; j++)
+            if (mb_streq(mb_after(name, prefixes[i]), native_modules[j]->name))
+                return native_modules[j];
     return NULL;
 }
 
@@ -52,12 +45,13 @@ json_t *native_describe(void)
     const struct native_option *option;
     json_t *list = json_array();
 
-    for (size_t i = 0; i < MB_COUNT(modules); i++) {
+    for (size_t i = 0; native_modules[i]; i++) {
         json_t *entry = json_object();
         append(list, entry);
-        put_str(entry, "name", modules[i]->name);
-        put_str(entry, "summary", modules[i]->summary);
-        for (size_t j = 0; (option = spec_option(modules[i], j)); j++)
+        put_str(entry, "name", native_modules[i]->name);
+        put_str(entry, "summary", native_modules[i]->summary);
+        put_bool(entry, "small", i < native_small_count);
+        for (size_t j = 0; (option = spec_option(native_modules[i], j)); j++)
             append(array_at(entry, "options"), describe_option(option));
     }
     return list;
