@@ -4,6 +4,7 @@ import os
 import signal
 
 from payload.base import MYPY, to_bytes, to_native, write_all
+from payload.program import become
 from resident.link import MAX_BODY
 from resident.system import StepError, clock, open_pipe, private_fds, read_some, release
 from resident.system import release_all, share, unblock, write_some
@@ -19,8 +20,10 @@ COUNTED = {b"O": "stdout", b"E": "stderr"}
 
 
 class Process(object):
-    def __init__(self, request, path, env, args):
-        # type: (Dict[str, Any], str, Dict[str, str], Optional[bytearray]) -> None
+    def __init__(self, request, path, env, args, command=None):
+        # type: (Dict[str, Any], str, Dict[str, str], Optional[bytearray], Optional[str]) -> None
+        """With `command`, `path` is the shell that runs it, and `args` are its stdin."""
+        self.command = command
         self.request, self.path, self.env, self.args = request, path, env, args
         self.done = {"stdout": 0, "stderr": 0}  # type: Dict[str, Any]
         self.outputs = {}  # type: Dict[int, bytes]
@@ -44,6 +47,8 @@ class Process(object):
                 interpreter.reset()
                 self.settle(ends)
                 release_all(*[] if importer else [failure])
+                if self.command is not None:
+                    become([self.path, "-c", self.command])
                 status = interpreter.enter(self.path, importer)
             except Exception as error:
                 if failure in private_fds:
@@ -59,12 +64,14 @@ class Process(object):
         os.setsid()
         os.dup2(ends[b"O"], 1)
         os.dup2(ends[b"E"], 2)
+        if self.command is not None and b"A" in ends:
+            os.dup2(ends.pop(b"A"), 0)
         try:
             usable = os.access(os.getcwd(), os.R_OK | os.X_OK)
         except OSError:
             usable = False
         if not usable:
-            os.chdir(os.path.dirname(self.path))
+            os.chdir(os.path.dirname(self.path) if self.command is None else "/")
         os.environ.update(self.env)
         for kind, name in (b"L", "MODBALL_LIVE_FD"), (b"A", "MODBALL_ARGS_FD"):
             if kind in ends:

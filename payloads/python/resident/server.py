@@ -1,20 +1,21 @@
 """The runner's main loop: hello, then one request after another."""
 import gc
 import os
-import stat
 import sys
 
 from payload.base import MYPY, from_native, to_native
 from resident.compiled import DiskCache
+from resident.files import TempDirs, Upload, send_file
 from resident.interpreter import Interpreter
 from resident.jobs import report_job, start_job
 from resident.link import Hangup, Link, frame, json_body, parse_body
 from resident.roots import CACHE_NAME, choose_roots, clean, expand_roots, host_tag
-from resident.system import StepError, own, private_fds, release_all
-from resident.task import Task
+from resident.system import StepError, own, private_fds, release_all, share
+from resident.task import Command, Task
 
 if MYPY:
-    from typing import Any, Dict, List, Optional
+    from typing import Any, Dict, List, Optional, Union
+    Work = Union[Task, Command, Upload]
 
 PROTOCOL_VERSION = 1
 
@@ -27,27 +28,10 @@ def can_inflate():
         return False
 
 
-def send_file(path, link):
-    # type: (str, Link) -> Dict[str, Any]
-    sent = 0
-    with StepError("get", path):
-        fd = own(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY))
-        mode = os.fstat(fd).st_mode
-        if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):  # reading a directory says so
-            raise StepError("get", path, "not a regular file")
-        while link.proceed():
-            data = os.read(fd, 1 << 17)
-            if not data:
-                return {"stdout": sent}
-            link.send(b"O", data)
-            sent += len(data)
-    return {"stdout": sent, "cut": "cancel"}
-
-
 class Runner(object):
-    def __init__(self, code):
-        # type: (Any) -> None
-        self.code = code
+    def __init__(self, code, temp_dirs):
+        # type: (Any, TempDirs) -> None
+        self.code, self.temp_dirs = code, temp_dirs
         self.interpreter = Interpreter()
         self.link = Link()
         self.standing_fds = tuple(private_fds)
@@ -78,74 +62,100 @@ class Runner(object):
         # type: (bytes) -> None
         link, store = self.link, self.interpreter.store
         state = (self.hello, self.root, unread + bytes(link.inbound), bytes(link.outbound),
-                 link.chunks, store.entries, store.size)
-        self.interpreter.restart(self.code, state, link.restore_stdio)
+                 link.chunks, store.entries, store.size, self.temp_dirs.held)
+        self.interpreter.restart(self.code, state, self.before_restart)
+
+    def before_restart(self):
+        # type: () -> None
+        self.link.restore_stdio()
+        for fd in self.temp_dirs.locks():
+            share(fd)
 
     def resume(self, state):
         # type: (Any) -> None
         link, store = self.link, self.interpreter.store
-        hello, root, inbound, outbound, link.chunks, store.entries, store.size = state
+        hello, root, inbound, outbound, link.chunks, store.entries, store.size, _ = state
         link.inbound += inbound
         link.outbound += outbound
+        for fd in self.temp_dirs.locks():
+            own(fd)
         self.configure(hello, root)
 
-    def await_go(self, task):
-        # type: (Optional[Task]) -> bool
+    def await_go(self, work):
+        # type: (Optional[Work]) -> bool
         """Takes the request's frames, and returns False if it is cancelled. A failure removes
-        the directory at once, and is raised when the request is complete."""
+        what was written at once, and is raised when the request is complete."""
         failure = None  # type: Optional[List[str]]
         kind, body = b"T", b""
         while kind not in (b"G", b"K"):
             try:
-                if task and kind == b"T":
-                    task.open()
-                elif task and not failure:
-                    task.accept(kind, body)
+                if work and kind == b"T":
+                    work.open()
+                elif work and not failure:
+                    work.accept(kind, body)
             except StepError as error:
                 failure = [error.step, error.path, error.reason]
-                task.close({})  # type: ignore
+                work.close({})  # type: ignore
             kind, body = self.link.receive()
-            if kind not in (b"FDUABGK" if task else b"GK"):
+            if kind not in (b"FDUABGK" if work else b"GK"):
                 raise Hangup()
         if failure:
             raise StepError(*failure)
         return kind == b"G"
 
-    def carry_out(self, request, task):
-        # type: (Dict[str, Any], Optional[Task]) -> Dict[str, Any]
-        if not self.await_go(task):
+    def carry_out(self, request, work):
+        # type: (Dict[str, Any], Optional[Work]) -> Dict[str, Any]
+        op, directory = request["op"], to_native(request.get("dir", ""))
+        if not self.await_go(work):
             return {"cut": "cancel"}
-        if task:
-            task.prepare()
+        if isinstance(work, Task):
+            work.prepare()
             if request.get("job") and not self.link.cancelled():
-                return start_job(task, self.root or os.path.dirname(task.directory))
-            return task.execute(self.link)
-        if request["op"] == "get":
+                return start_job(work, self.root or os.path.dirname(directory))
+        if work:
+            return work.execute(self.link)
+        if op == "get":
             return send_file(to_native(request.get("path", "")), self.link)
-        if request["op"] == "job":
+        if op == "job":
             return report_job(request, self.roots, self.link)
-        return clean(self.roots)
+        if op == "clean":
+            return clean(self.roots)
+        if op == "mktemp":
+            self.temp_dirs.make(directory, bool(request.get("keep")))
+        else:
+            self.temp_dirs.remove(directory)
+        return {}
+
+    def work_for(self, request):
+        # type: (Dict[str, Any]) -> Optional[Work]
+        """What takes the frames before go, for a request that has any."""
+        op = request.get("op")
+        if op == "run":
+            return Task(request, self.link, self.interpreter)
+        if op == "shell":
+            return Command(request, self.interpreter)
+        if op == "put":
+            return Upload(request)
+        if op not in ("get", "job", "clean", "mktemp", "rmtemp"):
+            raise Hangup()
+        return None
 
     def answer(self, body):
         # type: (bytes) -> None
         request = parse_body(body)
-        if request.get("op") not in ("run", "get", "job", "clean"):
-            raise Hangup()
-        task = None
-        if request["op"] == "run":
-            if self.interpreter.is_stale():
-                self.restart(frame(b"T", body))
-            task = Task(request, self.link, self.interpreter)
+        if request.get("op") == "run" and self.interpreter.is_stale():
+            self.restart(frame(b"T", body))
+        work = self.work_for(request)
         self.link.cancel = False
         done = {}  # type: Dict[str, Any]
         try:
-            done = self.carry_out(request, task)
+            done = self.carry_out(request, work)
         except StepError as error:
             done = {"error": error.as_json()}
         finally:
-            if task:
-                task.close(done)
-            release_all(*self.standing_fds)
+            if work:
+                work.close(done)
+            release_all(*self.standing_fds + self.temp_dirs.locks())
         self.link.send(b"Z", json_body(done))
         self.link.flush()
 
@@ -162,8 +172,10 @@ class Runner(object):
 def serve(code, state=None):
     # type: (Any, Any) -> None
     """`code` is this program, and `state` comes from a runner that has restarted itself."""
-    os.closerange(3, 256)  # a daemon would keep a caller's lock, or a stray copy of the link
-    runner = Runner(code)
+    temp_dirs = TempDirs(state[-1] if state else {})
+    for fd in set(range(3, 256)).difference(temp_dirs.locks()):
+        os.closerange(fd, fd + 1)  # a daemon would keep a caller's lock, or a copy of the link
+    runner = Runner(code, temp_dirs)
     if hasattr(gc, "freeze"):
         gc.freeze()
     gc.enable()
@@ -174,7 +186,9 @@ def serve(code, state=None):
             runner.greet()
         runner.loop()
     except Hangup:
+        temp_dirs.remove_all()
         runner.link.flush()
         os._exit(0)
     finally:
+        temp_dirs.remove_all()
         runner.link.restore_stdio()  # for the traceback of a fault in the runner itself

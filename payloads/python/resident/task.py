@@ -1,4 +1,4 @@
-"""A `run` request: its directory, its files and its process."""
+"""The requests that start a process: `run`, with its directory and its files, and `shell`."""
 import errno
 import os
 
@@ -13,6 +13,14 @@ if MYPY:
     from payload.importer import Importer
     from resident.interpreter import Interpreter
     from resident.link import Link, Outlet
+
+SHELL = "/bin/sh"
+
+
+def environment_of(request):
+    # type: (Dict[str, Any]) -> Dict[str, str]
+    return dict((to_native(name), to_native(value))
+                for name, value in (request.get("env") or {}).items())
 
 
 class Task(object):
@@ -90,8 +98,7 @@ class Task(object):
         self.put_ms = round((clock() - self.opened) * 1000, 2)
         self.keep = bool(self.request.get("keep"))
         self.path = self.within(self.request.get("payload", ""), "exec")
-        self.env = dict((to_native(name), to_native(value))
-                        for name, value in (self.request.get("env") or {}).items())
+        self.env = environment_of(self.request)
         with StepError("exec", self.path):
             self.importer = self.interpreter.importer_for(self.path, self.env, self.offered,
                                                           self.link.proceed)
@@ -119,3 +126,32 @@ class Task(object):
                     remove_tree(self.directory)
         except StepError as error:
             done.setdefault("error", error.as_json())
+
+
+class Command(object):
+    def __init__(self, request, interpreter):
+        # type: (Dict[str, Any], Interpreter) -> None
+        self.request, self.interpreter = request, interpreter
+        self.stdin = bytearray()
+
+    def open(self):
+        # type: () -> None
+        pass
+
+    def accept(self, kind, body):
+        # type: (bytes, bytes) -> None
+        if kind != b"A":
+            raise Hangup()
+        self.stdin += body
+
+    def execute(self, outlet):
+        # type: (Outlet) -> Dict[str, Any]
+        process = Process(self.request, SHELL, environment_of(self.request), self.stdin or None,
+                          to_native(self.request.get("command", "")))
+        with StepError("exec", SHELL):
+            process.start(self.interpreter, None)
+        return process.watch(outlet)
+
+    def close(self, done):
+        # type: (Dict[str, Any]) -> None
+        pass

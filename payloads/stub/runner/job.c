@@ -59,6 +59,7 @@ static void supervise(struct runner *runner, int file, const char *path)
     runner->supervisor = true;
     runner->heartbeat_ms = 0;
     chunks_forget(&runner->chunks);
+    tempdirs_abandon(&runner->tempdirs);
     link_abandon(&runner->link);
     link_open(&runner->link, -1, file);
     if (detach(runner) < 0)

@@ -83,12 +83,23 @@ static int prepare_child(const struct process *process, const int ends[PIPE_COUN
     return 0;
 }
 
+static int exec_shell(const struct process_plan *plan, int input, struct mb_error *err)
+{
+    bool fed = input < 0 || (dup2(input, STDIN_FILENO) >= 0 && close(input) == 0);
+
+    if (fed && unsetenv(PAYLOAD_ARGS_FD) == 0)
+        execl("/bin/sh", "/bin/sh", "-c", plan->command, (char *)NULL);
+    return mb_fail_errno(err, "cannot run /bin/sh");
+}
+
 static _Noreturn void run_child(const struct process *process, const int ends[PIPE_COUNT])
 {
     struct mb_error err;
     int status = prepare_child(process, ends, &err);
 
-    if (status == 0)
+    if (status == 0 && process->plan.command)
+        status = exec_shell(&process->plan, ends[PIPE_ARGS], &err);
+    else if (status == 0)
         status = payload_command(process->plan.payload, (char *[]){NULL}, &err);
     exit(status < 0 ? payload_report(&err) : status);
 }

@@ -18,6 +18,7 @@ enum process_pipe {
 struct process_plan {
     const char *dir;
     const char *payload;
+    const char *command; /* for /bin/sh, in place of a payload; `args` are then its stdin */
     const json_t *env;
     const struct mb_buf *args; /* NULL unless they travel outside the payload */
     mode_t umask;

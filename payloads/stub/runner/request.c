@@ -14,7 +14,8 @@
 struct operation {
     const char *name;
     const char *required[2]; /* members that must be strings */
-    bool takes_files;
+    const char *frames;      /* the types that may come before go */
+    void (*open)(struct runner *runner);
     void (*go)(struct runner *runner);
 };
 
@@ -34,6 +35,11 @@ static double number_of(const json_t *object, const char *key)
     double number = mb_json_is_number(value) ? mb_json_to_double(value) : 0;
 
     return number > 0 && number < 1e18 ? number : 0;
+}
+
+static mode_t mode_of(const json_t *object)
+{
+    return (mode_t)((uint64_t)number_of(object, "mode") & 0777);
 }
 
 static bool has_failed(const struct request *request)
@@ -162,8 +168,8 @@ static bool create_file(struct runner *runner, const struct mb_frame *frame)
         return false;
     close_file(runner);
     if (set_path(request, name) && !has_failed(request))
-        request->file = openat(request->dir_lock, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                               (mode_t)((uint64_t)number_of(body, "mode") & 0777));
+        request->file =
+            openat(request->dir_lock, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode_of(body));
     if (request->file < 0)
         fail_put(runner);
     return true;
@@ -195,8 +201,9 @@ void request_start_process(struct runner *runner)
 {
     struct request *request = &runner->request;
     struct process_plan plan = {
-        .dir = request->dir,
+        .dir = request->dir ? request->dir : "/",
         .payload = request->path,
+        .command = request->path ? NULL : text_of(request, "command"),
         .env = json_object_get(request->body, "env"),
         .args = request->has_args ? &request->args : NULL,
         .umask = runner->umask,
@@ -209,7 +216,7 @@ void request_start_process(struct runner *runner)
         request->phase = REQUEST_RUNNING;
         return;
     }
-    request_fail(runner, "exec", request->path);
+    request_fail(runner, "exec", request->path ? request->path : "/bin/sh");
     request_finish(runner);
 }
 
@@ -239,14 +246,14 @@ static void go_run(struct runner *runner)
 }
 
 /* Merely opening a device can have effects, so the type is checked first. */
-static int open_regular(const char *path)
+static int open_regular(const char *path, int flags)
 {
     struct stat status;
 
     if (stat(path, &status) < 0)
         return -1;
     if (S_ISREG(status.st_mode))
-        return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        return open(path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return -1;
 }
@@ -255,7 +262,7 @@ static void go_get(struct runner *runner)
 {
     struct request *request = &runner->request;
 
-    request->file = open_regular(text_of(request, "path"));
+    request->file = open_regular(text_of(request, "path"), O_RDONLY);
     request->phase = REQUEST_SENDING;
     if (request->file < 0) {
         request_fail(runner, "get", text_of(request, "path"));
@@ -280,6 +287,50 @@ void request_send_file(struct runner *runner)
     request_finish(runner);
 }
 
+static void open_put(struct runner *runner)
+{
+    struct request *request = &runner->request;
+    const char *path = text_of(request, "path");
+
+    runner->link.ended |= !(request->path = strdup(path));
+    request->file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode_of(request->body));
+    if (request->file >= 0)
+        request->dir = path;
+    else if (errno != EEXIST || (request->file = open_regular(path, O_WRONLY | O_TRUNC)) < 0)
+        request_fail(runner, "put", path);
+}
+
+static void go_put(struct runner *runner)
+{
+    close_file(runner);
+    runner->request.dir = NULL;
+    request_finish(runner);
+}
+
+static void go_mktemp(struct runner *runner)
+{
+    struct request *request = &runner->request;
+
+    make_directory(runner);
+    if (!has_failed(request) && tempdirs_add(&runner->tempdirs, request->dir, request->dir_lock,
+                                             flag_of(request, "keep")) == 0) {
+        request->dir = NULL;
+        request->dir_lock = -1;
+    } else {
+        request_fail(runner, "mkdir", text_of(request, "dir"));
+    }
+    request_finish(runner);
+}
+
+static void go_rmtemp(struct runner *runner)
+{
+    const char *dir = text_of(&runner->request, "dir");
+
+    if (tempdirs_remove(&runner->tempdirs, dir) < 0)
+        request_fail(runner, "remove", dir);
+    request_finish(runner);
+}
+
 static void go_clean(struct runner *runner)
 {
     mb_auto_buf struct mb_buf stuck = {0};
@@ -292,7 +343,15 @@ static void go_clean(struct runner *runner)
 }
 
 static const struct operation operations[] = {
-    {.name = "run", .required = {"dir", "payload"}, .takes_files = true, .go = go_run},
+    {.name = "run",
+     .required = {"dir", "payload"},
+     .frames = "FDUA",
+     .open = make_directory,
+     .go = go_run},
+    {.name = "shell", .required = {"command"}, .frames = "A", .go = request_start_process},
+    {.name = "put", .required = {"path"}, .frames = "D", .open = open_put, .go = go_put},
+    {.name = "mktemp", .required = {"dir"}, .go = go_mktemp},
+    {.name = "rmtemp", .required = {"dir"}, .go = go_rmtemp},
     {.name = "get", .required = {"path"}, .go = go_get},
     {.name = "job", .required = {"job"}, .go = job_report},
     {.name = "clean", .go = go_clean},
@@ -326,8 +385,8 @@ static bool open_request(struct runner *runner, const struct mb_frame *frame)
                                        .dir_lock = -1,
                                        .file = -1,
                                        .phase_began_ms = mb_now_ms()};
-    if (operation->takes_files)
-        make_directory(runner);
+    if (operation->open)
+        operation->open(runner);
     return true;
 }
 
@@ -362,7 +421,8 @@ bool request_accept(struct runner *runner, const struct mb_frame *frame)
     if (request->phase != REQUEST_RECEIVING)
         return false;
     if (frame->type != MB_FRAME_GO)
-        return request->operation->takes_files && accept_content(runner, frame);
+        return request->operation->frames && strchr(request->operation->frames, frame->type) &&
+               accept_content(runner, frame);
     request->operation->go(runner);
     return true;
 }

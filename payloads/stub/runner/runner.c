@@ -197,6 +197,7 @@ int runner_serve(const char *self, const char *mark, bool unlink_self, struct mb
         mb_buf_printf(&runner.link.unsent, "\n%s stub\n", mark);
         while (runner.request.phase != REQUEST_NONE || !(runner.link.ended || runner.supervisor))
             take_turn(&runner);
+        tempdirs_remove_all(&runner.tempdirs);
         link_close(&runner.link);
     }
     chunks_forget(&runner.chunks);

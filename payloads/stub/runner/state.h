@@ -5,6 +5,7 @@
 #include "runner/chunks.h"
 #include "runner/process.h"
 #include "runner/roots.h"
+#include "runner/tempdirs.h"
 
 enum request_phase {
     REQUEST_NONE,
@@ -19,7 +20,7 @@ struct request {
     const struct operation *operation;
     json_t *body;
     json_t *done;    /* the answer so far */
-    const char *dir; /* the task directory, once it is ours to remove */
+    const char *dir; /* the task directory, or the new file of a put, once it is ours to remove */
     int dir_lock;
     char *path; /* of `file`, or of the payload once that runs */
     int file;
@@ -34,6 +35,7 @@ struct runner {
     struct link link;
     struct roots roots;
     struct chunks chunks;
+    struct tempdir *tempdirs;
     struct request request;
     int signals;
     mode_t umask; /* as it was: the runner's own is 0 */
