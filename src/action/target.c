@@ -375,6 +375,9 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
     if (get_number(&resolver, MB_CFG_BECOME))
         resolve_become(&resolver, target);
     target->interpreter = get_interpreter(&resolver);
+    target->shell = get_text(&resolver, MB_CFG_EXECUTABLE);
+    if (mb_streq(target->shell, "/bin/sh"))
+        target->shell = NULL;
     target->remote_tmp = get_text(&resolver, MB_CFG_REMOTE_TMP);
     target->heartbeat = mb_config_number(config, MB_CFG_HEARTBEAT);
     if (!resolver.failed)

@@ -3,6 +3,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "host/script.h"
+#include "host/target.h"
 
 #include <stdio.h>
 
@@ -10,6 +11,8 @@
 
 /* sudo-rs wraps this in words of its own, so it is looked for anywhere in the output. */
 #define SUDO_PROMPT "password-%s:"
+
+#define OPTIONS_WITH_VALUES "aCcDghpRrTtUu" /* of sudo and doas */
 
 #define SKIP_TO_LINE "until read -r line || exit; [ \"$line\" = %s ]; do :; done; "
 
@@ -43,16 +46,36 @@ static void add_word(struct mb_buf *out, const char *word)
     mb_shell_quote(out, word);
 }
 
-/* Whether to prompt is for us to say. Ansible's usual flags for sudo, -H -S -n, say never. */
+/* Takes the n out of a word such as -HSn, unless it is part of an option's value. */
+static void allow_prompt(char *flag)
+{
+    if (flag[0] != '-' || flag[1] == '-')
+        return;
+    char *n = memchr(flag, 'n', strcspn(flag, OPTIONS_WITH_VALUES));
+    if (n)
+        memmove(n, n + 1, strlen(n));
+}
+
+/* With a password, the flags lose their order never to prompt. As in Ansible, they are then passed
+ * as plain words. */
 static int add_flags(struct mb_buf *out, const struct mb_become *become, struct mb_error *err)
 {
-    mb_auto_strv struct mb_strv flags = {0};
+    mb_auto_strv struct mb_strv words = {0};
+    const char *usual = become->method == MB_BECOME_SUDO ? "-H -n" : "";
+    const char *flags = become->flags ? become->flags : usual;
 
-    if (become->flags && mb_shell_split(become->flags, false, &flags, err) < 0)
+    if (mb_shell_split(flags, false, &words, err) < 0)
         return mb_fail_within(err, "become_flags");
-    for (size_t i = 0; i < flags.count; i++)
-        if (!mb_streq(flags.items[i], "-n") && !mb_streq(flags.items[i], "--non-interactive"))
-            add_word(out, flags.items[i]);
+    if (!become->password || become->method == MB_BECOME_SU) {
+        mb_buf_printf(out, " %s", flags);
+        return 0;
+    }
+    for (size_t i = 0; i < words.count; i++) {
+        if (mb_streq(words.items[i], "-n") || mb_streq(words.items[i], "--non-interactive"))
+            continue;
+        allow_prompt(words.items[i]);
+        add_word(out, words.items[i]);
+    }
     return 0;
 }
 
@@ -65,15 +88,16 @@ static int add_program(struct mb_buf *out, const struct mb_become *become, struc
         return mb_fail_within(err, "become_exe");
     if (words.count == 0)
         return mb_fail(err, MB_ERR_INPUT, "become_exe is empty");
-    for (size_t i = 0; i < words.count; i++)
-        add_word(out, words.items[i]);
+    /* The user's own text may start with an assignment, which exec would take for a program. */
+    mb_buf_printf(out, "%s%s", become->executable ? "" : "exec ", program);
     return add_flags(out, become, err);
 }
 
-/* Adds the words that run `script` under /bin/sh as the other user. */
-static int add_command(struct mb_buf *out, const struct mb_become *become, const char *mark,
+/* Adds the shell line that runs `script` as the other user. */
+static int add_command(struct mb_buf *out, const struct mb_target *target, const char *mark,
                        const char *script, struct mb_error *err)
 {
+    const struct mb_become *become = &target->become;
     mb_auto_buf struct mb_buf shell = {0};
     const char *user = mb_become_user(become);
 
@@ -84,8 +108,7 @@ static int add_command(struct mb_buf *out, const struct mb_become *become, const
         return mb_fail(err, MB_ERR_INPUT, "a become password must be one line");
     if (add_program(out, become, err) < 0)
         return -1;
-    mb_buf_add_str(&shell, "/bin/sh -c");
-    add_word(&shell, script);
+    mb_target_add_command(&shell, target->shell, script);
 
     if (become->method == MB_BECOME_SU) {
         add_word(out, user);
@@ -93,8 +116,10 @@ static int add_command(struct mb_buf *out, const struct mb_become *become, const
         add_word(out, mb_buf_str(&shell));
     } else {
         if (become->method == MB_BECOME_SUDO)
-            mb_buf_printf(out, " -H -S -p " SUDO_PROMPT, mark);
-        mb_buf_add_str(out, become->password ? " -u" : " -n -u");
+            mb_buf_printf(out, " -S -p " SUDO_PROMPT, mark);
+        else if (!become->password)
+            add_word(out, "-n");
+        add_word(out, "-u");
         add_word(out, user);
         mb_buf_printf(out, " %s", mb_buf_str(&shell));
     }
@@ -108,22 +133,26 @@ bool mb_become_skips_to_mark(const struct mb_become *become)
     return become->password && (become->method == MB_BECOME_SU || become->method == MB_BECOME_DOAS);
 }
 
-int mb_become_line(struct mb_buf *out, const struct mb_become *become, const char *mark,
+int mb_become_line(struct mb_buf *out, const struct mb_target *target, const char *mark,
                    bool terminal, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf inner = {0};
+    mb_auto_buf struct mb_buf command = {0};
+    mb_auto_buf struct mb_buf wrapped = {0};
 
     mb_buf_printf(&inner, "%secho; echo %s became; ", terminal ? "stty raw -echo; " : "", mark);
-    if (mb_become_skips_to_mark(become))
+    if (mb_become_skips_to_mark(&target->become))
         mb_buf_printf(&inner, SKIP_TO_LINE, mark);
     mb_buf_add_str(&inner, terminal ? MB_START_SHELL_QUIETLY : MB_START_SHELL);
-    if (inner.failed)
-        return mb_fail_memory(err);
-    mb_buf_printf(out, "{ echo; echo %s becoming; exec", mark);
-    if (add_command(out, become, mark, inner.data, err) < 0)
+    if (mb_buf_check(&inner, err) < 0 || add_command(&command, target, mark, inner.data, err) < 0)
         return -1;
+    if (target->shell)
+        mb_target_add_command(&wrapped, target->shell, command.data);
+
+    mb_buf_printf(out, "{ echo; echo %s becoming; exec ", mark);
+    mb_target_add_command(out, NULL, mb_buf_str(target->shell ? &wrapped : &command));
     mb_buf_add_str(out, "; }\n");
-    return mb_buf_check(out, err);
+    return wrapped.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
 }
 
 bool mb_become_needs_terminal(const struct mb_become *become)
@@ -154,15 +183,16 @@ bool mb_become_is_asking(const struct mb_become *become, const char *mark, const
     return strstr(said, prompt) != NULL;
 }
 
-bool mb_become_missed_terminal(const char *said)
-{
-    return strstr(said, "tty") || strstr(said, "terminal");
-}
-
 static bool missed_password(const char *said)
 {
     return strstr(said, "password is required") || strcasestr(said, "authentication required") ||
            strstr(said, "authentication is required") || strstr(said, "Authorization required");
+}
+
+/* The complaint may be in any language, so only what is known to be another cause rules it out. */
+bool mb_become_may_miss_terminal(const char *said, int status)
+{
+    return status == 1 && !missed_password(said);
 }
 
 const char *mb_become_why_asking(const struct mb_become *become)

@@ -25,9 +25,9 @@ struct mb_become {
     enum mb_become_method method;
     const char *user;
     const char *password;
-    const char *executable;
-    const char *flags; /* one shell line */
-    unsigned timeout;  /* seconds */
+    const char *executable; /* for a shell to read */
+    const char *flags;      /* likewise; they replace sudo's usual ones */
+    unsigned timeout;       /* seconds */
 };
 
 /* All that decides which link a job takes. NULL or 0 means the default. */
@@ -35,6 +35,7 @@ struct mb_target {
     struct mb_endpoint endpoint;
     struct mb_become become;
     const char *interpreter; /* "auto", "stub", or a Python's command line */
+    const char *shell;       /* the command line of the shell that starts runners and become */
     const char *remote_tmp;
     unsigned heartbeat; /* seconds of silence that end a link */
 };

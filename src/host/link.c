@@ -315,6 +315,7 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
         .target = link->target,
         .events = events,
         .owner = link,
+        .raw = link->request->job.kind == MB_JOB_RAW,
         .keep_alive = link->request->job.kind == MB_JOB_RAW ? mb_target_heartbeat(link->target) : 0,
     };
 

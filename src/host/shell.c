@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "host/become.h"
 #include "host/script.h"
+#include "host/target.h"
 
 #define START_SHELL_ON_TERMINAL "exec /bin/sh -c '" MB_START_SHELL_QUIETLY "'"
 #define TERMINAL_SETUP "stty raw -echo; exec 2>&1; "
@@ -31,6 +32,7 @@ struct mb_shell {
     struct mb_buf line;   /* of stdout, not yet complete */
     struct mb_buf noise;
     size_t noise_total;
+    char *refusal; /* what become said when it was tried without a terminal */
 };
 
 static const struct mb_stream_events stream_events;
@@ -87,15 +89,21 @@ static void send_script(struct mb_shell *shell)
 
 static int open_stream(struct mb_shell *shell, struct mb_error *err)
 {
-    bool becomes = become_of(shell)->method != MB_BECOME_NONE;
+    const struct mb_target *target = shell->setup.target;
+    bool becomes = target->become.method != MB_BECOME_NONE;
+    mb_auto_buf struct mb_buf command = {0};
 
     mb_buf_truncate(&shell->become, 0);
-    if (becomes &&
-        mb_become_line(&shell->become, become_of(shell), shell->mark, shell->terminal, err) < 0)
+    if (becomes && mb_become_line(&shell->become, target, shell->mark, shell->terminal, err) < 0)
         return -1;
-    shell->stream = mb_stream_open(shell->setup.connection,
-                                   shell->terminal ? START_SHELL_ON_TERMINAL : MB_START_SHELL,
-                                   shell->terminal, &stream_events, shell, err);
+    if (target->shell && !becomes && !shell->setup.raw)
+        mb_target_add_command(&command, target->shell, MB_START_SHELL);
+    else
+        mb_buf_add_str(&command, shell->terminal ? START_SHELL_ON_TERMINAL : MB_START_SHELL);
+    if (mb_buf_check(&command, err) < 0)
+        return -1;
+    shell->stream = mb_stream_open(shell->setup.connection, command.data, shell->terminal,
+                                   &stream_events, shell, err);
     if (!shell->stream)
         return -1;
     mb_stream_keep_alive(shell->stream, shell->setup.keep_alive);
@@ -243,20 +251,29 @@ static void retry_on_terminal(struct mb_shell *shell)
 
     mb_stream_close(mb_take(&shell->stream));
     uv_timer_stop(&shell->deadline);
+    shell->refusal = strdup(mb_shell_noise(shell));
     mb_shell_forget_noise(shell);
     shell->terminal = true;
     if (open_stream(shell, &err) < 0)
         end(shell, -1, &err);
 }
 
-static void on_become_ended(struct mb_shell *shell)
+static void on_become_ended(struct mb_shell *shell, int status)
 {
     const char *said = mb_shell_noise(shell);
 
-    if (!shell->terminal && !shell->password_sent && mb_become_missed_terminal(said))
+    if (!shell->terminal && !shell->password_sent && mb_become_may_miss_terminal(said, status))
         retry_on_terminal(shell);
     else
         fail_become(shell, mb_become_why_ended(become_of(shell), said, shell->password_sent));
+}
+
+/* The host gives no terminal, so the first answer stands. */
+static void repeat_refusal(struct mb_shell *shell)
+{
+    mb_shell_forget_noise(shell);
+    mb_buf_add_str(&shell->noise, shell->refusal);
+    fail_become(shell, mb_become_why_ended(become_of(shell), shell->refusal, false));
 }
 
 static void on_ended(void *owner, int status, const struct mb_error *failure)
@@ -268,7 +285,9 @@ static void on_ended(void *owner, int status, const struct mb_error *failure)
     add_noise(shell, shell->line.data, shell->line.len);
     mb_buf_truncate(&shell->line, 0);
     if (!failure && shell->phase == BECOMING)
-        on_become_ended(shell);
+        on_become_ended(shell, status);
+    else if (shell->refusal && shell->phase == PREPARING)
+        repeat_refusal(shell);
     else
         end(shell, status, failure);
 }
@@ -356,6 +375,7 @@ static void free_shell(uv_handle_t *deadline)
     mb_buf_free(&shell->become);
     mb_buf_free(&shell->line);
     mb_buf_free(&shell->noise);
+    free(shell->refusal);
     free(shell);
 }
 

@@ -27,6 +27,7 @@ struct mb_shell_setup {
     const struct mb_target *target;
     const struct mb_shell_events *events;
     void *owner;
+    bool raw;            /* the target's `shell` is used only for become */
     unsigned keep_alive; /* for mb_stream_keep_alive(); 0 if the owner has a heartbeat */
 };
 

@@ -1,5 +1,7 @@
 #include "host/target.h"
 
+#include "base/shell.h"
+
 #define DEFAULT_HEARTBEAT 120
 
 #define AT(member) offsetof(struct mb_target, member)
@@ -11,8 +13,8 @@ static const size_t login_strings[] = {
     AT(endpoint.ssh_config), AT(endpoint.ssh_executable), AT(endpoint.ssh_args),
 };
 static const size_t link_strings[] = {
-    AT(become.user),  AT(become.password), AT(become.executable),
-    AT(become.flags), AT(interpreter),     AT(remote_tmp),
+    AT(become.user), AT(become.password), AT(become.executable), AT(become.flags), AT(interpreter),
+    AT(remote_tmp),  AT(shell),
 };
 
 #define STRING_COUNT (MB_COUNT(login_strings) + MB_COUNT(link_strings))
@@ -100,6 +102,12 @@ enum mb_runner_preference mb_runner_preference_for(const struct mb_target *targe
 unsigned mb_target_heartbeat(const struct mb_target *target)
 {
     return target->heartbeat ? target->heartbeat : DEFAULT_HEARTBEAT;
+}
+
+void mb_target_add_command(struct mb_buf *out, const char *shell, const char *command)
+{
+    mb_buf_printf(out, "%s -c ", shell ? shell : "/bin/sh");
+    mb_shell_quote(out, command);
 }
 
 void mb_target_roots(const struct mb_target *target, struct mb_strv *roots)

@@ -5,15 +5,18 @@ from pathlib import Path
 import pytest
 
 from support.modules import Sleeper, shell_module
-from support.servers import Machine, Sshd
-from support.tools import SYSTEM_PATH, SYSTEM_PYTHON, is_alive, leftovers, need_program, wait_until
+from support.servers import Dropbear, Machine, Sshd
+from support.tools import (SYSTEM_PATH, SYSTEM_PYTHON, is_alive, leftovers, need, need_program,
+                           wait_until)
 
 PASSWORD = Machine.PASSWORD
 SUDOERS = """Defaults timestamp_timeout=0, use_pty, !fqdn
 Defaults:carol,dave requiretty
 Defaults:erin log_input, log_output
 alice,carol,erin ALL=(ALL) NOPASSWD: ALL
-bob,dave ALL=(ALL) ALL
+bob,dave,gina ALL=(ALL:ALL) ALL
+Defaults:gina pam_service=unasked
+Defaults:alice env_keep+=HOME
 """
 # No delay after a wrong password, and nothing that needs a system service.
 PAM = ("auth required pam_unix.so nodelay\n"
@@ -27,7 +30,9 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("become")
     etc = {"sudoers": SUDOERS, "doas.conf": "permit nopass alice\npermit bob\n"}
     etc.update({f"pam.d/{name}": PAM for name in ("sudo", "sudo-i", "su", "doas")})
-    machine = Machine(folder / "machine", ("alice", "bob", "carol", "dave", "erin", "frank"), etc)
+    etc["pam.d/unasked"] = PAM.replace("pam_unix.so nodelay", "pam_permit.so")
+    machine = Machine(folder / "machine", ("alice", "bob", "carol", "dave", "erin", "frank",
+                                           "gina"), etc)
     with Sshd(folder / "sshd", machine) as sshd:
         yield sshd
 
@@ -89,6 +94,71 @@ def test_one_plain_user_to_another_shares_nothing(become, server, interpreter):
 def test_sudo_with_a_login_shell(become):
     outcome = become("alice", "-a", "id -u", "-e", "ansible_become_flags=-i")
     assert outcome.result["stdout"] == "0", outcome
+
+
+@pytest.fixture(params=["sshd", "dropbear"])
+def play(request, modball, server, tmp_path):
+    """Runs tasks under become, and gives what each printed or complained of."""
+    def run(*tasks):
+        (tmp_path / "site.json").write_text(json.dumps([{
+            "hosts": "all", "gather_facts": False, "become": True, "ignore_errors": True,
+            "tasks": tasks}]))
+        done = modball("play", "site.json", *host.flags, "--interpreter", "stub", "--json")
+        return [event["result"].get("stdout") or event["result"]["msg"] for event in done.results]
+
+    if request.param == "sshd":
+        host = server
+        yield run
+    else:
+        with Dropbear(tmp_path / "dropbear", server.machine) as host:
+            yield run
+
+
+def test_a_shell_reads_the_become_settings(play):
+    def shell(line, **more):
+        return {"shell": 'echo "$HOME $CARRIED"', "vars": {"ansible_shell_executable": line}, **more}
+
+    bash = "CARRIED=bash /bin/bash"
+    assert play(
+        {"shell": "echo $HOME"},
+        {"shell": "echo $HOME", "become_flags": "-E"},
+        {"shell": "echo $CARRIED", "become_flags": "-H -S -n CARRIED=$HOME"},
+        {"shell": "echo $CARRIED", "become_flags": "-E", "become_exe": "CARRIED=~ sudo"},
+        shell(bash), shell(bash, become=False),
+        shell("/bin/bash", become_flags="-H CARRIED=${HOME^^}"),
+        {"raw": "printf spared", "become": False, "vars": {"ansible_shell_executable": "/absent"}},
+        {"ping": None, "become_flags": "-H 'open"},
+    ) == ["/home/root", "/home/alice", "/home/alice", "/home/alice", "/home/root bash",
+          "/home/alice bash", "/home/root /HOME/ALICE", "spared",
+          "become_flags: no closing quotation mark (')"]
+
+
+@pytest.mark.parametrize("flags, group", [("-HSn", "root"), ("-nHgdaemon", "daemon"),
+                                          ("-H --non-interactive", "root")])
+def test_a_password_overrules_the_flag_not_to_ask(become, flags, group):
+    outcome = become("bob", "-a", "id -gn", "-e", json.dumps({"ansible_become_flags": flags}),
+                     password=PASSWORD)
+    assert outcome.result.get("stdout") == group, outcome
+
+
+def test_without_that_flag_pam_has_its_say(become):
+    flags = ["-a", "id -un", "-e", "ansible_become_flags='-H -S'"]
+    assert become("gina", *flags).result.get("stdout") == "root"
+    assert "it needs a password" in become("bob", *flags).result["msg"]
+
+
+def test_a_terminal_is_given_in_any_language(become):
+    need(Path("/usr/share/locale/de/LC_MESSAGES/sudoers.mo").exists(), "sudo's German messages")
+    flags = ["-a", "id -un", "-e", "ansible_become_exe='LC_ALL=C.UTF-8 LANGUAGE=de sudo'"]
+    assert become("carol", *flags).result.get("stdout") == "root"
+    assert "Passwort" in become("dave", *flags).result["msg"]
+
+
+def test_a_refusal_stands_where_no_terminal_is_to_be_had(modball, server, tmp_path):
+    with Sshd(tmp_path / "sshd", server.machine, config=["PermitTTY no"]) as sshd:
+        outcome = modball("run", "all", *sshd.flags, "-b", "--become-user", "absent", "-m", "ping",
+                          "--json", "--interpreter", "stub")
+    assert outcome.status == 2 and "unknown user absent" in outcome.result["msg"], outcome
 
 
 @pytest.mark.parametrize("method", ["sudo", "su", "doas"])
