@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from support.modules import as_args, shell_module
-from support.tools import PASSED_ON, SYSTEM_PYTHON, ansible_program, leftovers
+from support.tools import SYSTEM_PYTHON, ansible_program, leftovers, need_real_memory_use
 
 ECHO = """printf '{"echo": '; tr -d '\\n' <"$1"; echo '}'"""
 
@@ -135,13 +135,16 @@ def test_a_large_file_is_streamed_both_ways(modball, sshd, runner, tmp_path):
     measure = [SYSTEM_PYTHON, "-Sc",
                "import os, sys; pid = os.posix_spawn(sys.argv[1], sys.argv[1:], "
                "os.environ); print(os.wait4(pid, 0)[2].ru_maxrss, file=sys.stderr)"]
+    peaks_kb = []
     for module, args in (("copy", f"src=big dest={tmp_path}/there"),
                          ("fetch", f"src={tmp_path}/there dest=back flat=yes")):
         outcome = modball("run", "all", *sshd.flags, "--interpreter", runner, "--json",
                           "-m", module, "-a", args, prefix=measure)
         assert outcome.result["checksum"] == hashlib.sha1(block * 48).hexdigest(), outcome
-        assert PASSED_ON or int(outcome.stderr) < 32 * 1024
+        peaks_kb.append(int(outcome.stderr))
     assert (tmp_path / "back").read_bytes() == block * 48
+    need_real_memory_use()
+    assert max(peaks_kb) < 32 * 1024
 
 
 def test_template_renders_once_and_shows_a_diff(modball, tmp_path):

@@ -4,7 +4,7 @@ import socket
 
 from support.modules import Sleeper, shell_module
 from support.relay import Relay
-from support.tools import PASSED_ON, leftovers, wait_until
+from support.tools import leftovers, need_real_memory_use, wait_until
 
 
 def test_memory_follows_forks_and_not_hosts(modball, tmp_path):
@@ -24,7 +24,8 @@ def test_memory_follows_forks_and_not_hosts(modball, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         growth = peak_kb(6000) - peak_kb(1000)
-    assert PASSED_ON or growth < 5000 * 2, "more than the inventory's own 2 KB a host"
+    need_real_memory_use()
+    assert growth < 5000 * 2, "more than the inventory's own 2 KB a host"
 
 
 def test_an_upload_does_not_wait_for_each_piece(modball, sshd, tmp_path):

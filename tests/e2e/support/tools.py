@@ -24,7 +24,7 @@ PASSED_ON = {key: value for key, value in os.environ.items() if key.endswith("SA
 
 
 def need(present, what):
-    """The one way to skip. In CI everything is installed, so there it is a failure."""
+    """The way to skip for want of something. In CI everything is installed, so there it is a failure."""
     if present:
         return present
     if os.environ.get("CI"):
@@ -90,10 +90,24 @@ def stub_command(arch=None):
     return [need_program(f"qemu-{QEMU_NAMES.get(arch, arch)}-static"), str(path)]
 
 
+@functools.lru_cache(maxsize=None)
+def is_sanitized():
+    return "-fsanitize=address" in (BUILD / "Makefile").read_text()
+
+
+def need_real_memory_use():
+    """Call it before a test's last assertions, those on memory. AddressSanitizer's own use would
+    swamp them. This skips even in CI, whose other run has no sanitizer and does assert them."""
+    if is_sanitized():
+        pytest.skip("passed but for its bound on memory, which a sanitizer would swamp")
+
+
 def memory_cap():
-    """An argv prefix that allows 2 GB. AddressSanitizer reserves terabytes, so it goes without."""
-    sanitized = "-fsanitize=address" in (BUILD / "Makefile").read_text()
-    return [] if sanitized else ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh"]
+    """An argv prefix that allows 2 GB. AddressSanitizer reserves terabytes of address space, so
+    there the cap is its own, on what is resident, with room for its overhead."""
+    if not is_sanitized():
+        return ["sh", "-c", 'ulimit -v 2000000 && exec "$@"', "sh"]
+    return ["env", f"ASAN_OPTIONS={PASSED_ON.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb=4000"]
 
 
 def wait_until(condition, what, seconds=60):
