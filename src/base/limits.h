@@ -21,8 +21,9 @@
 #define MB_MAX_HOSTS 1000000             /* hosts in an inventory */
 #define MB_MAX_HOST_ENTRIES 10000000     /* times that an inventory names a host, ranges expanded */
 #define MB_MAX_HOST_NAME 255
-#define MB_MAX_FOLDER_DEPTH 16 /* folders within an inventory or group_vars/ folder */
-#define MB_MAX_REGEX 5000      /* terms in a regular expression, repeats written out */
+#define MB_MAX_FOLDER_DEPTH 16      /* folders within an inventory or group_vars/ folder */
+#define MB_MAX_REGEX_STEPS 10000000 /* in one match of a regular expression */
+#define MB_MAX_REGEX_MEMORY (64 * MB_MIB)
 #define MB_MAX_SETTING 2000000 /* a setting that is a count, or seconds (23 days) */
 #define MB_MAX_INCLUDE_DEPTH 64
 #define MB_MAX_PLAYBOOK_TASKS 500000        /* in one playbook, with all that it imports */

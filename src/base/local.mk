@@ -17,6 +17,8 @@ libcore_la_SOURCES += \
 	src/base/loop.h \
 	src/base/process.c \
 	src/base/process.h \
+	src/base/regex.c \
+	src/base/regex.h \
 	src/base/shell.c \
 	src/base/shell.h \
 	src/base/sigpipe.c \

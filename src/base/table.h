@@ -4,10 +4,20 @@
 
 #include "base/error.h"
 
-#include <jansson.h>
+struct mb_table_entry {
+    const char *name;
+    void *value;
+};
 
 struct mb_table {
-    json_t *members;
+    /* In the order that they were added, but that the last takes the place of one removed. */
+    struct mb_table_entry *entries;
+    size_t count;
+    /* Names are copied, unless this is set while the table is empty: then each must outlast its
+     * entry, as a name within its own value does. */
+    bool borrows_names;
+    struct mb_table_slot *slots;
+    size_t slot_count; /* 0, or a power of two */
 };
 
 void *mb_table_get(const struct mb_table *table, const char *name);
@@ -19,7 +29,7 @@ void mb_table_remove(struct mb_table *table, const char *name);
 void *mb_table_adopt(struct mb_table *table, const char *name, void *value,
                      void (*free_value)(void *value), struct mb_error *err);
 
-/* Calls `free_value` on each value that is left. */
+/* Calls `free_value`, unless it is NULL, on each value that is left. */
 void mb_table_free(struct mb_table *table, void (*free_value)(void *value));
 
 #endif

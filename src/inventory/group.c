@@ -27,9 +27,7 @@ bool mb_groups_have(const struct mb_groups *groups, const struct mb_group *group
 
 struct mb_group *mb_group_find(const struct mb_inventory *inventory, const char *name)
 {
-    const json_t *place = json_object_get(inventory->group_index, name);
-
-    return place ? inventory->groups.items[json_integer_value(place)] : NULL;
+    return mb_table_get(&inventory->groups_by_name, name);
 }
 
 char *mb_group_name(const struct mb_inventory *inventory, const char *written)
@@ -47,7 +45,8 @@ char *mb_group_name(const struct mb_inventory *inventory, const char *written)
     return name;
 }
 
-static struct mb_group *make_group(struct mb_inventory *inventory, const char *name)
+static struct mb_group *make_group(struct mb_inventory *inventory, const char *name,
+                                   struct mb_error *err)
 {
     size_t place = inventory->groups.count, size = strlen(name) + 1;
     struct mb_group *group = calloc(1, sizeof *group + size);
@@ -59,8 +58,7 @@ static struct mb_group *make_group(struct mb_inventory *inventory, const char *n
     }
     memcpy(group->name, name, size);
     group->priority = 1;
-    return mb_json_set(inventory->group_index, name, json_integer((json_int_t)place)) ? NULL
-                                                                                      : group;
+    return mb_table_set(&inventory->groups_by_name, group->name, group, err) < 0 ? NULL : group;
 }
 
 struct mb_group *mb_group_declare(struct mb_inventory *inventory, const char *written,
@@ -71,7 +69,7 @@ struct mb_group *mb_group_declare(struct mb_inventory *inventory, const char *wr
 
     if (!*written)
         mb_fail(err, MB_ERR_INPUT, "a group's name is empty");
-    else if (!group && !(name && (group = make_group(inventory, name))))
+    else if (!group && !(name && (group = make_group(inventory, name, err))))
         mb_fail_memory(err);
     return group;
 }

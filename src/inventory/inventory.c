@@ -42,6 +42,11 @@ static bool names_localhost(const char *name)
     return mb_one_of(name, (const char *const[]){"localhost", "127.0.0.1", "::1", NULL});
 }
 
+struct mb_host *mb_known_host(const struct mb_inventory *inventory, const char *name)
+{
+    return mb_table_get(&inventory->hosts_by_name, name);
+}
+
 struct mb_host *mb_listed_host(const struct mb_inventory *inventory, const char *name)
 {
     struct mb_host *host = mb_known_host(inventory, name);
@@ -76,11 +81,7 @@ static struct mb_host *make_host(struct mb_inventory *inventory, const char *nam
     host->inventory = inventory;
     host->index = inventory->hosts.count - 1;
     host->name = mb_json_string(name);
-    if (!host->name || !mb_host_table_add(&inventory->host_table, host)) {
-        mb_fail_memory(err);
-        return NULL;
-    }
-    return host;
+    return mb_table_set(&inventory->hosts_by_name, mb_host_name(host), host, err) < 0 ? NULL : host;
 }
 
 static struct mb_host *list_host(struct mb_inventory *inventory, const char *name, unsigned port,
@@ -195,8 +196,8 @@ struct mb_inventory *mb_inventory_new(const struct mb_config *config, const stru
     struct mb_inventory *inventory = calloc(1, sizeof *inventory);
 
     if (inventory) {
-        *inventory =
-            (struct mb_inventory){.config = config, .log = log, .group_index = json_object()};
+        *inventory = (struct mb_inventory){.config = config, .log = log};
+        inventory->hosts_by_name.borrows_names = inventory->groups_by_name.borrows_names = true;
         if ((inventory->all = mb_group_declare(inventory, "all", err)) &&
             (inventory->ungrouped = mb_group_declare(inventory, "ungrouped", err)) &&
             mb_group_add_child(inventory, inventory->all, inventory->ungrouped, err) == 0)
@@ -290,8 +291,8 @@ void mb_inventory_free(struct mb_inventory *inventory)
     free(inventory->hosts.items);
     free(inventory->groups.items);
     free(inventory->walk.items);
-    free(inventory->host_table.slots);
-    json_decref(inventory->group_index);
+    mb_table_free(&inventory->hosts_by_name, NULL);
+    mb_table_free(&inventory->groups_by_name, NULL);
     json_decref(inventory->members);
     free(inventory);
 }

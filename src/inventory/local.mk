@@ -1,13 +1,10 @@
 libcore_la_SOURCES += \
 	src/inventory/group.c \
-	src/inventory/host_table.c \
 	src/inventory/hostvars.h \
 	src/inventory/inventory.c \
 	src/inventory/inventory.h \
 	src/inventory/model.h \
 	src/inventory/pattern.c \
-	src/inventory/regex.c \
-	src/inventory/regex.h \
 	src/inventory/sources/entry.c \
 	src/inventory/sources/ini.c \
 	src/inventory/sources/readers.h \

@@ -2,6 +2,7 @@
 #ifndef MB_INVENTORY_MODEL_H
 #define MB_INVENTORY_MODEL_H
 
+#include "base/table.h"
 #include "inventory/inventory.h"
 
 struct mb_groups {
@@ -44,11 +45,6 @@ struct mb_host {
     bool within_limit;
 };
 
-struct mb_host_table {
-    struct mb_host_slot *slots;
-    size_t size; /* 0, or a power of two */
-};
-
 /* A folder that may hold group_vars/ and host_vars/. */
 struct mb_vars_root;
 
@@ -59,8 +55,7 @@ struct mb_inventory {
     size_t listed;
     size_t entries;
     struct mb_groups groups;
-    struct mb_host_table host_table;
-    json_t *group_index; /* from a name to its place above */
+    struct mb_table hosts_by_name, groups_by_name;
     struct mb_group *all, *ungrouped;
     struct mb_host *localhost;
     char *(*choose_local_python)(const struct mb_config *config);
@@ -101,9 +96,6 @@ int mb_inventory_begin(struct mb_inventory *inventory, const char *file, bool is
 
 /* After the last source: puts stray groups in `all` and stray hosts in `ungrouped`. */
 int mb_inventory_finish(struct mb_inventory *inventory, struct mb_error *err);
-
-/* Hosts are added in the order of their indexes. False when out of memory. */
-bool mb_host_table_add(struct mb_host_table *table, const struct mb_host *host);
 
 /* Any host that has been made, or NULL. */
 struct mb_host *mb_known_host(const struct mb_inventory *inventory, const char *name);

@@ -2,10 +2,10 @@
 #include "inventory/sources/readers.h"
 
 #include "base/log.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "data/textfile.h"
-#include "inventory/regex.h"
 
 #include <fnmatch.h>
 
@@ -84,9 +84,10 @@ static int apply_subscript(struct subscript subscript, const char *term, struct 
     return 0;
 }
 
-static bool matches(const char *glob, struct mb_regex *regex, const char *name)
+/* Returns 1, 0 or -1. */
+static int matches(const char *glob, struct mb_regex *regex, const char *name, struct mb_error *err)
 {
-    return regex ? mb_regex_matches(regex, name) : fnmatch(glob, name, FNM_NOESCAPE) == 0;
+    return regex ? mb_regex_matches(regex, name, err) : fnmatch(glob, name, FNM_NOESCAPE) == 0;
 }
 
 /* These return 1 if the term names anything, even an empty group; 0 if not; or -1. */
@@ -97,15 +98,20 @@ static int match_wildcard(struct mb_inventory *inventory, const char *glob, stru
     bool found = false;
 
     for (size_t i = 0; i < inventory->groups.count; i++) {
-        if (!matches(glob, regex, inventory->groups.items[i]->name))
-            continue;
-        found = true;
-        if (!mb_group_members(inventory, inventory->groups.items[i], hosts))
+        struct mb_group *group = inventory->groups.items[i];
+        int match = matches(glob, regex, group->name, err);
+        if (match < 0)
+            return -1;
+        if (match && !mb_group_members(inventory, group, hosts))
             return mb_fail_memory(err);
+        found |= match;
     }
     for (size_t i = 0; i < inventory->listed; i++) {
         struct mb_host *host = inventory->hosts.items[i];
-        if (matches(glob, regex, mb_host_name(host)) && !mb_hosts_add(hosts, host))
+        int match = matches(glob, regex, mb_host_name(host), err);
+        if (match < 0)
+            return -1;
+        if (match && !mb_hosts_add(hosts, host))
             return mb_fail_memory(err);
     }
     return found || hosts->count;
@@ -114,7 +120,7 @@ static int match_wildcard(struct mb_inventory *inventory, const char *glob, stru
 static int match_regex(struct mb_inventory *inventory, const char *expression,
                        struct mb_hosts *hosts, struct mb_error *err)
 {
-    mb_auto_free struct mb_regex *regex = mb_regex_compile(expression, true, err);
+    mb_auto_regex struct mb_regex *regex = mb_regex_compile(expression, MB_REGEX_AT_START, err);
 
     return regex ? match_wildcard(inventory, NULL, regex, hosts, err) : -1;
 }

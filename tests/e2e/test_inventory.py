@@ -119,7 +119,8 @@ PATTERNS = [
     "site:!db:!edge*", "all:!~.*\\d:&ungrouped", "web:&missing", "web:!missing", "localhost:web",
     "localhost,!localhost", "*.example", "web0?.example", "edge-[ac]", "edge-[!a]", "ca*", "*e*[3]",
     "~(web|db)\\d+", "~web0[12]\\.example$", "~(?i)VM", "~.*(?:ex)ample,", "~[^\\d]+$",
-    "~v\\w{1}\\d", "~edge[\\-\\]]+?[a-c],",
+    "~v\\w{1}\\d", "~(?!vm1)v.*\\d\\Z", "~.*(l)\\1",
+    "~.*(?<=b)0", "~edge[\\-\\]]+?[a-c],",
     "web[0]", "web[-1]", "web[1:3]", "web[2:]", "web[1-2]", "web[2:0]", "web[3:99]", "web[:1]",
     "nobody[0]", "site[0:3]:!web[1]", "2001:db8::2", "2001:db8::1,::2", "web:db,vm1",
 ]
@@ -235,11 +236,9 @@ def test_a_pattern_that_matches_nothing_is_a_warning_or_an_error(modball):
 
 @pytest.mark.parametrize("pattern, message", [
     ("all[2]", "all[2] is out of range: all has 2 hosts"),
-    ("~(a", "a ( is not closed"),
-    ("~*a", "nothing to repeat"),
-    ("~(?!a).*", "(?! is not supported"),
-    (r"~(a)\1", r"\1 is not supported"),
-    ("~((a{99}){99}){99}", "more than 5000 terms"),
+    ("~(a", "'(a': missing closing parenthesis"),
+    ("~*a", "for any text, write .*"),
+    ("~((a{999}){999}){999}", "too large"),
 ])
 def test_a_bad_pattern_is_refused(modball, pattern, message):
     assert message in refusal(modball, "-i", "a,b", pattern=pattern)

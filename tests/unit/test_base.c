@@ -1,9 +1,13 @@
 #include "unit/suites.h"
 
+#include "base/regex.h"
 #include "base/shell.h"
+#include "base/table.h"
 #include "base/text.h"
 #include "data/textfile.h"
 #include "format/frame.h"
+
+#include <stdio.h>
 
 START_TEST(any_word_survives_quoting_and_splitting)
 {
@@ -96,6 +100,90 @@ START_TEST(a_frame_is_whole_or_awaited_or_refused)
     ck_assert_int_eq(mb_frame_parse("O\xff\xff\xff\xff", 5, &frame, &err), -1);
 }
 
+START_TEST(a_table_agrees_with_an_array)
+{
+    static char values[500];
+    bool held[MB_COUNT(values)] = {0};
+    struct mb_table table = {0};
+    struct mb_error err;
+    unsigned seed = 1;
+    size_t count = 0;
+
+    for (int step = 0; step < 20000; step++) {
+        size_t i = (size_t)rand_r(&seed) % MB_COUNT(values);
+        bool wanted = rand_r(&seed) % 2;
+        char name[24];
+        snprintf(name, sizeof name, "%zu", i);
+        ck_assert_ptr_eq(mb_table_get(&table, name), held[i] ? &values[i] : NULL);
+        if (wanted)
+            ck_assert_int_eq(mb_table_set(&table, name, &values[i], &err), 0);
+        else
+            mb_table_remove(&table, name);
+        count = count + wanted - held[i];
+        held[i] = wanted;
+        ck_assert_uint_eq(table.count, count);
+    }
+    for (size_t i = 0; i < table.count; i++)
+        ck_assert_ptr_eq(table.entries[i].value, &values[strtol(table.entries[i].name, NULL, 10)]);
+    mb_table_free(&table, NULL);
+    ck_assert_ptr_null(mb_table_get(&table, "1"));
+}
+
+static int search(const char *python, const char *text, struct mb_error *err)
+{
+    mb_auto_regex struct mb_regex *regex = mb_regex_compile(python, 0, err);
+
+    return regex ? mb_regex_matches(regex, text, err) : -1;
+}
+
+/* The answers are those of Python's re.search. */
+START_TEST(a_regular_expression_means_what_it_does_in_python)
+{
+    static const struct {
+        const char *python, *text;
+        int found;
+    } cases[] = {
+        {"^(?!h1)", "h1", 0},
+        {"^(?!h1)", "h2", 1},
+        {"(?P<x>a)(?P=x)", "baa", 1},
+        {"a\\Z", "a\n", 0},
+        {"a$", "a\n", 1},
+        {"a\\\\Z", "a\\Z", 1},
+        {"^a{,2}$", "aa", 1},
+        {"^a{,2}$", "aaa", 0},
+        {"^a{,x}$", "a{,x}", 1},
+        {"[[:digit:]]", "1", 0},
+        {"[[:digit:]]", "g]", 1},
+        {"[:a:]", "a", 1},
+        {"[]{,}]", "0", 0},
+        {"^[\\w-]+$", "a-b", 1},
+        {"^[\\w-.]+$", "a-b.c", 1}, /* an error in Python 3.7 and later */
+        {"\\v", "\n", 0},
+        {"^\\u00e9.\\w$", "ééé", 1},
+        {"(?i)É", "é", 1},
+        {"b",
+         "\xff"
+         "b",
+         1},
+        {"a\\", "a", -1},
+        {"[a", "a", -1},
+    };
+    struct mb_error err;
+
+    for (size_t i = 0; i < MB_COUNT(cases); i++)
+        ck_assert_msg(search(cases[i].python, cases[i].text, &err) == cases[i].found, "%s on %s",
+                      cases[i].python, cases[i].text);
+}
+
+START_TEST(a_match_that_would_take_years_stops_at_the_limit)
+{
+    struct mb_error err;
+
+    ck_assert_int_eq(search("^(a+)+$", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", &err),
+                     -1);
+    ck_assert_int_eq(err.code, MB_ERR_LIMIT);
+}
+
 Suite *base_suite(void)
 {
     const TTest *tests[] = {
@@ -106,6 +194,9 @@ Suite *base_suite(void)
         a_near_miss_gets_a_suggestion,
         numbers_stop_at_their_bound,
         a_frame_is_whole_or_awaited_or_refused,
+        a_table_agrees_with_an_array,
+        a_regular_expression_means_what_it_does_in_python,
+        a_match_that_would_take_years_stops_at_the_limit,
         NULL,
     };
 

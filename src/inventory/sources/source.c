@@ -5,10 +5,10 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "base/regex.h"
 #include "base/text.h"
 #include "config/config.h"
 #include "data/textfile.h"
-#include "inventory/regex.h"
 #include "inventory/vars_root.h"
 
 #include <errno.h>
@@ -85,17 +85,15 @@ static int is_ignored(const struct mb_config *config, const char *name, struct m
     static const char *const reserved[] = {"group_vars", "host_vars", "vars_plugins", NULL};
     const struct mb_strv *endings = mb_config_list(config, MB_CFG_INVENTORY_IGNORE_EXTENSIONS);
     const struct mb_strv *patterns = mb_config_list(config, MB_CFG_INVENTORY_IGNORE_PATTERNS);
-    bool ignored = *name == '.' || mb_one_of(name, reserved);
+    int ignored = *name == '.' || mb_one_of(name, reserved);
 
     for (size_t i = 0; i < endings->count && !ignored; i++)
         ignored = mb_ends_with(name, endings->items[i]);
     for (size_t i = 0; i < patterns->count && !ignored; i++) {
-        mb_auto_free struct mb_regex *regex = mb_regex_compile(patterns->items[i], false, err);
-        if (!regex)
-            return mb_fail_within(err, "inventory_ignore_patterns");
-        ignored = mb_regex_matches(regex, name);
+        mb_auto_regex struct mb_regex *regex = mb_regex_compile(patterns->items[i], 0, err);
+        ignored = regex ? mb_regex_matches(regex, name, err) : -1;
     }
-    return ignored;
+    return ignored < 0 ? mb_fail_within(err, "inventory_ignore_patterns") : ignored;
 }
 
 static int read_folder(struct mb_inventory *inventory, const char *dir, int depth,
