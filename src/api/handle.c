@@ -33,6 +33,7 @@ enum modball_code mb_api_leave(struct modball *handle, int status)
     case MB_ERR_INPUT:
     case MB_ERR_UNDEFINED:
     case MB_ERR_LIMIT:
+    case MB_ERR_VAULT:
         return MODBALL_INVALID;
     case MB_ERR_NOT_FOUND:
         return MODBALL_NOT_FOUND;

@@ -51,6 +51,8 @@ static int select_hosts(struct run *run, const char *pattern, struct mb_error *e
     struct modball *handle = run->handle;
 
     if (!handle->inventory) {
+        if (mb_config_prepare_loader(handle->config, NULL, &handle->log, err) < 0)
+            return -1;
         handle->inventory = mb_inventory_load(handle->config, &handle->sources, &handle->log, err);
         if (!handle->inventory)
             return -1;

@@ -34,8 +34,11 @@ static const char *short_key(const char *key)
 
 static int find_setting(const char *name, size_t *id, struct mb_error *err)
 {
-    static const char *const own_names[] = {"extra_vars", "check_mode", "diff", "async"};
-    const struct mb_setting_spec *spec = mb_setting_of_variable(name);
+    static const char *const own_names[] = {"extra_vars", "check_mode", "diff", "async",
+                                            "vault_password"};
+    const struct mb_setting_spec *spec = mb_streq(name, "vault_password")
+                                             ? &mb_settings[MB_CFG_VAULT_PASSWORD]
+                                             : mb_setting_of_variable(name);
     struct mb_suggestion suggestion = {.typed = name};
 
     for (size_t i = 0; i < MB_COUNT(own_names); i++)
@@ -57,6 +60,8 @@ static int find_setting(const char *name, size_t *id, struct mb_error *err)
     if (*id == MB_CFG_ASK_PASS || *id == MB_CFG_BECOME_ASK_PASS)
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "the library asks nothing; set ansible_password or ansible_become_password");
+    if (*id == MB_CFG_ASK_VAULT_PASS)
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "the library asks nothing; set vault_password");
     return 0;
 }
 

@@ -4,8 +4,9 @@
 
 #include "base/common.h"
 
-#define MB_MAX_TEXT_FILE (64 * MB_MIB) /* an inventory, playbook, vars or configuration file */
-#define MB_MAX_ARGS (64 * MB_MIB)      /* one task's arguments, as JSON */
+#define MB_MAX_TEXT_FILE (64 * MB_MIB)    /* an inventory, playbook, vars or configuration file */
+#define MB_MAX_ARGS (64 * MB_MIB)         /* one task's arguments, as JSON */
+#define MB_MAX_VAULT_FILE (1024 * MB_MIB) /* a file to copy; it holds a quarter as much */
 #define MB_MAX_PAYLOAD (256 * MB_MIB)
 #define MB_MAX_UNPACKED (512 * MB_MIB) /* all the members of a payload together */
 #define MB_MAX_MANIFEST MB_MIB

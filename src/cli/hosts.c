@@ -5,25 +5,39 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
-#include "data/yaml.h"
+#include "data/loader.h"
 #include "module/args.h"
 
-static json_t *parse_extra_vars(const char *text, struct mb_error *err)
+static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
+{
+    const struct mb_strv *values = fleet->args->values;
+    mb_auto_strv struct mb_strv files = {0};
+    const struct mb_vault_flags flags = {&values[CLI_OPT_VAULT_ID], &files, cli_prompt_secret};
+
+    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASSWORD_FILE]);
+    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASS_FILE]);
+    if (mb_strv_check(&files, err) < 0)
+        return -1;
+    return mb_config_prepare_loader(fleet->config, &flags, &fleet->log, err);
+}
+
+static json_t *parse_extra_vars(struct mb_data_loader *loader, const char *text,
+                                struct mb_error *err)
 {
     if (*text == '{' || *text == '[')
-        return mb_yaml_parse(text, strlen(text), "the value", NULL, err);
+        return mb_load_yaml_text(loader, text, strlen(text), "the value", NULL, err);
     if (*text != '@')
         return mb_args_parse_pairs(text, false, err);
 
     mb_auto_free char *path = mb_expand_home(text + 1);
     if (!path)
         mb_fail_memory(err);
-    return path ? mb_yaml_load(path, NULL, err) : NULL;
+    return path ? mb_load_yaml(loader, path, NULL, err) : NULL;
 }
 
-static int add_extra_vars(json_t *extra_vars, const char *text, struct mb_error *err)
+static int add_extra_vars(struct cli_fleet *fleet, const char *text, struct mb_error *err)
 {
-    json_auto_t *given = parse_extra_vars(text, err);
+    json_auto_t *given = parse_extra_vars(mb_config_loader(fleet->config), text, err);
 
     if (!given)
         return -1;
@@ -37,7 +51,7 @@ static int add_extra_vars(json_t *extra_vars, const char *text, struct mb_error 
         return mb_fail(err, MB_ERR_INPUT,
                        "expected key=value ..., a mapping or @FILE; quote a value that has spaces, "
                        "as in -e 'name=\"a b\"'");
-    return json_object_update(extra_vars, given) < 0 ? mb_fail_memory(err) : 0;
+    return json_object_update(fleet->extra_vars, given) < 0 ? mb_fail_memory(err) : 0;
 }
 
 static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
@@ -47,7 +61,7 @@ static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
     if (!(fleet->extra_vars = json_object()))
         return mb_fail_memory(err);
     for (size_t i = 0; i < given->count; i++)
-        if (add_extra_vars(fleet->extra_vars, given->items[i], err) < 0)
+        if (add_extra_vars(fleet, given->items[i], err) < 0)
             return mb_fail_within(err, "--extra-vars");
     return 0;
 }
@@ -62,7 +76,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
     if (mb_config_file(fleet->config))
         mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
-    if (load_extra_vars(fleet, err) < 0 ||
+    if (prepare_loader(fleet, err) < 0 || load_extra_vars(fleet, err) < 0 ||
         !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
                                         cli_has(args, CLI_OPT_CHECK), err)))
         return -1;

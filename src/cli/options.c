@@ -86,8 +86,6 @@ static int refuse_flag(const struct grammar *grammar, const char *word, struct m
         if (mb_streq(typed, ansible_flags[i].name))
             return mb_fail(err, MB_ERR_UNSUPPORTED, "--%s is not supported; %s", typed,
                            ansible_flags[i].instead);
-    if (strstr(typed, "vault"))
-        return mb_fail(err, MB_ERR_UNSUPPORTED, "--%s is not supported, since vault is not", typed);
     for (const struct option *known = grammar->names; known->name; known++)
         mb_suggest(&suggestion, known->name);
     if (suggestion.best[0])

@@ -20,8 +20,22 @@ void mb_config_free(struct mb_config *config)
         return;
     for (size_t id = 0; id < MB_CFG_COUNT; id++)
         clear_value(&config->values[id]);
+    if (config->loader)
+        mb_data_loader_free(config->loader);
+    free(config->loader);
     free(config->file);
     free(config);
+}
+
+struct mb_config *mb_config_allocate(struct mb_error *err)
+{
+    struct mb_config *config = calloc(1, sizeof *config);
+
+    if (config && (config->loader = calloc(1, sizeof *config->loader)))
+        return config;
+    mb_config_free(config);
+    mb_fail_memory(err);
+    return NULL;
 }
 
 char *mb_config_unquote(char *text)
@@ -69,6 +83,11 @@ static char *expand_path(const struct mb_config *config, const char *path,
     }
     mb_auto_free char *expanded = text.failed ? NULL : mb_expand_home(mb_buf_str(&text));
     return expanded && offer->dir ? mb_path_join(offer->dir, expanded) : mb_take(&expanded);
+}
+
+char *mb_config_expand_path(const struct mb_config *config, const char *path)
+{
+    return expand_path(config, path, &(struct mb_config_offer){.origin = MB_FROM_CALLER});
 }
 
 static int parse_list(const struct mb_config *config, enum mb_setting_type type,
@@ -149,12 +168,11 @@ int mb_config_apply_defaults(struct mb_config *config, struct mb_error *err)
 
 struct mb_config *mb_config_new(struct mb_error *err)
 {
-    struct mb_config *config = calloc(1, sizeof *config);
+    struct mb_config *config = mb_config_allocate(err);
 
     if (config && mb_config_apply_defaults(config, err) == 0)
         return config;
     mb_config_free(config);
-    mb_fail_memory(err);
     return NULL;
 }
 
@@ -214,6 +232,11 @@ const struct mb_strv *mb_config_list(const struct mb_config *config, enum mb_set
 enum mb_config_origin mb_config_origin(const struct mb_config *config, enum mb_setting id)
 {
     return config->values[id].origin;
+}
+
+struct mb_data_loader *mb_config_loader(const struct mb_config *config)
+{
+    return config->loader;
 }
 
 const char *mb_config_file(const struct mb_config *config)

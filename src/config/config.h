@@ -25,6 +25,7 @@ enum mb_setting {
     MB_CFG_STUB_DIRS,
     MB_CFG_TAGS,
     MB_CFG_SKIP_TAGS,
+    MB_CFG_VAULT_IDS,
 
     /* Strings. */
     MB_CFG_CONNECTION,
@@ -45,6 +46,10 @@ enum mb_setting {
     MB_CFG_BECOME_PASSWORD_FILE,
     MB_CFG_BECOME_EXE,
     MB_CFG_BECOME_FLAGS,
+    MB_CFG_VAULT_PASSWORD, /* only a caller of the library gives it */
+    MB_CFG_VAULT_PASSWORD_FILE,
+    MB_CFG_VAULT_IDENTITY,
+    MB_CFG_DUPLICATE_KEYS, /* "warn", "error" or "ignore" */
     MB_CFG_INTERPRETER,
     MB_CFG_REMOTE_TMP,
     MB_CFG_ANSIBLE_ROOT,
@@ -72,6 +77,8 @@ enum mb_setting {
     /* Booleans. */
     MB_CFG_HOST_KEY_CHECKING,
     MB_CFG_ASK_PASS,
+    MB_CFG_ASK_VAULT_PASS,
+    MB_CFG_VAULT_ID_MATCH,
     MB_CFG_BECOME,
     MB_CFG_BECOME_ASK_PASS,
     MB_CFG_BECOME_ALLOW_SAME_USER,
@@ -108,6 +115,7 @@ enum mb_setting {
 };
 
 struct mb_config;
+struct mb_data_loader;
 struct mb_log;
 
 /* The defaults alone: reads no file and no ANSIBLE_* variable. */
@@ -140,6 +148,21 @@ int mb_config_prepend(struct mb_config *config, enum mb_setting id, const char *
 /* Sets the passwords that have a *_PASSWORD_FILE and no value yet. An executable file is run, and
  * "-" is stdin, so call this only when hosts will be contacted. */
 int mb_config_read_passwords(struct mb_config *config, struct mb_error *err);
+
+/* What a command line adds to the vault's settings. Any member may be NULL. */
+struct mb_vault_flags {
+    const struct mb_strv *ids, *password_files;
+    /* Asks the user for a secret. The caller wipes `answer`. */
+    int (*ask)(const char *question, struct mb_buf *answer, struct mb_error *err);
+};
+
+/* Sets the loader up afresh by the settings. That gets the vault's passwords, which may ask the
+ * user or run scripts. `flags` may be NULL, and so may `log`, which is borrowed. */
+int mb_config_prepare_loader(struct mb_config *config, const struct mb_vault_flags *flags,
+                             const struct mb_log *log, struct mb_error *err);
+
+/* What reads the project's files, and holds the vault's secrets: see data/loader.h. Never NULL. */
+struct mb_data_loader *mb_config_loader(const struct mb_config *config);
 
 /* NULL, false, 0 or an empty list for a setting with no value and no default. */
 const char *mb_config_string(const struct mb_config *config, enum mb_setting id);

@@ -3,6 +3,7 @@
 #define MB_CONFIG_INTERNAL_H
 
 #include "config/settings.h"
+#include "data/loader.h"
 
 struct mb_config_value {
     enum mb_config_origin origin;
@@ -15,7 +16,11 @@ struct mb_config_value {
 struct mb_config {
     struct mb_config_value values[MB_CFG_COUNT];
     char *file;
+    struct mb_data_loader *loader;
 };
+
+/* With no values yet, not even the defaults. */
+struct mb_config *mb_config_allocate(struct mb_error *err);
 
 /* A value on its way in. */
 struct mb_config_offer {
@@ -31,6 +36,9 @@ int mb_config_offer(struct mb_config *config, size_t index, const struct mb_conf
 
 /* Gives each setting that nothing has set its default. */
 int mb_config_apply_defaults(struct mb_config *config, struct mb_error *err);
+
+/* A new string, with ~ and $VARIABLES expanded; or NULL. */
+char *mb_config_expand_path(const struct mb_config *config, const char *path);
 
 /* Takes one pair of matching quotes from around `text`, in place. */
 char *mb_config_unquote(char *text);

@@ -93,12 +93,10 @@ static int read_environment(struct mb_config *config, struct mb_error *err)
 
 struct mb_config *mb_config_load(const struct mb_log *log, struct mb_error *err)
 {
-    struct mb_config *config = calloc(1, sizeof *config);
+    struct mb_config *config = mb_config_allocate(err);
 
-    if (!config) {
-        mb_fail_memory(err);
+    if (!config)
         return NULL;
-    }
     /* The defaults come last, since some follow ANSIBLE_HOME. */
     if (find_file(config, log, err) < 0 || read_file(config, err) < 0 ||
         read_environment(config, err) < 0 || mb_config_apply_defaults(config, err) < 0) {

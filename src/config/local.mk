@@ -5,4 +5,5 @@ libcore_la_SOURCES += \
 	src/config/internal.h \
 	src/config/load.c \
 	src/config/settings.c \
-	src/config/settings.h
+	src/config/settings.h \
+	src/config/vault_ids.c

@@ -65,6 +65,22 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_PLAYBOOK_DIR] = {MB_TYPE_PATH, NULL, KEYS("defaults.playbook_dir"),
                              ENV("ANSIBLE_PLAYBOOK_DIR")},
 
+    /* Reading files. */
+    [MB_CFG_DUPLICATE_KEYS] = {MB_TYPE_CHOICE, "warn", KEYS("defaults.duplicate_dict_key"),
+                               ENV("ANSIBLE_DUPLICATE_YAML_DICT_KEY"),
+                               CHOICES("warn", "error", "ignore")},
+    [MB_CFG_VAULT_IDS] = {MB_TYPE_LIST, NULL, KEYS("defaults.vault_identity_list"),
+                          ENV("ANSIBLE_VAULT_IDENTITY_LIST")},
+    [MB_CFG_VAULT_PASSWORD] = {.type = MB_TYPE_SECRET},
+    [MB_CFG_VAULT_PASSWORD_FILE] = {MB_TYPE_PATH, NULL, KEYS("defaults.vault_password_file"),
+                                    ENV("ANSIBLE_VAULT_PASSWORD_FILE")},
+    [MB_CFG_ASK_VAULT_PASS] = {MB_TYPE_BOOL, NULL, KEYS("defaults.ask_vault_pass"),
+                               ENV("ANSIBLE_ASK_VAULT_PASS")},
+    [MB_CFG_VAULT_IDENTITY] = {MB_TYPE_STRING, "default", KEYS("defaults.vault_identity"),
+                               ENV("ANSIBLE_VAULT_IDENTITY")},
+    [MB_CFG_VAULT_ID_MATCH] = {MB_TYPE_BOOL, NULL, KEYS("defaults.vault_id_match"),
+                               ENV("ANSIBLE_VAULT_ID_MATCH")},
+
     /* Choosing hosts. */
     [MB_CFG_HOST_PATTERN_MISMATCH] = {MB_TYPE_CHOICE, "warning",
                                       KEYS("inventory.host_pattern_mismatch"),

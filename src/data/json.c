@@ -170,18 +170,43 @@ json_t *mb_json_literal(const char *data, size_t len)
     return mb_json_from_buf(&text);
 }
 
+static bool ends_with(const json_t *string, const char *mark, size_t mark_len)
+{
+    size_t len = json_string_length(string);
+
+    return len >= mark_len &&
+           memcmp(json_string_value(string) + len - mark_len, mark, mark_len) == 0;
+}
+
 bool mb_json_is_literal(const json_t *value)
 {
-    size_t len = json_string_length(value), tail = sizeof MB_JSON_LITERAL_MARK - 1;
+    return ends_with(value, MB_JSON_LITERAL_MARK, sizeof MB_JSON_LITERAL_MARK - 1);
+}
 
-    return len >= tail &&
-           memcmp(json_string_value(value) + len - tail, MB_JSON_LITERAL_MARK, tail) == 0;
+json_t *mb_json_encrypted(const char *vault, const char *place)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_buf_add(&text, vault, strlen(vault) + 1);
+    mb_buf_add_str(&text, place);
+    mb_buf_add(&text, MB_JSON_ENCRYPTED_MARK, sizeof MB_JSON_ENCRYPTED_MARK - 1);
+    return mb_json_from_buf(&text);
+}
+
+const char *mb_json_encrypted_place(const json_t *value)
+{
+    if (!ends_with(value, MB_JSON_ENCRYPTED_MARK, sizeof MB_JSON_ENCRYPTED_MARK - 1))
+        return NULL;
+    return strchr(json_string_value(value), '\0') + 1;
 }
 
 size_t mb_json_text_length(const json_t *string)
 {
-    return json_string_length(string) -
-           (mb_json_is_literal(string) ? sizeof MB_JSON_LITERAL_MARK - 1 : 0);
+    if (!mb_json_is_literal(string))
+        return json_string_length(string);
+    if (mb_json_encrypted_place(string))
+        return strlen(json_string_value(string));
+    return json_string_length(string) - (sizeof MB_JSON_LITERAL_MARK - 1);
 }
 
 static bool is_exact_number(const json_t *value)

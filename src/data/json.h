@@ -12,6 +12,8 @@
  *   behind a hidden mark. It keeps its type in templates, and is written as a plain string.
  * - A string that YAML tagged !unsafe, and that would otherwise be a template, is a "literal": its
  *   text, then a NUL and a hidden mark. Templating and writing both drop the mark.
+ * - A string that YAML tagged !vault is "encrypted": a literal whose text is the vault, and which
+ *   also hides where it was written. Templating decrypts it, but only in what the user wrote.
  */
 #ifndef MB_DATA_JSON_H
 #define MB_DATA_JSON_H
@@ -55,6 +57,10 @@ json_t *mb_json_key_value(const char *key);
 
 json_t *mb_json_literal(const char *data, size_t len);
 bool mb_json_is_literal(const json_t *value);
+
+/* `place` is for messages. mb_json_encrypted_place() gives it back, or NULL for any other value. */
+json_t *mb_json_encrypted(const char *vault, const char *place);
+const char *mb_json_encrypted_place(const json_t *value);
 
 /* The length of a string's text, which for a literal is less than json_string_length(). */
 size_t mb_json_text_length(const json_t *string);

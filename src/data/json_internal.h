@@ -17,6 +17,9 @@
 #define MB_JSON_KEY_MARK "\xff\xc0\xf9\xfe\xc1\xfb\xf5\xfd\xf7\xf8"
 #define MB_JSON_LITERAL_MARK "\0" MB_JSON_MARK "!"
 
+/* An encrypted string is the vault, a NUL, the place, and this. */
+#define MB_JSON_ENCRYPTED_MARK "\0" MB_JSON_MARK "$" MB_JSON_LITERAL_MARK
+
 /* Whether all of `text` is a JSON number, NaN or Infinity. */
 bool mb_json_spells_number(const char *text, size_t len);
 

@@ -4,10 +4,14 @@ libcore_la_SOURCES += \
 	src/data/json_internal.h \
 	src/data/json_read.c \
 	src/data/json_write.c \
+	src/data/loader.c \
+	src/data/loader.h \
 	src/data/python_literal.c \
 	src/data/python_literal.h \
 	src/data/textfile.c \
 	src/data/textfile.h \
+	src/data/vault.c \
+	src/data/vault.h \
 	src/data/yaml.c \
 	src/data/yaml.h \
 	src/data/yaml_internal.h \

@@ -3,15 +3,23 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "data/loader.h"
 #include "data/textfile.h"
 
 #define STANDARD_TAG "tag:yaml.org,2002:"
 
+/* What is to be read. */
+struct source {
+    const char *text;
+    size_t len;
+    const char *name;
+    struct mb_data_loader *loader; /* may be NULL */
+};
+
 struct reader {
     yaml_parser_t parser;
     yaml_event_t event; /* the one being looked at */
-    const char *text;
-    size_t len;
+    struct source source;
     json_t *name;
     json_t *anchors; /* name: [value, values, bytes, depth], the last three as in `struct size` */
     struct size {
@@ -54,7 +62,7 @@ static int advance(struct reader *in)
         return 0;
     if (in->parser.error == YAML_MEMORY_ERROR)
         return mb_fail_memory(in->err);
-    return place_error(in, mb_yaml_explain(&in->parser, in->text, in->len, in->err));
+    return place_error(in, mb_yaml_explain(&in->parser, in->source.text, in->source.len, in->err));
 }
 
 static int account(struct reader *in, struct size more)
@@ -192,6 +200,21 @@ static bool at_merge_key(const struct reader *in)
            mb_streq((const char *)in->event.data.scalar.value, "<<");
 }
 
+static int report_duplicate(struct reader *in, const char *key)
+{
+    struct mb_data_loader *loader = in->source.loader;
+
+    if (!loader || loader->duplicate_keys == MB_DUPLICATES_IGNORE)
+        return 0;
+    bool is_error = loader->duplicate_keys == MB_DUPLICATES_ERROR;
+    refuse(in, MB_ERR_INPUT, "duplicate dict key '%.100s'%s", mb_json_key_text(key),
+           is_error ? "" : "; the last value is used");
+    if (is_error)
+        return -1;
+    mb_data_loader_warn(loader, in->err->message);
+    return 0;
+}
+
 static int read_member(struct reader *in, struct container *mapping, struct context context)
 {
     mb_auto_buf struct mb_buf key = {0};
@@ -206,7 +229,12 @@ static int read_member(struct reader *in, struct container *mapping, struct cont
         return refuse(in, MB_ERR_INPUT,
                       "a key cannot be %s; a value that starts with {{ must be in quotes",
                       mb_json_kind(name));
+    if (mb_json_encrypted_place(name))
+        return refuse(in, MB_ERR_INPUT, "a key cannot be a !vault");
     mb_json_add_key(&key, name);
+    if (json_object_get(mapping->value, mb_buf_str(&key)) &&
+        report_duplicate(in, mb_buf_str(&key)) < 0)
+        return -1;
     json_t *value = advance(in) < 0 ? NULL : read_node(in, context);
     if (!value)
         return -1;
@@ -266,8 +294,7 @@ static json_t *read_tagged(struct reader *in, const char *tag, struct context co
     if (mb_streq(tag, "!unsafe")) {
         context.unsafe = true;
     } else if (mb_streq(tag, "!vault") || mb_streq(tag, "!vault-encrypted")) {
-        refuse(in, MB_ERR_UNSUPPORTED,
-               "!vault values are not supported; decrypt this one with ansible-vault");
+        refuse(in, MB_ERR_UNSUPPORTED, "!vault cannot be used here");
         return NULL;
     } else if (tag && !type && !mb_streq(tag, "!")) {
         refuse(in, MB_ERR_INPUT, "unknown tag %s; text that starts with ! must be in quotes", tag);
@@ -358,41 +385,39 @@ static json_t *measure_stream(struct reader *in)
     return NULL;
 }
 
-static json_t *run_parser(json_t *(*pass)(struct reader *in), const char *text, size_t len,
-                          const char *name, struct mb_origins *origins, struct mb_error *err)
+static json_t *run_parser(json_t *(*pass)(struct reader *in), struct source source,
+                          struct mb_origins *origins, struct mb_error *err)
 {
-    json_auto_t *file = mb_json_string(name), *anchors = json_object();
+    json_auto_t *file = mb_json_string(source.name), *anchors = json_object();
     struct reader in = {
-        .text = text, .len = len, .name = file, .anchors = anchors, .origins = origins, .err = err};
+        .source = source, .name = file, .anchors = anchors, .origins = origins, .err = err};
 
     if (!file || !anchors || !yaml_parser_initialize(&in.parser)) {
         mb_fail_memory(err);
         return NULL;
     }
-    yaml_parser_set_input_string(&in.parser, (const unsigned char *)text, len);
+    yaml_parser_set_input_string(&in.parser, (const unsigned char *)source.text, source.len);
     json_t *value = pass(&in);
     yaml_event_delete(&in.event);
     yaml_parser_delete(&in.parser);
     return value;
 }
 
-static json_t *parse_yaml(const char *text, size_t len, const char *name,
-                          struct mb_origins *origins, struct mb_error *err)
+static json_t *parse_yaml(struct source source, struct mb_origins *origins, struct mb_error *err)
 {
     /* With their origins, as many values as the limit allows can take gigabytes. */
-    if (origins && len > MB_MAX_VALUES && !run_parser(measure_stream, text, len, name, NULL, err))
+    if (origins && source.len > MB_MAX_VALUES && !run_parser(measure_stream, source, NULL, err))
         return NULL;
-    return run_parser(read_stream, text, len, name, origins, err);
+    return run_parser(read_stream, source, origins, err);
 }
 
 /* Nearly all JSON is YAML of the same shape, and that reading knows the lines. */
-static int place_json(json_t *value, const char *text, size_t len, const char *name,
-                      struct mb_origins *origins)
+static int place_json(json_t *value, struct source source, struct mb_origins *origins)
 {
     struct mb_origins known = {0};
     struct mb_error ignored;
-    json_auto_t *twin = parse_yaml(text, len, name, &known, &ignored);
-    json_auto_t *file = mb_json_string(name);
+    json_auto_t *twin = parse_yaml(source, &known, &ignored);
+    json_auto_t *file = mb_json_string(source.name);
     int status = twin ? mb_origins_copy(origins, value, &known, twin)
                       : mb_origins_record(origins, value, file, 1, json_null());
 
@@ -400,24 +425,27 @@ static int place_json(json_t *value, const char *text, size_t len, const char *n
     return status;
 }
 
-json_t *mb_yaml_parse(const char *text, size_t len, const char *name, struct mb_origins *origins,
-                      struct mb_error *err)
+json_t *mb_load_yaml_text(struct mb_data_loader *loader, const char *text, size_t len,
+                          const char *name, struct mb_origins *origins, struct mb_error *err)
 {
-    static const char vault[] = "$ANSIBLE_VAULT;";
-
-    if (len >= sizeof vault - 1 && memcmp(text, vault, sizeof vault - 1) == 0) {
-        mb_fail(err, MB_ERR_UNSUPPORTED,
-                "%s:1: vault files are not supported; decrypt this one with ansible-vault", name);
+    if (len >= strlen(MB_VAULT_HEADER) && mb_is_vault(text)) {
+        mb_fail(err, MB_ERR_UNSUPPORTED, "%s:1: a vault cannot be used here", name);
         return NULL;
     }
     json_t *value = mb_json_parse(text, len, err);
     if (!value)
-        return parse_yaml(len ? text : "", len, name, origins, err);
-    if (origins && place_json(value, text, len, name, origins) < 0) {
+        return parse_yaml((struct source){len ? text : "", len, name, loader}, origins, err);
+    if (origins && place_json(value, (struct source){text, len, name, NULL}, origins) < 0) {
         mb_fail_memory(err);
         json_decref(mb_take(&value));
     }
     return value;
+}
+
+json_t *mb_yaml_parse(const char *text, size_t len, const char *name, struct mb_origins *origins,
+                      struct mb_error *err)
+{
+    return mb_load_yaml_text(NULL, text, len, name, origins, err);
 }
 
 json_t *mb_yaml_load(const char *path, struct mb_origins *origins, struct mb_error *err)

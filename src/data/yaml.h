@@ -22,7 +22,8 @@ struct mb_origin {
 };
 
 /* Both return a new reference: JSON null for an empty document. Text that is valid JSON is read as
- * JSON. An error starts "NAME:LINE: "; vault is MB_ERR_UNSUPPORTED. `origins` may be NULL. */
+ * JSON. An error starts "NAME:LINE: ". `origins` may be NULL. These refuse vault: a project's own
+ * files go through data/loader.h. */
 json_t *mb_yaml_load(const char *path, struct mb_origins *origins, struct mb_error *err);
 json_t *mb_yaml_parse(const char *text, size_t len, const char *name, struct mb_origins *origins,
                       struct mb_error *err);

@@ -201,6 +201,7 @@ void mb_variable_manager_init(struct mb_variable_manager *vars,
 {
     *vars = (struct mb_variable_manager){
         .options = *options,
+        .documents.loader = mb_config_loader(options->config),
         .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, vars},
         .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, vars},
     };

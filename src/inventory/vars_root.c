@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "data/yaml.h"
+#include "config/config.h"
+#include "data/loader.h"
 #include "inventory/model.h"
 
 /* Of a name's files, only the first in this order is read. */
@@ -14,14 +15,15 @@ static const char *const folder_names[] = {
 
 struct mb_vars_root {
     struct mb_vars_root *next;
+    const struct mb_config *config;
     char *dir;
     /* For each kind, once it is listed: from a group's or host's name to the path that holds its
      * variables, or to those variables once they are read. */
     json_t *entries[MB_COUNT(folder_names)];
 };
 
-struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const char *dir,
-                                       struct mb_error *err)
+struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const struct mb_config *config,
+                                       const char *dir, struct mb_error *err)
 {
     mb_auto_free char *absolute = mb_absolute_path(dir, err);
     struct mb_vars_root *root = *known;
@@ -36,7 +38,7 @@ struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const char *
         mb_fail_memory(err);
         return NULL;
     }
-    *root = (struct mb_vars_root){.next = *known, .dir = mb_take(&absolute)};
+    *root = (struct mb_vars_root){.next = *known, .config = config, .dir = mb_take(&absolute)};
     return *known = root;
 }
 
@@ -59,9 +61,10 @@ int mb_list_nested_dir(const char *path, int depth, struct mb_strv *names, struc
     return mb_list_dir(path, names, err);
 }
 
-static int read_file(const char *path, struct mb_variables *variables, struct mb_error *err)
+static int read_file(const struct mb_config *config, const char *path,
+                     struct mb_variables *variables, struct mb_error *err)
 {
-    json_auto_t *mapping = mb_yaml_load(path, NULL, err);
+    json_auto_t *mapping = mb_load_yaml(mb_config_loader(config), path, NULL, err);
 
     if (!mapping)
         return -1;
@@ -71,13 +74,13 @@ static int read_file(const char *path, struct mb_variables *variables, struct mb
     return mb_variables_merge(variables, mapping, err);
 }
 
-static int read_path(const char *path, int depth, struct mb_variables *variables,
-                     struct mb_error *err)
+static int read_path(const struct mb_config *config, const char *path, int depth,
+                     struct mb_variables *variables, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv names = {0};
 
     if (!mb_is_dir(path))
-        return read_file(path, variables, err);
+        return read_file(config, path, variables, err);
     if (mb_list_nested_dir(path, depth, &names, err) < 0)
         return -1;
     for (size_t i = 0; i < names.count; i++) {
@@ -88,7 +91,7 @@ static int read_path(const char *path, int depth, struct mb_variables *variables
         if (*name == '.' || mb_ends_with(name, "~") ||
             (extension && (!mb_one_of(extension, extensions) || mb_is_dir(inner))))
             continue;
-        if (read_path(inner, depth + 1, variables, err) < 0)
+        if (read_path(config, inner, depth + 1, variables, err) < 0)
             return -1;
     }
     return 0;
@@ -129,7 +132,7 @@ json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, cons
         return entry ? entry : json_null();
 
     struct mb_variables variables = {0};
-    if (read_path(json_string_value(entry), 0, &variables, err) < 0) {
+    if (read_path(root->config, json_string_value(entry), 0, &variables, err) < 0) {
         json_decref(variables.mapping);
         return NULL;
     }

@@ -9,11 +9,12 @@ enum mb_vars_kind {
     MB_HOST_VARS,
 };
 
+struct mb_config;
 struct mb_vars_root;
 
 /* Finds `dir` in the list that starts at `*known`, or adds it. Reads nothing yet. */
-struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const char *dir,
-                                       struct mb_error *err);
+struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const struct mb_config *config,
+                                       const char *dir, struct mb_error *err);
 void mb_vars_roots_free(struct mb_vars_root *known);
 
 /* The variables of one group or host: a borrowed mapping, JSON null if it has none, or NULL. */

@@ -22,13 +22,16 @@ json_t *mb_document(struct mb_documents *documents, const char *path, struct mb_
 
     if (known)
         return known;
-    return remember(documents, path, mb_yaml_load(path, &documents->origins, err), err);
+    return remember(documents, path,
+                    mb_load_yaml(documents->loader, path, &documents->origins, err), err);
 }
 
 json_t *mb_document_from_text(struct mb_documents *documents, const char *path, const char *text,
                               size_t len, struct mb_error *err)
 {
-    return remember(documents, path, mb_yaml_parse(text, len, path, &documents->origins, err), err);
+    return remember(documents, path,
+                    mb_load_yaml_text(documents->loader, text, len, path, &documents->origins, err),
+                    err);
 }
 
 json_t *mb_document_of_variables(struct mb_documents *documents, const char *path,

@@ -2,10 +2,11 @@
 #ifndef MB_PLAYBOOK_DOCUMENTS_H
 #define MB_PLAYBOOK_DOCUMENTS_H
 
-#include "data/yaml.h"
+#include "data/loader.h"
 
-/* `{0}` is valid and empty. */
+/* With only `loader` set, it is valid and empty. */
 struct mb_documents {
+    struct mb_data_loader *loader; /* borrowed */
     struct mb_origins origins;
     json_t *by_path;
 };

@@ -86,7 +86,6 @@ def test_manual_names_every_setting():
     ("pack ping", "pack needs -o FILE"),
     ("inspect x --become", "unknown flag --become"),
     ("run localhost --ssh-common-args=-4", "set ANSIBLE_SSH_COMMON_ARGS"),
-    ("play site.yml --ask-vault-pass", "since vault is not"),
     ("run site.yml", "use 'modball play site.yml'"),
     ("site.yml", "as in 'modball play site.yml'"),
 ])

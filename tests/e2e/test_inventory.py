@@ -412,6 +412,17 @@ def test_settings_come_from_the_first_file_then_the_environment_then_flags(modba
     assert forks(ANSIBLE_CONFIG="ansible.cfg") == 2
 
 
+def test_duplicate_dict_key(modball):
+    write(modball.cwd, {"group_vars/all.yml": "base: &base {x: 0}\ny: {<<: *base, x: 1}\nx: 1\nx: 2"})
+    for policy, lines in [("", 1), ("warn", 1), ("ignore", 0)]:
+        done = modball("run", "all", "-i", "a,", "-m", "debug", "-a", "var=x", "--json",
+                       env={"ANSIBLE_DUPLICATE_YAML_DICT_KEY": policy})
+        assert done.result["x"] == 2 and len(done.stderr.splitlines()) == lines, done
+        assert done.stderr.count("all.yml:4: duplicate dict key 'x'") == lines
+    assert "all.yml:4: duplicate dict key 'x'" in refusal(
+        modball, "-i", "a,", env={"ANSIBLE_DUPLICATE_YAML_DICT_KEY": "error"})
+
+
 def test_a_bad_setting_is_refused_by_the_name_it_was_given(modball):
     assert "ANSIBLE_HASH_BEHAVIOUR: 'merge'" in refusal(
         modball, env={"ANSIBLE_HASH_BEHAVIOUR": "merge"})

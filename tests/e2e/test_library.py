@@ -266,3 +266,15 @@ def test_two_handles_in_two_threads(library, sshd, tmp_path):
     done = library(*login(sshd, tmp_path, ["a"]), ("run", "a", "shell", {"cmd": meet}),
                    *[("run", "a:localhost", "ping")] * 5, flags=["--threads"])
     assert set(done.codes) == {OK} and len(done.results) == 22
+
+
+def test_vault_passwords(library, tmp_path):
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars/all").write_bytes((SOURCE / "tests/fuzz/seeds/vault/plain").read_bytes())
+    (tmp_path / "password").write_text("fuzz\n")
+    show = ("run", "localhost", "debug", {"var": "a"})
+    done = library(show, ("set", "ask_vault_pass", "yes"), ("set", "vault_password", "fuzz"), show,
+                   ("set", "vault_password", "wrong"), show,
+                   ("set", "vault_password_file", "password"), show)
+    assert done.codes == [INVALID, UNSUPPORTED, OK, OK, OK, INVALID, OK, OK], done
+    assert [event["result"]["a"] for event in done.results] == [1, 1]

@@ -78,7 +78,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     assert not (modball.cwd / "touched").exists()
     lines = done.stderr.splitlines()
     expected = [
-        ("site.yml:3:", "'free'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:1:", "ault"),
+        ("site.yml:3:", "'free'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:", "ault"),
         ("main.yml:2:", "did you mean 'become'"), ("site.yml:6:", "no role 'absent'"),
         ("site.yml:10:", "dig"), ("site.yml:12:", "consul_kv"),
         ("site.yml:13:", "refresh_inventory"), ("later.yml:2:", "no_such_module"),
@@ -112,7 +112,7 @@ def test_a_later_play_with_bad_host_variables_stops_the_first(modball, write):
     write("host_vars/b.yml", "$ANSIBLE_VAULT;1.1;AES256\n3030\n")
     write("site.yml", "".join(HEAD.format(host) + "  tasks: [debug: ]\n" for host in "ab"))
     done = modball("play", *FLAGS)
-    assert (done.status, done.stdout) == (1, "") and "host_vars/b.yml:1" in done.stderr, done
+    assert (done.status, done.stdout) == (1, "") and "host_vars/b.yml:" in done.stderr, done
 
 
 def test_a_broken_condition_keeps_the_message_of_the_task(play):

@@ -14,6 +14,7 @@ FUZZ_TARGETS = \
 	playbook \
 	ssh_config \
 	template \
+	vault \
 	yaml \
 	zip
 

@@ -26,7 +26,7 @@ static void assert_list(enum mb_setting id, const char *expected)
 START_TEST(every_setting_has_a_name)
 {
     for (size_t i = 0; i < mb_settings_count; i++)
-        if (i != MB_CFG_MODULE_PATH)
+        if (i != MB_CFG_MODULE_PATH && i != MB_CFG_VAULT_PASSWORD)
             ck_assert_msg(mb_settings[i].keys || mb_settings[i].variables, "setting %zu", i);
 }
 

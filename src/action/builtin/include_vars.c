@@ -6,10 +6,12 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "data/yaml.h"
+#include "config/config.h"
+#include "data/loader.h"
 #include "template/template.h"
 
 struct inclusion {
+    struct mb_data_loader *loader;
     json_t *variables;
     struct mb_strv files, extensions, ignored;
     const char *matching;
@@ -19,7 +21,7 @@ struct inclusion {
 
 static int read_file(struct inclusion *inclusion, const char *path, struct mb_error *err)
 {
-    json_auto_t *variables = mb_yaml_load(path, NULL, err);
+    json_auto_t *variables = mb_load_yaml(inclusion->loader, path, NULL, err);
 
     if (!variables)
         return -1;
@@ -159,6 +161,7 @@ static int start(struct mb_action_context *context, json_t *none, struct mb_erro
                        "hash_behaviour=%s is not supported; use the combine filter", behaviour);
     if (!(inclusion->variables = json_object()))
         return mb_fail_memory(err);
+    inclusion->loader = mb_config_loader(context->runtime->config);
     if (read_source(context, err) < 0)
         return -1;
     context->variables = name ? json_object() : json_incref(inclusion->variables);

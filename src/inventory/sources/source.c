@@ -8,7 +8,7 @@
 #include "base/regex.h"
 #include "base/text.h"
 #include "config/config.h"
-#include "data/textfile.h"
+#include "data/loader.h"
 #include "inventory/vars_root.h"
 
 #include <errno.h>
@@ -55,8 +55,7 @@ int mb_inventory_read_text(struct mb_inventory *inventory, char *text, const cha
                        "%s: TOML inventories are not supported; convert it with "
                        "`ansible-inventory -i %s --list --yaml`",
                        path, path);
-    /* The YAML reader refuses vault. */
-    if (mb_after(text, "$ANSIBLE_VAULT") || is_yaml(text, path))
+    if (is_yaml(text, path))
         return mb_inventory_read_yaml(inventory, text, path, err);
     return mb_inventory_read_ini(inventory, text, path, err);
 }
@@ -71,7 +70,7 @@ static int read_file(struct mb_inventory *inventory, const char *path, struct mb
     mb_log(inventory->log, MB_LOG_TRACE, NULL, "reading the inventory %s", absolute);
     if (mb_is_executable(path))
         return mb_inventory_read_script(inventory, absolute, err);
-    if (mb_read_text(path, &text, err) < 0)
+    if (mb_load_text(mb_config_loader(inventory->config), path, &text, err) < 0)
         return -1;
     bool is_script = mb_after(mb_buf_str(&text), "#!/");
     if (!text.len || mb_inventory_read_text(inventory, text.data, path, err) == 0)
@@ -146,7 +145,8 @@ static int add_root(struct mb_inventory *inventory, const char *dir, struct mb_e
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
                                   struct mb_error *err)
 {
-    struct mb_vars_root *root = mb_vars_root_open(&inventory->known_roots, dir, err);
+    struct mb_vars_root *root =
+        mb_vars_root_open(&inventory->known_roots, inventory->config, dir, err);
 
     if (root)
         inventory->roots[inventory->root_count - 1] = root;

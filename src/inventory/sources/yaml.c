@@ -3,7 +3,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "data/yaml.h"
+#include "config/config.h"
+#include "data/loader.h"
 
 /* The way from the top of the document to one member. */
 struct trail {
@@ -36,8 +37,9 @@ static int fail_at(struct reader *reader, const struct trail *trail, struct mb_e
     struct mb_error ignored;
 
     if (!reader->located)
-        reader->located = mb_yaml_parse(reader->text, strlen(reader->text), reader->path,
-                                        &reader->origins, &ignored);
+        reader->located =
+            mb_load_yaml_text(mb_config_loader(reader->inventory->config), reader->text,
+                              strlen(reader->text), reader->path, &reader->origins, &ignored);
     const json_t *value = reader->located;
     return mb_fail_within(err, "%s:%u", reader->path, follow(reader, trail, &value));
 }
@@ -155,7 +157,8 @@ int mb_inventory_read_yaml(struct mb_inventory *inventory, const char *text, con
                            struct mb_error *err)
 {
     struct reader reader = {inventory, text, .path = path};
-    json_auto_t *document = mb_yaml_parse(text, strlen(text), path, NULL, err);
+    json_auto_t *document =
+        mb_load_yaml_text(mb_config_loader(inventory->config), text, strlen(text), path, NULL, err);
     int status = document ? read_groups(&reader, document, err) : -1;
 
     json_decref(reader.located);

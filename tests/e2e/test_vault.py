@@ -1,0 +1,159 @@
+"""Vault. Everything is encrypted by the installed ansible-vault, and Ansible is the oracle."""
+import shutil
+import subprocess
+
+import pytest
+
+from support import tools
+from support.packing import write_tree
+from support.terminal import Terminal
+
+PASSWORDS = {"default": "pässword one", "prod": "password two"}
+PLAINTEXTS = {
+    "default": {
+        "hosts": "[web]\na from_inventory=1 ansible_connection=local\n",
+        "more.yml": "web: {vars: {from_yaml_inventory: 2}}\n",
+        "group_vars/web/vault.yml": "from_group_vars: '{{ from_inventory + 2 }}'\n",
+        "vars.yml": "\ufefffrom_vars_files: 5\r\n",
+        "extra.yml": "from_extra_vars: 7\n",
+        "tasks.yml": "- set_fact: {from_tasks: 8}\n",
+        "roles/r/defaults/main.yml": "from_role: 9\n",
+        "imported.yml": "- {hosts: a, gather_facts: false, tasks: [set_fact: {from_play: 10}]}\n",
+        "empty.yml": "",
+        "locked-password": PASSWORDS["prod"] + "\n",
+    },
+    "prod": {
+        "host_vars/a.yml": "from_host_vars: 4\n",
+        "included.yml": "from_include_vars: 6\n",
+        "prod.yml": "which: production\n",
+    },
+}
+UNLOCK = ["--vault-password-file", "default.txt", "--vault-id", "prod@prod.txt"]
+
+
+def ansible(folder, program, *args):
+    done = subprocess.run([tools.ansible_program(program), *args], cwd=folder, text=True,
+                          env={"PATH": tools.SYSTEM_PATH, "HOME": str(folder), "LANG": "C.UTF-8"},
+                          stdin=subprocess.DEVNULL, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="session")
+def encrypted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("vault")
+    for label, files in PLAINTEXTS.items():
+        write_tree(folder, {**files, f"{label}.txt": f" {PASSWORDS[label]} \r\n"})
+        ansible(folder, "ansible-vault", "encrypt", "--vault-id", f"{label}@{label}.txt", *files)
+    return folder
+
+
+@pytest.fixture
+def site(modball, encrypted):
+    shutil.copytree(encrypted, modball.cwd, dirs_exist_ok=True)
+    return modball.cwd
+
+
+def write_script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o700)
+
+
+WHICH = ["run", "localhost", "-m", "debug", "-a", "msg={{ which }}", "-e", "@prod.yml", "--json"]
+
+
+def test_every_kind_of_file_may_be_a_vault(modball, site):
+    names = ("inventory yaml_inventory group_vars host_vars vars_files include_vars extra_vars "
+             "tasks role play").split()
+    (site / "site.yml").write_text("""
+- import_playbook: imported.yml
+- hosts: web
+  gather_facts: false
+  vars_files: [vars.yml, empty.yml]
+  roles: [r]
+  tasks:
+    - include_vars: included.yml
+    - include_tasks: tasks.yml
+    - copy: {dest: "{{ playbook_dir }}/out", content: "%s"}
+""" % " ".join("{{ from_%s }}" % name for name in names))
+    words = ["site.yml", "-i", "hosts", "-i", "more.yml", "-e", "@extra.yml", *UNLOCK]
+    done = modball("play", *words)
+    assert (done.status, done.stderr) == (0, ""), done
+    assert (site / "out").read_text() == "1 2 3 4 5 6 7 8 9 10"
+
+
+def test_each_source_of_a_password(modball, site):
+    write_script(site / "script", "echo 'password two'")
+    write_script(site / "keyring-client.sh", '[ "$*" = "--vault-id prod" ] && echo "password two"')
+    write_tree(site, {"conf/ansible.cfg": "[defaults]\nvault_password_file = ../prod.txt\n"})
+    for flags, env in [
+        (["--vault-password-file", "prod.txt"], {}),
+        (["--vault-pass-file", "default.txt", "--vault-pass-file", "script"], {}),
+        (["--vault-id", "prod.txt"], {}),
+        (["--vault-id", "other@script"], {}),
+        (["--vault-id", "prod@keyring-client.sh"], {}),
+        (["--vault-id", "default.txt", "--vault-id", "locked-password"], {}),
+        (["--vault-password-file", "/dev/stdin"], {}),
+        (["-J"], {}), (["--ask-vault-password"], {}), (["--vault-id", "prod@prompt"], {}),
+        ([], {"ANSIBLE_ASK_VAULT_PASS": "1"}),
+        ([], {"ANSIBLE_CONFIG": "conf"}),
+        ([], {"ANSIBLE_VAULT_PASSWORD_FILE": "~/../prod.txt"}),
+        ([], {"ANSIBLE_VAULT_IDENTITY_LIST": "a@default.txt, b@$HOME/../prod.txt"}),
+        ([], {"ANSIBLE_VAULT_PASSWORD_FILE": "keyring-client.sh", "ANSIBLE_VAULT_IDENTITY": "prod",
+              "ANSIBLE_VAULT_ID_MATCH": "1"}),
+    ]:
+        done = modball(*WHICH, *flags, env=env, input="password two\n")
+        assert (done.status, done.stderr) == (0, ""), (flags, env, done)
+        assert done.result["msg"] == "production"
+
+
+def test_prompts_name_their_id_and_show_no_password(modball, site):
+    with Terminal(modball, *WHICH, "--vault-id", "prod@prompt", "--ask-vault-pass") as terminal:
+        terminal.answer("Vault password (prod): ", "password two")
+        terminal.answer("Vault password: ", "unneeded")
+        assert terminal.finish().result["msg"] == "production"
+        assert "two" not in terminal.shown and terminal.echoes
+
+
+def test_a_wrong_or_missing_password_is_explained(modball, site):
+    write_script(site / "fails", "exit 2")
+    (site / "blank").write_text(" \n")
+    for flags, env, message in [
+        ([], {}, "prod.yml: Attempting to decrypt but no vault secrets found; give --ask-vault"),
+        (["--vault-id", "default.txt"], {}, "could decrypt); its vault id is prod"),
+        (["--vault-id", "dev@prod.txt"], {"ANSIBLE_VAULT_ID_MATCH": "1"}, "vault_id_match is set"),
+        (["--vault-id", "absent"], {}, "no vault password from absent: cannot open"),
+        (["--vault-id", "fails"], {}, "fails exited with status 2"),
+        (["--vault-id", "blank"], {}, "from blank: it is empty"),
+        (["-J"], {}, 'no answer to "Vault password"'),
+    ]:
+        done = modball(*WHICH, *flags, env=env)
+        assert (done.status, done.stdout) == (1, "") and message in done.stderr, (flags, done)
+        assert "ssword one" not in done.stderr and "ssword two" not in done.stderr
+
+
+def test_a_source_that_is_not_needed_may_fail(modball, site):
+    done = modball(*WHICH, "--vault-id", "absent", "--vault-id", "prod.txt")
+    assert done.status == 0 and "no vault password from absent" in done.stderr, done
+    done = modball("run", "localhost", "-m", "debug", env={"ANSIBLE_VAULT_PASSWORD_FILE": "absent"})
+    assert done.status == 0 and "no vault password from absent" in done.stderr, done
+
+
+def test_a_vault_as_people_save_it_opens_and_a_damaged_one_says_so(modball, site):
+    text = (site / "prod.yml").read_text()
+    header, body = text.split("\n", 1)
+    digit = body.rstrip()[-1]
+    for saved in [text.replace("\n", "\r\n").encode(), text.encode("utf-8-sig"),
+                  text.encode("utf-16"), text.rstrip().encode(), text.replace("\n", " \n").encode()]:
+        (site / "prod.yml").write_bytes(saved)
+        assert modball(*WHICH, *UNLOCK).result["msg"] == "production", saved
+    for saved, message in [
+        (header, "a part of it is missing"),
+        (text[:-21], "a part of it is missing"),
+        (f"{header}\n<<<<<<< HEAD\n{body}", "must be pairs of hex digits"),
+        (text.replace("AES256", "ROT13"), "the cipher 'ROT13' is unknown"),
+        (f"$ANSIBLE_VAULT;1.1\n{body}", "its first line must be like"),
+        (text.rstrip()[:-1] + ("1" if digit != "1" else "2"), "Decryption failed"),
+    ]:
+        (site / "prod.yml").write_text(saved)
+        done = modball(*WHICH, *UNLOCK)
+        assert done.status == 1 and "prod.yml: " in done.stderr and message in done.stderr, done
