@@ -1,5 +1,34 @@
 # shellcheck shell=sh
 
+# Whether the home is on flash, which writing wears out, and /tmp is in memory. An overlay, such as
+# OpenWrt's root, is judged by where it writes.
+has_flash_home() {
+    [ -r /proc/mounts ] && mount_of /tmp && [ "$type" = tmpfs ] && mount_of "${HOME-}" || return
+    case $type,$options in
+    overlay*,upperdir=*)
+        options=${options##*upperdir=}
+        mount_of "${options%%,*}"
+        ;;
+    esac
+    case $type:$device in
+    jffs2:* | ubifs:* | yaffs*:* | f2fs:* | *:/dev/mmcblk* | *:/dev/mtdblock*) return 0 ;;
+    esac
+    return 1
+}
+
+# mount_of PATH: sets $device, $type and $options from the nearest mount at or above PATH.
+mount_of() {
+    nearest=''
+    while read -r source point kind flags _; do
+        case $1/ in
+        "${point%/}"/*)
+            [ ${#point} -lt ${#nearest} ] || nearest=$point device=$source type=$kind options=$flags
+            ;;
+        esac
+    done </proc/mounts
+    [ -n "$nearest" ]
+}
+
 # uname calls both byte orders of MIPS "mips". Byte six of an ELF file tells them apart.
 describe_machine() {
     machine=$(uname -sm 2>&1)
@@ -10,6 +39,7 @@ describe_machine() {
         esac
         ;;
     esac
+    if has_flash_home; then say flash; fi
     say machine "$machine"
 }
 
@@ -67,18 +97,18 @@ is_private() {
     [ -d "$1" ] && [ ! -L "$1" ] && [ -O "$1" ]
 }
 
-# run_cached DIR DIGEST: does not return if the cache holds this very stub.
+# run_cached DIR: does not return if the cache holds this very stub.
 run_cached() {
-    is_private "$1" && [ -x "$1/stub-$2" ] || return 0
-    case $(sha256sum 2>/dev/null <"$1/stub-$2") in
-    "$2 "*) exec "$1/stub-$2" --runner "$mark" ;;
+    is_private "$1" && [ -x "$1/$cached" ] || return 0
+    case $(sha256sum 2>/dev/null <"$1/$cached") in
+    "$digest "*) exec "$1/$cached" "$role" "$mark" ;;
     esac
 }
 
-# store DIR DIGEST: the cache holds one stub. The link appears whole or not at all.
+# store DIR: the cache holds one stub of each kind. The link appears whole or not at all.
 store() {
     [ -d "$1" ] || mkdir -m 700 "$1"
-    is_private "$1" && rm -f "$1"/stub-* && ln "$file" "$1/stub-$2"
+    is_private "$1" && rm -f "$1/${cached%-*}"-* && ln "$file" "$1/$cached"
 }
 
 # Expands a leading ~USER in $root, or reports why not. Only a plain name is evaluated.
@@ -93,10 +123,11 @@ expand_user() {
     esac
 }
 
-# start_stub SIZE DIGEST ROOT...: DIGEST is empty unless the stub may be cached.
+# start_stub ROLE KIND SIZE DIGEST ROOT...: KIND is small or full. DIGEST is empty unless the stub
+# may be cached.
 start_stub() {
-    size=$1 digest=$2
-    shift 2
+    role=$1 cached=stub-$2-$4 size=$3 digest=$4
+    shift 4
     # dash and ash skip the EXIT trap when a signal kills them. XFSZ is caught so that a write
     # past a file size limit is reported.
     trap discard EXIT
@@ -104,18 +135,22 @@ start_stub() {
     [ $# -gt 0 ] || say refused "none is set"
     for root; do
         expand_user || continue
-        [ -z "$digest" ] || run_cached "$root/modball-cache" "$digest"
+        [ -z "$digest" ] || run_cached "$root/modball-cache"
         place_in "$root" || continue
         trap '' XFSZ
         receive "$size"
-        [ -z "$digest" ] || store "$root/modball-cache" "$digest" 2>/dev/null
+        [ -z "$digest" ] || store "$root/modball-cache" 2>/dev/null
         trap - XFSZ
-        "$file" --runner "$mark" --unlink
+        "$file" "$role" "$mark" --unlink
         status=$?
         # A stub that started has removed its file, so this one has read nothing from stdin.
-        [ "$status" -eq 126 ] && [ -e "$file" ] || exit "$status"
-        [ -z "$digest" ] || rm -f "$root/modball-cache/stub-$digest"
-        is_noexec || exit "$status"
+        [ -e "$file" ] || exit "$status"
+        [ -z "$digest" ] || rm -f "$root/modball-cache/$cached"
+        if [ "$status" -ne 126 ] || ! is_noexec; then
+            discard
+            say cannot-start "$status"
+            exit 1
+        fi
         refuse "$root" "it is mounted noexec"
     done
     say no-root

@@ -40,6 +40,15 @@ static int describe(struct mb_error *err)
     return mb_buf_check(&text, err) < 0 ? -1 : print(text.data);
 }
 
+/* On a CPU without the FPU that this stub was built for, it must die while its file is still there:
+ * that is how the shell tells that it never started, and a plainer stub is then tried. */
+static void try_arithmetic(void)
+{
+    volatile double number = 1;
+
+    number = number / 3;
+}
+
 static int serve(const char *self, const char *mark, bool unlink_self)
 {
     struct mb_error err = {.message = "cannot find its own file"};
@@ -85,6 +94,7 @@ int main(int argc, char **argv)
 
     if (argc < 1)
         return refuse_usage();
+    try_arithmetic();
     mb_auto_free char *self = self_find(argv[0]);
     int status = dispatch(argc - 1, argv + 1, self, &err);
     return status < 0 ? payload_report(&err) : status;

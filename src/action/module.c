@@ -193,6 +193,7 @@ int mb_execute_module(struct mb_action_context *context, const struct mb_module_
         .kind = MB_JOB_RUN,
         .name = context->module ? context->module->short_name : context->native,
         .preference = preference_of(context),
+        .needs_full_stub = mb_stubs_need_full(context->runtime->stubs, context->native),
         .uploads = run->uploads,
         .upload_count = run->upload_count,
         .needs_exec =

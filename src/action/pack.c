@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "module/args.h"
+#include "payload/arch.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 
@@ -95,6 +96,13 @@ static struct mb_bundle *bundle_of(struct job *job, struct mb_error *err)
     return check_native(job, err) < 0 ? NULL : mb_pack_native(job->packer, job->builtin, err);
 }
 
+/* The smaller one that holds the module. */
+static const struct mb_stub *stub_for(struct job *job, struct mb_error *err)
+{
+    return mb_stubs_load(job->stubs, mb_arch_named(job->order->stub_arch),
+                         mb_stubs_need_full(job->stubs, job->builtin), err);
+}
+
 static int write_args(struct job *job, struct mb_buf *out, struct mb_error *err)
 {
     const struct mb_config *config = job->order->config;
@@ -139,7 +147,7 @@ static int pack(struct job *job, const char *path, struct mb_error *err)
     struct mb_chunk line = {0};
     struct mb_bundle *bundle;
 
-    if (prepare(job, err) < 0 || (arch && !(stub = mb_stubs_load(job->stubs, arch, err))) ||
+    if (prepare(job, err) < 0 || (arch && !(stub = stub_for(job, err))) ||
         !(bundle = bundle_of(job, err)) || write_args(job, &args, err) < 0)
         return -1;
     const struct mb_buf *head = stub ? &stub->image : &line.bytes;

@@ -4,8 +4,10 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "host/script.h"
+#include "payload/arch.h"
 
 #include <limits.h>
+#include <signal.h>
 
 #define MAX_REFUSALS (2 * MB_KIB)
 
@@ -117,11 +119,18 @@ static int on_no_python(struct mb_link *link, const char *rest, struct mb_error 
     return switch_runner(link, err);
 }
 
+static void list_roots(const struct mb_link *link, struct mb_strv *roots)
+{
+    if (link->stub && link->bootstrap.spare_flash && !link->target->remote_tmp)
+        mb_strv_add(roots, "/tmp");
+    mb_target_roots(link->target, roots);
+}
+
 static int greet(struct mb_link *link, struct mb_buf *out, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv roots = {0};
 
-    mb_target_roots(link->target, &roots);
+    list_roots(link, &roots);
     json_auto_t *hello = json_pack("{s:i, s:o, s:I, s:b}", "version", MB_PROTOCOL_VERSION, "roots",
                                    mb_json_from_strv(&roots), "heartbeat",
                                    (json_int_t)mb_target_heartbeat(link->target), "cache",
@@ -145,17 +154,31 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
     return greet(link, &out, err);
 }
 
-/* `machine` is the output of uname -sm, followed by "big" on a big-endian MIPS. */
+/* `machine` is the output of uname -sm, then "big" on a big-endian MIPS. */
 static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv words = {0};
+    const char *arch = link->bootstrap.arch;
 
     mb_strv_split(&words, machine, " ");
-    if (words.count == 2 || (words.count == 3 && mb_streq(words.items[2], "big")))
-        return mb_stubs_for_host(link->engine->settings.stubs, words.items[0], words.items[1],
-                                 words.count == 3, err);
-    mb_fail(err, MB_ERR_HOST, "cannot tell the host's CPU: uname gave '%.200s'", machine);
+    if (words.count != 2 && !(words.count == 3 && mb_streq(words.items[2], "big")))
+        mb_fail(err, MB_ERR_HOST, "cannot tell the host's CPU: uname gave '%.200s'", machine);
+    else if (!mb_streq(words.items[0], "Linux"))
+        mb_fail(err, MB_ERR_HOST, "there is no stub for %.64s: stubs run only on Linux",
+                words.items[0]);
+    else
+        return mb_stubs_load(link->engine->settings.stubs,
+                             arch ? arch : mb_arch_of_host(words.items[1], words.count == 3),
+                             link->request->job.needs_full_stub, err);
     return NULL;
+}
+
+static int on_flash(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    (void)rest;
+    (void)err;
+    link->bootstrap.spare_flash = true;
+    return 0;
 }
 
 static int on_machine(struct mb_link *link, const char *machine, struct mb_error *err)
@@ -167,12 +190,37 @@ static int on_machine(struct mb_link *link, const char *machine, struct mb_error
         err->code = MB_ERR_HOST;
         return switch_runner(link, err);
     }
-    mb_target_roots(link->target, &roots);
-    mb_script_start_stub(&script, link->stub->image.len,
-                         link->engine->settings.remote_cache ? mb_stub_digest(link->stub) : NULL,
+    list_roots(link, &roots);
+    mb_script_start_stub(&script, link->stub, "--runner", link->engine->settings.remote_cache,
                          &roots);
     mb_link_send(link, &script);
     return 0;
+}
+
+/* A plainer stub gets a new shell, as the other kind of runner would. */
+static int on_cannot_start(struct mb_link *link, const char *status, struct mb_error *err)
+{
+    const struct mb_stub *stub = mb_take(&link->stub);
+    const char *said = mb_shell_noise(link->shell);
+    struct mb_error none;
+
+    if (!stub)
+        return mb_fail(err, MB_ERR_HOST, "the host reported on a stub that it was not sent");
+    link->bootstrap.sending = false;
+    mb_fail(err, MB_ERR_HOST, "the %s stub cannot start on this host (%s%s%.200s)", stub->arch,
+            strtol(status, NULL, 10) == 128 + SIGILL ? "its CPU lacks an instruction"
+                                                     : "the system cannot run it",
+            *said ? ": " : "", said);
+    const char *plainer = mb_arch_plainer(stub->arch);
+    if (!plainer || !mb_stubs_load(link->engine->settings.stubs, plainer, stub->full, &none)) {
+        mb_fail(err, MB_ERR_HOST, "%s, and no plainer one is installed: see modball-stub(1)",
+                err->message);
+        return switch_runner(link, err);
+    }
+    mb_link_trace(link, "%s; trying a plainer one", err->message);
+    link->bootstrap.arch = plainer;
+    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    return open_shell(link, err);
 }
 
 static int on_refused(struct mb_link *link, const char *root_and_why, struct mb_error *err)
@@ -209,7 +257,8 @@ static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
     (void)rest;
     if (!link->stub || link->bootstrap.sending)
         return mb_fail(err, MB_ERR_HOST, "the host asked for the stub out of turn");
-    mb_link_trace(link, "PUT the stub (%zu bytes)", link->stub->image.len);
+    mb_link_trace(link, "PUT the stub (%s, %s, %zu bytes)", link->stub->arch,
+                  link->stub->full ? "full" : "small", link->stub->image.len);
     link->bootstrap.sending = true;
     link->bootstrap.unsent = link->stub->image.len;
     mb_bootstrap_drained(link);
@@ -242,17 +291,24 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
         bool for_stub;
         int (*handle)(struct mb_link *link, const char *rest, struct mb_error *err);
     } markers[] = {
-        {"trying", false, on_trying},   {"unfit", false, on_unfit},
-        {"gave-up", false, on_gave_up}, {"no-python", false, on_no_python},
-        {"python", false, on_python},   {"machine", true, on_machine},
-        {"refused", true, on_refused},  {"no-root", true, on_no_root},
-        {"send", true, on_send},        {"failed", true, on_failed},
+        {"trying", false, on_trying},
+        {"unfit", false, on_unfit},
+        {"gave-up", false, on_gave_up},
+        {"no-python", false, on_no_python},
+        {"python", false, on_python},
+        {"machine", true, on_machine},
+        {"refused", true, on_refused},
+        {"no-root", true, on_no_root},
+        {"send", true, on_send},
+        {"failed", true, on_failed},
         {"stub", true, on_stub},
+        {"flash", true, on_flash},
+        {"cannot-start", true, on_cannot_start},
     };
 
     /* Once an upload has begun it can only fail, or end and be run or refused. */
     if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "failed") ||
-        (mb_streq(word, "refused") && !link->bootstrap.unsent))
+        ((mb_streq(word, "refused") || mb_streq(word, "cannot-start")) && !link->bootstrap.unsent))
         for (size_t i = 0; i < MB_COUNT(markers); i++)
             if (mb_streq(word, markers[i].word) && markers[i].for_stub == link->bootstrap.for_stub)
                 return markers[i].handle(link, rest, err);
@@ -271,9 +327,12 @@ static const char *path_in(const json_t *ready, const char *key)
 static int describe_python(struct mb_link *link, struct mb_error *err)
 {
     const char *version = mb_json_get_string(link->ready, "python");
+    const char *machine = mb_json_get_string(link->ready, "machine");
     mb_auto_buf struct mb_buf command = {0};
 
     link->runner.inflates = json_is_true(json_object_get(link->ready, "inflate"));
+    link->runner.arch = mb_arch_of_host(machine ? machine : "",
+                                        json_is_true(json_object_get(link->ready, "big_endian")));
     link->runner.python = path_in(link->ready, "executable");
     if (link->runner.python) {
         mb_shell_quote(&command, link->runner.python);
@@ -304,7 +363,7 @@ int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struc
         return mb_fail(err, MB_ERR_HOST, "the runner's greeting is damaged");
     if (!link->stub)
         return describe_python(link, err);
-    link->runner = (struct mb_runner){.is_stub = true, .inflates = true};
+    link->runner = (struct mb_runner){.is_stub = true, .inflates = true, .arch = link->stub->arch};
     mb_link_trace(link, "INTERPRETER the stub, ready in %.1f ms", mb_now_ms() - link->opened_ms);
     return 0;
 }

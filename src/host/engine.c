@@ -62,6 +62,8 @@ static bool serves(const struct mb_link *link, const struct mb_job *job)
     if (link->request || link->state != MB_LINK_READY || job->kind == MB_JOB_RAW ||
         !mb_same_link(link->target, job->target))
         return false;
+    if (link->stub && !link->stub->full && job->needs_full_stub)
+        return false;
     /* If a link that was opened with the same preference has the other runner, no better is to be
      * had. */
     return preference == MB_PREFER_OPEN || mb_prefers_stub(preference) == link->runner.is_stub ||

@@ -45,6 +45,7 @@ struct mb_runner {
     bool is_stub;
     bool inflates;
     const char *python; /* the interpreter's path; NULL for the stub */
+    const char *arch;   /* of its host, as in modball-stub(1) */
 };
 
 /* A file to put beside the payload: the one at `path`, which is streamed, or else `content`. */
@@ -105,6 +106,7 @@ struct mb_job {
     const struct mb_job_events *events;
     void *owner;
     enum mb_runner_preference preference;
+    bool needs_full_stub;   /* if it is the stub that runs it */
     const char *python_min; /* "3.9"; NULL for any */
     json_t *environment;    /* names and strings, or NULL */
     unsigned timeout;       /* seconds; 0 for none */

@@ -75,6 +75,8 @@ struct mb_bootstrap {
     struct mb_buf refusals; /* why each Python or temp root was passed over */
     bool explained;         /* the current candidate has said why it is unfit */
     char *first_failure;    /* why the other kind of runner could not be had */
+    bool spare_flash;       /* the home is on flash, and /tmp in memory */
+    const char *arch;       /* if the stub for the host's own has failed, the next to try */
     bool sending;
     size_t unsent; /* of the stub */
 };

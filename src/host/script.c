@@ -126,11 +126,13 @@ void mb_script_describe_machine(struct mb_buf *out)
     mb_buf_add_str(out, "describe_machine\n");
 }
 
-void mb_script_start_stub(struct mb_buf *out, size_t size, const unsigned char *digest,
+void mb_script_start_stub(struct mb_buf *out, struct mb_stub *stub, const char *role, bool cache,
                           const struct mb_strv *roots)
 {
-    mb_buf_printf(out, "{ start_stub %zu '", size);
-    mb_add_hex(out, digest, digest ? MB_DIGEST_SIZE : 0);
+    mb_buf_printf(out, "{ start_stub %s %s %zu '", role, stub->full ? "full" : "small",
+                  stub->image.len);
+    if (cache)
+        mb_add_hex(out, mb_stub_digest(stub), MB_DIGEST_SIZE);
     mb_buf_add_char(out, '\'');
     for (size_t i = 0; i < roots->count; i++)
         add_path(out, roots->items[i]);

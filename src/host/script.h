@@ -5,6 +5,7 @@
 #define MB_HOST_SCRIPT_H
 
 #include "host/engine.h"
+#include "payload/stubs.h"
 
 /* The only command that a login shell ever sees, so it must parse in csh and fish too. On a
  * terminal the shell is kept from turning interactive, and its first line brings stderr back. */
@@ -18,8 +19,8 @@ int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
 /* Reports the CPU, then waits for the text of mb_script_start_stub(). */
 void mb_script_describe_machine(struct mb_buf *out);
 
-/* `digest` is NULL unless the stub may be cached. */
-void mb_script_start_stub(struct mb_buf *out, size_t size, const unsigned char *digest,
+/* `role` is the option that the stub is started with. */
+void mb_script_start_stub(struct mb_buf *out, struct mb_stub *stub, const char *role, bool cache,
                           const struct mb_strv *roots);
 
 int mb_script_raw(struct mb_buf *out, const struct mb_job *job, struct mb_error *err);

@@ -96,7 +96,7 @@ enum mb_runner_preference mb_runner_preference_for(const struct mb_target *targe
 {
     if (preference == MB_NEED_STUB || mb_streq(target->interpreter, "stub"))
         return MB_NEED_STUB;
-    return mb_target_python(target) ? MB_NEED_PYTHON : preference;
+    return mb_target_python(target) && preference != MB_PREFER_STUB ? MB_NEED_PYTHON : preference;
 }
 
 unsigned mb_target_heartbeat(const struct mb_target *target)

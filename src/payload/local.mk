@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/payload/arch.c \
+	src/payload/arch.h \
 	src/payload/bundle_internal.h \
 	src/payload/bytecode.c \
 	src/payload/bytecode.h \

@@ -66,3 +66,11 @@ bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *
     }
     return true;
 }
+
+bool mb_stubs_need_full(struct mb_stubs *stubs, const char *module)
+{
+    struct mb_error ignored;
+    const json_t *entry = module ? find_named(mb_stubs_modules(stubs, &ignored), module) : NULL;
+
+    return entry && !json_is_true(json_object_get(entry, "small"));
+}

@@ -3,12 +3,13 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "payload/arch.h"
 
-#include <fnmatch.h>
 #include <sha2.h>
 #include <sys/utsname.h>
 
 #define STUB_PREFIX "modball-stub-"
+#define SMALL_SUFFIX "-small"
 
 static const unsigned char modules_json[] = {
 #include "stubs/native.json.inc"
@@ -16,6 +17,7 @@ static const unsigned char modules_json[] = {
 
 struct loaded_stub {
     struct mb_stub stub;
+    bool asked_full;
     struct loaded_stub *next;
 };
 
@@ -59,25 +61,6 @@ void mb_stubs_free(struct mb_stubs *stubs)
     free(stubs);
 }
 
-/* The ARCH for a host's `uname -m`: a constant, or `machine` itself. `big_endian` matters only for
- * MIPS, whose name is the same either way. */
-static const char *arch_for(const char *machine, bool big_endian)
-{
-    static const struct {
-        const char *pattern, *arch;
-    } families[] = {
-        {"amd64", "x86_64"},  {"arm64", "aarch64"}, {"armv[78]*l", "armv7"},
-        {"armv6*l", "armv6"}, {"armv5*l", "armv5"}, {"i[3-6]86", "i686"},
-    };
-
-    if (mb_after(machine, "mips"))
-        return big_endian ? "mips" : "mipsel";
-    for (size_t i = 0; i < MB_COUNT(families); i++)
-        if (fnmatch(families[i].pattern, machine, 0) == 0)
-            return families[i].arch;
-    return machine;
-}
-
 /* A host names its CPU, and that name must not lead anywhere else on this machine. */
 static bool is_arch_name(const char *arch)
 {
@@ -109,71 +92,77 @@ static void fail_missing(const struct mb_stubs *stubs, const char *arch, struct 
     mb_strv_join(&arches, ", ", &present);
     mb_strv_join(&stubs->dirs, " or ", &places);
     mb_fail(err, MB_ERR_NOT_FOUND,
-            "there is no stub for %.64s in %s (stubs there: %s); `make stubs` builds x86_64, "
-            "aarch64, armv7, mipsel and s390x, and `./configure --host=TRIPLE --enable-stub-only` "
-            "any other: see modball-stub(1)",
+            "there is no stub for %.64s in %s (stubs there: %s); `make stubs` builds those for the "
+            "usual CPUs, and `./configure --host=TRIPLE --enable-stub-only` any other: see "
+            "modball-stub(1)",
             arch, mb_buf_str(&places), arches.count ? mb_buf_str(&present) : "none");
 }
 
-static char *find_stub(const struct mb_stubs *stubs, const char *arch, struct mb_error *err)
+/* The path of the stub, for the caller to free. The small one is taken only from beside its full
+ * one, so that both are of one build. */
+static char *find_stub(const struct mb_stubs *stubs, const char *arch, bool full,
+                       struct mb_error *err)
 {
     for (size_t i = 0; i < stubs->dirs.count && is_arch_name(arch); i++) {
-        char *path = mb_format("%s/" STUB_PREFIX "%s", stubs->dirs.items[i], arch);
-        if (!path) {
+        mb_auto_free char *path = mb_format("%s/" STUB_PREFIX "%s", stubs->dirs.items[i], arch);
+        mb_auto_free char *small = path ? mb_format("%s" SMALL_SUFFIX, path) : NULL;
+        if (!small) {
             mb_fail_memory(err);
             return NULL;
         }
         if (mb_is_file(path))
-            return path;
-        free(path);
+            return !full && mb_is_file(small) ? mb_take(&small) : mb_take(&path);
     }
     fail_missing(stubs, arch, err);
     return NULL;
 }
 
-static int read_stub(const struct mb_stubs *stubs, const char *arch, struct mb_stub *stub,
-                     struct mb_error *err)
+static int read_stub(const struct mb_stubs *stubs, const char *arch, bool full,
+                     struct mb_stub *stub, struct mb_error *err)
 {
     if (!(stub->arch = strdup(arch)))
         return mb_fail_memory(err);
-    if (!(stub->path = find_stub(stubs, arch, err)) ||
+    if (!(stub->path = find_stub(stubs, arch, full, err)) ||
         mb_read_file(stub->path, MB_MAX_PAYLOAD, &stub->image, err) < 0)
         return -1;
+    stub->full = !mb_ends_with(stub->path, SMALL_SUFFIX);
     if (!mb_after(mb_buf_str(&stub->image), "\177ELF"))
         return mb_fail(err, MB_ERR_INPUT, "%s is not an executable; build or install it again",
                        stub->path);
     return 0;
 }
 
-struct mb_stub *mb_stubs_load(struct mb_stubs *stubs, const char *arch, struct mb_error *err)
+static struct mb_stub *load(struct mb_stubs *stubs, const char *arch, bool full,
+                            struct mb_error *err)
 {
     struct loaded_stub *loaded;
 
-    if (!mb_after(arch, "mips")) /* whose one name from uname stands for two */
-        arch = arch_for(arch, false);
     for (loaded = stubs->loaded; loaded; loaded = loaded->next)
-        if (mb_streq(loaded->stub.arch, arch))
+        if (mb_streq(loaded->stub.arch, arch) && loaded->asked_full == full)
             return &loaded->stub;
     if (!(loaded = calloc(1, sizeof *loaded))) {
         mb_fail_memory(err);
         return NULL;
     }
-    if (read_stub(stubs, arch, &loaded->stub, err) < 0) {
+    if (read_stub(stubs, arch, full, &loaded->stub, err) < 0) {
         free_loaded(loaded);
         return NULL;
     }
+    loaded->asked_full = full;
     loaded->next = stubs->loaded;
     stubs->loaded = loaded;
     return &loaded->stub;
 }
 
-struct mb_stub *mb_stubs_for_host(struct mb_stubs *stubs, const char *system, const char *machine,
-                                  bool big_endian, struct mb_error *err)
+struct mb_stub *mb_stubs_load(struct mb_stubs *stubs, const char *arch, bool full,
+                              struct mb_error *err)
 {
-    if (mb_streq(system, "Linux"))
-        return mb_stubs_load(stubs, arch_for(machine, big_endian), err);
-    mb_fail(err, MB_ERR_NOT_FOUND, "there is no stub for %.64s: stubs run only on Linux", system);
-    return NULL;
+    struct mb_stub *stub = load(stubs, arch, full, err);
+    struct mb_error ignored;
+
+    while (!stub && err->code == MB_ERR_NOT_FOUND && (arch = mb_arch_plainer(arch)))
+        stub = load(stubs, arch, full, &ignored);
+    return stub;
 }
 
 const unsigned char *mb_stub_digest(struct mb_stub *stub)
@@ -197,7 +186,8 @@ char *mb_stubs_local_path(const struct mb_stubs *stubs, struct mb_error *err)
         mb_fail_errno(err, "cannot tell this machine's CPU");
         return NULL;
     }
-    return find_stub(stubs, arch_for(self.machine, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__), err);
+    return find_stub(stubs, mb_arch_of_host(self.machine, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+                     true, err);
 }
 
 const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err)

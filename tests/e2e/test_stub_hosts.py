@@ -1,32 +1,14 @@
 """modball run on hosts that have no Python."""
 import os
-import shlex
-import shutil
 import subprocess
 
 import pytest
 
 from support import tools
+from support.devices import INSIDE, make_box
 from support.runners import with_mounts
 from support.servers import Dropbear, Machine, Sshd
 from support.tools import leftovers
-
-INSIDE = "/run/box"
-
-
-def make_box(box):
-    """A root that holds only busybox, a null device and /tmp."""
-    for name in "bin", "dev", "tmp":
-        (box / name).mkdir(parents=True)
-    (box / "tmp").chmod(0o1777)
-    (box / "dev/null").touch()
-    busybox = shutil.copy(tools.need_program("busybox"), box / "bin")
-    tools.need(b"/ld-" not in (box / "bin/busybox").read_bytes()[:4096], "a static busybox")
-    for name in subprocess.check_output([busybox, "--list"], text=True).split():
-        if name != "busybox":
-            (box / "bin" / name).symlink_to("busybox")
-    return [f"mkdir {INSIDE}", f"mount --bind {shlex.quote(str(box))} {INSIDE}",
-            f"mount --bind /dev/null {INSIDE}/dev/null"]
 
 
 def start_sshd(folder, mounts):
@@ -90,7 +72,8 @@ def fake_uname(folder, system, machine):
 
 
 @pytest.mark.parametrize("machine, arch", [("armv7l", "armv7"), ("armv8l", "armv7"),
-                                           ("mips", "mipsel"), ("riscv64", "riscv64")])
+                                           ("mips", "mipsel"), ("riscv64", "riscv64"),
+                                           ("i686", "i686"), ("armv5tejl", "armv5")])
 def test_the_stub_is_chosen_by_cpu(modball, tmp_path, machine, arch):
     stubs = tmp_path / "stubs"
     stubs.mkdir()
@@ -103,6 +86,59 @@ def test_the_stub_is_chosen_by_cpu(modball, tmp_path, machine, arch):
     (stubs / f"modball-stub-{arch}").symlink_to(
         tools.BUILD / f"stubs/modball-stub-{tools.NATIVE_ARCH}")
     assert ping(modball, env=env).result["ping"] == "pong"
+
+
+def test_a_plainer_stub_stands_in(modball, tmp_path):
+    stubs = tmp_path / "stubs"
+    stubs.mkdir()
+    env = {"PATH": fake_uname(tmp_path, "Linux", "armv7l"), "MODBALL_STUB_DIR": str(stubs)}
+    subprocess.run([tools.need_program("cc"), "-xc", "-o", stubs / "modball-stub-armv7", "-"],
+                   input=b"#include <signal.h>\nint main(void) { raise(SIGILL); }", check=True)
+    done = ping(modball, "--remote-cache", env=env)
+    assert "armv7 stub cannot start on this host (its CPU lacks an" in done.result["msg"], done
+    assert leftovers(modball.home / ".ansible/tmp") == ["modball-cache"]
+
+    (stubs / "modball-stub-armv5").symlink_to(tools.stub_command(tools.NATIVE_ARCH)[0])
+    assert ping(modball, env=env).result["ping"] == "pong"
+    (stubs / "modball-stub-armv7").write_bytes(b"\x7fELF" + bytes(100))
+    assert ping(modball, env=env).result["ping"] == "pong"
+    (stubs / "modball-stub-armv7").unlink()
+    assert ping(modball, env=env).result["ping"] == "pong"
+
+
+OPENWRT = """/dev/root /rom squashfs ro 0 0
+tmpfs /tmp tmpfs rw 0 0
+{} rw 0 0
+overlayfs:/overlay / overlay rw,lowerdir=/,upperdir=/overlay/upper,workdir=/overlay/work 0 0
+"""
+
+
+def test_a_home_on_flash_is_spared(modball, tmp_path):
+    box = tmp_path / "box"
+    mounts = make_box(box)
+    for name in "proc", "home/alice":
+        (box / name).mkdir(parents=True)
+    (box / "home/alice").chmod(0o777)
+    with start_sshd(tmp_path, mounts) as server:
+        for table, flags, root in [
+                (OPENWRT.format("/dev/ubi0_1 /overlay ubifs"), [], "/tmp"),
+                (OPENWRT.format("/dev/mmcblk0p2 /overlay ext4"), [], "/tmp"),
+                (OPENWRT.format("/dev/ubi0_1 /overlay ubifs"), ["--remote-tmp=~/own"], "/home"),
+                (OPENWRT.format("/dev/sda1 /overlay ext4"), [], "/home"),
+                ("ubi0:rootfs / ubifs rw 0 0\n", [], "/home")]:
+            (box / "proc/mounts").write_text(table)
+            done = modball("run", "all", *server.flags, "--json", "-m", "ping",
+                           "--keep-remote-files", *flags)
+            assert done.event["kept"].startswith(root + "/"), (table, done)
+
+
+def test_prefer_native_outranks_a_named_python(modball):
+    def runner(*args):
+        return modball("run", "localhost", "--json", "--prefer-native", "-e",
+                       f"ansible_python_interpreter={tools.SYSTEM_PYTHON}", *args).event["runner"]
+
+    assert runner("-m", "ping") == "stub"
+    assert runner("-m", "getent", "-a", "database=passwd key=root") == "python"
 
 
 @pytest.mark.parametrize("system, machine, cause", [("FreeBSD", "amd64", "only on Linux"),

@@ -55,7 +55,8 @@ class Runner(object):
         self.configure(hello, to_native(ready.get("root", "")))
         ready.update(version=PROTOCOL_VERSION, runner="python", tag=tag, inflate=can_inflate(),
                      python="%d.%d.%d" % sys.version_info[:3],
-                     executable=from_native(sys.executable))
+                     executable=from_native(sys.executable), machine=os.uname()[4],
+                     big_endian=sys.byteorder == "big")
         self.link.send(b"Y", json_body(ready))
 
     def restart(self, unread):

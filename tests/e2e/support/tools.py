@@ -17,7 +17,21 @@ MODBALL = str(BUILD / "modball")
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 SYSTEM_PYTHON = "/usr/bin/python3"
 NATIVE_ARCH = {"armv7l": "armv7", "mips": "mipsel"}.get(platform.machine(), platform.machine())
-QEMU_NAMES = {"armv7": "arm"}
+STUB_ARCH = os.environ.get("MODBALL_TEST_STUB", NATIVE_ARCH)
+
+# qemu's name for each CPU, and the weakest model that it has of those that the stub claims.
+EMULATED = {
+    "x86_64": ("x86_64", "Opteron_G1"),
+    "i686": ("i386", "pentium2"),
+    "aarch64": ("aarch64", "cortex-a53"),
+    "armv7": ("arm", "cortex-a8,neon=off"),
+    "armv5": ("arm", "arm926"),
+    "mips": ("mips", "4Kc"),
+    "mipsel": ("mipsel", "4Kc"),
+    "riscv64": ("riscv64", "sifive-u54"),
+    "ppc64le": ("ppc64le", "power8"),
+    "s390x": ("s390x", "qemu,vx=off,vxeh=off"),
+}
 
 # Sanitizer settings must reach the programs under test, which get a clean environment.
 PASSED_ON = {key: value for key, value in os.environ.items() if key.endswith("SAN_OPTIONS")}
@@ -81,13 +95,14 @@ def pythons():
 
 def stub_command(arch=None):
     """The argv prefix that runs a stub: this machine's, or $MODBALL_TEST_STUB under qemu."""
-    arch = arch or os.environ.get("MODBALL_TEST_STUB", NATIVE_ARCH)
+    arch = arch or STUB_ARCH
     path = BUILD / "stubs" / f"modball-stub-{arch}"
     need(path.exists(), f"the {arch} stub")
     if arch == NATIVE_ARCH:
         sanitized = path.parent / "sanitized" / path.name
         return [str(sanitized if sanitized.exists() else path)]
-    return [need_program(f"qemu-{QEMU_NAMES.get(arch, arch)}-static"), str(path)]
+    qemu, cpu = EMULATED[arch]
+    return [need_program(f"qemu-{qemu}-static"), "-cpu", cpu, str(path)]
 
 
 @functools.lru_cache(maxsize=None)
