@@ -18,6 +18,7 @@ PYTHON_RUNNER = \
 	payloads/python/resident/system.py \
 	payloads/python/resident/link.py \
 	payloads/python/resident/roots.py \
+	payloads/python/resident/session.py \
 	payloads/python/resident/compiled.py \
 	payloads/python/resident/warm.py \
 	payloads/python/resident/interpreter.py \

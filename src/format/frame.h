@@ -25,7 +25,6 @@ enum mb_frame_type {
     MB_FRAME_ARGS = 'A',
     MB_FRAME_GO = 'G',
     MB_FRAME_CANCEL = 'K',
-    MB_FRAME_LEAVE = 'Q',
     /* To the controller. */
     MB_FRAME_READY = 'Y',
     MB_FRAME_STDOUT = 'O',
@@ -34,6 +33,7 @@ enum mb_frame_type {
     MB_FRAME_DONE = 'Z',
     /* Both ways. */
     MB_FRAME_PULSE = 'P',
+    MB_FRAME_LEAVE = 'Q',
 };
 
 struct mb_frame {

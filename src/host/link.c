@@ -211,6 +211,11 @@ static void on_line(void *owner, const char *word, const char *rest)
 
 static int on_frame(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err)
 {
+    if (frame->type == MB_FRAME_LEAVE)
+        return mb_fail(err, MB_ERR_HOST,
+                       "the runner left because it heard nothing from modball for %u s, as when "
+                       "modball is suspended (the heartbeat setting decides)",
+                       mb_target_heartbeat(link->target));
     if (frame->type == MB_FRAME_READY && link->state == MB_LINK_GREETING) {
         if (mb_bootstrap_ready(link, frame, err) < 0)
             return -1;

@@ -65,6 +65,18 @@ def test_a_lost_link_is_not_retried(modball, words, sleeper, sshd, fault):
         assert all_gone(pids, sshd) and sleeper.pids() == pids
 
 
+def test_a_runner_that_heard_no_heartbeat_says_so(modball, words, sleeper, sshd):
+    process = modball.start(*words(sleeper.name), env={"MODBALL_HEARTBEAT": "2"})
+    pids = sleeper.pids()
+    process.send_signal(signal.SIGSTOP)
+    try:
+        assert all_gone(pids, sshd)
+    finally:
+        process.send_signal(signal.SIGCONT)
+    message = modball.finish(process).result["msg"]
+    assert "heard nothing from modball for 2 s" in message and "may have run" in message
+
+
 def test_a_quiet_task_outlives_the_heartbeat(modball, words, tmp_path):
     module = shell_module(tmp_path, "sleep 5; echo {}")
     assert modball(*words(module), env={"MODBALL_HEARTBEAT": "4"}).status == 0

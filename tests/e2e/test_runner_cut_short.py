@@ -155,7 +155,7 @@ def test_pulses_keep_a_link_alive_and_silence_ends_it(start, root):
 def test_silence_ends_an_idle_link(start):
     link = start().hello(heartbeat=1)
     link.wait()
-    assert not link.fill()
+    assert link.receive() == ("Q", b"") and not link.fill()
 
 
 def is_stalled(pid):

@@ -9,7 +9,7 @@ from payload.base import MYPY
 from resident.system import Waiter, clock, own, read_some, unblock, write_some
 
 if MYPY:
-    from typing import Any, Dict, List, Optional, Tuple
+    from typing import Any, Callable, Dict, List, Optional, Tuple
 
 FRAME_HEADER = struct.Struct(">cL")
 MAX_BODY = 1 << 20
@@ -80,6 +80,7 @@ class Link(Outlet):
         self.chunks = {}  # type: Dict[bytes, List[bytes]]
         self.heartbeat, self.heard = HELLO_SECONDS, clock()
         self.cancel = False
+        self.pulse = bytes  # type: Callable[[], bytes]
 
     def restore_stdio(self):
         # type: () -> None
@@ -116,7 +117,10 @@ class Link(Outlet):
         if data:
             self.inbound += data
             self.heard = clock()
-        elif data == b"" or self.output in ready or self.heartbeat and clock() >= silent:
+        elif data == b"" or self.output in ready:
+            self.stopped = True
+        elif self.heartbeat and clock() >= silent:
+            self.send(b"Q", b"")
             self.stopped = True
         return [fd for fd in ready if fd in readers]
 
@@ -137,7 +141,7 @@ class Link(Outlet):
             elif kind == b"X":
                 self.chunks.clear()
             elif kind == b"P":
-                self.send(b"P", b"")
+                self.send(b"P", self.pulse())
             else:
                 return kind, body
         return None

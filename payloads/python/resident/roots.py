@@ -80,6 +80,16 @@ def choose_roots(roots, tag):
     return chosen
 
 
+def choose_other_root(roots, failed, tag):
+    # type: (List[str], str, str) -> Dict[str, Any]
+    """The members of done that name the next root to try, if there is one."""
+    if failed not in roots:
+        return {}
+    at = roots.index(failed)
+    chosen = choose_roots(roots[at + 1:] + roots[:at], tag)
+    return chosen if "root" in chosen else {}
+
+
 def owned_entries(root, form):
     # type: (str, str) -> Iterator[Tuple[str, Any, os.stat_result]]
     """The path, match and status of each name of this form that belongs to the user."""

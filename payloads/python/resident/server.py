@@ -3,13 +3,15 @@ import gc
 import os
 import sys
 
-from payload.base import MYPY, from_native, to_native
+from payload.base import MYPY, from_native, to_bytes, to_native
 from resident.compiled import DiskCache
 from resident.files import TempDirs, Upload, send_file
 from resident.interpreter import Interpreter
 from resident.jobs import report_job, start_job
 from resident.link import Hangup, Link, frame, json_body, parse_body
-from resident.roots import CACHE_NAME, choose_roots, clean, expand_roots, host_tag
+from resident.roots import CACHE_NAME, choose_other_root, choose_roots, clean, expand_roots
+from resident.roots import host_tag
+from resident.session import Session
 from resident.system import StepError, own, private_fds, release_all, share
 from resident.task import Command, Task
 
@@ -34,13 +36,16 @@ class Runner(object):
         self.code, self.temp_dirs = code, temp_dirs
         self.interpreter = Interpreter()
         self.link = Link()
+        self.tag = "%s-%d" % (host_tag(), os.getpid())
         self.standing_fds = tuple(private_fds)
 
     def configure(self, hello, root):
         # type: (Dict[str, Any], str) -> None
         self.hello, self.root = hello, root
         self.roots = expand_roots(hello.get("roots", []))
+        self.session = Session(hello)
         self.link.heartbeat = hello.get("heartbeat", 0)
+        self.link.pulse = lambda: to_bytes(self.session.change())
         if root and hello.get("cache"):
             self.interpreter.store.disk = DiskCache(os.path.join(root, CACHE_NAME))
 
@@ -50,10 +55,9 @@ class Runner(object):
         hello = parse_body(body)
         if kind != b"H" or hello.get("version") != PROTOCOL_VERSION:
             raise Hangup()
-        tag = "%s-%d" % (host_tag(), os.getpid())
-        ready = choose_roots(expand_roots(hello.get("roots", [])), tag)
+        ready = choose_roots(expand_roots(hello.get("roots", [])), self.tag)
         self.configure(hello, to_native(ready.get("root", "")))
-        ready.update(version=PROTOCOL_VERSION, runner="python", tag=tag, inflate=can_inflate(),
+        ready.update(version=PROTOCOL_VERSION, runner="python", tag=self.tag, inflate=can_inflate(),
                      python="%d.%d.%d" % sys.version_info[:3],
                      executable=from_native(sys.executable), machine=os.uname()[4],
                      big_endian=sys.byteorder == "big")
@@ -63,7 +67,7 @@ class Runner(object):
         # type: (bytes) -> None
         link, store = self.link, self.interpreter.store
         state = (self.hello, self.root, unread + bytes(link.inbound), bytes(link.outbound),
-                 link.chunks, store.entries, store.size, self.temp_dirs.held)
+                 link.chunks, store.entries, store.size, self.session.first, self.temp_dirs.held)
         self.interpreter.restart(self.code, state, self.before_restart)
 
     def before_restart(self):
@@ -75,15 +79,16 @@ class Runner(object):
     def resume(self, state):
         # type: (Any) -> None
         link, store = self.link, self.interpreter.store
-        hello, root, inbound, outbound, link.chunks, store.entries, store.size, _ = state
+        hello, root, inbound, outbound, link.chunks, store.entries, store.size, first, _ = state
         link.inbound += inbound
         link.outbound += outbound
         for fd in self.temp_dirs.locks():
             own(fd)
         self.configure(hello, root)
+        self.session.first = first
 
-    def await_go(self, work):
-        # type: (Optional[Work]) -> bool
+    def await_go(self, work, discard=False):
+        # type: (Optional[Work], bool) -> bool
         """Takes the request's frames, and returns False if it is cancelled. A failure removes
         what was written at once, and is raised when the request is complete."""
         failure = None  # type: Optional[List[str]]
@@ -98,7 +103,7 @@ class Runner(object):
                 failure = [error.step, error.path, error.reason]
                 work.close({})  # type: ignore
             kind, body = self.link.receive()
-            if kind not in (b"FDUABGK" if work else b"GK"):
+            if kind not in (b"FDUABGK" if work or discard else b"GK"):
                 raise Hangup()
         if failure:
             raise StepError(*failure)
@@ -112,7 +117,7 @@ class Runner(object):
         if isinstance(work, Task):
             work.prepare()
             if request.get("job") and not self.link.cancelled():
-                return start_job(work, self.root or os.path.dirname(directory))
+                return start_job(work, os.path.dirname(directory))
         if work:
             return work.execute(self.link)
         if op == "get":
@@ -141,11 +146,8 @@ class Runner(object):
             raise Hangup()
         return None
 
-    def answer(self, body):
-        # type: (bytes) -> None
-        request = parse_body(body)
-        if request.get("op") == "run" and self.interpreter.is_stale():
-            self.restart(frame(b"T", body))
+    def attempt(self, request):
+        # type: (Dict[str, Any]) -> Dict[str, Any]
         work = self.work_for(request)
         self.link.cancel = False
         done = {}  # type: Dict[str, Any]
@@ -153,11 +155,26 @@ class Runner(object):
             done = self.carry_out(request, work)
         except StepError as error:
             done = {"error": error.as_json()}
+            if error.step in ("mkdir", "put"):
+                failed = os.path.dirname(to_native(request.get("dir", "")))
+                done.update(choose_other_root(self.roots, failed, self.tag))
         finally:
             if work:
                 work.close(done)
             release_all(*self.standing_fds + self.temp_dirs.locks())
-        self.link.send(b"Z", json_body(done))
+        return done
+
+    def answer(self, body):
+        # type: (bytes) -> None
+        request = parse_body(body)
+        change = request.get("fresh") and self.session.change()
+        if not change and request.get("op") == "run" and self.interpreter.is_stale():
+            self.restart(frame(b"T", body))
+        if request.get("fresh") and self.interpreter.retired:
+            change = change or from_native(sys.executable)
+        if change:
+            self.await_go(None, discard=True)
+        self.link.send(b"Z", json_body({"stale": change} if change else self.attempt(request)))
         self.link.flush()
 
     def loop(self):

@@ -97,12 +97,25 @@ static void request_drop(struct request *request)
     request->phase = REQUEST_NONE;
 }
 
+static void offer_other_root(struct runner *runner)
+{
+    struct request *request = &runner->request;
+    const char *step = mb_json_get_string(json_object_get(request->done, "error"), "step");
+    const char *dir = text_of(request, "dir");
+
+    if (!dir || !(mb_streq(step, "mkdir") || mb_streq(step, "put")))
+        return;
+    mb_auto_free char *failed = mb_dirname(dir);
+    runner->link.ended |= !failed || roots_choose_other(&runner->roots, failed, request->done) < 0;
+}
+
 void request_finish(struct runner *runner)
 {
     struct request *request = &runner->request;
 
     if (request->phase != REQUEST_RUNNING || !flag_of(request, "keep"))
         remove_directory(runner);
+    offer_other_root(runner);
     if (!runner->link.ended)
         link_send_json(&runner->link, MB_FRAME_DONE, mb_take(&request->done));
     request_drop(request);
@@ -385,8 +398,14 @@ static bool open_request(struct runner *runner, const struct mb_frame *frame)
                                        .dir_lock = -1,
                                        .file = -1,
                                        .phase_began_ms = mb_now_ms()};
-    if (operation->open)
+    const char *change =
+        flag_of(&runner->request, "fresh") ? session_change(&runner->session) : NULL;
+    if (change) {
+        runner->request.phase = REQUEST_REFUSED;
+        request_set(runner, "stale", mb_json_string(change));
+    } else if (operation->open) {
         operation->open(runner);
+    }
     return true;
 }
 
@@ -418,6 +437,11 @@ bool request_accept(struct runner *runner, const struct mb_frame *frame)
 
     if (request->phase == REQUEST_NONE)
         return frame->type == MB_FRAME_REQUEST && open_request(runner, frame);
+    if (request->phase == REQUEST_REFUSED) {
+        if (frame->type == MB_FRAME_GO)
+            request_finish(runner);
+        return strchr("FDUAG", frame->type);
+    }
     if (request->phase != REQUEST_RECEIVING)
         return false;
     if (frame->type != MB_FRAME_GO)

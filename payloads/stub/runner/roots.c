@@ -101,8 +101,9 @@ static bool can_make_directory(const char *root, const char *tag)
     return probe && mkdir(probe, S_IRWXU) == 0 && rmdir(probe) == 0;
 }
 
-/* Why `root` will not serve for running programs, or NULL if it will. */
-static const char *try_root(struct roots *roots, const char *root, const char *tag)
+/* Why `root` will not serve for running programs, or NULL if it will. `chosen` is the best so far.
+ */
+static const char *try_root(const struct roots *roots, const char *root, const char **chosen)
 {
     mb_auto_buf struct mb_buf stuck = {0};
 
@@ -110,12 +111,33 @@ static const char *try_root(struct roots *roots, const char *root, const char *t
         return "no such user in /etc/passwd";
     /* Sweeping comes first, since leftovers may be what fills the disk. */
     remove_entries(roots, root, is_stale, NULL, &stuck);
-    if (!can_make_directory(root, tag))
+    if (!can_make_directory(root, roots->tag))
         return strerror(errno);
     bool noexec = system_is_noexec(root);
-    if (!roots->chosen || !noexec)
-        roots->chosen = root;
+    if (!*chosen || !noexec)
+        *chosen = root;
     return noexec ? "mounted noexec" : NULL;
+}
+
+/* Tries `count` roots from the one at `first`, going round. */
+static int try_roots(const struct roots *roots, size_t first, size_t count, json_t *answer)
+{
+    json_auto_t *refused = json_array();
+    const char *chosen = NULL;
+    int failed = 0;
+
+    for (size_t i = first; i < first + count; i++) {
+        const char *root = roots->paths.items[i % roots->paths.count];
+        const char *reason = try_root(roots, root, &chosen);
+        if (!reason) {
+            failed |= mb_json_set(answer, "exec_root", mb_json_string(root));
+            break;
+        }
+        failed |= json_array_append_new(refused, mb_json_format("%s: %s", root, reason));
+    }
+    if (chosen)
+        failed |= mb_json_set(answer, "root", mb_json_string(chosen));
+    return failed | mb_json_set(answer, "refused", json_incref(refused));
 }
 
 static void list_roots(struct roots *roots, const json_t *wanted)
@@ -136,27 +158,25 @@ static void list_roots(struct roots *roots, const json_t *wanted)
 
 int roots_choose(struct roots *roots, const json_t *wanted, json_t *ready)
 {
-    json_auto_t *refused = json_array();
     struct utsname machine = {0};
-    char tag[32];
-    int failed = 0;
 
     uname(&machine);
     snprintf(roots->host, sizeof roots->host, "%08x",
              (unsigned)crc32(0, (const Bytef *)machine.nodename, (uInt)strlen(machine.nodename)));
-    snprintf(tag, sizeof tag, "%s-%d", roots->host, (int)getpid());
+    snprintf(roots->tag, sizeof roots->tag, "%s-%d", roots->host, (int)getpid());
     list_roots(roots, wanted);
-    for (size_t i = 0; i < roots->paths.count; i++) {
-        const char *root = roots->paths.items[i], *reason = try_root(roots, root, tag);
-        if (!reason) {
-            failed |= mb_json_set(ready, "exec_root", mb_json_string(root));
-            break;
-        }
-        failed |= json_array_append_new(refused, mb_json_format("%s: %s", root, reason));
-    }
-    if (roots->chosen)
-        failed |= mb_json_set(ready, "root", mb_json_string(roots->chosen));
-    failed |= mb_json_set(ready, "refused", json_incref(refused));
-    failed |= mb_json_set(ready, "tag", mb_json_string(tag));
-    return roots->paths.failed ? -1 : failed;
+    if (roots->paths.failed || try_roots(roots, 0, roots->paths.count, ready) < 0)
+        return -1;
+    return mb_json_set(ready, "tag", mb_json_string(roots->tag));
+}
+
+int roots_choose_other(const struct roots *roots, const char *failed, json_t *done)
+{
+    json_auto_t *other = json_object();
+
+    for (size_t i = 0; i < roots->paths.count; i++)
+        if (mb_streq(roots->paths.items[i], failed) &&
+            try_roots(roots, i + 1, roots->paths.count - 1, other) < 0)
+            return -1;
+    return json_object_get(other, "root") ? json_object_update(done, other) : 0;
 }

@@ -7,12 +7,15 @@
 /* `{0}` is valid and empty. */
 struct roots {
     struct mb_strv paths; /* absolute, but for a ~USER who is not known */
-    const char *chosen;   /* one of those, or NULL */
     char host[9];         /* the HOST in our names */
+    char tag[32];         /* HOST-PID */
 };
 
 /* Tries the roots that hello lists, sweeps them, and sets ready's members about them. */
 int roots_choose(struct roots *roots, const json_t *wanted, json_t *ready);
+
+/* Sets those members of done if a root other than `failed` will serve, trying the next first. */
+int roots_choose_other(const struct roots *roots, const char *failed, json_t *done);
 
 /* Adds what it removed to `removed`. On a failure it carries on, and returns -1 with errno set and
  * the path added to `stuck`. */

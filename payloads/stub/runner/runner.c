@@ -35,13 +35,21 @@ static bool greet(struct runner *runner, const struct mb_frame *frame)
     if (!hello || mb_json_set(ready, "version", json_integer(MB_PROTOCOL_VERSION)) < 0 ||
         mb_json_set(ready, "runner", mb_json_string("stub")) < 0 ||
         mb_json_set(ready, "inflate", json_true()) < 0 ||
-        roots_choose(&runner->roots, json_object_get(hello, "roots"), ready) < 0)
+        roots_choose(&runner->roots, json_object_get(hello, "roots"), ready) < 0 ||
+        session_watch(&runner->session, hello) < 0)
         return false;
     if (mb_json_is_number(heartbeat) && mb_json_to_double(heartbeat) > 0)
         runner->heartbeat_ms = mb_json_to_double(heartbeat) * 1000;
     runner->greeted = true;
     link_send_json(&runner->link, MB_FRAME_READY, json_incref(ready));
     return true;
+}
+
+static void answer_pulse(struct runner *runner)
+{
+    const char *change = session_change(&runner->session);
+
+    link_send(&runner->link, MB_FRAME_PULSE, change, change ? strlen(change) : 0);
 }
 
 /* False if the frame makes no sense at this point. */
@@ -60,7 +68,7 @@ static bool accept_frame(struct runner *runner, const struct mb_frame *frame)
     case MB_FRAME_BYTECODE:
         return true;
     case MB_FRAME_PULSE:
-        link_send(&runner->link, MB_FRAME_PULSE, NULL, 0);
+        answer_pulse(runner);
         return true;
     case MB_FRAME_CANCEL:
         request_cancel(runner);
@@ -146,7 +154,10 @@ static void take_turn(struct runner *runner)
 
     wait_for_events(runner, watched);
     double deadline = watched[WATCH_IN].revents ? 0 : heartbeat_deadline(runner);
-    if (watched[WATCH_OUT].revents & ~POLLOUT || (deadline && mb_now_ms() >= deadline))
+    bool silent = deadline && mb_now_ms() >= deadline;
+    if (silent)
+        link_send(link, MB_FRAME_LEAVE, NULL, 0);
+    if (silent || watched[WATCH_OUT].revents & ~POLLOUT)
         link->ended = true;
     if (watched[WATCH_SIGNALS].revents)
         handle_signals(runner);
@@ -203,5 +214,6 @@ int runner_serve(const char *self, const char *mark, bool unlink_self, struct mb
     chunks_forget(&runner.chunks);
     mb_buf_free(&runner.chunks.image);
     mb_strv_free(&runner.roots.paths);
+    session_free(&runner.session);
     return status;
 }

@@ -5,11 +5,13 @@
 #include "runner/chunks.h"
 #include "runner/process.h"
 #include "runner/roots.h"
+#include "runner/session.h"
 #include "runner/tempdirs.h"
 
 enum request_phase {
     REQUEST_NONE,
     REQUEST_RECEIVING, /* until go */
+    REQUEST_REFUSED,   /* likewise, but the session is stale */
     REQUEST_RUNNING,   /* `process` is live */
     REQUEST_SENDING,   /* `file` is what get asked for */
     REQUEST_REPLAYING, /* `file` is a finished job's */
@@ -34,6 +36,7 @@ struct request {
 struct runner {
     struct link link;
     struct roots roots;
+    struct session session;
     struct chunks chunks;
     struct tempdir *tempdirs;
     struct request request;
