@@ -19,6 +19,10 @@ check-local: test-programs
 check-compat: all test-programs
 	$(srcdir)/build-aux/check-compat .
 
+# The tests that need it look here, or in $OPENSSH_PREFIX.
+current-openssh:
+	test -x openssh-10/bin/sshd || $(srcdir)/build-aux/conda-env '$(abs_builddir)/openssh-10' 'openssh=10'
+
 # Cuts the connection at 200 seeded offsets for each runner; `make check` takes the first few.
 check-faults: all
 	MODBALL_TEST_CUTS=200 $(RUN_TESTS) tests/e2e/test_cut_short.py -k any_byte
@@ -39,4 +43,4 @@ ANSIBLE_PLAYBOOK = ansible-playbook
 record-traces:
 	python3 -B $(srcdir)/tests/e2e/playbooks/record.py $(ANSIBLE_PLAYBOOK)
 
-.PHONY: bench check-compat check-faults check-install check-modules record-traces test-programs
+.PHONY: current-openssh bench check-compat check-faults check-install check-modules record-traces test-programs

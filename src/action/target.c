@@ -237,18 +237,14 @@ static void refuse_unsupported(struct resolver *resolver)
     }
 }
 
-static const char *get_ssh_args(struct resolver *resolver)
+static const char *get_ssh_extra_args(struct resolver *resolver)
 {
-    static const enum mb_setting parts[] = {MB_CFG_SSH_ARGS, MB_CFG_SSH_COMMON_ARGS,
-                                            MB_CFG_SSH_EXTRA_ARGS};
-    const char *line = NULL;
+    const char *common = get_text(resolver, MB_CFG_SSH_COMMON_ARGS);
+    const char *extra = get_text(resolver, MB_CFG_SSH_EXTRA_ARGS);
 
-    for (size_t i = 0; i < MB_COUNT(parts); i++) {
-        const char *part = get_text(resolver, parts[i]);
-        if (part)
-            line = line ? keep(resolver, mb_format("%s %s", line, part)) : part;
-    }
-    return line;
+    if (common && extra)
+        return keep(resolver, mb_format("%s %s", common, extra));
+    return common ? common : extra;
 }
 
 static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
@@ -260,7 +256,8 @@ static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoin
     endpoint->known_hosts = get_text(resolver, MB_CFG_KNOWN_HOSTS);
     endpoint->ssh_config = get_text(resolver, MB_CFG_SSH_CONFIG);
     endpoint->ssh_executable = get_text(resolver, MB_CFG_SSH_EXECUTABLE);
-    endpoint->ssh_args = get_ssh_args(resolver);
+    endpoint->ssh_args = get_text(resolver, MB_CFG_SSH_ARGS);
+    endpoint->ssh_extra_args = get_ssh_extra_args(resolver);
     endpoint->skip_host_key_check = !get_number(resolver, MB_CFG_HOST_KEY_CHECKING);
     endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
 }

@@ -29,12 +29,8 @@ static const struct {
     {"become-password-file", "set ANSIBLE_BECOME_PASSWORD_FILE"},
     {"connection-password-file", "set ANSIBLE_CONNECTION_PASSWORD_FILE"},
     {"force-handlers", "set ANSIBLE_FORCE_HANDLERS=1"},
-    {"inventory-file", "use --inventory"},
-    {"key-file", "use --private-key"},
     {"one-line", "use --json"},
     {"playbook-dir", "set ANSIBLE_PLAYBOOK_DIR"},
-    {"ssh-common-args", "set ANSIBLE_SSH_COMMON_ARGS"},
-    {"ssh-extra-args", "set ANSIBLE_SSH_EXTRA_ARGS"},
     {"tree", "use --json"},
 };
 
@@ -42,6 +38,14 @@ struct grammar {
     char letters[2 * CLI_OPTION_COUNT + 3];
     struct option names[CLI_OPTION_COUNT + 1];
 };
+
+/* The flag that a second name stands for. */
+static int first_name(int option)
+{
+    if (option == CLI_OPT_INVENTORY_FILE)
+        return CLI_OPT_INVENTORY;
+    return option == CLI_OPT_KEY_FILE ? CLI_OPT_PRIVATE_KEY : option;
+}
 
 static void make_grammar(const struct cli_command *command, struct grammar *grammar)
 {
@@ -52,7 +56,8 @@ static void make_grammar(const struct cli_command *command, struct grammar *gram
     for (int i = 0; i < CLI_OPTION_COUNT; i++) {
         if (!(options[i].commands & command->bit))
             continue;
-        *name++ = (struct option){options[i].name, options[i].value != NULL, NULL, LONG_BASE + i};
+        *name++ = (struct option){options[i].name, options[i].value != NULL, NULL,
+                                  LONG_BASE + first_name(i)};
         if (options[i].letter)
             *letter++ = options[i].letter;
         if (options[i].letter && options[i].value)

@@ -8,9 +8,10 @@
 
 /* Where a target's strings are: those of the login, and those that only tell links apart. */
 static const size_t login_strings[] = {
-    AT(endpoint.name),       AT(endpoint.address),        AT(endpoint.user),
-    AT(endpoint.password),   AT(endpoint.private_key),    AT(endpoint.known_hosts),
-    AT(endpoint.ssh_config), AT(endpoint.ssh_executable), AT(endpoint.ssh_args),
+    AT(endpoint.name),           AT(endpoint.address),        AT(endpoint.user),
+    AT(endpoint.password),       AT(endpoint.private_key),    AT(endpoint.known_hosts),
+    AT(endpoint.ssh_config),     AT(endpoint.ssh_executable), AT(endpoint.ssh_args),
+    AT(endpoint.ssh_extra_args),
 };
 static const size_t link_strings[] = {
     AT(become.user), AT(become.password), AT(become.executable), AT(become.flags), AT(interpreter),

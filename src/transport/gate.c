@@ -1,6 +1,7 @@
 #include "transport/gate.h"
 
-#define FIRST_LIMIT 8 /* sshd starts refusing at 10 */
+#define FIRST_LIMIT 2 /* sshd shuts an address out at the third failed login */
+#define USUAL_LIMIT 8 /* sshd starts refusing at 10 */
 #define STALL_MS 1000
 #define FIRST_PAUSE_MS 20U
 #define MAX_DOUBLINGS 6
@@ -10,6 +11,7 @@ struct mb_gate {
     struct mb_list waiting;
     struct mb_alarm stall;
     size_t tickets, admitted, limit;
+    bool is_tried; /* a login has ended, so its outcome can guide the others */
     char address[];
 };
 
@@ -116,6 +118,7 @@ bool mb_ticket_retry(struct mb_ticket *ticket, unsigned patience)
     if (ticket->waited_ms / 1000 >= patience)
         return false;
     step_out(ticket);
+    gate->is_tried = true;
     /* The server takes no more than it has now. */
     if (gate->admitted < gate->limit)
         gate->limit = gate->admitted ? gate->admitted : 1;
@@ -134,6 +137,9 @@ void mb_ticket_return(struct mb_ticket *ticket)
 
     if (!gate)
         return;
+    if (ticket->admitted && !gate->is_tried && gate->limit < USUAL_LIMIT)
+        gate->limit = USUAL_LIMIT;
+    gate->is_tried |= ticket->admitted;
     step_out(ticket);
     mb_alarm_close(&ticket->alarm);
     ticket->gate = NULL;

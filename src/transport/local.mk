@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/transport/openssh/command.h \
 	src/transport/openssh/dialogue.c \
 	src/transport/openssh/dialogue.h \
+	src/transport/openssh/greeting.c \
+	src/transport/openssh/greeting.h \
 	src/transport/ssh.c \
 	src/transport/ssh.h \
 	src/transport/ssh2/agent.c \

@@ -3,9 +3,6 @@
 #include "base/file.h"
 #include "base/shell.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* Seconds of retries at a server that hangs up without a word, and at one that says it is busy. */
 #define SILENT_PATIENCE 5
 #define BUSY_PATIENCE 60
@@ -33,15 +30,13 @@ static int read_default_files(struct loaded_config *loaded, const char *user_dir
     mb_auto_free char *path = mb_path_join(user_dir, "config");
     struct mb_error *err = &loaded->failure;
     bool has_system = mb_is_file(MB_SSH_SYSTEM_CONFIG);
-    struct stat info;
 
     if (!path)
         return mb_fail_memory(err);
     mb_ssh_config_watch(&loaded->config, path);
-    bool has_own = stat(path, &info) == 0 && S_ISREG(info.st_mode);
-    if (has_own && ((info.st_mode & S_IWOTH) || (info.st_uid && info.st_uid != getuid())))
-        return mb_fail(err, MB_ERR_INPUT, "others can change %s; make it yours, with mode 600",
-                       path);
+    bool has_own = mb_is_file(path);
+    if (has_own && mb_ssh_config_check_owner(path, err) < 0)
+        return -1;
     if (!(loaded->stand_in = strdup(has_own ? path : has_system ? MB_SSH_SYSTEM_CONFIG : "none")))
         return mb_fail_memory(err);
     if (has_own && mb_ssh_config_read(&loaded->config, path, user_dir, err) < 0)
@@ -78,16 +73,24 @@ static const struct loaded_config *load_config(struct mb_ssh_shared *shared, con
     return NULL;
 }
 
+static int add_options(struct mb_ssh_host *host, const char *line, bool leading, const char **file,
+                       struct mb_error *err)
+{
+    struct mb_strv *words = leading ? &host->leading_words : &host->extra_words;
+
+    if (line && mb_shell_split(line, false, words, err) < 0)
+        return mb_fail_within(err, "ssh_args");
+    return mb_ssh_config_add_options(&host->options, words, leading, file, err);
+}
+
 static int init_host(struct mb_ssh_host *host, const struct mb_endpoint *endpoint,
                      struct mb_ssh_shared *shared, struct mb_error *err)
 {
     const char *named = NULL;
 
     mb_list_init(&host->sessions);
-    if (endpoint->ssh_args &&
-        mb_shell_split(endpoint->ssh_args, false, &host->option_words, err) < 0)
-        return mb_fail_within(err, "ssh_args");
-    if (mb_ssh_config_add_options(&host->options, &host->option_words, &named, err) < 0)
+    if (add_options(host, endpoint->ssh_args, true, &named, err) < 0 ||
+        add_options(host, endpoint->ssh_extra_args, false, &named, err) < 0)
         return -1;
     if (!named)
         named = endpoint->ssh_config;
@@ -109,7 +112,8 @@ void mb_ssh_host_free(struct mb_ssh_host *host)
         return;
     mb_ssh_settings_free(&host->settings);
     mb_ssh_config_free(&host->options);
-    mb_strv_free(&host->option_words);
+    mb_strv_free(&host->leading_words);
+    mb_strv_free(&host->extra_words);
     free(host->config_file);
     free(host);
 }
@@ -135,6 +139,7 @@ void mb_ssh_shared_free(struct mb_ssh_shared *shared)
     mb_libssh2_free_shared(shared);
     mb_table_free(&shared->configs, free_config);
     mb_table_free(&shared->gates, free);
+    mb_table_free(&shared->lessons, free);
     mb_answers_free(&shared->answers);
     mb_ssh_account_free(&shared->account);
     free(shared);
@@ -188,6 +193,45 @@ const struct mb_transport_ops *mb_ssh_choose(struct mb_connection *connection, s
     return connection->ssh->uses_openssh ? &mb_openssh_ops : &mb_libssh2_ops;
 }
 
+static char *account_of(const struct mb_connection *connection)
+{
+    const struct mb_ssh_settings *settings = &connection->ssh->settings;
+
+    return mb_format("%s@%s:%u", settings->user, settings->hostname, settings->port);
+}
+
+void mb_ssh_note_lesson(struct mb_connection *connection, const char *reason)
+{
+    struct mb_table *lessons = &connection->transports->ssh->lessons;
+    mb_auto_free char *account = account_of(connection);
+    char *copy = account && !mb_table_get(lessons, account) ? strdup(reason) : NULL;
+    struct mb_error ignored;
+
+    if (copy && mb_table_set(lessons, account, copy, &ignored) < 0)
+        free(copy);
+}
+
+const char *mb_ssh_recall_lesson(const struct mb_connection *connection)
+{
+    mb_auto_free char *account = account_of(connection);
+
+    return account ? mb_table_get(&connection->transports->ssh->lessons, account) : NULL;
+}
+
+char *mb_ssh_find_program(const struct mb_connection *connection, struct mb_error *err)
+{
+    const char *given = connection->endpoint.ssh_executable, *name = given ? given : "ssh";
+    mb_auto_free char *expanded = mb_expand_home(name);
+    char *program = expanded ? mb_find_program(expanded) : NULL;
+
+    if (!program)
+        mb_fail(err, MB_ERR_UNREACHABLE,
+                "this host needs OpenSSH (-vvv says why), but there is no program '%s'; "
+                "install openssh-client, or set ansible_ssh_executable",
+                name);
+    return program;
+}
+
 int mb_ssh_take_ticket(struct mb_connection *connection, struct mb_ticket *ticket,
                        void (*go)(void *owner), void *owner, struct mb_error *err)
 {
@@ -216,6 +260,13 @@ bool mb_ssh_retry(struct mb_connection *connection, struct mb_ticket *ticket, bo
         return false;
     mb_trace(connection, "SSH: the server turned the login away; trying again");
     return true;
+}
+
+bool mb_ssh_says_busy(const char *greeting)
+{
+    /* The wording changed in OpenSSH 9.8. */
+    return greeting &&
+           (strstr(greeting, "MaxStartups") || strstr(greeting, "Not allowed at this time"));
 }
 
 bool mb_ssh_is_password_prompt(const char *prompt)

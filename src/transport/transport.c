@@ -30,9 +30,10 @@ void mb_transports_free(struct mb_transports *transports)
 static bool own_strings(struct mb_endpoint *endpoint, struct mb_buf *block)
 {
     const char **fields[] = {
-        &endpoint->name,       &endpoint->address,        &endpoint->user,
-        &endpoint->password,   &endpoint->private_key,    &endpoint->known_hosts,
-        &endpoint->ssh_config, &endpoint->ssh_executable, &endpoint->ssh_args,
+        &endpoint->name,           &endpoint->address,        &endpoint->user,
+        &endpoint->password,       &endpoint->private_key,    &endpoint->known_hosts,
+        &endpoint->ssh_config,     &endpoint->ssh_executable, &endpoint->ssh_args,
+        &endpoint->ssh_extra_args,
     };
     size_t size = 0;
 

@@ -31,7 +31,9 @@ struct mb_endpoint {
     const char *known_hosts;
     const char *ssh_config; /* a file, or "none" */
     const char *ssh_executable;
-    const char *ssh_args; /* ssh_args, ssh_common_args and ssh_extra_args, as one shell line */
+    /* Options of ssh, as shell lines. As in Ansible, the first beat the settings above, and the
+     * others (ssh_common_args and ssh_extra_args) give way to them. */
+    const char *ssh_args, *ssh_extra_args;
     bool skip_host_key_check;
     unsigned timeout; /* seconds to connect and log in */
 };

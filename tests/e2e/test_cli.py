@@ -85,7 +85,6 @@ def test_manual_names_every_setting():
     ("run localhost", "command needs a command"),
     ("pack ping", "pack needs -o FILE"),
     ("inspect x --become", "unknown flag --become"),
-    ("run localhost --ssh-common-args=-4", "set ANSIBLE_SSH_COMMON_ARGS"),
     ("run site.yml", "use 'modball play site.yml'"),
     ("site.yml", "as in 'modball play site.yml'"),
 ])

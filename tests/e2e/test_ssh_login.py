@@ -71,7 +71,7 @@ def test_a_user_certificate_goes_to_openssh(modball, tmp_path):
         outcome = modball(*PING, *flags(server, key))
         forced = modball(*PING, *flags(server, key), "-c", "libssh2")
     assert_pong(outcome)
-    assert logins(outcome) == ["libssh2", "openssh"]
+    assert logins(outcome) == ["openssh"]
     assert "has a certificate: use -c ssh" in refusal(forced)
 
 

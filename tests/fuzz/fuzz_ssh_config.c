@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!first)
         return 0;
     mb_strv_split(&words, first, " ");
-    if (mb_ssh_config_add_options(&options, &words, &file, &err) < 0)
+    if (mb_ssh_config_add_options(&options, &words, true, &file, &err) < 0)
         mb_ssh_config_free(&options);
     if (mb_ssh_config_parse(&config, "config", text, NULL, &err) == 0)
         (void)mb_ssh_settings_init(&settings, &endpoint, &options, &config, &account, &err);

@@ -20,16 +20,24 @@ static void free_host(struct host *host)
     mb_ssh_config_free(&host->config);
 }
 
+static int add_options(struct host *host, const char *line, bool leading)
+{
+    mb_auto_strv struct mb_strv words = {0};
+    const char *file;
+
+    if (mb_shell_split(line ? line : "", false, &words, &host->err) < 0)
+        return -1;
+    return mb_ssh_config_add_options(&host->options, &words, leading, &file, &host->err);
+}
+
 static int resolve_in(struct host *host, const char *dir, const char *text,
                       struct mb_endpoint endpoint)
 {
     const struct mb_ssh_account account = {.name = "me", .home = "/h"};
     mb_auto_free char *copy = strdup(text);
-    mb_auto_strv struct mb_strv words = {0};
-    const char *file;
 
-    if (mb_shell_split(endpoint.ssh_args ? endpoint.ssh_args : "", false, &words, &host->err) < 0 ||
-        mb_ssh_config_add_options(&host->options, &words, &file, &host->err) < 0 ||
+    if (add_options(host, endpoint.ssh_args, true) < 0 ||
+        add_options(host, endpoint.ssh_extra_args, false) < 0 ||
         mb_ssh_config_parse(&host->config, "config", copy, dir, &host->err) < 0)
         return -1;
     return mb_ssh_settings_init(&host->settings, &endpoint, &host->options, &host->config, &account,
@@ -82,14 +90,39 @@ START_TEST(the_endpoint_comes_first_and_then_its_options)
             (struct mb_endpoint){.address = "ann@web2",
                                  .private_key = "/k",
                                  .known_hosts = "/kh",
-                                 .ssh_args = "-4p 7 -o HostKeyAlias=Alias -lbob"});
+                                 .user = "cy",
+                                 .ssh_extra_args = "-4p 7 -o HostKeyAlias=Alias -lbob"});
     ck_assert_str_eq(host.settings.hostname, "web2");
-    ck_assert_str_eq(host.settings.user, "ann");
+    ck_assert_str_eq(host.settings.user, "cy");
     ck_assert_str_eq(host.settings.key_name, "alias");
     ck_assert_uint_eq(host.settings.port, 7);
     ck_assert_int_eq(host.settings.family, AF_INET);
     assert_list(&host.settings.identities, "/k|/h/web2 100%");
     assert_list(&host.settings.user_known_hosts, "/kh");
+}
+
+START_TEST(ssh_args_come_before_the_endpoint)
+{
+    auto_host host = {0};
+    auto_host with_at = {0};
+
+    resolve(&host, "",
+            (struct mb_endpoint){
+                .address = "web2",
+                .user = "ann",
+                .port = 2,
+                .timeout = 2,
+                .private_key = "/%h-%r",
+                .skip_host_key_check = true,
+                .ssh_args = "-p1 -lbob -i/first -oConnectTimeout=1 -oStrictHostKeyChecking=yes",
+                .ssh_extra_args = "-i/last"});
+    ck_assert_str_eq(host.settings.user, "bob");
+    ck_assert_uint_eq(host.settings.port, 1);
+    ck_assert_uint_eq(host.settings.timeout, 1);
+    ck_assert_int_eq(host.settings.checking, MB_CHECK_STRICT);
+    assert_list(&host.settings.identities, "/first|/web2-bob|/last");
+    resolve(&with_at, "", (struct mb_endpoint){.address = "ann@web2", .ssh_extra_args = "-lbob"});
+    ck_assert_str_eq(with_at.settings.user, "bob");
 }
 
 START_TEST(only_what_libssh2_cannot_do_is_an_obstacle)
@@ -111,7 +144,8 @@ START_TEST(only_what_libssh2_cannot_do_is_an_obstacle)
         {"Match exec true", "Match (config:1)"},
         {"ForwardAgent yes", "ForwardAgent (config:1)"},
         {"ShinyThing yes", "ShinyThing (config:1)"},
-        {"Include %h.conf", "Include (config:1)"},
+        {"IgnoreUnknown *\nInclude %h.conf", "Include (config:2)"},
+        {"IgnoreUnknown *\nbindaddress ::1", "BindAddress (config:2)"},
     };
 
     for (size_t i = 0; i < MB_COUNT(cases); i++) {
@@ -221,6 +255,7 @@ Suite *ssh_config_suite(void)
     const TTest *tests[] = {
         the_first_value_wins_and_identities_add_up,
         the_endpoint_comes_first_and_then_its_options,
+        ssh_args_come_before_the_endpoint,
         only_what_libssh2_cannot_do_is_an_obstacle,
         match_final_comes_after_every_other_line,
         ansibles_usual_options_ask_for_no_switch,

@@ -8,11 +8,12 @@
 #include "base/text.h"
 #include "transport/openssh/command.h"
 #include "transport/openssh/dialogue.h"
+#include "transport/openssh/greeting.h"
 
 #define SSH_FAILED 255
 #define MAX_SAID (4 * MB_KIB)
-/* The timeout holds for each step of a login, but from outside we see only the whole. */
-#define TIMEOUTS_PER_LOGIN 3
+/* Through a proxy, ssh has no timeout for connecting, and from outside we see only the whole. */
+#define TIMEOUTS_THROUGH_PROXY 3
 
 struct call {
     struct mb_stream *stream;
@@ -20,12 +21,14 @@ struct call {
     struct mb_ticket ticket;
     struct mb_alarm deadline;
     struct mb_ssh_dialogue dialogue;
+    struct mb_greeting greeting;
     struct mb_buf said; /* the end of stderr */
     char mark[1 + MB_TOKEN_SIZE];
     size_t marked; /* how much of the mark has come */
     double began;
     bool logged_in;
     bool talkative; /* an earlier ssh failed without a word */
+    bool busy;      /* the server said so when we asked */
 };
 
 static void free_call(struct call *call)
@@ -37,6 +40,7 @@ static void free_call(struct call *call)
     if (call->child)
         mb_child_release(call->child, true);
     mb_ssh_dialogue_end(&call->dialogue);
+    mb_greeting_end(&call->greeting);
     mb_ticket_return(&call->ticket);
     mb_alarm_close(&call->deadline);
     mb_buf_free(&call->said);
@@ -74,9 +78,11 @@ static void on_deadline(void *call)
 
 static void start_deadline(struct call *call)
 {
-    uint64_t seconds = call->stream->connection->ssh->settings.timeout;
+    const struct mb_ssh_settings *settings = &call->stream->connection->ssh->settings;
+    uint64_t timeouts =
+        mb_ssh_is_direct(settings) ? MB_SSH_TIMEOUTS_TO_AUTHENTICATE : TIMEOUTS_THROUGH_PROXY;
 
-    mb_alarm_set(&call->deadline, seconds * TIMEOUTS_PER_LOGIN * 1000, on_deadline);
+    mb_alarm_set(&call->deadline, timeouts * settings->timeout * 1000, on_deadline);
 }
 
 static void converse(void *owner)
@@ -188,6 +194,44 @@ static bool is_worth_another_try(struct call *call)
     return true;
 }
 
+static void run_ssh(void *owner);
+
+static void on_greeting(void *owner, const char *line)
+{
+    struct call *call = owner;
+
+    call->busy = mb_ssh_says_busy(line);
+    mb_buf_truncate(&call->said, 0);
+    run_ssh(call);
+}
+
+static void give_up(struct call *call)
+{
+    if (call->busy && was_turned_away(call))
+        fail_call(call, MB_SSH_BUSY_ADVICE);
+    else
+        fail_call(call, call->said.len ? "ssh could not log in"
+                                       : "ssh could not log in: the connection was closed");
+}
+
+/* A busy server deserves more patience than a silent one, and ssh does not tell them apart. */
+static void try_again(struct call *call)
+{
+    struct mb_connection *connection = call->stream->connection;
+    const struct mb_ssh_settings *settings = &connection->ssh->settings;
+    struct mb_error err;
+
+    mb_ssh_dialogue_end(&call->dialogue);
+    if (mb_ssh_retry(connection, &call->ticket, call->busy)) {
+        mb_alarm_stop(&call->deadline);
+        mb_buf_truncate(&call->said, 0);
+    } else if (call->greeting.heard || !mb_ssh_is_direct(settings) ||
+               mb_greeting_fetch(&call->greeting, connection->transports->loop, settings,
+                                 on_greeting, call, &err) < 0) {
+        give_up(call);
+    }
+}
+
 static void on_exited(void *owner, int status)
 {
     struct call *call = owner;
@@ -204,14 +248,10 @@ static void on_exited(void *owner, int status)
         mb_stream_started(call->stream);
         mb_stream_output(call->stream, true, call->said.data, call->said.len);
         end_call(call, status, NULL);
-    } else if (is_worth_another_try(call) &&
-               mb_ssh_retry(call->stream->connection, &call->ticket, false)) {
-        mb_alarm_stop(&call->deadline);
-        mb_ssh_dialogue_end(&call->dialogue);
-        mb_buf_truncate(&call->said, 0);
+    } else if (is_worth_another_try(call)) {
+        try_again(call);
     } else {
-        fail_call(call, call->said.len ? "ssh could not log in"
-                                       : "ssh could not log in: the connection was closed");
+        give_up(call);
     }
 }
 

@@ -1,6 +1,5 @@
 #include "transport/openssh/command.h"
 
-#include "base/file.h"
 #include "base/shell.h"
 
 static void add_pair(struct mb_strv *argv, const char *flag, const char *value)
@@ -15,8 +14,9 @@ static void add_number(struct mb_strv *argv, const char *keyword, unsigned value
     mb_strv_adopt(argv, mb_format("%s=%u", keyword, value));
 }
 
-/* Quoted for ssh_config, so that a space or a percent sign in a path stays what it is. */
-static void add_paths(struct mb_strv *argv, const char *keyword, char *const *paths, size_t count)
+/* Quoted for ssh_config. Only with `tokens` does a percent sign keep its meaning. */
+static void add_paths(struct mb_strv *argv, const char *keyword, const char *const *paths,
+                      size_t count, bool tokens)
 {
     struct mb_buf option = {0};
 
@@ -24,7 +24,7 @@ static void add_paths(struct mb_strv *argv, const char *keyword, char *const *pa
     for (size_t i = 0; i < count; i++) {
         mb_buf_add_str(&option, i ? " \"" : "\"");
         for (const char *at = paths[i]; *at; at++) {
-            if (strchr("%\"\\", *at))
+            if (strchr(tokens ? "\"\\" : "%\"\\", *at))
                 mb_buf_add_char(&option, *at == '%' ? '%' : '\\');
             mb_buf_add_char(&option, *at);
         }
@@ -35,20 +35,34 @@ static void add_paths(struct mb_strv *argv, const char *keyword, char *const *pa
 }
 
 /* With $HOME moved, ssh is told each file that we would use, since it looks in the old home. */
-static void add_files(struct mb_strv *argv, const struct mb_connection *connection)
+static void add_known_hosts(struct mb_strv *argv, const struct mb_connection *connection)
 {
     const struct mb_ssh_settings *settings = &connection->ssh->settings;
     bool moved = connection->transports->ssh->account.home_is_moved;
-    size_t keys = moved ? settings->identities.count : connection->endpoint.private_key != NULL;
 
-    for (size_t i = 0; i < keys; i++)
-        add_paths(argv, "IdentityFile", &settings->identities.items[i], 1);
     if (connection->endpoint.known_hosts || (moved && !settings->undecided))
-        add_paths(argv, "UserKnownHostsFile", settings->user_known_hosts.items,
-                  settings->user_known_hosts.count);
+        add_paths(argv, "UserKnownHostsFile", (const char *const *)settings->user_known_hosts.items,
+                  settings->user_known_hosts.count, false);
 }
 
-/* ssh keeps the first value of an option, and the last of a flag. */
+static void add_keys(struct mb_strv *argv, const struct mb_connection *connection)
+{
+    const struct mb_ssh_settings *settings = &connection->ssh->settings;
+    const char *given = connection->endpoint.private_key;
+    bool moved = connection->transports->ssh->account.home_is_moved;
+
+    /* A Match line may change what a token stands for, so ssh expands them. */
+    if (given)
+        add_paths(argv, "IdentityFile", &given, 1, !mb_streq(given, settings->private_key));
+    for (size_t i = 0; moved && i < settings->identities.count; i++) {
+        const char *path = settings->identities.items[i];
+        if (!mb_streq(path, settings->private_key))
+            add_paths(argv, "IdentityFile", &path, 1, false);
+    }
+}
+
+/* ssh keeps the first value of an option. From ssh_args to the extra ones, the order is Ansible's.
+ */
 static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bool talkative)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
@@ -56,17 +70,19 @@ static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bo
 
     /* An open master connection is used, but none is started: it would outlive us. */
     add_pair(argv, "-o", "ControlMaster=no");
+    add_known_hosts(argv, stream->connection);
+    mb_strv_add_all(argv, &host->leading_words);
     if (endpoint->port)
         add_number(argv, "Port", endpoint->port);
     if (endpoint->user)
         add_pair(argv, "-l", endpoint->user);
     if (endpoint->skip_host_key_check)
         add_pair(argv, "-o", "StrictHostKeyChecking=no");
-    add_files(argv, stream->connection);
+    add_keys(argv, stream->connection);
     /* ssh would count the time that the user takes to answer a jump host. Our deadline does not. */
-    if (!host->settings.proxy && !host->settings.undecided)
+    if (mb_ssh_is_direct(&host->settings))
         add_number(argv, "ConnectTimeout", host->settings.timeout);
-    mb_strv_add_all(argv, &host->option_words);
+    mb_strv_add_all(argv, &host->extra_words);
     if (stream->probe_interval) {
         add_number(argv, "ServerAliveInterval", stream->probe_interval);
         add_number(argv, "ServerAliveCountMax", MB_PROBES);
@@ -95,15 +111,10 @@ int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkat
                    struct mb_strv *argv, struct mb_error *err)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
-    const char *name = endpoint->ssh_executable ? endpoint->ssh_executable : "ssh";
-    mb_auto_free char *expanded = mb_expand_home(name);
-    char *program = expanded ? mb_find_program(expanded) : NULL;
+    char *program = mb_ssh_find_program(stream->connection, err);
 
     if (!program)
-        return mb_fail(err, MB_ERR_UNREACHABLE,
-                       "this host needs OpenSSH (-vvv says why), but there is no program '%s'; "
-                       "install openssh-client, or set ansible_ssh_executable",
-                       name);
+        return -1;
     mb_strv_adopt(argv, program);
     add_options(argv, stream, talkative);
     add_pair(argv, "--", endpoint->address ? endpoint->address : endpoint->name);

@@ -65,7 +65,7 @@ static bool is_destination(const struct mb_ssh_settings *settings, const struct 
 {
     bool any_user = settings->undecided && !settings->user_is_chosen;
 
-    if (!settings->proxy && !settings->undecided)
+    if (mb_ssh_is_direct(settings))
         return true;
     if (!account)
         return false;

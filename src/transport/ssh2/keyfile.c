@@ -19,7 +19,10 @@ static void parse_openssh_format(struct mb_keyfile *key, const char *digits)
 
     if (mb_buf_reserve(&bytes, len) && mb_decode_base64(&bytes, digits, len)) {
         struct mb_blob rest = mb_blob_of(&bytes), magic = mb_blob_bytes(&rest, sizeof MAGIC);
-        key->encrypted = !mb_blob_is(mb_blob_string(&rest), "none");
+        struct mb_blob cipher = mb_blob_string(&rest);
+        key->encrypted = !mb_blob_is(cipher, "none");
+        key->is_exotic = key->encrypted && !mb_blob_is(cipher, "aes256-ctr") &&
+                         !mb_blob_is(cipher, "aes256-cbc");
         mb_blob_string(&rest); /* how the passphrase becomes a key */
         mb_blob_string(&rest);
         mb_blob_u32(&rest);
@@ -39,8 +42,10 @@ void mb_keyfile_parse(struct mb_keyfile *key)
     if (begin) {
         parse_openssh_format(key, begin + strlen(BEGIN));
     } else if (strstr(text, "PRIVATE KEY-----")) {
-        key->is_unusual = true;
         key->encrypted = strstr(text, "ENCRYPTED") != NULL;
+        /* PKCS #8 does not say what type of key it holds. */
+        key->is_exotic =
+            key->encrypted || !(strstr(text, "BEGIN RSA ") || strstr(text, "BEGIN EC "));
     } else {
         /* A public key may be named, to choose one of the agent's. */
         if (!mb_key_parse_text(text, &key->public))

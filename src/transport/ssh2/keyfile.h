@@ -12,7 +12,7 @@ struct mb_keyfile {
     struct mb_key_type type;
     const char *defect; /* why ssh would not use it either, or NULL */
     bool exists, encrypted, has_certificate;
-    bool is_unusual; /* not in OpenSSH's own format */
+    bool is_exotic; /* its format or its cipher is one that libssh2 may lack */
     uint64_t stamp;
     struct mb_keyfile *older; /* the version that this one replaced, which a login may be using */
 };

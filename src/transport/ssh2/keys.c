@@ -87,13 +87,12 @@ static void add_file(struct mb_session *session, const struct mb_keyfile *file, 
     if (file->defect) {
         if (file->exists || named)
             remark(login, file, file->defect);
-    } else if (file->is_unusual && file->encrypted && !file->public.len) {
-        leave_to_openssh(login, file, "is encrypted, and has no .pub file");
-    } else {
-        add_identity(session, mb_blob_of(&file->public), file);
-        if (file->is_unusual)
-            leave_to_openssh(login, file, "is not in OpenSSH's format");
+        return;
     }
+    if (file->is_exotic)
+        leave_to_openssh(login, file, "has a format or a cipher that libssh2 may lack");
+    if (file->public.len || !file->encrypted)
+        add_identity(session, mb_blob_of(&file->public), file);
 }
 
 static const struct mb_keyfile *key_file(struct mb_session *session, size_t index,
@@ -131,11 +130,22 @@ static enum mb_step list_agent_keys(struct mb_session *session, struct mb_blob *
     return mb_agent_keys(login->agent, &login->request, keys);
 }
 
+/* If our keys were refused, the server would count a failed login before ssh had its turn. */
+static bool is_for_openssh(const struct mb_session *session)
+{
+    const struct mb_connection *connection = session->connection;
+    struct mb_error ignored;
+
+    if (!session->login->obstacle.len || connection->endpoint.kind == MB_TRANSPORT_LIBSSH2)
+        return false;
+    mb_auto_free char *program = mb_ssh_find_program(connection, &ignored);
+    return program || (!session->login->identity_count && !connection->endpoint.password);
+}
+
 /* In ssh's order: named keys that the agent holds, the agent's others, and then the files. */
 enum mb_step mb_gather_keys(struct mb_session *session, struct mb_error *err)
 {
     const struct mb_ssh_settings *settings = session->settings;
-    const struct mb_endpoint *endpoint = &session->connection->endpoint;
     struct mb_login *login = session->login;
     struct mb_blob held = {0};
     const struct mb_keyfile *file;
@@ -155,11 +165,9 @@ enum mb_step mb_gather_keys(struct mb_session *session, struct mb_error *err)
     for (size_t i = 0; i < settings->identities.count; i++) {
         if (!(file = key_file(session, i, err)))
             return MB_STEP_FAILED;
-        add_file(session, file, i == 0 && endpoint->private_key);
+        add_file(session, file, mb_streq(file->path, settings->private_key));
     }
-    /* With nothing of our own to try, a handshake would be wasted. */
-    if (login->obstacle.len && !login->identity_count && !endpoint->password &&
-        endpoint->kind != MB_TRANSPORT_LIBSSH2)
+    if (is_for_openssh(session))
         return mb_fail(err, MB_ERR_UNSUPPORTED, "%s", login->obstacle.data);
     return mb_buf_check(&login->remarks, err);
 }
@@ -290,11 +298,19 @@ static int offer_locked_file(struct mb_session *session)
     return result;
 }
 
+bool mb_has_keys_to_offer(const struct mb_session *session)
+{
+    const struct mb_login *login = session->login;
+
+    return login->offered < login->identity_count &&
+           (!login->methods[0] || mb_ssh_match_list(login->methods, "publickey"));
+}
+
 enum mb_step mb_try_keys(struct mb_session *session, struct mb_error *err)
 {
     struct mb_login *login = session->login;
 
-    for (; login->offered < login->identity_count; login->offered++) {
+    while (mb_has_keys_to_offer(session)) {
         const struct mb_keyfile *file = on_offer(session)->file;
         int result = !file             ? offer_public_half(session)
                      : file->encrypted ? offer_locked_file(session)
@@ -312,7 +328,13 @@ enum mb_step mb_try_keys(struct mb_session *session, struct mb_error *err)
         mb_agent_forget(&login->request);
         login->key_is_wanted = false;
         login->passphrase = NULL;
+        login->offered++;
         mb_session_start_clock(session);
+        /* libssh2 also gives this for a key that was accepted as one step of several. */
+        if (result == LIBSSH2_ERROR_PUBLICKEY_UNVERIFIED) {
+            login->methods_are_current = false;
+            break;
+        }
     }
     return MB_STEP_DONE;
 }

@@ -5,22 +5,48 @@
 
 #include <stdio.h>
 
-/* Asked only now, since a login with a key then saves a round trip. */
+static void note_methods(struct mb_login *login, const char *methods)
+{
+    (void)snprintf(login->methods, sizeof login->methods, "%s", methods);
+    login->methods_are_current = true;
+    /* The keys have done their part. */
+    if (login->offered && !mb_ssh_match_list(methods, "publickey")) {
+        mb_buf_truncate(&login->obstacle, 0);
+        mb_buf_truncate(&login->remarks, 0);
+    }
+}
+
 enum mb_step mb_list_methods(struct mb_session *session, struct mb_error *err)
 {
     struct mb_login *login = session->login;
     LIBSSH2_SESSION *ssh = session->wire.ssh;
     const char *user = session->settings->user;
-    const char *methods = libssh2_userauth_list(ssh, user, (unsigned)strlen(user));
 
+    if (login->methods_are_current)
+        return MB_STEP_DONE;
+    const char *methods = libssh2_userauth_list(ssh, user, (unsigned)strlen(user));
     if (methods)
-        (void)snprintf(login->methods, sizeof login->methods, "%s", methods);
+        note_methods(login, methods);
     else if (libssh2_userauth_authenticated(ssh))
         login->accepted = "no credentials";
     else if (libssh2_session_last_errno(ssh) == LIBSSH2_ERROR_EAGAIN)
         return MB_STEP_WAITING;
     else
         return mb_give_up(session, err);
+    return MB_STEP_DONE;
+}
+
+static bool may_ask_user(const struct mb_session *session)
+{
+    return !session->settings->batch && session->shared->answers.prompter;
+}
+
+/* The question counts against MaxAuthTries unless it comes first. But where no password can follow
+ * the keys, putting it off saves a round trip. */
+enum mb_step mb_list_first_methods(struct mb_session *session, struct mb_error *err)
+{
+    if (session->connection->endpoint.password || may_ask_user(session))
+        return mb_list_methods(session, err);
     return MB_STEP_DONE;
 }
 
@@ -49,8 +75,9 @@ enum mb_step mb_find_password(struct mb_session *session, struct mb_error *err)
     if (can_switch && !login->obstacle.len &&
         may_use(session, session->settings->try_gssapi, "gssapi-with-mic"))
         mb_buf_add_str(&login->obstacle, "other methods failed, and the server offers GSSAPI");
-    login->password = endpoint->password;
-    if (login->password || session->settings->batch || !session->shared->answers.prompter ||
+    if (!login->password)
+        login->password = endpoint->password;
+    if (login->password || !may_ask_user(session) ||
         !(may_use_password(session) || may_use_interactive(session)))
         return MB_STEP_DONE;
     /* libssh2 cannot wait for the user once the server has put its question. */
@@ -66,26 +93,34 @@ enum mb_step mb_find_password(struct mb_session *session, struct mb_error *err)
                : MB_STEP_WAITING;
 }
 
-static enum mb_step conclude(struct mb_session *session, int result, struct mb_error *err)
+static enum mb_step conclude(struct mb_session *session, bool *tried, int result,
+                             struct mb_error *err)
 {
+    struct mb_login *login = session->login;
+
     if (result == LIBSSH2_ERROR_EAGAIN)
         return MB_STEP_WAITING;
+    *tried = true;
+    /* libssh2 does not tell a refusal from one step of several. */
+    login->methods_are_current = false;
     if (result == LIBSSH2_ERROR_PASSWORD_EXPIRED)
         return mb_fail(err, MB_ERR_UNREACHABLE,
                        "the password of %s has expired; change it with ssh",
                        session->settings->user);
     if (result == 0)
-        session->login->accepted = "a password";
+        login->accepted = "a password";
     return result && session->wire.lost[0] ? mb_give_up(session, err) : MB_STEP_DONE;
 }
 
 enum mb_step mb_try_password(struct mb_session *session, struct mb_error *err)
 {
-    const char *password = session->login->password, *user = session->settings->user;
+    struct mb_login *login = session->login;
 
-    if (!password || !may_use_password(session))
+    if (!login->password || login->tried_password || !may_use_password(session))
         return MB_STEP_DONE;
-    return conclude(session, libssh2_userauth_password(session->wire.ssh, user, password), err);
+    int result =
+        libssh2_userauth_password(session->wire.ssh, session->settings->user, login->password);
+    return conclude(session, &login->tried_password, result, err);
 }
 
 static LIBSSH2_USERAUTH_KBDINT_RESPONSE_FUNC(respond)
@@ -116,13 +151,15 @@ static LIBSSH2_USERAUTH_KBDINT_RESPONSE_FUNC(respond)
 
 enum mb_step mb_try_interactive(struct mb_session *session, struct mb_error *err)
 {
+    struct mb_login *login = session->login;
     const char *user = session->settings->user;
 
-    if (!session->login->password || !may_use_interactive(session))
+    if (!login->password || login->tried_interactive || !may_use_interactive(session))
         return MB_STEP_DONE;
     int result = libssh2_userauth_keyboard_interactive(session->wire.ssh, user, respond);
     /* The empty answer is only queued, so it never counts as a failed attempt. */
-    return session->login->is_stumped ? mb_give_up(session, err) : conclude(session, result, err);
+    return login->is_stumped ? mb_give_up(session, err)
+                             : conclude(session, &login->tried_interactive, result, err);
 }
 
 static const char *outcome(const struct mb_session *session)

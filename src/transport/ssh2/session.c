@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 
 #define MAX_CHANNELS 8 /* sshd allows 10 */
@@ -26,7 +27,12 @@ static enum mb_step wait_for_turn(struct mb_session *session, struct mb_error *e
             return MB_STEP_FAILED;
     }
     login->began = mb_now_ms();
-    return login->admitted ? MB_STEP_DONE : MB_STEP_WAITING;
+    if (!login->admitted)
+        return MB_STEP_WAITING;
+    const char *lesson = mb_ssh_recall_lesson(session->connection);
+    if (lesson && session->connection->endpoint.kind != MB_TRANSPORT_LIBSSH2)
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "%s", lesson);
+    return MB_STEP_DONE;
 }
 
 /* libssh2 counts its users with no lock, and runs in other threads may be starting or ending. */
@@ -65,6 +71,8 @@ static enum mb_step connect_wire(struct mb_session *session, struct mb_error *er
     return mb_wire_open(&session->wire, loop, fd, mb_session_turn, session, err);
 }
 
+static enum mb_step start_over(struct mb_session *session, struct mb_error *err);
+
 static const struct stage {
     enum mb_step (*step)(struct mb_session *session, struct mb_error *err);
     const char *doing;
@@ -76,13 +84,32 @@ static const struct stage {
     {mb_offer_algorithms, "connecting"},
     {mb_shake_hands, "during the SSH handshake"},
     {mb_check_host_key, "checking the host key"},
+    {mb_list_first_methods, "logging in"},
     {mb_try_keys, "logging in with a key"},
     {mb_list_methods, "logging in"},
     {mb_find_password, "logging in"},
     {mb_try_password, "logging in with a password"},
     {mb_try_interactive, "logging in with a password"},
-    {mb_give_up, "logging in"},
+    {start_over, "logging in"},
 };
+
+static size_t stage_of(enum mb_step (*step)(struct mb_session *session, struct mb_error *err))
+{
+    size_t stage = 0;
+
+    while (stages[stage].step != step)
+        stage++;
+    return stage;
+}
+
+/* A server may want several methods, in any order. Each round uses up a key or a password. */
+static enum mb_step start_over(struct mb_session *session, struct mb_error *err)
+{
+    if (session->login->methods_are_current && !mb_has_keys_to_offer(session))
+        return mb_give_up(session, err);
+    session->stage = stage_of(mb_check_host_key); /* as if that had just been done */
+    return MB_STEP_DONE;
+}
 
 static const char *doing(const struct mb_session *session)
 {
@@ -118,21 +145,22 @@ static void free_session(struct mb_session *session)
 }
 
 /* Starts again from the queue, if the server hung up before it named itself. */
-static bool retry(struct mb_session *session)
+static bool retry(struct mb_session *session, struct mb_error *err)
 {
     if (!session->login || stages[session->stage].step != mb_shake_hands || !session->wire.lost[0])
         return false;
     const char *greeting = libssh2_session_banner_get(session->wire.ssh);
     if (greeting && mb_after(greeting, "SSH-"))
         return false;
-    if (!mb_ssh_retry(session->connection, &session->login->ticket,
-                      greeting && strstr(greeting, "MaxStartups")))
+    bool busy = mb_ssh_says_busy(greeting);
+    if (busy)
+        mb_fail(err, MB_ERR_UNREACHABLE, MB_SSH_BUSY_ADVICE);
+    if (!mb_ssh_retry(session->connection, &session->login->ticket, busy))
         return false;
     mb_wire_close(&session->wire);
     mb_session_stop_clock(session);
     session->login->admitted = false;
-    while (stages[session->stage].step != wait_for_turn)
-        session->stage--;
+    session->stage = stage_of(wait_for_turn);
     return true;
 }
 
@@ -141,8 +169,10 @@ static void fail(struct mb_session *session, struct mb_error *err)
     /* A login that once served may have died while idle. The next one is not given that credit. */
     bool reroute = session->proven;
 
-    if (retry(session))
+    if (retry(session, err))
         return;
+    if (err->code == MB_ERR_UNSUPPORTED && session->wire.ssh)
+        mb_ssh_note_lesson(session->connection, err->message);
     if (err->code == MB_ERR_UNSUPPORTED)
         reroute = mb_ssh_switch(session->connection, err->message, err) == 0;
     else if (err->code != MB_ERR_MEMORY)
@@ -152,13 +182,23 @@ static void fail(struct mb_session *session, struct mb_error *err)
     free_session(session);
 }
 
+/* PAM also has its say before the first command starts. */
+static uint64_t seconds_allowed(const struct mb_session *session)
+{
+    bool authenticating = session->stage > stage_of(mb_check_host_key) && !session->proven;
+
+    return (uint64_t)session->settings->timeout *
+           (authenticating ? MB_SSH_TIMEOUTS_TO_AUTHENTICATE : 1);
+}
+
 static void on_deadline(void *owner)
 {
     struct mb_session *session = owner;
     struct mb_error err;
 
-    mb_fail(&err, MB_ERR_UNREACHABLE, "%s port %u: timed out after %u s %s; -T allows more time",
-            session->settings->hostname, session->settings->port, session->settings->timeout,
+    mb_fail(&err, MB_ERR_UNREACHABLE,
+            "%s port %u: timed out after %" PRIu64 " s %s; -T allows more time",
+            session->settings->hostname, session->settings->port, seconds_allowed(session),
             doing(session));
     fail(session, &err);
 }
@@ -166,7 +206,7 @@ static void on_deadline(void *owner)
 void mb_session_start_clock(struct mb_session *session)
 {
     if (!session->leaving)
-        mb_alarm_set(&session->deadline, session->settings->timeout * UINT64_C(1000), on_deadline);
+        mb_alarm_set(&session->deadline, seconds_allowed(session) * 1000, on_deadline);
 }
 
 void mb_session_stop_clock(struct mb_session *session)

@@ -44,7 +44,9 @@ struct mb_login {
     int work_result;
     bool working, worked;
 
-    char methods[200]; /* what the server offers */
+    char methods[200];        /* what the server offers; empty until it is asked */
+    bool methods_are_current; /* no attempt since then can have been a step of several */
+    bool tried_password, tried_interactive;
     bool password_was_sent, is_stumped;
     const char *password;
 
@@ -93,12 +95,16 @@ enum mb_step mb_check_host_key(struct mb_session *session, struct mb_error *err)
 
 /* keys.c and password.c: further stages. Those that try to log in set login->accepted. */
 enum mb_step mb_gather_keys(struct mb_session *session, struct mb_error *err);
+enum mb_step mb_list_first_methods(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_try_keys(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_list_methods(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_find_password(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_try_password(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_try_interactive(struct mb_session *session, struct mb_error *err);
 enum mb_step mb_give_up(struct mb_session *session, struct mb_error *err);
+
+/* Whether a key is left that the server may take. */
+bool mb_has_keys_to_offer(const struct mb_session *session);
 
 /* channel.c */
 int mb_channel_add(struct mb_session *session, struct mb_stream *stream, struct mb_error *err);

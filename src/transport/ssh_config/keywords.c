@@ -80,33 +80,58 @@ static const struct mb_ssh_keyword keywords[] = {
     {"ControlPath", MB_SSH_TUNING, NULL},
     {"ControlPersist", MB_SSH_TUNING, NULL},
 
+    /* All of them, so that IgnoreUnknown cannot hide one that ssh would act on. */
+    {"BindAddress", MB_SSH_FOREIGN, NULL},
+    {"BindInterface", MB_SSH_FOREIGN, NULL},
     {"CanonicalizeHostname", MB_SSH_FOREIGN, "no"},
     {"CertificateFile", MB_SSH_FOREIGN, "none"},
+    {"ChannelTimeout", MB_SSH_FOREIGN, NULL},
     {"CheckHostIP", MB_SSH_FOREIGN, "no"},
     {"ConnectionAttempts", MB_SSH_FOREIGN, "1"},
+    {"DynamicForward", MB_SSH_FOREIGN, NULL},
+    {"ForkAfterAuthentication", MB_SSH_FOREIGN, NULL},
     {"ForwardAgent", MB_SSH_FOREIGN, "no"},
     {"ForwardX11", MB_SSH_FOREIGN, "no"},
+    {"GSSAPIClientIdentity", MB_SSH_FOREIGN, NULL},
     {"GSSAPIKeyExchange", MB_SSH_FOREIGN, "no"},
+    {"GSSAPIRenewalForcesRekey", MB_SSH_FOREIGN, NULL},
+    {"GSSAPIServerIdentity", MB_SSH_FOREIGN, NULL},
     {"HostbasedAuthentication", MB_SSH_FOREIGN, "no"},
+    {"KbdInteractiveDevices", MB_SSH_FOREIGN, NULL},
     {"KnownHostsCommand", MB_SSH_FOREIGN, "none"},
+    {"LocalForward", MB_SSH_FOREIGN, NULL},
     {"NoHostAuthenticationForLocalhost", MB_SSH_FOREIGN, "no"},
     {"PermitLocalCommand", MB_SSH_FOREIGN, "no"},
+    {"PermitRemoteOpen", MB_SSH_FOREIGN, NULL},
     {"PKCS11Provider", MB_SSH_FOREIGN, "none"},
     {"ProxyCommand", MB_SSH_FOREIGN, "none"},
     {"ProxyJump", MB_SSH_FOREIGN, "none"},
+    {"ProxyUseFdpass", MB_SSH_FOREIGN, NULL},
+    {"RefuseConnection", MB_SSH_FOREIGN, NULL},
+    {"RekeyLimit", MB_SSH_FOREIGN, NULL},
     {"RemoteCommand", MB_SSH_FOREIGN, "none"},
+    {"RemoteForward", MB_SSH_FOREIGN, NULL},
     {"RevokedHostKeys", MB_SSH_FOREIGN, "none"},
+    {"SecurityKeyProvider", MB_SSH_FOREIGN, NULL},
+    {"SessionType", MB_SSH_FOREIGN, NULL},
+    {"StdinNull", MB_SSH_FOREIGN, NULL},
+    {"Tag", MB_SSH_FOREIGN, NULL},
     {"Tunnel", MB_SSH_FOREIGN, "no"},
+    {"TunnelDevice", MB_SSH_FOREIGN, NULL},
     {"VerifyHostKeyDNS", MB_SSH_FOREIGN, "no"},
+    {"VersionAddendum", MB_SSH_FOREIGN, NULL},
 };
 
 static const struct {
     const char *old, *current;
 } renamed[] = {
     {"ChallengeResponseAuthentication", "KbdInteractiveAuthentication"},
+    {"DSAAuthentication", "PubkeyAuthentication"},
     {"HostbasedKeyTypes", "HostbasedAcceptedAlgorithms"},
+    {"IdentityFile2", "IdentityFile"},
     {"KeepAlive", "TCPKeepAlive"},
     {"PubkeyAcceptedKeyTypes", "PubkeyAcceptedAlgorithms"},
+    {"SmartcardDevice", "PKCS11Provider"},
 };
 
 const struct mb_ssh_keyword *mb_ssh_keyword(const char *name)

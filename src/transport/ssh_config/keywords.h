@@ -8,7 +8,7 @@ enum mb_ssh_role {
     MB_SSH_HONOURED, /* the libssh2 transport acts on it */
     MB_SSH_MOOT,     /* it makes no difference to a command on a link */
     MB_SSH_TUNING,   /* moot, and so usual in ssh_args that it causes no switch even there */
-    MB_SSH_FOREIGN,  /* it takes OpenSSH, unless it has the value `off` */
+    MB_SSH_FOREIGN,  /* it takes OpenSSH, unless there is a value `off` and it has that */
 };
 
 struct mb_ssh_keyword {

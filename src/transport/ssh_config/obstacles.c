@@ -12,7 +12,8 @@ static bool is_ignored(struct mb_resolver *resolver, const struct mb_ssh_line *l
     mb_auto_free char *patterns = mb_resolver_made(resolver, strdup(list ? list : ""));
     mb_auto_free char *name = mb_resolver_made(resolver, strdup(line->name));
 
-    if (!patterns || !name)
+    /* A name with a dash is a flag of ssh. */
+    if (!patterns || !name || *name == '-')
         return false;
     mb_ssh_lower(patterns);
     mb_ssh_lower(name);
@@ -30,6 +31,8 @@ static bool takes_openssh(struct mb_resolver *resolver, const struct mb_ssh_line
         return !is_ignored(resolver, line);
     if (line->keyword->role != MB_SSH_FOREIGN)
         return mb_ssh_line_is(line, "Match");
+    if (!line->keyword->off)
+        return true;
     return line == mb_ssh_find(&resolver->selection, line->keyword->name) &&
            strcasecmp(line->args.items[0], line->keyword->off) != 0;
 }
@@ -46,6 +49,29 @@ static void find_master(struct mb_resolver *resolver)
     if (path && stat(path, &info) == 0 && S_ISSOCK(info.st_mode))
         mb_resolver_give_reason(resolver, &resolver->settings->preference,
                                 "a master connection is open at ControlPath", line);
+}
+
+/* ssh refuses a keyword that it does not know under any Host, and only it can tell. */
+static void find_stray_keyword(struct mb_resolver *resolver)
+{
+    for (size_t i = 0; i < resolver->config->count && !resolver->settings->obstacle; i++) {
+        const struct mb_ssh_line *line = &resolver->config->lines[i];
+        if (!line->keyword && !line->end && !is_ignored(resolver, line))
+            mb_resolver_give_reason(resolver, &resolver->settings->preference, line->name, line);
+    }
+}
+
+/* libssh2 offers keys first, and they may use up the tries that the password needs. */
+static void find_password_first(struct mb_resolver *resolver)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "PreferredAuthentications");
+    const char *list = line ? line->args.items[0] : "";
+    const char *password = strstr(list, "password"), *questions = strstr(list, "keyboard-");
+
+    if ((password && strstr(password, "publickey")) ||
+        (questions && strstr(questions, "publickey")))
+        mb_resolver_give_reason(resolver, &resolver->settings->preference,
+                                "the order of PreferredAuthentications", line);
 }
 
 void mb_resolver_find_obstacles(struct mb_resolver *resolver)
@@ -65,4 +91,6 @@ void mb_resolver_find_obstacles(struct mb_resolver *resolver)
         }
     }
     find_master(resolver);
+    find_stray_keyword(resolver);
+    find_password_first(resolver);
 }

@@ -13,6 +13,7 @@
 struct mb_resolver {
     struct mb_ssh_settings *settings;
     const struct mb_endpoint *endpoint;
+    const struct mb_ssh_config *config;
     struct mb_ssh_selection selection;
     struct mb_ssh_tokens tokens;
     struct mb_error *err;

@@ -12,6 +12,32 @@
 #define DEFAULT_TIMEOUT 10
 #define SHELL_SYNTAX "'`\";&<>|(){}"
 
+/* Whether ssh_args has the keyword, which then beats the endpoint's own setting. */
+static bool is_overruled(const struct mb_resolver *resolver, const char *keyword)
+{
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, keyword);
+
+    return line && line->leads;
+}
+
+static void resolve_user(struct mb_resolver *resolver)
+{
+    struct mb_ssh_settings *settings = resolver->settings;
+    const struct mb_ssh_line *line = mb_ssh_find(&resolver->selection, "User");
+
+    /* Any option beats the name in user@host. */
+    if (line && (line->leads || (!line->number && !resolver->endpoint->user)))
+        free(mb_take(&settings->user));
+    settings->user_is_chosen = settings->user || line;
+    if (settings->user)
+        return;
+    const char *name = line ? line->args.items[0] : resolver->tokens.account->name;
+    /* OpenSSH 10 expands these, and earlier releases do not. */
+    if (line && (strchr(name, '%') || strstr(name, "${")))
+        mb_resolver_give_reason(resolver, &settings->preference, "a token in User", line);
+    settings->user = mb_resolver_made(resolver, strdup(name));
+}
+
 static void resolve_destination(struct mb_resolver *resolver)
 {
     static const struct mb_ssh_choice families[] = {
@@ -19,7 +45,6 @@ static void resolve_destination(struct mb_resolver *resolver)
     struct mb_ssh_settings *settings = resolver->settings;
     const struct mb_endpoint *endpoint = resolver->endpoint;
     const struct mb_ssh_line *name = mb_ssh_find(&resolver->selection, "HostName");
-    const struct mb_ssh_line *user = mb_ssh_find(&resolver->selection, "User");
 
     resolver->tokens.hostname = settings->host;
     /* The % in an IPv6 address starts its zone, not a token. */
@@ -30,18 +55,13 @@ static void resolve_destination(struct mb_resolver *resolver)
             mb_resolver_made(resolver, strdup(name ? name->args.items[0] : settings->host));
     if (settings->hostname && !strchr(settings->hostname, '%'))
         mb_ssh_lower(settings->hostname);
-    settings->user_is_chosen = settings->user || user;
-    /* OpenSSH 10 expands these, and earlier releases do not. */
-    if (!settings->user && user &&
-        (strchr(user->args.items[0], '%') || strstr(user->args.items[0], "${")))
-        mb_resolver_give_reason(resolver, &settings->preference, "a token in User", user);
-    if (!settings->user)
-        settings->user = mb_resolver_made(
-            resolver, strdup(user ? user->args.items[0] : resolver->tokens.account->name));
-    settings->port =
-        endpoint->port ? endpoint->port : mb_resolver_number(resolver, "Port", DEFAULT_PORT);
-    settings->timeout =
-        endpoint->timeout ? endpoint->timeout : mb_resolver_duration(resolver, "ConnectTimeout");
+    resolve_user(resolver);
+    settings->port = endpoint->port && !is_overruled(resolver, "Port")
+                         ? endpoint->port
+                         : mb_resolver_number(resolver, "Port", DEFAULT_PORT);
+    settings->timeout = endpoint->timeout && !is_overruled(resolver, "ConnectTimeout")
+                            ? endpoint->timeout
+                            : mb_resolver_duration(resolver, "ConnectTimeout");
     if (!settings->timeout)
         settings->timeout = DEFAULT_TIMEOUT;
     settings->family =
@@ -105,12 +125,34 @@ static void resolve_host_key(struct mb_resolver *resolver)
     else
         add_files(resolver, &settings->user_known_hosts, "UserKnownHostsFile", user_files);
     add_files(resolver, &settings->global_known_hosts, "GlobalKnownHostsFile", global_files);
-    settings->checking = resolver->endpoint->skip_host_key_check
-                             ? MB_CHECK_OFF
-                             : mb_resolver_choose(resolver, "StrictHostKeyChecking", policies,
-                                                  "yes, ask, accept-new or no", MB_CHECK_ASK);
+    settings->checking =
+        resolver->endpoint->skip_host_key_check && !is_overruled(resolver, "StrictHostKeyChecking")
+            ? MB_CHECK_OFF
+            : mb_resolver_choose(resolver, "StrictHostKeyChecking", policies,
+                                 "yes, ask, accept-new or no", MB_CHECK_ASK);
     settings->hash_known_hosts = mb_resolver_flag(resolver, "HashKnownHosts", false);
     settings->min_rsa_bits = mb_resolver_number(resolver, "RequiredRSASize", 1024);
+}
+
+static void add_identity_lines(struct mb_resolver *resolver, bool leading)
+{
+    for (size_t i = 0; i < resolver->selection.count; i++) {
+        const struct mb_ssh_line *line = resolver->selection.lines[i];
+        if (mb_ssh_line_is(line, "IdentityFile") && line->leads == leading)
+            add_path(resolver, &resolver->settings->identities, line, line->args.items[0]);
+    }
+}
+
+/* Ansible hands this path to ssh as an IdentityFile, so it may hold tokens. */
+static void add_private_key(struct mb_resolver *resolver, const char *path)
+{
+    static const struct mb_ssh_line origin = {.path = "the private key's path"};
+    struct mb_ssh_settings *settings = resolver->settings;
+
+    settings->private_key = mb_is_file(path) ? mb_resolver_made(resolver, strdup(path))
+                                             : mb_resolver_expand(resolver, &origin, path);
+    if (settings->private_key)
+        mb_strv_add(&settings->identities, settings->private_key);
 }
 
 static void resolve_identities(struct mb_resolver *resolver)
@@ -123,17 +165,13 @@ static void resolve_identities(struct mb_resolver *resolver)
                                            "~/.ssh/id_dsa",
                                            NULL};
     struct mb_ssh_settings *settings = resolver->settings;
-    const struct mb_ssh_selection *selection = &resolver->selection;
 
+    add_identity_lines(resolver, true);
     if (resolver->endpoint->private_key)
-        mb_strv_adopt(&settings->identities, mb_expand_home(resolver->endpoint->private_key));
-    else if (!mb_ssh_find(selection, "IdentityFile"))
+        add_private_key(resolver, resolver->endpoint->private_key);
+    else if (!mb_ssh_find(&resolver->selection, "IdentityFile"))
         add_files(resolver, &settings->identities, "IdentityFile", defaults);
-    for (size_t i = 0; i < selection->count; i++) {
-        const struct mb_ssh_line *line = selection->lines[i];
-        if (mb_ssh_line_is(line, "IdentityFile"))
-            add_path(resolver, &settings->identities, line, line->args.items[0]);
-    }
+    add_identity_lines(resolver, false);
     settings->identities_only = mb_resolver_flag(resolver, "IdentitiesOnly", false);
 }
 
@@ -257,8 +295,11 @@ int mb_ssh_settings_init(struct mb_ssh_settings *settings, const struct mb_endpo
         resolve_destination, resolve_host_key, resolve_identities,         resolve_agent,
         resolve_methods,     resolve_env,      mb_resolver_find_obstacles,
     };
-    struct mb_resolver resolver = {
-        .settings = settings, .endpoint = endpoint, .tokens.account = account, .err = err};
+    struct mb_resolver resolver = {.settings = settings,
+                                   .endpoint = endpoint,
+                                   .config = config,
+                                   .tokens.account = account,
+                                   .err = err};
 
     split_address(&resolver);
     resolver.failed = resolver.failed ||
@@ -285,6 +326,7 @@ void mb_ssh_settings_free(struct mb_ssh_settings *settings)
     mb_strv_free(&settings->user_known_hosts);
     mb_strv_free(&settings->global_known_hosts);
     mb_strv_free(&settings->identities);
+    free(settings->private_key);
     free(settings->agent);
     mb_strv_free(&settings->env);
     free(settings->obstacle);

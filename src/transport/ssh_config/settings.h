@@ -1,4 +1,5 @@
-/* How to log in to one host: its endpoint, ssh_args and ssh_config together, first value first. */
+/* How to log in to one host: its endpoint, ssh's options and ssh_config together, first value
+ * first. */
 #ifndef MB_TRANSPORT_SSH_CONFIG_SETTINGS_H
 #define MB_TRANSPORT_SSH_CONFIG_SETTINGS_H
 
@@ -28,7 +29,8 @@ struct mb_ssh_settings {
     unsigned min_rsa_bits;
 
     struct mb_strv identities;
-    char *agent; /* its socket, or NULL */
+    char *private_key; /* the endpoint's, among them; NULL if only ssh can expand it */
+    char *agent;       /* its socket, or NULL */
     bool identities_only, batch;
     bool try_keys, try_password, try_interactive, try_gssapi;
 
@@ -47,5 +49,11 @@ int mb_ssh_settings_init(struct mb_ssh_settings *settings, const struct mb_endpo
                          const struct mb_ssh_config *options, const struct mb_ssh_config *config,
                          const struct mb_ssh_account *account, struct mb_error *err);
 void mb_ssh_settings_free(struct mb_ssh_settings *settings);
+
+/* Whether ssh is sure to connect straight to `hostname`. */
+static inline bool mb_ssh_is_direct(const struct mb_ssh_settings *settings)
+{
+    return !settings->proxy && !settings->undecided;
+}
 
 #endif

@@ -7,6 +7,10 @@
 #include "transport/ssh_config/stamp.h"
 
 #include <glob.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define BLANKS " \t\f"
 #define OPTIONS_PATH "ssh_args"
@@ -99,7 +103,46 @@ bool mb_ssh_config_is_current(const struct mb_ssh_config *config)
     return stamp == config->stamp;
 }
 
+/* Where each user has a group, the umask is often 002, and Debian's ssh allows for that. */
+static bool is_owners_group(const struct stat *info)
+{
+    char user_room[4 * MB_KIB], group_room[4 * MB_KIB];
+    struct passwd user_entry, *user = NULL;
+    struct group group_entry, *group = NULL;
+
+    (void)getpwuid_r(info->st_uid, &user_entry, user_room, sizeof user_room, &user);
+    (void)getgrgid_r(info->st_gid, &group_entry, group_room, sizeof group_room, &group);
+    if (!user || !group || !mb_streq(group->gr_name, user->pw_name))
+        return false;
+    for (char **member = group->gr_mem; *member; member++) {
+        if (!mb_streq(*member, user->pw_name))
+            return false;
+    }
+    return true;
+}
+
+int mb_ssh_config_check_owner(const char *path, struct mb_error *err)
+{
+    struct stat info;
+
+    if (stat(path, &info) < 0)
+        return mb_fail_errno(err, "cannot read %s", path);
+    if ((info.st_uid && info.st_uid != getuid()) || (info.st_mode & S_IWOTH) ||
+        ((info.st_mode & S_IWGRP) && !is_owners_group(&info)))
+        return mb_fail(err, MB_ERR_INPUT, "others can change %s; make it yours, with mode 600",
+                       path);
+    return 0;
+}
+
 static int read_file(struct reader reader, const char *path, struct mb_error *err);
+
+static int include_file(struct reader reader, const char *path, struct mb_error *err)
+{
+    if (mb_ssh_config_check_owner(path, err) == 0)
+        return read_file(reader, path, err);
+    mb_ssh_config_watch(reader.config, path);
+    return -1;
+}
 
 static int include_matches(struct reader reader, const char *name, struct mb_error *err)
 {
@@ -116,7 +159,7 @@ static int include_matches(struct reader reader, const char *name, struct mb_err
         status = mb_fail_memory(err);
     for (size_t i = 0; status == 0 && i < found.gl_pathc; i++) {
         if (mb_is_file(found.gl_pathv[i]))
-            status = read_file(reader, found.gl_pathv[i], err);
+            status = include_file(reader, found.gl_pathv[i], err);
     }
     globfree(&found);
     return status;
@@ -125,6 +168,7 @@ static int include_matches(struct reader reader, const char *name, struct mb_err
 /* The last line is an Include. */
 static int include(struct reader reader, struct mb_error *err)
 {
+    static const struct mb_ssh_keyword with_tokens = {"Include", MB_SSH_FOREIGN, NULL};
     struct mb_ssh_config *config = reader.config;
     size_t index = config->count - 1;
     struct mb_ssh_line line = config->lines[index];
@@ -136,7 +180,7 @@ static int include(struct reader reader, struct mb_error *err)
     for (size_t i = 0; i < line.args.count; i++) {
         /* A name with tokens is another file for each host: leave that to OpenSSH. */
         if (strchr(line.args.items[i], '%') || strstr(line.args.items[i], "${"))
-            config->lines[index].keyword = NULL;
+            config->lines[index].keyword = &with_tokens;
         else if (reader.include_dir && include_matches(reader, line.args.items[i], err) < 0)
             return -1;
     }
@@ -231,8 +275,10 @@ static int add_flag(struct mb_ssh_config *config, char letter, const char *value
 }
 
 int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv *words,
-                              const char **file, struct mb_error *err)
+                              bool leading, const char **file, struct mb_error *err)
 {
+    size_t first = config->count;
+
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
         /* ssh would take it for the host. */
@@ -252,6 +298,8 @@ int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv
         else if (add_flag(config, *word, value, err) < 0)
             return -1;
     }
+    for (size_t i = first; i < config->count; i++)
+        config->lines[i].leads = leading;
     return 0;
 }
 

@@ -14,6 +14,7 @@ struct mb_ssh_line {
     struct mb_strv args;
     const char *path;
     size_t number; /* 0 for an option */
+    bool leads;    /* an option that beats the endpoint's own settings */
     /* Not 0 for a line that stands for a whole file: the index just past that file's lines. */
     size_t end;
 };
@@ -34,13 +35,17 @@ int mb_ssh_config_read(struct mb_ssh_config *config, const char *path, const cha
 int mb_ssh_config_parse(struct mb_ssh_config *config, const char *path, char *text,
                         const char *include_dir, struct mb_error *err);
 
+/* Fails for a file that somebody else could change, as ssh does for all but the one of -F and the
+ * system's. */
+int mb_ssh_config_check_owner(const char *path, struct mb_error *err);
+
 /* Notes a path that has a bearing on `config`. Reading does so for the files that it touches. */
 void mb_ssh_config_watch(struct mb_ssh_config *config, const char *path);
 bool mb_ssh_config_is_current(const struct mb_ssh_config *config);
 
 /* Adds the lines that ssh's options stand for. *file is set to the value of -F, within `words`. */
 int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv *words,
-                              const char **file, struct mb_error *err);
+                              bool leading, const char **file, struct mb_error *err);
 
 void mb_ssh_config_free(struct mb_ssh_config *config);
 

@@ -24,9 +24,9 @@ def free_port():
 
 
 @functools.lru_cache(maxsize=None)
-def penalises():
+def penalises(sshd):
     """From 9.8, sshd shuts out an address after a few failed logins, and ours is every test's."""
-    return b"persourcepenalties" in Path(need_program("sshd")).read_bytes()
+    return b"persourcepenalties" in Path(sshd).read_bytes()
 
 
 class Machine:
@@ -141,8 +141,10 @@ class Server:
 class Sshd(Server):
     """OpenSSH, with no SFTP. `config` lines come first, so they win; `env` is set for commands."""
 
-    def __init__(self, folder, machine=None, config=(), host_keys=("ed25519",), env=None):
+    def __init__(self, folder, machine=None, config=(), host_keys=("ed25519",), env=None,
+                 program=None):
         super().__init__(folder, machine)
+        program = program or need_program("sshd")
         self.host_keys = [make_key(self.folder / f"host_{kind}", kind) for kind in host_keys]
         self.trust(*(key.with_suffix(".pub").read_text() for key in self.host_keys))
         self.authorized_keys = (machine.folder / "home" if machine else self.folder) / \
@@ -155,15 +157,25 @@ class Sshd(Server):
                  "PermitRootLogin yes", f"PasswordAuthentication {'yes' if machine else 'no'}",
                  "KbdInteractiveAuthentication no", "PrintLastLog no", "PrintMotd no",
                  *(f"HostKey {key}" for key in self.host_keys)]
-        if penalises():
+        if penalises(program):
             lines.append("PerSourcePenalties no")
         if env:
             lines.append("SetEnv " + " ".join(f'"{key}={value}"' for key, value in env.items()))
         (self.folder / "sshd_config").write_text("\n".join(lines) + "\n")
-        command = [need_program("sshd"), "-D", "-e", "-f", str(self.folder / "sshd_config")]
+        command = [program, "-D", "-e", "-f", str(self.folder / "sshd_config")]
         if os.geteuid() == 0 and not machine:
             os.makedirs("/run/sshd", exist_ok=True)
-        self.start(machine.wrap(command) if machine else command)
+        command = machine.wrap(command) if machine else command
+        self.start(command if program == need_program("sshd") else self._with_var_empty(command))
+
+    def _with_var_empty(self, command):
+        """As root, an sshd that is not Debian's needs that folder. It gets one of its own."""
+        if os.geteuid() != 0:
+            return command
+        (self.folder / "var/empty").mkdir(parents=True, mode=0o755)
+        return [need_program("unshare"), "-m", "sh", "-ec",
+                'mount -t overlay overlay -o "lowerdir=$0:/var" /var; exec "$@"',
+                str(self.folder / "var"), *command]
 
 
 class Dropbear(Server):

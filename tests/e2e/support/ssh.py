@@ -1,17 +1,25 @@
 """What the tests of the SSH transports share."""
 import contextlib
+import os
 import re
 import socket
 import subprocess
 import threading
 from pathlib import Path
 
-from .tools import need_program, wait_until
+from .tools import BUILD, need, need_program, wait_until
 
 PING = ["run", "all", "-m", "ping", "--interpreter", "stub", "--json", "-vvv"]
 TRANSPORTS = ["libssh2", "openssh"]
 # ssh's first choice costs ten times as much.
 CHEAP = "KexAlgorithms curve25519-sha256"
+
+
+def current_openssh(name):
+    """A program of OpenSSH 10, which the system's may be years behind."""
+    path = Path(os.environ.get("OPENSSH_PREFIX", BUILD / "openssh-10"), "bin", name)
+    need(path.exists(), "OpenSSH 10 (make current-openssh)")
+    return str(path)
 
 
 def public(key):
