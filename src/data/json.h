@@ -25,6 +25,9 @@
 /* Returns a new reference. An error starts "line L, column C". */
 json_t *mb_json_parse(const char *text, size_t len, struct mb_error *err);
 
+/* How its message ends for a comment in the manner of C. */
+#define MB_JSON_HAS_NO_COMMENTS "JSON has no comments; remove this one"
+
 /* With no flag: compact, one line, ASCII only. */
 enum mb_json_style {
     MB_JSON_SPACED = 1,      /* ", " and ": ", as Python writes them */

@@ -153,16 +153,36 @@ static int read_text(struct reader *in, bool in_key, struct mb_buf *out)
     }
 }
 
+/* For what cannot come next. Most often it is a habit from another language. */
+static int refuse_token(const struct reader *in, const char *problem)
+{
+    static const struct {
+        const char *start, *problem;
+    } habits[] = {
+        {"//", MB_JSON_HAS_NO_COMMENTS},
+        {"/*", MB_JSON_HAS_NO_COMMENTS},
+        {"#", "only YAML has # comments; remove this one"},
+        {"\xc2\xa0", "a no-break space (U+00A0); use an ordinary one"},
+    };
+
+    for (size_t i = 0; i < MB_COUNT(habits); i++) {
+        struct reader ahead = *in;
+        if (accept(&ahead, habits[i].start))
+            problem = habits[i].problem;
+    }
+    return refuse(in, MB_ERR_INPUT, problem);
+}
+
 static int read_member(struct reader *in, json_t *object, unsigned depth)
 {
     mb_auto_buf struct mb_buf key = {0};
 
     if (!accept_token(in, "\""))
-        return refuse(in, MB_ERR_INPUT, "expected a name in double quotes");
+        return refuse_token(in, "expected a name in double quotes");
     if (read_text(in, true, &key) < 0)
         return -1;
     if (!accept_token(in, ":"))
-        return refuse(in, MB_ERR_INPUT, "expected ':'");
+        return refuse_token(in, "expected ':'");
     json_t *value = read_value(in, depth);
     if (!value)
         return -1;
@@ -193,7 +213,7 @@ static int read_contents(struct reader *in, json_t *container, unsigned depth)
     } while (accept_token(in, ","));
     if (accept_token(in, closer))
         return 0;
-    return refuse(in, MB_ERR_INPUT, object ? "expected ',' or '}'" : "expected ',' or ']'");
+    return refuse_token(in, object ? "expected ',' or '}'" : "expected ',' or ']'");
 }
 
 /* Sets *value, which the caller must release even on failure; leaves it NULL if out of memory. */
@@ -217,7 +237,7 @@ static int read_any(struct reader *in, unsigned depth, json_t **value)
     } else if (accept_number(in)) {
         *value = mb_json_number(from, (size_t)(in->at - from));
     } else {
-        return refuse(in, MB_ERR_INPUT, "expected a value");
+        return refuse_token(in, "expected a value");
     }
     return 0;
 }
@@ -244,7 +264,7 @@ json_t *mb_json_parse(const char *text, size_t len, struct mb_error *err)
 
     skip_space(&in);
     if (value && in.at < in.end) {
-        refuse(&in, MB_ERR_INPUT, "more text after the value");
+        refuse_token(&in, "more text after the value");
         json_decref(mb_take(&value));
     }
     return value;

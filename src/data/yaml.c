@@ -425,6 +425,19 @@ static int place_json(json_t *value, struct source source, struct mb_origins *or
     return status;
 }
 
+/* `err` says why the text is not JSON. If it is not YAML either, that may be the better reason. */
+static json_t *parse_other_than_json(struct source source, struct mb_origins *origins,
+                                     struct mb_error *err)
+{
+    struct mb_error as_json = *err;
+    json_t *value = parse_yaml(source, origins, err);
+
+    if (!value && err->code == MB_ERR_INPUT &&
+        mb_ends_with(as_json.message, MB_JSON_HAS_NO_COMMENTS))
+        mb_fail(err, MB_ERR_INPUT, "%s: %s", source.name, as_json.message);
+    return value;
+}
+
 json_t *mb_load_yaml_text(struct mb_data_loader *loader, const char *text, size_t len,
                           const char *name, struct mb_origins *origins, struct mb_error *err)
 {
@@ -434,7 +447,8 @@ json_t *mb_load_yaml_text(struct mb_data_loader *loader, const char *text, size_
     }
     json_t *value = mb_json_parse(text, len, err);
     if (!value)
-        return parse_yaml((struct source){len ? text : "", len, name, loader}, origins, err);
+        return parse_other_than_json((struct source){len ? text : "", len, name, loader}, origins,
+                                     err);
     if (origins && place_json(value, (struct source){text, len, name, NULL}, origins) < 0) {
         mb_fail_memory(err);
         json_decref(mb_take(&value));

@@ -63,6 +63,8 @@ static json_t *parse_words(const char *text, const char *module, struct mb_error
 /* `{{ x }}` is a template, and `{ a; b; }` a shell's group of commands. */
 static bool is_meant_as_json(const char *text, const char *module)
 {
+    if (mb_after(text, "//") || mb_after(text, "/*"))
+        return !mb_args_free_form(module);
     if (text[0] != '{' || (text[1] && strchr("{%#", text[1])))
         return false;
     char next = text[1 + strspn(text + 1, " \t\r\n")];

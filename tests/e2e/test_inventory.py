@@ -317,6 +317,16 @@ def test_no_break_spaces_around_a_key_or_value_are_dropped(modball):
     assert evaluate(modball, "[x, ansible_forks]") == {"a": ["b\xa0c", 3]}
 
 
+def test_a_line_that_may_not_mean_what_it_seems_to_gets_a_warning(modball):
+    write(modball.cwd, {"ini": "web1,web2\n\ufeff[db]\na x=secret\xa0y=2\n"})
+    done = modball("run", "db", "-i", "ini", "--list-hosts")
+    assert (done.status, done.stdout.split()[-1]) == (0, "a")
+    assert "ini:1: 'web1,web2' is one host" in done.stderr
+    assert "ini:2: ignoring a byte order mark" in done.stderr
+    assert "ini:3: a no-break space (U+00A0) does not end the value of x" in done.stderr
+    assert "secret" not in done.stderr
+
+
 VAULT = "$ANSIBLE_VAULT;1.1;AES256\n3031\n"
 BAD_SOURCES = [
     ("hosts", "a\n[web\n", "hosts:2: a section's heading must end with ]"),
@@ -331,6 +341,11 @@ BAD_SOURCES = [
     ("hosts", "[a:children]\nb\n[b:children]\na", "hosts:4: with 'a' as a child, the group 'b'"),
     ("hosts", "[a:children]\nall", "hosts:2: with 'all' as a child"),
     ("hosts", "[all:vars]\nansible_group_priority=x", "hosts:2: ansible_group_priority must be"),
+    ("hosts", "a\xa0ansible_password=secret", "hosts:1: the host's name holds a no-break space"),
+    ("hosts", "a \u200bx=1", "hosts:1: a variable's name holds a zero-width space"),
+    ("hosts", "a\n[my\xa0web]", "hosts:2: the heading holds a no-break space"),
+    ("hosts", "a\ufeff[web]", "hosts:1: the host's name holds a byte order mark"),
+    ("hosts", "[a]\n[b:children]\na\xa0# x", "hosts:3: the line holds a no-break space"),
     ("hosts", "a:65536", "hosts:1: a:65536: a port must be from 1 to 65535"),
     ("hosts", "a[1-3]", "hosts:1: a[1-3]: a range must look like"),
     ("hosts", "a[1:3:0]", "a range must look like"),

@@ -169,6 +169,8 @@ def test_with_the_stub_in_front_it_needs_nothing_else(modball, tmp_path, root):
     (["template"], "ansible.builtin.template is only documentation"),
     (["ansible.windows.win_ping"], "is a PowerShell module"),
     (["ping", "-a", '{"a": }'], "not valid JSON: line 1, column 7"),
+    (["ping", "-a", '{"a": 1 // why\n}'], "line 1, column 9: JSON has no comments"),
+    (["ping", "-a", '/* why */ {"a": 1}'], "line 1, column 1: JSON has no comments"),
     (["ping", "-a", "data='open"], "a ' that is never closed"),
     (["ping", "-a", "data={{ a"], "a {{ with no }}"),
     (["ping", "-a", "data=two words"], "takes key=value arguments"),
@@ -224,3 +226,9 @@ def test_a_sample_of_all_modules_matches_ansibles_finder(modball):
                        tools.SOURCE / "tests/corpus/compare.py",
                        tools.BUILD / "tests/corpus/pack_each", "--sample", "30")
     assert report.startswith("30 files") and report.endswith("30 names: 0 differences\n")
+
+
+def test_a_comment_in_a_file_of_json_arguments_is_named(modball):
+    (modball.cwd / "args.json").write_text('{\n  // why\n  "data": "x"\n}\n')
+    done = modball("pack", "ping", "-a", "@args.json", "-o", "out")
+    assert done.status == 1 and "args.json: line 2, column 3: JSON has no comments" in done.stderr

@@ -1,12 +1,14 @@
 /* Inventories in INI form. */
 #include "inventory/sources/readers.h"
 
+#include "base/log.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "config/settings.h"
 #include "data/python_literal.h"
 
 #define BLANKS " \t\f\v"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum section {
     SECTION_HOSTS,
@@ -18,11 +20,48 @@ struct reader {
     struct mb_inventory *inventory;
     struct mb_group *group;
     enum section section;
+    const char *path;
     size_t line;
     /* Each group that was used and still lacks a section of its own: a list of the line of that
      * use, and then the names of the parents that wait for it. */
     json_t *awaited;
 };
+
+/* The name of the first character that looks like a space or like nothing, and is neither; or NULL.
+ * They come with text that was pasted from a web page. */
+static const char *find_invisible(const char *text)
+{
+    static const struct {
+        const char *bytes, *name;
+    } characters[] = {
+        {"\xc2\xa0", "a no-break space (U+00A0)"},
+        {"\xe2\x80\xaf", "a narrow no-break space (U+202F)"},
+        {"\xe2\x80\x8b", "a zero-width space (U+200B)"},
+        {"\xe3\x80\x80", "an ideographic space (U+3000)"},
+        {BYTE_ORDER_MARK, "a byte order mark (U+FEFF)"},
+    };
+
+    for (; *text; text++) {
+        for (size_t i = 0; (unsigned char)*text > 0x7f && i < MB_COUNT(characters); i++) {
+            if (mb_after(text, characters[i].bytes))
+                return characters[i].name;
+        }
+    }
+    return NULL;
+}
+
+static int check_visible(const char *what, const char *name, struct mb_error *err)
+{
+    const char *invisible = find_invisible(name);
+
+    return invisible
+               ? mb_fail(err, MB_ERR_INPUT, "%s holds %s; type the line afresh", what, invisible)
+               : 0;
+}
+
+#define warn(reader, format, ...)                                                                  \
+    mb_log((reader)->inventory->log, MB_LOG_WARNING, NULL, "%s:%zu: " format, (reader)->path,      \
+           (reader)->line, __VA_ARGS__)
 
 /* A password or a user name is the text that was written, though it may look like a number. */
 static json_t *parse_value(const char *key, char *text, bool may_have_comment)
@@ -53,21 +92,35 @@ static int read_host_line(struct reader *reader, const char *line, struct mb_err
     if (!words.count)
         return 0;
     const char *entry = words.items[0];
+    if (check_visible("the host's name", entry, err) < 0)
+        return -1;
     if (mb_streq(entry, "---") || (mb_ends_with(entry, ":") && !mb_is_address(entry)))
         return mb_fail(err, MB_ERR_INPUT, "'%s' is no host; a file is either INI or YAML", entry);
     if (strchr(entry, '='))
         return mb_fail(err, MB_ERR_INPUT,
                        "expected a host before key=value; a group's variables go under [%s:vars]",
                        reader->group->name);
+    if (strchr(entry, ','))
+        warn(reader,
+             "'%.200s' is one host, since a comma separates nothing here; "
+             "put each host on a line of its own",
+             entry);
 
     json_auto_t *variables = words.count > 1 ? json_object() : NULL;
     for (size_t i = 1; i < words.count; i++) {
         char *value = words.items[i], *key = strsep(&value, "=");
+        if (check_visible("a variable's name", key, err) < 0)
+            return -1;
         /* The word is not shown, since it may be part of a password. */
         if (!value || !*key)
             return mb_fail(err, MB_ERR_INPUT, "word %zu is not key=value; %s", i + 1,
                            *key == ';' ? "a comment after a host starts with #"
                                        : "quote a value that has spaces, and put none around =");
+        if (strchr(value, '=') && find_invisible(value))
+            warn(reader,
+                 "%s does not end the value of %s; if another variable follows, put an "
+                 "ordinary space before it",
+                 find_invisible(value), key);
         if (mb_json_set(variables, key, parse_value(key, value, false)) < 0)
             return mb_fail_memory(err);
     }
@@ -79,6 +132,8 @@ static int read_variable_line(struct reader *reader, char *line, struct mb_error
     json_auto_t *variables = json_object();
     char *key = mb_python_strip(strsep(&line, "="));
 
+    if (check_visible("a variable's name", key, err) < 0)
+        return -1;
     if (!line || !*key)
         return mb_fail(err, MB_ERR_INPUT, "expected key=value under [%s:vars]",
                        reader->group->name);
@@ -104,10 +159,14 @@ static int read_child_line(struct reader *reader, char *line, struct mb_error *e
 {
     size_t len = strcspn(line, BLANKS ":]");
 
+    if (!only_comment(line + len) && check_visible("the line", line, err) < 0)
+        return -1;
     if (!len || !only_comment(line + len))
         return mb_fail(err, MB_ERR_INPUT, "expected one group's name under [%s:children]",
                        reader->group->name);
     line[len] = '\0';
+    if (check_visible("the group's name", line, err) < 0)
+        return -1;
 
     mb_auto_free char *name = mb_group_name(reader->inventory, line);
     struct mb_group *child = name ? mb_group_find(reader->inventory, name) : NULL;
@@ -137,8 +196,10 @@ static int join_waiting_parents(struct reader *reader, struct mb_error *err)
 static int read_heading(struct reader *reader, char *heading, struct mb_error *err)
 {
     size_t known = reader->inventory->groups.count;
-    const char *name = strsep(&heading, ":");
 
+    if (check_visible("the heading", heading, err) < 0)
+        return -1;
+    const char *name = strsep(&heading, ":");
     if (heading && !mb_streq(heading, "hosts") && !mb_streq(heading, "children") &&
         !mb_streq(heading, "vars"))
         return mb_fail(err, MB_ERR_INPUT, "expected [%s], [%s:children] or [%s:vars]", name, name,
@@ -176,6 +237,19 @@ static int read_line(struct reader *reader, char *line, struct mb_error *err)
     return read_host_line(reader, line, err);
 }
 
+/* Joining files with cat leaves the mark of each at the start of a line. */
+static char *next_line(const struct reader *reader, char **text)
+{
+    char *line = strsep(text, "\n");
+
+    if (mb_after(line, BYTE_ORDER_MARK)) {
+        warn(reader, "ignoring %s, which Ansible would take for part of a name",
+             find_invisible(line));
+        line += strlen(BYTE_ORDER_MARK);
+    }
+    return mb_python_strip(line);
+}
+
 static int check_awaited(const struct reader *reader, const char *path, struct mb_error *err)
 {
     void *first = json_object_iter(reader->awaited);
@@ -194,10 +268,10 @@ int mb_inventory_read_ini(struct mb_inventory *inventory, char *text, const char
                           struct mb_error *err)
 {
     json_auto_t *awaited = json_object();
-    struct reader reader = {inventory, inventory->ungrouped, .awaited = awaited};
+    struct reader reader = {inventory, inventory->ungrouped, .path = path, .awaited = awaited};
 
     for (reader.line = 1; text; reader.line++)
-        if (read_line(&reader, mb_python_strip(strsep(&text, "\n")), err) < 0)
+        if (read_line(&reader, next_line(&reader, &text), err) < 0)
             return mb_fail_within(err, "%s:%zu", path, reader.line);
     return check_awaited(&reader, path, err);
 }
