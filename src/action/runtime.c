@@ -15,6 +15,8 @@ struct mb_finder *mb_finder_from_config(const struct mb_config *config, const st
         .module_utils_dirs = mb_config_list(config, MB_CFG_MODULE_UTILS),
         .action_dirs = mb_config_list(config, MB_CFG_ACTION_PLUGINS),
         .collection_dirs = mb_config_list(config, MB_CFG_COLLECTIONS_PATH),
+        .skip_site_collections = !mb_config_bool(config, MB_CFG_SCAN_SYS_PATH),
+        .filters_file = mb_config_string(config, MB_CFG_PLUGIN_FILTERS),
         .log = log,
     };
 

@@ -228,8 +228,25 @@ static const char *get_become_text(struct resolver *resolver, enum mb_setting co
     return text;
 }
 
+/* A variable that modball does not honour must not fail the task. */
+static const char *unhonoured_variable(void *context, const char *name)
+{
+    struct resolver *resolver = context;
+    mb_auto_buf struct mb_buf text = {0};
+    struct mb_error ignored;
+
+    if (!resolver->scope || !mb_scope_has(resolver->scope, name))
+        return NULL;
+    json_auto_t *value = mb_template_variable(resolver->scope, name, &ignored);
+    if (!value || json_is_null(value))
+        return NULL;
+    mb_json_add_str(&text, value);
+    return keep(resolver, mb_buf_take(&text));
+}
+
 static void refuse_unsupported(struct resolver *resolver)
 {
+    mb_config_warn_of_variables(resolver->config, unhonoured_variable, resolver);
     for (size_t index = MB_CFG_COUNT; index < mb_settings_count; index++) {
         const char *text = from_variables(resolver, index);
         if (text && *text && mb_setting_parse(&mb_settings[index], text, NULL, resolver->err) < 0)

@@ -148,6 +148,7 @@ static int load_config(struct modball *handle, struct mb_error *err)
     struct mb_config *config = mb_config_load(&handle->log, err);
     if (!config)
         return -1;
+    mb_config_warn(config, &handle->log);
     mb_api_forget(handle);
     mb_config_free(handle->config);
     handle->config = config;

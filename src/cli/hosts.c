@@ -76,6 +76,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
     if (mb_config_file(fleet->config))
         mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
+    mb_config_warn(fleet->config, &fleet->log);
     if (prepare_loader(fleet, err) < 0 || load_extra_vars(fleet, err) < 0 ||
         !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
                                         cli_has(args, CLI_OPT_CHECK), err)))

@@ -2,6 +2,7 @@
 #include "config/internal.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -18,8 +19,9 @@ void mb_config_free(struct mb_config *config)
 {
     if (!config)
         return;
-    for (size_t id = 0; id < MB_CFG_COUNT; id++)
+    for (size_t id = 0; id < mb_settings_count; id++)
         clear_value(&config->values[id]);
+    mb_strv_free(&config->warnings);
     if (config->loader)
         mb_data_loader_free(config->loader);
     free(config->loader);
@@ -29,7 +31,8 @@ void mb_config_free(struct mb_config *config)
 
 struct mb_config *mb_config_allocate(struct mb_error *err)
 {
-    struct mb_config *config = calloc(1, sizeof *config);
+    struct mb_config *config =
+        calloc(1, sizeof *config + mb_settings_count * sizeof *config->values);
 
     if (config && (config->loader = calloc(1, sizeof *config->loader)))
         return config;
@@ -127,6 +130,8 @@ static int check_refused(const struct mb_setting_spec *spec, const char *text, s
 {
     uint64_t given = 0, usual = 0;
 
+    if (!*text)
+        return 0;
     if (mb_setting_parse(spec, text, &given, err) < 0 ||
         (spec->fallback && mb_setting_parse(spec, spec->fallback, &usual, err) < 0))
         return -1;
@@ -140,16 +145,15 @@ int mb_config_offer(struct mb_config *config, size_t index, const struct mb_conf
                     struct mb_error *err)
 {
     struct mb_config_value value = {.origin = offer->origin, .alias = offer->alias};
-
-    if (index >= MB_CFG_COUNT)
-        return check_refused(&mb_settings[index], offer->text, err);
-
     struct mb_config_value *held = &config->values[index];
-    int status = parse_value(config, &mb_settings[index], offer, &value, err);
-    if (status < 0 || value.origin < held->origin ||
-        (value.origin == held->origin && value.alias < held->alias)) {
+    const struct mb_setting_spec *spec = &mb_settings[index];
+
+    if (value.origin < held->origin || (value.origin == held->origin && value.alias < held->alias))
+        return 0;
+    if (index >= MB_CFG_COUNT ? check_refused(spec, offer->text, err) < 0
+                              : parse_value(config, spec, offer, &value, err) < 0) {
         clear_value(&value);
-        return status;
+        return -1;
     }
     clear_value(held);
     *held = value;
@@ -237,6 +241,12 @@ enum mb_config_origin mb_config_origin(const struct mb_config *config, enum mb_s
 struct mb_data_loader *mb_config_loader(const struct mb_config *config)
 {
     return config->loader;
+}
+
+void mb_config_warn(const struct mb_config *config, const struct mb_log *log)
+{
+    for (size_t i = 0; i < config->warnings.count; i++)
+        mb_log(log, MB_LOG_WARNING, NULL, "%s", config->warnings.items[i]);
 }
 
 const char *mb_config_file(const struct mb_config *config)

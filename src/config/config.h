@@ -14,6 +14,8 @@ enum mb_setting {
     MB_CFG_INVENTORY,
     MB_CFG_INVENTORY_IGNORE_EXTENSIONS,
     MB_CFG_INVENTORY_IGNORE_PATTERNS,
+    MB_CFG_YAML_EXTENSIONS,
+    MB_CFG_PRECEDENCE,
     MB_CFG_MODULE_PATH, /* -M, which comes before even a playbook's library/ */
     MB_CFG_LIBRARY,
     MB_CFG_MODULE_UTILS,
@@ -54,6 +56,7 @@ enum mb_setting {
     MB_CFG_REMOTE_TMP,
     MB_CFG_ANSIBLE_ROOT,
     MB_CFG_ANSIBLE_HOME,
+    MB_CFG_PLUGIN_FILTERS,
     MB_CFG_PLAYBOOK_DIR,
     MB_CFG_MODULE_NAME,
     MB_CFG_EXECUTABLE, /* the shell of the `shell` module */
@@ -76,6 +79,9 @@ enum mb_setting {
 
     /* Booleans. */
     MB_CFG_HOST_KEY_CHECKING,
+    MB_CFG_ANY_UNPARSED_IS_FAILED,
+    MB_CFG_UNPARSED_IS_FAILED,
+    MB_CFG_SCAN_SYS_PATH,
     MB_CFG_ASK_PASS,
     MB_CFG_ASK_VAULT_PASS,
     MB_CFG_VAULT_ID_MATCH,
@@ -125,6 +131,15 @@ struct mb_config *mb_config_new(struct mb_error *err);
  * /etc/ansible/ansible.cfg that exists, and the environment. `log` takes warnings; it may be NULL.
  */
 struct mb_config *mb_config_load(const struct mb_log *log, struct mb_error *err);
+
+/* Warns of each setting in the file or the environment that is not honoured. */
+void mb_config_warn(const struct mb_config *config, const struct mb_log *log);
+
+/* The same for a host's variables, once for each name, through the loader's log. `get` gives one's
+ * text, or NULL. */
+void mb_config_warn_of_variables(const struct mb_config *config,
+                                 const char *(*get)(void *context, const char *name),
+                                 void *context);
 
 /* Applies the text of an ansible.cfg, cutting it up. `path` is for messages and relative paths. */
 int mb_config_parse(struct mb_config *config, char *text, const char *path, struct mb_error *err);

@@ -40,13 +40,24 @@ static int offer_entry(struct parser *parser, size_t index, size_t alias, struct
     const struct mb_setting_spec *spec = &mb_settings[index];
     struct mb_config_offer offer = {.origin = MB_FROM_FILE, .alias = alias, .dir = parser->dir};
 
-    if (!parser->value.len)
+    if (!parser->value.len || parser->config->values[index].origin > MB_FROM_FILE)
         return 0;
     char *value = mb_python_strip(parser->value.data);
     if (drop_hash_comment(spec, value, err) < 0)
         return -1;
     offer.text = spec->type >= MB_TYPE_LIST ? value : mb_config_unquote(value);
     return mb_config_offer(parser->config, index, &offer, err);
+}
+
+static int note_unhonoured(struct parser *parser, struct mb_error *err)
+{
+    mb_auto_free char *place = mb_format("%s:%zu", parser->path, parser->key_line);
+    mb_auto_free char *key = mb_format("%s.%s", parser->section, parser->key);
+
+    if (!place || !key)
+        return mb_fail_memory(err);
+    mb_config_note_unhonoured_key(parser->config, place, key, mb_buf_str(&parser->value));
+    return 0;
 }
 
 static int apply_entry(struct parser *parser, struct mb_error *err)
@@ -70,9 +81,11 @@ static int apply_entry(struct parser *parser, struct mb_error *err)
                                (int)(dot - keys[alias]), keys[alias]);
         }
     }
-    if (ours && *suggestion.best)
+    if (!ours)
+        return note_unhonoured(parser, err);
+    if (*suggestion.best)
         return mb_fail(err, MB_ERR_INPUT, "no such setting; did you mean %s?", suggestion.best);
-    return ours ? mb_fail(err, MB_ERR_INPUT, "no such setting; modball(1) lists them") : 0;
+    return mb_fail(err, MB_ERR_INPUT, "no such setting; modball(1) lists them");
 }
 
 static int finish_entry(struct parser *parser, struct mb_error *err)

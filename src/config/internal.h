@@ -14,9 +14,10 @@ struct mb_config_value {
 };
 
 struct mb_config {
-    struct mb_config_value values[MB_CFG_COUNT];
     char *file;
     struct mb_data_loader *loader;
+    struct mb_strv warnings;
+    struct mb_config_value values[]; /* one for each of mb_settings */
 };
 
 /* With no values yet, not even the defaults. */
@@ -30,12 +31,17 @@ struct mb_config_offer {
     const char *dir; /* where relative paths start; NULL for the working directory */
 };
 
-/* Checks a value for mb_settings[index], and keeps it unless a stronger one is there. */
+/* Checks a value for mb_settings[index] and keeps it, unless a stronger one is there. */
 int mb_config_offer(struct mb_config *config, size_t index, const struct mb_config_offer *offer,
                     struct mb_error *err);
 
 /* Gives each setting that nothing has set its default. */
 int mb_config_apply_defaults(struct mb_config *config, struct mb_error *err);
+
+/* These add to the warnings, for what unhonoured.c lists. `key` is "section.key". */
+void mb_config_note_unhonoured_key(struct mb_config *config, const char *place, const char *key,
+                                   const char *value);
+void mb_config_note_unhonoured_environment(struct mb_config *config);
 
 /* A new string, with ~ and $VARIABLES expanded; or NULL. */
 char *mb_config_expand_path(const struct mb_config *config, const char *path);

@@ -79,13 +79,16 @@ static int read_environment(struct mb_config *config, struct mb_error *err)
             offer.text = getenv(names[offer.alias]);
             /* An empty value undoes the file's, where it can mean "none". */
             enum mb_setting_type type = mb_settings[index].type;
-            bool may_be_empty = type >= MB_TYPE_LIST || type == MB_TYPE_PATH ||
+            bool may_be_empty = index >= MB_CFG_COUNT || type >= MB_TYPE_LIST ||
+                                type == MB_TYPE_PATH ||
                                 (type == MB_TYPE_STRING && !mb_settings[index].fallback);
             if (offer.text && (*offer.text || may_be_empty) &&
                 mb_config_offer(config, index, &offer, err) < 0)
                 return mb_fail_within(err, "%s", names[offer.alias]);
         }
     }
+    mb_config_note_unhonoured_environment(config);
+
     const char *no_color = getenv("NO_COLOR");
     offer = (struct mb_config_offer){.text = "true", .origin = MB_FROM_ENVIRONMENT};
     return no_color && *no_color ? mb_config_offer(config, MB_CFG_NOCOLOR, &offer, err) : 0;
@@ -97,9 +100,11 @@ struct mb_config *mb_config_load(const struct mb_log *log, struct mb_error *err)
 
     if (!config)
         return NULL;
-    /* The defaults come last, since some follow ANSIBLE_HOME. */
-    if (find_file(config, log, err) < 0 || read_file(config, err) < 0 ||
-        read_environment(config, err) < 0 || mb_config_apply_defaults(config, err) < 0) {
+    /* The strongest come first, so that a value that they beat is not even checked. Also, some
+     * defaults follow ANSIBLE_HOME. */
+    if (find_file(config, log, err) < 0 || read_environment(config, err) < 0 ||
+        read_file(config, err) < 0 || mb_config_apply_defaults(config, err) < 0 ||
+        mb_strv_check(&config->warnings, err) < 0) {
         mb_config_free(config);
         return NULL;
     }

@@ -6,4 +6,5 @@ libcore_la_SOURCES += \
 	src/config/load.c \
 	src/config/settings.c \
 	src/config/settings.h \
+	src/config/unhonoured.c \
 	src/config/vault_ids.c

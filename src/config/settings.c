@@ -27,6 +27,7 @@
         BECOME_OPTION(MB_CFG_##METHOD##_FLAGS, MB_TYPE_STRING, method, "flags", "flags",           \
                       "ANSIBLE_" #METHOD "_FLAGS")
 
+/* A setting that is added here leaves unhonoured.c, or the list in docs/settings.md. */
 const struct mb_setting_spec mb_settings[] = {
     /* Where things are. */
     [MB_CFG_INVENTORY] = {MB_TYPE_PATH_LIST, "/etc/ansible/hosts", KEYS("defaults.inventory"),
@@ -48,6 +49,9 @@ const struct mb_setting_spec mb_settings[] = {
                                  "~/.ansible/collections:/usr/share/ansible/collections",
                                  KEYS("defaults.collections_paths", "defaults.collections_path"),
                                  ENV("ANSIBLE_COLLECTIONS_PATHS", "ANSIBLE_COLLECTIONS_PATH")},
+    [MB_CFG_SCAN_SYS_PATH] = {MB_TYPE_BOOL, "true", KEYS("defaults.collections_scan_sys_path"),
+                              ENV("ANSIBLE_COLLECTIONS_SCAN_SYS_PATH")},
+    [MB_CFG_PLUGIN_FILTERS] = {MB_TYPE_PATH, NULL, KEYS("defaults.plugin_filters_cfg")},
     [MB_CFG_ROLES_PATH] = {MB_TYPE_SEARCH_PATH,
                            "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
                            KEYS("defaults.roles_path"), ENV("ANSIBLE_ROLES_PATH")},
@@ -69,6 +73,17 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_DUPLICATE_KEYS] = {MB_TYPE_CHOICE, "warn", KEYS("defaults.duplicate_dict_key"),
                                ENV("ANSIBLE_DUPLICATE_YAML_DICT_KEY"),
                                CHOICES("warn", "error", "ignore")},
+    [MB_CFG_YAML_EXTENSIONS] = {MB_TYPE_LIST, ".yml, .yaml, .json",
+                                KEYS("defaults.yaml_valid_extensions"),
+                                ENV("ANSIBLE_YAML_FILENAME_EXT")},
+    [MB_CFG_PRECEDENCE] = {MB_TYPE_LIST,
+                           "all_inventory, groups_inventory, all_plugins_inventory, "
+                           "all_plugins_play, groups_plugins_inventory, groups_plugins_play",
+                           KEYS("defaults.precedence"), ENV("ANSIBLE_PRECEDENCE")},
+    [MB_CFG_ANY_UNPARSED_IS_FAILED] = {MB_TYPE_BOOL, NULL, KEYS("inventory.any_unparsed_is_failed"),
+                                       ENV("ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED")},
+    [MB_CFG_UNPARSED_IS_FAILED] = {MB_TYPE_BOOL, NULL, KEYS("inventory.unparsed_is_failed"),
+                                   ENV("ANSIBLE_INVENTORY_UNPARSED_FAILED")},
     [MB_CFG_VAULT_IDS] = {MB_TYPE_LIST, NULL, KEYS("defaults.vault_identity_list"),
                           ENV("ANSIBLE_VAULT_IDENTITY_LIST")},
     [MB_CFG_VAULT_PASSWORD] = {.type = MB_TYPE_SECRET},
@@ -231,9 +246,6 @@ const struct mb_setting_spec mb_settings[] = {
     {MB_TYPE_CHOICE, NULL, KEYS("defaults.strategy"), ENV("ANSIBLE_STRATEGY"),
      CHOICES("linear", "ansible.builtin.linear", "free", "ansible.builtin.free", "mitogen_linear",
              "mitogen_free")},
-    {MB_TYPE_CHOICE, NULL, KEYS("defaults.precedence"), ENV("ANSIBLE_PRECEDENCE")},
-    {MB_TYPE_CHOICE, NULL, KEYS("defaults.yaml_valid_extensions"),
-     ENV("ANSIBLE_YAML_FILENAME_EXT")},
     {MB_TYPE_CHOICE, NULL, KEYS("defaults.module_args"), ENV("ANSIBLE_MODULE_ARGS")},
     {MB_TYPE_CHOICE, NULL, KEYS("ssh_connection.pkcs11_provider"), ENV("ANSIBLE_PKCS11_PROVIDER"),
      VARS("ansible_ssh_pkcs11_provider")},

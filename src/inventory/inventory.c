@@ -288,6 +288,7 @@ void mb_inventory_free(struct mb_inventory *inventory)
     }
     mb_vars_roots_free(inventory->known_roots);
     free(inventory->roots);
+    free(inventory->precedence);
     free(inventory->hosts.items);
     free(inventory->groups.items);
     free(inventory->walk.items);

@@ -48,6 +48,9 @@ struct mb_host {
 /* A folder that may hold group_vars/ and host_vars/. */
 struct mb_vars_root;
 
+/* One step in the order of the variables of groups. */
+struct mb_group_layer;
+
 struct mb_inventory {
     const struct mb_config *config;
     const struct mb_log *log;
@@ -63,6 +66,8 @@ struct mb_inventory {
     struct mb_vars_root *known_roots;
     struct mb_vars_root **roots; /* one for each source that is a path, and last the playbook's */
     size_t root_count;
+    const struct mb_group_layer **precedence; /* weakest first */
+    size_t precedence_count;
     json_t *members; /* `groups`, once it is asked for */
     bool limited;
     /* Marks what one pass has visited: each pass takes the next number. */
@@ -89,6 +94,9 @@ static inline bool mb_host_visit(struct mb_host *host)
 /* Holds only `all` and `ungrouped`. */
 struct mb_inventory *mb_inventory_new(const struct mb_config *config, const struct mb_log *log,
                                       struct mb_error *err);
+
+/* Takes the order of the variables of groups from the settings. */
+int mb_inventory_read_precedence(struct mb_inventory *inventory, struct mb_error *err);
 
 /* Starts a source. `file` is an absolute path, or with `is_list` the text of a comma list. */
 int mb_inventory_begin(struct mb_inventory *inventory, const char *file, bool is_list,

@@ -1,8 +1,43 @@
 /* A host's variables, layer by layer. */
 #include "inventory/model.h"
 
+#include "config/config.h"
 #include "inventory/hostvars.h"
 #include "inventory/vars_root.h"
+
+static const struct mb_group_layer {
+    const char *name;
+    bool of_all; /* or else of every other group */
+    enum {
+        IN_SOURCES,
+        BESIDE_SOURCES,
+        BESIDE_PLAYBOOK
+    } place;
+} group_layers[] = {
+    {"all_inventory", true, IN_SOURCES},
+    {"groups_inventory", false, IN_SOURCES},
+    {"all_plugins_inventory", true, BESIDE_SOURCES},
+    {"all_plugins_play", true, BESIDE_PLAYBOOK},
+    {"groups_plugins_inventory", false, BESIDE_SOURCES},
+    {"groups_plugins_play", false, BESIDE_PLAYBOOK},
+};
+
+int mb_inventory_read_precedence(struct mb_inventory *inventory, struct mb_error *err)
+{
+    const struct mb_strv *names = mb_config_list(inventory->config, MB_CFG_PRECEDENCE);
+
+    if (!(inventory->precedence = calloc(names->count + 1, sizeof(struct mb_group_layer *))))
+        return mb_fail_memory(err);
+    for (size_t i = 0; i < names->count; i++) {
+        const struct mb_group_layer *layer = group_layers;
+        while (!mb_streq(layer->name, names->items[i]))
+            if (++layer == group_layers + MB_COUNT(group_layers))
+                return mb_fail(err, MB_ERR_INPUT, "precedence: there is no step '%s'",
+                               names->items[i]);
+        inventory->precedence[inventory->precedence_count++] = layer;
+    }
+    return 0;
+}
 
 static json_t *list_names(struct mb_host *const *hosts, size_t count)
 {
@@ -95,13 +130,22 @@ static int push_file(struct mb_vars_root *root, enum mb_vars_kind kind, const ch
     return mapping ? 0 : -1;
 }
 
-static int push_group_files(const struct mb_inventory *inventory, struct mb_group *const *groups,
-                            size_t count, struct mb_scope *scope, struct mb_error *err)
+static int push_group_layer(const struct mb_inventory *inventory,
+                            const struct mb_group_layer *layer, const struct mb_groups *ranked,
+                            struct mb_scope *scope, struct mb_error *err)
 {
-    for (size_t i = 0; i < inventory->root_count; i++)
-        for (size_t j = 0; j < count; j++)
-            if (push_file(inventory->roots[i], MB_GROUP_VARS, groups[j]->name, scope, err) < 0)
+    size_t first = layer->of_all ? 0 : 1, end = layer->of_all ? 1 : ranked->count;
+
+    for (size_t j = first; j < end && layer->place == IN_SOURCES; j++)
+        mb_scope_add(scope, ranked->items[j]->variables.mapping, MB_LAYER_SOURCE);
+    for (size_t i = 0; i < inventory->root_count; i++) {
+        if (layer->place != (i + 1 < inventory->root_count ? BESIDE_SOURCES : BESIDE_PLAYBOOK))
+            continue;
+        for (size_t j = first; j < end; j++)
+            if (push_file(inventory->roots[i], MB_GROUP_VARS, ranked->items[j]->name, scope, err) <
+                0)
                 return -1;
+    }
     return 0;
 }
 
@@ -111,12 +155,9 @@ static int push_layers(const struct mb_inventory *inventory, struct mb_host *hos
 {
     const struct mb_groups *groups = rank_groups(host);
 
-    for (size_t i = 0; i < groups->count; i++)
-        mb_scope_add(scope, groups->items[i]->variables.mapping, MB_LAYER_SOURCE);
-    /* Any folder's file for a lesser group beats every folder's file for `all`. */
-    if (push_group_files(inventory, groups->items, 1, scope, err) < 0 ||
-        push_group_files(inventory, groups->items + 1, groups->count - 1, scope, err) < 0)
-        return -1;
+    for (size_t i = 0; i < inventory->precedence_count; i++)
+        if (push_group_layer(inventory, inventory->precedence[i], groups, scope, err) < 0)
+            return -1;
     if (host->source)
         mb_scope_add(scope, host->source->variables, MB_LAYER_DATA);
     if (host->port)

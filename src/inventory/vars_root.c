@@ -7,9 +7,6 @@
 #include "data/loader.h"
 #include "inventory/model.h"
 
-/* Of a name's files, only the first in this order is read. */
-static const char *const extensions[] = {"", ".yml", ".yaml", ".json", NULL};
-
 static const char *const folder_names[] = {
     [MB_GROUP_VARS] = "group_vars", [MB_HOST_VARS] = "host_vars"};
 
@@ -61,6 +58,12 @@ int mb_list_nested_dir(const char *path, int depth, struct mb_strv *names, struc
     return mb_list_dir(path, names, err);
 }
 
+/* A file's extension may also be empty. */
+static const struct mb_strv *extensions_of(const struct mb_config *config)
+{
+    return mb_config_list(config, MB_CFG_YAML_EXTENSIONS);
+}
+
 static int read_file(const struct mb_config *config, const char *path,
                      struct mb_variables *variables, struct mb_error *err)
 {
@@ -89,7 +92,7 @@ static int read_path(const struct mb_config *config, const char *path, int depth
         if (!inner)
             return mb_fail_memory(err);
         if (*name == '.' || mb_ends_with(name, "~") ||
-            (extension && (!mb_one_of(extension, extensions) || mb_is_dir(inner))))
+            (extension && (!mb_strv_has(extensions_of(config), extension) || mb_is_dir(inner))))
             continue;
         if (read_path(config, inner, depth + 1, variables, err) < 0)
             return -1;
@@ -97,26 +100,38 @@ static int read_path(const struct mb_config *config, const char *path, int depth
     return 0;
 }
 
-static json_t *list_entries(const char *dir, enum mb_vars_kind kind, struct mb_error *err)
+/* Enters each file that has this extension under the rest of its name, unless that is taken. */
+static bool add_entries(json_t *entries, const char *folder, const struct mb_strv *files,
+                        const char *extension)
 {
-    mb_auto_free char *folder = mb_path_join(dir, folder_names[kind]);
+    mb_auto_free char *ending =
+        mb_format("%s%s", *extension && !strchr(extension, '.') ? "." : "", extension);
+
+    for (size_t i = 0; ending && i < files->count; i++) {
+        const char *file = files->items[i];
+        if (!mb_ends_with(file, ending))
+            continue;
+        mb_auto_free char *name = strndup(file, strlen(file) - strlen(ending));
+        if (!name || (!json_object_get(entries, name) &&
+                      mb_json_set(entries, name, mb_json_format("%s/%s", folder, file)) < 0))
+            return false;
+    }
+    return ending;
+}
+
+static json_t *list_entries(const struct mb_vars_root *root, enum mb_vars_kind kind,
+                            struct mb_error *err)
+{
+    const struct mb_strv *extensions = extensions_of(root->config);
+    mb_auto_free char *folder = mb_path_join(root->dir, folder_names[kind]);
     mb_auto_strv struct mb_strv files = {0};
     json_auto_t *entries = json_object();
-    bool failed = !folder || !entries;
 
-    if (!failed && mb_is_dir(folder) && mb_list_dir(folder, &files, err) < 0)
+    if (folder && mb_is_dir(folder) && mb_list_dir(folder, &files, err) < 0)
         return NULL;
-    for (const char *const *extension = extensions; *extension; extension++) {
-        for (size_t i = 0; i < files.count; i++) {
-            const char *file = files.items[i];
-            if (!mb_ends_with(file, *extension))
-                continue;
-            mb_auto_free char *name = strndup(file, strlen(file) - strlen(*extension));
-            if (!name || !json_object_get(entries, name))
-                failed |=
-                    !name || mb_json_set(entries, name, mb_json_format("%s/%s", folder, file));
-        }
-    }
+    bool failed = !folder || !entries || !add_entries(entries, folder, &files, "");
+    for (size_t i = 0; i < extensions->count && !failed; i++)
+        failed = !add_entries(entries, folder, &files, extensions->items[i]);
     if (failed)
         mb_fail_memory(err);
     return failed ? NULL : json_incref(entries);
@@ -125,7 +140,7 @@ static json_t *list_entries(const char *dir, enum mb_vars_kind kind, struct mb_e
 json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, const char *name,
                          struct mb_error *err)
 {
-    if (!root->entries[kind] && !(root->entries[kind] = list_entries(root->dir, kind, err)))
+    if (!root->entries[kind] && !(root->entries[kind] = list_entries(root, kind, err)))
         return NULL;
     json_t *entry = json_object_get(root->entries[kind], name);
     if (!json_is_string(entry))

@@ -38,10 +38,13 @@ struct mb_finder *mb_finder_new(const struct mb_finder_settings *settings, struc
         copy_list(&finder->loose[MB_PLUGIN_MODULE_UTILS], settings->module_utils_dirs) &&
         copy_list(&finder->collection_dirs, settings->collection_dirs)) {
         finder->log = settings->log;
-        return finder;
+        finder->skip_site_collections = settings->skip_site_collections;
+        if (mb_filters_read(finder, settings->filters_file, err) == 0)
+            return finder;
+    } else {
+        mb_fail_memory(err);
     }
     mb_finder_free(finder);
-    mb_fail_memory(err);
     return NULL;
 }
 
@@ -59,6 +62,7 @@ void mb_finder_free(struct mb_finder *finder)
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++)
         mb_strv_free(&finder->loose[kind]);
     mb_strv_free(&finder->collection_dirs);
+    mb_strv_free(&finder->rejected);
     free(finder->ansible_root);
     free(finder);
 }
@@ -113,7 +117,9 @@ const struct mb_module *mb_find_module(struct mb_finder *finder, const char *nam
                                 destroy_answer, err);
         if (!answer)
             return NULL;
-        if (resolve(finder, &answer->module, name, dirs, collections, err) < 0)
+        if (mb_filters_check(finder, name, err) < 0 ||
+            resolve(finder, &answer->module, name, dirs, collections, err) < 0 ||
+            mb_filters_check(finder, answer->module.name, err) < 0)
             answer->error = *err;
     }
     if (answer->error.code == MB_OK)

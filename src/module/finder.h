@@ -18,6 +18,8 @@ struct mb_finder_settings {
     const struct mb_strv *module_utils_dirs;
     const struct mb_strv *action_dirs;
     const struct mb_strv *collection_dirs; /* each holds, or is, an ansible_collections folder */
+    bool skip_site_collections;            /* those that are installed as Python packages */
+    const char *filters_file;              /* lists modules to reject; NULL for the usual one */
     const struct mb_log *log;              /* gets each deprecation once, as a warning */
 };
 

@@ -27,6 +27,8 @@ struct mb_search_paths {
 struct mb_finder {
     char *ansible_root;
     struct mb_strv option_dirs, loose[MB_PLUGIN_KINDS], collection_dirs;
+    bool skip_site_collections;
+    struct mb_strv rejected; /* the names of modules */
     const struct mb_log *log;
 
     struct mb_installation *ansible;
@@ -35,6 +37,12 @@ struct mb_finder {
     struct mb_table paths, sources, routing, answers;
     json_t *warned; /* the names whose deprecation has been told */
 };
+
+/* filters.c */
+
+/* `path` may be NULL. */
+int mb_filters_read(struct mb_finder *finder, const char *path, struct mb_error *err);
+int mb_filters_check(const struct mb_finder *finder, const char *name, struct mb_error *err);
 
 /* search_paths.c */
 

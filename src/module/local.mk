@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	src/module/catalogue.c \
 	src/module/closure.c \
 	src/module/closure.h \
+	src/module/filters.c \
 	src/module/finder.c \
 	src/module/finder.h \
 	src/module/finder_internal.h \

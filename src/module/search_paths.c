@@ -59,7 +59,7 @@ static void gather(struct mb_search_paths *paths, const struct mb_finder *finder
         bool is_root = mb_ends_with(dir, COLLECTIONS) || mb_ends_with(dir, COLLECTIONS "/");
         add_folder(roots, dir, is_root ? "" : COLLECTIONS, 0);
     }
-    if (finder->ansible)
+    if (finder->ansible && !finder->skip_site_collections)
         add_folders(roots, &finder->ansible->site_dirs, COLLECTIONS, 0);
 }
 

@@ -76,7 +76,7 @@ START_TEST(a_bad_file_gives_its_line)
          "'never' is not supported; use implicit, explicit or smart"},
         {"[defaults]\nhash_behaviour=merge", ":2: hash_behaviour: 'merge' is not supported"},
         {"[defaults]\nprivate_role_vars=yes", "'yes' is not supported; use false"},
-        {"[defaults]\nprecedence=a", ":2: precedence: modball does not support"},
+        {"[sudo_become_plugin]\nchdir=a", ":2: chdir: modball does not support"},
         {"[privilege_escalation]\nbecome=True # yes", ":2: become: Ansible reads this as false"},
         {"[DEFAULT]\nremote_user=a", "put this under [defaults]"},
         {"[modball]\nhartbeat=1", ":2: hartbeat: no such setting; did you mean heartbeat?"},

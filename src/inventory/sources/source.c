@@ -172,9 +172,14 @@ static int read_source(struct mb_inventory *inventory, const char *source, bool 
                        "there is no inventory file '%s'; if that is a host, put a comma after it",
                        source);
     mb_fail_errno(err, "cannot read the inventory %s", path);
-    if (from_settings && mb_config_is_set(inventory->config, MB_CFG_INVENTORY))
-        mb_log(inventory->log, MB_LOG_WARNING, NULL, "%s", err->message);
-    return from_settings ? 0 : -1;
+    if (!from_settings)
+        return -1;
+    if (!mb_config_is_set(inventory->config, MB_CFG_INVENTORY))
+        return 0;
+    if (mb_config_bool(inventory->config, MB_CFG_ANY_UNPARSED_IS_FAILED))
+        return -1;
+    mb_log(inventory->log, MB_LOG_WARNING, NULL, "%s", err->message);
+    return 0;
 }
 
 struct mb_inventory *mb_inventory_load(const struct mb_config *config,
@@ -184,12 +189,15 @@ struct mb_inventory *mb_inventory_load(const struct mb_config *config,
     struct mb_inventory *inventory = mb_inventory_new(config, log, err);
     const char *playbook_dir = mb_config_string(config, MB_CFG_PLAYBOOK_DIR);
     bool from_settings = !sources || !sources->count;
-    int status = inventory ? 0 : -1;
+    int status = inventory ? mb_inventory_read_precedence(inventory, err) : -1;
 
     if (from_settings)
         sources = mb_config_list(config, MB_CFG_INVENTORY);
     for (size_t i = 0; i < sources->count && status == 0; i++)
         status = read_source(inventory, sources->items[i], from_settings, err);
+    if (status == 0 && !inventory->sources && mb_config_bool(config, MB_CFG_UNPARSED_IS_FAILED))
+        status =
+            mb_fail(err, MB_ERR_NOT_FOUND, "no inventory was read, and unparsed_is_failed is set");
     if (status == 0 && mb_inventory_finish(inventory, err) == 0 &&
         add_root(inventory, playbook_dir ? playbook_dir : ".", err) == 0)
         return inventory;
