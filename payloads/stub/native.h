@@ -6,9 +6,11 @@
 
 struct native_module;
 
-/* Takes a short name ("ping") or one with a builtin's prefix (ansible.builtin., ansible.legacy.,
- * ansible.modules.). NULL if there is no such module. */
+/* Takes a short name ("ping"), a full one (ansible.builtin.ping, ansible.posix.mount) or the one
+ * that Python imports it by. NULL if there is no such module. */
 const struct native_module *native_find(const char *name);
+
+uint32_t native_source_crc(const struct native_module *module);
 
 /* False if `args` asks for something that the real module does and this one would refuse. */
 bool native_supports(const struct native_module *module, const json_t *args);
@@ -19,8 +21,9 @@ bool native_supports(const struct native_module *module, const json_t *args);
 _Noreturn void native_run(const struct native_module *module, json_t *args, int live_fd);
 
 /* A new reference to [{"name", "summary", "small", "options": [{"name", "type", "aliases",
- * "default", "choices", "required", "implemented"}]}]. A list that is implemented in part also has
- * "members". Options that start with "_" are for actions to send. */
+ * "default", "choices", "required", "implemented"}]}]. An option that is implemented in part also
+ * has "members", and a module may have "aliases", among them its name in a collection. Options that
+ * start with "_" are for actions to send. */
 json_t *native_describe(void);
 
 #endif

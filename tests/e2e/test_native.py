@@ -80,6 +80,15 @@ def test_a_refusal_names_its_cause_and_changes_nothing(native, root, module, arg
     assert tree.survey(root) == before
 
 
+def test_a_touch_that_cannot_set_the_owner_leaves_no_new_file(native, root):
+    """In a user namespace, the kernel refuses an id that is not mapped."""
+    for name in ("new", "file"):
+        result = native.run("file", {"path": name, "state": "touch", "owner": 4321},
+                            prefix=confined("true"))
+        assert "chown failed" in result["msg"]
+    assert not (root / "new").exists() and (root / "file").exists()
+
+
 def test_bytes_that_are_not_utf8_survive(native, root):
     name, content = "caf\udce9 '%s", "\udcff\0\U0001f600"
     copied = native.run("copy", {"content": content, "dest": name, "validate": "test -s %s"})

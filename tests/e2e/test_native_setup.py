@@ -15,7 +15,7 @@ pytestmark = pytest.mark.modules
 
 # Facts of the subsets used here that the native module does not give.
 LEFT_OUT = {
-    "python", "python_version", "cmdline", "proc_cmdline", "lsb", "selinux_python_present",
+    "cmdline", "proc_cmdline", "selinux_python_present",
     "system_capabilities", "system_capabilities_enforced", "distribution_file_path",
     "distribution_file_variety", "distribution_file_parsed", "distribution_file_search_string",
     "locally_reachable_ips", "loadavg", "is_chroot", "iscsi_iqn", "hostnqn", "fibre_channel_wwn",

@@ -23,18 +23,10 @@ static const struct native_option options[] = {
     {0},
 };
 
-/* The value of an option for which the empty string is as good as none. */
-static const char *given(const char *name)
-{
-    const char *text = arg_str(name);
-
-    return text && *text ? text : NULL;
-}
-
 /* Returns the program and its arguments, and sets "cmd" in the result. */
 static char **command_words(void)
 {
-    const char *line = given("cmd") ? given("cmd") : given("_raw_params");
+    const char *line = arg_filled("cmd") ? arg_filled("cmd") : arg_filled("_raw_params");
     const json_t *argv = arg_value("argv");
     struct mb_strv words = {0};
 
@@ -51,7 +43,7 @@ static char **command_words(void)
         append(array_at(task.result, "cmd"), mb_json_string(*word));
     if (!arg_bool("_uses_shell"))
         return list;
-    mb_strv_add(&words, given("executable") ? given("executable") : task.shell);
+    mb_strv_add(&words, arg_filled("executable") ? arg_filled("executable") : task.shell);
     mb_strv_add(&words, "-c");
     mb_strv_add(&words, line ? line : child_join(list));
     return pool_list(&words);
@@ -68,7 +60,7 @@ static _Noreturn void leave_undone(const char *pattern, const char *finding)
 
 static void exit_unless_due(void)
 {
-    const char *creates = given("creates"), *removes = given("removes");
+    const char *creates = arg_filled("creates"), *removes = arg_filled("removes");
 
     put_int(task.result, "rc", 0);
     if (creates && path_matches_any(creates))
@@ -143,12 +135,12 @@ static void run(void)
         put(task.result, *key, json_null());
     for (char **key = pool_split("stdout stderr msg", " "); *key; key++)
         put_str(task.result, *key, "");
-    if (given("executable") && !arg_bool("_uses_shell"))
+    if (arg_filled("executable") && !arg_bool("_uses_shell"))
         module_warn("'executable' is for the shell module; command is not using '%s'",
-                    given("executable"));
+                    arg_filled("executable"));
     char **words = command_words();
-    if (given("chdir") && chdir(given("chdir")) < 0)
-        module_fail_errno("Unable to change directory before execution: %s", given("chdir"));
+    if (arg_filled("chdir") && chdir(arg_filled("chdir")) < 0)
+        module_fail_errno("Unable to change directory before execution: %s", arg_filled("chdir"));
     exit_unless_due();
     execute(words);
 }
@@ -156,6 +148,7 @@ static void run(void)
 const struct native_module command_module = {
     .name = "command",
     .summary = "Run a program, or a shell's command line",
+    .source_crc = 0xfd676ba1,
     .options = options,
     .exclusive = "_raw_params cmd argv",
     .run = run,

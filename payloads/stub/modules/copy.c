@@ -1,7 +1,6 @@
 /* The host's half of copy. Unless remote_src is set, `src` is an upload, and is used up. */
 #include "base/text.h"
 #include "native/attrs.h"
-#include "native/child.h"
 #include "native/digest.h"
 #include "native/path.h"
 #include "native/replace.h"
@@ -30,33 +29,6 @@ static void finish_report(void)
     if (arg_value("content"))
         put_str(task.params, "content", "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER");
     attrs_report();
-}
-
-/* The file's name is put in after the command is split, so that it stays one word. */
-static void validate(const char *path)
-{
-    char **words = child_split(arg_str("validate"));
-    struct child child = {0};
-
-    for (char **word = words; *word; word++) {
-        struct mb_buf text = {0};
-        for (const char *at = *word; *at; at++) {
-            bool escape = at[0] == '%' && (at[1] == 's' || at[1] == '%');
-            if (escape && *++at == 's')
-                mb_buf_add_str(&text, path);
-            else
-                mb_buf_add_char(&text, *at);
-        }
-        *word = pool_string(&text);
-    }
-    child_run_words(&child, words, true);
-    if (child.rc == 0)
-        return;
-    json_object_clear(task.result);
-    put_int(task.result, "exit_status", child.rc);
-    put(task.result, "stdout", mb_json_from_buf(&child.out));
-    put(task.result, "stderr", mb_json_from_buf(&child.err));
-    module_fail("failed to validate");
 }
 
 static const char *source_digest(const char *algorithm)
@@ -92,14 +64,13 @@ static void check_source(const char *source)
  * or NULL for a directory. */
 static const char *check_request(void)
 {
-    const char *command = arg_str("validate"), *expected = arg_str("checksum");
+    const char *expected = arg_str("checksum");
 
     if (arg_str("src"))
         check_source(arg_str("src"));
     else if (!arg_value("content"))
         module_fail("src (or content) is required");
-    if (command && *command && !strstr(command, "%s"))
-        module_fail("validate must contain %%s: %s", command);
+    replace_check_validate();
     attrs_check();
     attrs_mode(arg_value("directory_mode"), 0);
     const char *checksum = source_digest("sha1");
@@ -158,8 +129,6 @@ static void check_replaceable(const char *dest)
 
 static void copy_file(const char *dest, const char *checksum)
 {
-    const char *command = arg_str("validate");
-
     check_replaceable(dest);
     if (has_checksum(dest, checksum))
         return;
@@ -171,7 +140,7 @@ static void copy_file(const char *dest, const char *checksum)
                            .content = arg_value("content"),
                            .consume = arg_str("src") && !arg_bool("remote_src"),
                            .mode = arg_value("mode"),
-                           .validate = command && *command ? validate : NULL,
+                           .validate = arg_filled("validate"),
                            .backup = arg_bool("backup"),
                        });
 }
@@ -248,7 +217,7 @@ static void copy_tree(const char *dest)
     struct tree tree = {.source = path_join(source, ""), .dest = dest, .locked = locked};
     bool names_parent = !mb_ends_with(source, "/") && !mb_is_dir(arg_str("dest"));
 
-    if (arg_str("validate") && *arg_str("validate"))
+    if (arg_filled("validate"))
         module_fail("validate is for one file, and %s is a directory", source);
     if (path_exists(dest) && !mb_is_dir(dest))
         module_fail("Destination %s is a file, and the source is a directory", dest);
@@ -306,6 +275,7 @@ static void run(void)
 const struct native_module copy_module = {
     .name = "copy",
     .summary = "Put a file in place atomically, or copy files and trees on the host",
+    .source_crc = 0xedfe8b97,
     .options = options,
     .shared_options = attrs_options,
     .exclusive = "src content",

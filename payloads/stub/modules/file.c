@@ -114,12 +114,6 @@ static void begin(const char *key, const char *path, const char *state)
 }
 
 /* Notes a change. False if it is only to be reported. */
-static bool may_change(void)
-{
-    module_changed(true);
-    return !task.check_mode;
-}
-
 static void list_entry(const struct path_walk *walk, const char *path, bool enters)
 {
     (void)enters;
@@ -155,7 +149,7 @@ static void make_absent(const char *path)
         array_at(content, "files");
         path_walk(&(struct path_walk){.visit = list_entry, .context = content}, path);
     }
-    if (may_change() && mb_remove_tree(path, &err) < 0)
+    if (module_may_change() && mb_remove_tree(path, &err) < 0)
         module_fail("%s", err.message);
 }
 
@@ -199,7 +193,7 @@ static void make_directory(const char *path)
         module_fail("the path is empty");
     begin("path", path, "directory");
     if (absent) {
-        if (may_change())
+        if (module_may_change())
             path_make_dirs(path, settle_new_directory);
         return;
     }
@@ -208,17 +202,26 @@ static void make_directory(const char *path)
         path_walk(&(struct path_walk){.visit = settle_entry, .follow = arg_bool("follow")}, path);
 }
 
+/* A new file that could not be given its owner or mode must not pass for one that was. */
+static void take_back_new_file(void)
+{
+    if (json_object_get(task.result, "failed"))
+        unlink(mb_json_get_string(task.result, "dest"));
+    attrs_report();
+}
+
 static void touch(const char *path)
 {
     begin("dest", path, "touch");
     if (is_state(path, "absent")) {
-        if (!may_change()) {
+        if (!module_may_change()) {
             json_object_del(task.result, "diff");
             return;
         }
         mb_auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
         if (fd < 0)
             module_fail_errno("Error, could not touch target %s", path);
+        task.before_report = take_back_new_file;
     }
     settle(followed(path), diff);
 }
@@ -269,7 +272,7 @@ static void make_symbolic_link(const char *path)
     if (source && !mb_streq(source, current)) {
         if (current)
             attrs_note(diff, "src", mb_json_string(current), mb_json_string(source));
-        if (may_change())
+        if (module_may_change())
             replace_with_link(path, source, false);
     }
     settle_link(path);
@@ -302,7 +305,7 @@ static void make_hard_link(const char *path)
     put_str(task.result, "src", arg_str("src"));
     if (!linked && mb_streq(state, "link"))
         attrs_note(diff, "src", mb_json_string(path_read_link(path)), mb_json_string(source));
-    if (!linked && may_change())
+    if (!linked && module_may_change())
         replace_with_link(path, source, true);
     settle_link(path);
 }
@@ -367,6 +370,7 @@ static void run(void)
 const struct native_module file_module = {
     .name = "file",
     .summary = "Create or remove files, directories and links, and set their attributes",
+    .source_crc = 0x88a05ff5,
     .options = options,
     .shared_options = attrs_options,
     .run = run,

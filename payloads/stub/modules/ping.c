@@ -15,6 +15,7 @@ static void run(void)
 const struct native_module ping_module = {
     .name = "ping",
     .summary = "Answer with pong, to show that modules can run",
+    .source_crc = 0x7673d8cc,
     .options = options,
     .run = run,
 };

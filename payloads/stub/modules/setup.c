@@ -21,11 +21,13 @@ struct collector {
 
 static const struct collector collectors[] = {
     {"platform", facts_platform, true,
-     "architecture kernel kernel_version machine machine_id system", NULL},
+     "architecture kernel kernel_version machine machine_id python_version system", NULL},
     {"distribution", facts_distribution, true,
      "distribution_major_version distribution_release distribution_version os_family", NULL},
     {"pkg_mgr", facts_pkg_mgr, true, NULL, "distribution"},
     {"service_mgr", facts_service_mgr, true, NULL, "platform distribution"},
+    {"lsb", facts_lsb, true, NULL, NULL},
+    {"python", facts_python, true, NULL, NULL},
     {"user", facts_user, true,
      "effective_group_ids effective_user_id real_user_id user_dir user_gecos user_gid user_id "
      "user_shell user_uid",
@@ -174,6 +176,7 @@ static void run(void)
 const struct native_module setup_module = {
     .name = "setup",
     .summary = "Gather facts about the host",
+    .source_crc = 0x6989afa8,
     .options = options,
     .run = run,
 };

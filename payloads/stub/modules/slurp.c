@@ -42,6 +42,7 @@ static void run(void)
 const struct native_module slurp_module = {
     .name = "slurp",
     .summary = "Read a file, as base64",
+    .source_crc = 0x13e484d7,
     .options = options,
     .run = run,
 };

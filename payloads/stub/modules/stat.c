@@ -150,6 +150,7 @@ static void run(void)
 const struct native_module stat_module = {
     .name = "stat",
     .summary = "Describe a file",
+    .source_crc = 0x3dbb0bb8,
     .options = options,
     .run = run,
 };

@@ -60,6 +60,7 @@ static void run(void)
 const struct native_module tempfile_module = {
     .name = "tempfile",
     .summary = "Create a temporary file or directory",
+    .source_crc = 0xe6590c3e,
     .options = options,
     .skips_check_mode = true,
     .run = run,

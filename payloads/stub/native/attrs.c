@@ -90,8 +90,7 @@ void attrs_note(json_t *diff, const char *key, json_t *before, json_t *after)
 static bool must_change(json_t *diff, const char *key, json_t *before, json_t *after)
 {
     attrs_note(diff, key, before, after);
-    module_changed(true);
-    return !task.check_mode;
+    return module_may_change();
 }
 
 void attrs_apply_owner(const char *path, json_t *diff)
@@ -109,7 +108,7 @@ void attrs_apply_owner(const char *path, json_t *diff)
         module_fail_errno("chgrp failed on %s", path);
 }
 
-static json_t *mode_text(mode_t mode)
+json_t *attrs_mode_text(mode_t mode)
 {
     return mb_json_format("0%03o", (unsigned)(mode & MODE_BITS));
 }
@@ -120,7 +119,7 @@ void attrs_apply_mode(const char *path, const json_t *mode, json_t *diff)
 
     /* Linux gives a symbolic link no mode of its own. */
     if (!S_ISLNK(current) && wanted != (current & MODE_BITS) &&
-        must_change(diff, "mode", mode_text(current), mode_text(wanted)) &&
+        must_change(diff, "mode", attrs_mode_text(current), attrs_mode_text(wanted)) &&
         path_set_mode(path, wanted) < 0)
         module_fail_errno("chmod failed on %s", path);
 }
@@ -215,7 +214,7 @@ void attrs_report(void)
     put_int(task.result, "gid", status.st_gid);
     put_str(task.result, "owner", name_or_number(USERS, status.st_uid));
     put_str(task.result, "group", name_or_number(GROUPS, status.st_gid));
-    put(task.result, "mode", mode_text(status.st_mode));
+    put(task.result, "mode", attrs_mode_text(status.st_mode));
     put_str(task.result, "state", attrs_state(path));
     put_int(task.result, "size", status.st_size);
 }

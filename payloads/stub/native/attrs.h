@@ -19,6 +19,7 @@ void attrs_apply_mode(const char *path, const json_t *mode, json_t *diff);
 /* `current` as changed by `spec`, which may be NULL. */
 mode_t attrs_mode(const json_t *spec, mode_t current);
 mode_t attrs_umask(void);
+json_t *attrs_mode_text(mode_t mode); /* "0644", a new reference */
 
 /* Takes over `before` and `after`. */
 void attrs_note(json_t *diff, const char *key, json_t *before, json_t *after);

@@ -28,6 +28,33 @@ bool arg_bool(const char *name)
     return json_is_true(json_object_get(task.params, name));
 }
 
+json_int_t arg_int(const char *name)
+{
+    return json_integer_value(arg_value(name));
+}
+
+bool arg_is(const char *name, const char *text)
+{
+    return mb_streq(arg_str(name), text);
+}
+
+const char *arg_filled(const char *name)
+{
+    const char *text = arg_str(name);
+
+    return text && *text ? text : NULL;
+}
+
+char **arg_list(const char *name)
+{
+    const json_t *list = arg_value(name);
+    struct mb_strv members = {0};
+
+    for (size_t i = 0; i < json_array_size(list); i++)
+        mb_strv_add(&members, json_string_value(json_array_get(list, i)));
+    return pool_list(&members);
+}
+
 void put(json_t *object, const char *key, json_t *value)
 {
     if (mb_json_set(object, key, value) < 0)
@@ -74,6 +101,60 @@ void module_changed(bool changed)
     put_bool(task.result, "changed", changed);
 }
 
+bool module_has_changed(void)
+{
+    return json_is_true(json_object_get(task.result, "changed"));
+}
+
+bool module_may_change(void)
+{
+    module_changed(true);
+    return !task.check_mode;
+}
+
+static void mask_string(json_t *string, const char *secret)
+{
+    const char *at = json_string_value(string), *end = at + json_string_length(string);
+    size_t len = strlen(secret);
+    mb_auto_buf struct mb_buf text = {0};
+
+    for (const char *found; (found = memmem(at, (size_t)(end - at), secret, len));) {
+        mb_buf_add(&text, at, (size_t)(found - at));
+        mb_buf_add_str(&text, json_string_length(string) == len
+                                  ? "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
+                                  : "********");
+        at = found + len;
+    }
+    mb_buf_add(&text, at, (size_t)(end - at));
+    if (text.failed || json_string_setn_nocheck(string, mb_buf_str(&text), text.len) < 0)
+        pool_exhausted();
+}
+
+static void mask(json_t *value, const char *secret)
+{
+    const char *key;
+    json_t *member;
+
+    if (mb_json_is_string(value))
+        mask_string(value, secret);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        mask(json_array_get(value, i), secret);
+    json_object_foreach(value, key, member)
+        mask(member, secret);
+}
+
+static void mask_secrets(void)
+{
+    const struct native_option *option;
+
+    for (size_t i = 0; (option = spec_option(task.module, i)); i++) {
+        const char *secret =
+            option->secret ? json_string_value(spec_given(option, task.params)) : NULL;
+        if (secret && *secret)
+            mask(task.result, pool_format("%s", secret));
+    }
+}
+
 static _Noreturn void report(int status)
 {
     struct mb_buf text = {0};
@@ -84,6 +165,7 @@ static _Noreturn void report(int status)
         last_step();
     if (task.params)
         put(object_at(task.result, "invocation"), "module_args", json_incref(task.params));
+    mask_secrets();
     mb_json_write(&text, task.result, MB_JSON_SPACED);
     mb_buf_add_char(&text, '\n');
     size_t len = text.len;

@@ -4,16 +4,30 @@
 #include "native/spec.h"
 #include "native/table.h"
 
+static bool goes_by(const struct native_module *module, const char *name)
+{
+    const char *prefixes = "ansible.builtin. ansible.legacy. ansible.modules.";
+
+    if (module->collection)
+        prefixes = pool_format("%s %s. ansible_collections.%s.plugins.modules.", prefixes,
+                               module->collection, module->collection);
+    for (char **prefix = pool_split(prefixes, " "); *prefix; prefix++)
+        if (mb_after(name, *prefix))
+            name = mb_after(name, *prefix);
+    return mb_streq(name, module->name) || mb_streq(name, module->alias);
+}
+
 const struct native_module *native_find(const char *name)
 {
-    static const char *const prefixes[] = {"ansible.builtin.", "ansible.legacy.",
-                                           "ansible.modules.", ""};
-
-    for (size_t i = 0; i < MB_COUNT(prefixes); i++)
-        for (size_t j = 0; native_modules[j]; j++)
-            if (mb_streq(mb_after(name, prefixes[i]), native_modules[j]->name))
-                return native_modules[j];
+    for (size_t i = 0; native_modules[i]; i++)
+        if (goes_by(native_modules[i], name))
+            return native_modules[i];
     return NULL;
+}
+
+uint32_t native_source_crc(const struct native_module *module)
+{
+    return module->source_crc;
 }
 
 static void put_words(json_t *object, const char *key, const char *words)
@@ -33,8 +47,8 @@ static json_t *describe_option(const struct native_option *option)
     put_words(entry, "aliases", option->aliases);
     put(entry, "default", spec_default(option));
     put_words(entry, "choices", option->choices);
-    if (option->members)
-        put_words(entry, "members", option->members());
+    if (spec_members(option))
+        put_words(entry, "members", spec_members(option));
     put_bool(entry, "required", option->required);
     put_bool(entry, "implemented", !option->unimplemented);
     return entry;
@@ -49,6 +63,11 @@ json_t *native_describe(void)
         json_t *entry = json_object();
         append(list, entry);
         put_str(entry, "name", native_modules[i]->name);
+        if (native_modules[i]->alias)
+            put_words(entry, "aliases", native_modules[i]->alias);
+        if (native_modules[i]->collection)
+            put_words(entry, "aliases",
+                      pool_format("%s.%s", native_modules[i]->collection, native_modules[i]->name));
         put_str(entry, "summary", native_modules[i]->summary);
         put_bool(entry, "small", i < native_small_count);
         for (size_t j = 0; (option = spec_option(native_modules[i], j)); j++)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "native/attrs.h"
+#include "native/child.h"
 #include "native/path.h"
 
 #include <errno.h>
@@ -111,19 +112,19 @@ static void copy_extended_attributes(const char *from, const char *to)
 }
 
 /* Gives `draft` what it inherits from the file at `dest`, and returns the mode to start from. */
-static mode_t inherit(const char *draft, const char *dest)
+static mode_t inherit(const char *draft, const char *dest, json_t *diff)
 {
     struct stat old;
 
     if (lstat(dest, &old) < 0 || !S_ISREG(old.st_mode)) {
-        attrs_apply_owner(draft, NULL);
+        attrs_apply_owner(draft, diff);
         return 0666 & ~attrs_umask();
     }
     /* Only root can keep a file someone else's; a member of its group can keep that much. */
     if (lchown(draft, old.st_uid, old.st_gid) < 0 && lchown(draft, (uid_t)-1, old.st_gid) < 0 &&
         errno != EPERM && errno != EINVAL && errno != EOPNOTSUPP)
         module_fail_errno("cannot keep the owner of %s", dest);
-    attrs_apply_owner(draft, NULL);
+    attrs_apply_owner(draft, diff);
     copy_extended_attributes(dest, draft);
     struct stat now = path_status(draft);
     bool same_owner = now.st_uid == old.st_uid && now.st_gid == old.st_gid;
@@ -139,7 +140,7 @@ static void set_mode(const char *draft, mode_t mode, const char *dest, bool aske
 
 /* The owner, the mode and the contents all come from one open file. Otherwise a link put in its
  * place meanwhile would hand that owner a copy of any file. */
-static void back_up(const char *path)
+void replace_back_up(const char *path)
 {
     time_t now = time(NULL);
     struct stat old, named;
@@ -207,8 +208,46 @@ static bool write_draft(const char *draft, const char *dest, const struct replac
         pour(with, fd, dest);
     }
     flush(draft, dest);
-    set_mode(draft, attrs_mode(with->mode, inherit(draft, dest)), dest, with->mode);
+    mode_t inherited = inherit(draft, dest, with->diff), mode = attrs_mode(with->mode, inherited);
+    if (mode != (inherited & MODE_BITS))
+        attrs_note(with->diff, "mode", attrs_mode_text(inherited), attrs_mode_text(mode));
+    set_mode(draft, mode, dest, with->mode);
     return true;
+}
+
+void replace_check_validate(void)
+{
+    if (arg_filled("validate") && !strstr(arg_str("validate"), "%s"))
+        module_fail("validate must contain %%s: %s", arg_str("validate"));
+}
+
+/* The file's name is put in after the command is split, so that it stays one word. */
+static void validate(const char *command, const char *path)
+{
+    char **words = child_split(command);
+    struct child child = {0};
+
+    for (char **word = words; *word; word++) {
+        struct mb_buf text = {0};
+        for (const char *at = *word; *at; at++) {
+            bool escape = at[0] == '%' && (at[1] == 's' || at[1] == '%');
+            if (escape && *++at == 's')
+                mb_buf_add_str(&text, path);
+            else
+                mb_buf_add_char(&text, *at);
+        }
+        *word = pool_string(&text);
+    }
+    child_run_words(&child, words, true);
+    if (child.rc == 0)
+        return;
+    json_object_clear(task.result);
+    put_int(task.result, "exit_status", child.rc);
+    put(task.result, "stdout", mb_json_from_buf(&child.out));
+    put(task.result, "stderr", mb_json_from_buf(&child.err));
+    if (mb_streq(task.module->name, "copy"))
+        module_fail("failed to validate");
+    module_fail("failed to validate: rc:%d error:%s", child.rc, child.err.data);
 }
 
 void replace_file(const char *dest, const struct replacement *with)
@@ -217,7 +256,7 @@ void replace_file(const char *dest, const struct replacement *with)
     if (with->validate && with->consume) {
         attrs_apply_mode(with->source, with->mode, NULL);
         attrs_apply_owner(with->source, NULL);
-        with->validate(with->source);
+        validate(with->validate, with->source);
     }
     const char *draft = name_draft(dest);
     bool drafted = write_draft(draft, dest, with);
@@ -225,9 +264,9 @@ void replace_file(const char *dest, const struct replacement *with)
     if (!drafted && (!arg_bool("unsafe_writes") || (with->validate && !with->source)))
         module_fail_errno("Destination %s not writable", path_parent(dest));
     if (with->validate && !with->consume)
-        with->validate(drafted ? draft : with->source);
+        validate(with->validate, drafted ? draft : with->source);
     if (with->backup)
-        back_up(dest);
+        replace_back_up(dest);
     errno = reason;
     if (!drafted)
         overwrite(dest, with);

@@ -11,9 +11,16 @@ struct replacement {
     const json_t *content; /* ...for this string */
     bool consume;          /* the source is an upload, which is moved or removed */
     const json_t *mode;    /* changes the old file's mode, or the default for a new one */
-    void (*validate)(const char *path); /* may fail the module, leaving all as it was */
-    bool backup;                        /* sets "backup_file" in the result */
+    const char *validate;  /* a command that must accept the file, which is its %s */
+    json_t *diff; /* or NULL; notes how the task's options changed the owner and the mode */
+    bool backup;  /* sets "backup_file" in the result */
 };
+
+/* Fails the module if its option "validate" cannot work. */
+void replace_check_validate(void);
+
+/* Copies a regular file to a dated name beside it, and sets "backup_file" in the result. */
+void replace_back_up(const char *path);
 
 /* The new file keeps the old one's owner, mode and extended attributes (its ACL and SELinux label),
  * but for what the task's options change. It has them all before it has its name. */

@@ -1,5 +1,6 @@
 #include "native/spec.h"
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "native.h"
 #include "native/path.h"
@@ -20,9 +21,10 @@ const struct native_option *spec_option(const struct native_module *module, size
 
 const char *spec_type_name(enum option_type type)
 {
-    static const char names[][5] = {
-        [OPTION_STR] = "str", [OPTION_PATH] = "path", [OPTION_BOOL] = "bool",
-        [OPTION_INT] = "int", [OPTION_LIST] = "list", [OPTION_RAW] = "raw",
+    static const char names[][6] = {
+        [OPTION_STR] = "str",     [OPTION_PATH] = "path", [OPTION_BOOL] = "bool",
+        [OPTION_INT] = "int",     [OPTION_LIST] = "list", [OPTION_RAW] = "raw",
+        [OPTION_FLOAT] = "float", [OPTION_DICT] = "dict",
     };
 
     return names[type];
@@ -64,6 +66,41 @@ static json_t *to_integer(const json_t *value)
     return end[strspn(end, " ")] ? NULL : json_integer(number);
 }
 
+static json_t *to_float(const json_t *value)
+{
+    json_auto_t *text = to_string(value);
+    const char *digits = text ? json_string_value(text) : "";
+    char *end;
+    double number = strtod(digits, &end);
+
+    return end == digits || end[strspn(end, " ")] ? NULL : json_real(number);
+}
+
+/* Text may be JSON, or KEY=VALUE words. */
+static json_t *to_dict(json_t *value)
+{
+    const char *text = mb_json_is_string(value) ? json_string_value(value) : "";
+    mb_auto_strv struct mb_strv words = {0};
+    struct mb_error ignored;
+
+    if (json_is_object(value))
+        return json_incref(value);
+    if (*text == '{')
+        return mb_json_parse(text, strlen(text), &ignored);
+    if (!*text || mb_shell_split(text, false, &words, &ignored) < 0)
+        return NULL;
+    json_auto_t *dict = json_object();
+    for (size_t i = 0; i < words.count; i++) {
+        for (char **pair = pool_split(words.items[i], ","); *pair; pair++) {
+            const char *equals = strchr(*pair, '=');
+            if (!equals)
+                return NULL;
+            put_str(dict, pool_copy(*pair, (size_t)(equals - *pair)), equals + 1);
+        }
+    }
+    return json_incref(dict);
+}
+
 static json_t *to_list(const json_t *value)
 {
     if (json_is_object(value))
@@ -93,6 +130,10 @@ static json_t *convert(json_t *value, enum option_type type)
         return mb_json_to_bool(value, &truth) ? json_boolean(truth) : NULL;
     case OPTION_INT:
         return to_integer(value);
+    case OPTION_FLOAT:
+        return to_float(value);
+    case OPTION_DICT:
+        return to_dict(value);
     case OPTION_LIST:
         return to_list(value);
     case OPTION_RAW:
@@ -117,15 +158,37 @@ static bool holds_nul(const json_t *value)
     return mb_json_is_string(value) && strlen(json_string_value(value)) < json_string_length(value);
 }
 
-/* The value given under the option's name or an alias. As in Ansible, an alias wins. */
-static json_t *given_value(const struct native_option *option, const json_t *args)
+/* As in Ansible, an alias wins. */
+json_t *spec_given(const struct native_option *option, const json_t *args)
 {
     json_t *value = json_object_get(args, option->name);
 
     for (char **alias = pool_split(option->aliases, " "); *alias; alias++)
         if (json_object_get(args, *alias))
             value = json_object_get(args, *alias);
-    return value;
+    return json_is_null(value) ? NULL : value;
+}
+
+const char *spec_members(const struct native_option *option)
+{
+    const char *members = "";
+
+    if (!option->lacks)
+        return option->members ? option->members() : NULL;
+    for (char **choice = pool_split(option->choices, " "); *choice; choice++)
+        if (!pool_has_word(option->lacks, *choice))
+            members = pool_format("%s %s", members, *choice);
+    return members;
+}
+
+static const struct native_option *find_option(const struct native_module *module, const char *name)
+{
+    const struct native_option *option;
+
+    for (size_t i = 0; (option = spec_option(module, i)); i++)
+        if (mb_streq(option->name, name) || pool_has_word(option->aliases, name))
+            break;
+    return option;
 }
 
 static bool is_refused(const struct native_option *option, const json_t *value)
@@ -139,13 +202,15 @@ static bool is_refused(const struct native_option *option, const json_t *value)
 
 static bool lacks_member(const struct native_option *option, const json_t *value)
 {
-    if (!option->members || !value || json_is_null(value))
+    const char *members = spec_members(option);
+
+    if (!members || json_is_null(value))
         return false;
     json_auto_t *list = to_list(value);
 
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *member = json_string_value(json_array_get(list, i));
-        if (*member != '!' && !pool_has_word(option->members(), member))
+        if (*member != '!' && !pool_has_word(members, member))
             return true;
     }
     return false;
@@ -153,18 +218,32 @@ static bool lacks_member(const struct native_option *option, const json_t *value
 
 bool native_supports(const struct native_module *module, const json_t *args)
 {
-    const struct native_option *option;
+    bool ignores_unknown = json_is_true(json_object_get(args, "_ansible_ignore_unknown_opts"));
+    const char *name;
+    json_t *value;
 
-    for (size_t i = 0; (option = spec_option(module, i)); i++)
-        if (is_refused(option, given_value(option, args)) ||
-            lacks_member(option, given_value(option, args)))
+    json_object_foreach((json_t *)args, name, value) {
+        const struct native_option *option = find_option(module, name);
+        if (option ? is_refused(option, value) || lacks_member(option, value)
+                   : !ignores_unknown && !mb_after(name, "_ansible_"))
             return false;
+    }
     return true;
+}
+
+void spec_refuse(const char *what)
+{
+    module_fail("the native %s module does not implement %s: leave it out, or run the real module "
+                "on a host with Python",
+                task.module->name, what);
 }
 
 static json_t *checked_value(const struct native_option *option, json_t *given)
 {
-    json_t *value = convert(given, option->type);
+    /* YAML has made a boolean of the choice that was typed. */
+    bool is_word = json_is_boolean(given) && pool_has_word(option->choices, "yes");
+    json_t *value =
+        is_word ? mb_json_string(json_is_true(given) ? "yes" : "no") : convert(given, option->type);
 
     if (!value)
         module_fail("argument '%s' is %s and we were unable to convert to %s", option->name,
@@ -176,18 +255,18 @@ static json_t *checked_value(const struct native_option *option, json_t *given)
     if (option->choices && !pool_has_word(option->choices, json_string_value(value)))
         module_fail("value of %s must be one of: %s, got: %s", option->name,
                     joined(option->choices, ", "), json_string_value(value));
+    if (pool_has_word(option->lacks, json_string_value(value)))
+        spec_refuse(pool_format("%s=%s", option->name, json_string_value(value)));
     return value;
 }
 
 static void apply_option(const struct native_option *option, const json_t *args)
 {
-    json_t *given = given_value(option, args);
+    json_t *given = spec_given(option, args);
 
     if (is_refused(option, given))
-        module_fail("the native %s module does not implement the option '%s': leave it out, or "
-                    "run the real module on a host with Python",
-                    task.module->name, option->name);
-    if (!given || json_is_null(given)) {
+        spec_refuse(pool_format("the option '%s'", option->name));
+    if (!given) {
         if (option->required)
             module_fail("missing required arguments: %s", option->name);
         put(task.params, option->name, spec_default(option));
@@ -201,16 +280,49 @@ static void apply_option(const struct native_option *option, const json_t *args)
             module_warn("Both option %s and its alias %s are set.", option->name, *alias);
 }
 
+static size_t count_given(const char *names, const json_t *args)
+{
+    size_t count = 0;
+
+    for (char **name = pool_split(names, " "); *name; name++)
+        count += spec_given(find_option(task.module, *name), args) != NULL;
+    return count;
+}
+
 static void check_exclusive(const json_t *args)
 {
-    size_t given = 0;
+    for (char **rule = pool_split(task.module->exclusive, ","); *rule; rule++)
+        if (count_given(*rule, args) > 1)
+            module_fail("parameters are mutually exclusive: %s", joined(*rule, "|"));
+}
 
-    for (char **name = pool_split(task.module->exclusive, " "); *name; name++) {
-        const json_t *value = json_object_get(args, *name);
-        given += value && !json_is_null(value);
-    }
-    if (given > 1)
-        module_fail("parameters are mutually exclusive: %s", joined(task.module->exclusive, "|"));
+static void check_required_if(char *const *rule)
+{
+    char **condition = pool_split(rule[0], "=");
+    json_t *value = arg_value(condition[0]);
+    json_auto_t *text = to_string(value ? value : json_null());
+    const char *missing = "";
+
+    if (!value || (condition[1] && !mb_streq(json_string_value(text), condition[1])))
+        return;
+    while (*++rule)
+        if (!arg_value(*rule))
+            missing = pool_format("%s %s", missing, *rule);
+    if (*missing && condition[1])
+        module_fail("%s is %s but all of the following are missing: %s", condition[0], condition[1],
+                    joined(missing, ", "));
+    if (*missing)
+        module_fail("missing parameter(s) required by '%s': %s", condition[0],
+                    joined(missing, ", "));
+}
+
+static void check_required(const json_t *args)
+{
+    for (char **rule = pool_split(task.module->required_one_of, ","); *rule; rule++)
+        if (!count_given(*rule, args))
+            module_fail("one of the following is required: %s", joined(*rule, ", "));
+    for (char **rule = pool_split(task.module->required_if, ","); *rule; rule++)
+        check_required_if(pool_split(*rule, " "));
 }
 
 static void add_option_names(struct mb_strv *names, struct mb_strv *aliases)
@@ -285,6 +397,7 @@ void spec_apply(json_t *args)
     check_exclusive(args);
     for (size_t i = 0; (option = spec_option(task.module, i)); i++)
         apply_option(option, args);
+    check_required(args);
     if (!setting(args, "_ansible_ignore_unknown_opts"))
         check_unknown();
 }

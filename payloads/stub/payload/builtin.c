@@ -4,22 +4,13 @@
 
 #include "base/text.h"
 #include "format/zip.h"
+#include "native.h"
 
 /* From this 2.x on, a user's module is ansible.legacy.NAME. */
 #define FIRST_MINOR_THAT_TELLS 20
 
-/* The last release of 2.14, and the CRC-32 of the source of each of its modules that has a twin. */
+/* The last release of 2.14. Each twin has the CRC-32 of its module's source there. */
 #define KNOWN_RELEASE "2.14.18"
-static const uint32_t known_crcs[] = {
-    0xfd676ba1, /* command */
-    0xedfe8b97, /* copy */
-    0x88a05ff5, /* file */
-    0x7673d8cc, /* ping */
-    0x6989afa8, /* setup */
-    0x13e484d7, /* slurp */
-    0x3dbb0bb8, /* stat */
-    0xe6590c3e, /* tempfile */
-};
 
 static bool name_tells(const json_t *args)
 {
@@ -47,9 +38,8 @@ static bool looks_builtin(const struct mb_zip_member *member, const char *name)
 static enum builtin_verdict judge_source(const struct mb_zip_member *member, const char *name,
                                          const json_t *args)
 {
-    for (size_t i = 0; i < MB_COUNT(known_crcs); i++)
-        if (member->crc == known_crcs[i])
-            return BUILTIN_YES;
+    if (member->crc == native_source_crc(native_find(name)))
+        return BUILTIN_YES;
     if (mb_streq(mb_json_get_string(args, "_ansible_version"), KNOWN_RELEASE))
         return BUILTIN_NO;
     return looks_builtin(member, name) ? BUILTIN_LIKELY : BUILTIN_NO;
@@ -59,6 +49,8 @@ enum builtin_verdict builtin_judge(const struct mb_ansiballz *wrapper, const jso
 {
     const char *name = mb_after(mb_buf_str(&wrapper->fqn), "ansible.modules.");
 
+    if (mb_after(mb_buf_str(&wrapper->fqn), "ansible_collections."))
+        return BUILTIN_YES;
     if (!name || name_tells(args))
         return name ? BUILTIN_YES : BUILTIN_NO;
     mb_auto_free char *path = mb_format("ansible/modules/%s.py", name);

@@ -3,6 +3,8 @@
 
 #include "native/child.h"
 
+#include "native/child.h"
+
 #include <ctype.h>
 
 /* By the ID in os-release. A NULL name is the file's own NAME; a NULL family is the name. */
@@ -119,6 +121,31 @@ static const char *package_manager(const char *family)
         }
     }
     return "unknown";
+}
+
+void facts_lsb(json_t *facts)
+{
+    static const struct {
+        const char *fact, *in_output, *in_file;
+    } fields[] = {
+        {"id", "Distributor ID", "DISTRIB_ID"},
+        {"description", "Description", "DISTRIB_DESCRIPTION"},
+        {"release", "Release", "DISTRIB_RELEASE"},
+        {"codename", "Codename", "DISTRIB_CODENAME"},
+    };
+    const char *output = child_output((const char *[]){"lsb_release", "-a", NULL});
+    const char *file = probe_file("/etc/lsb-release");
+    json_t *lsb = object_at(facts, "lsb");
+
+    for (size_t i = 0; i < MB_COUNT(fields); i++) {
+        const char *value = output ? probe_value(output, fields[i].in_output, ":")
+                                   : probe_value(file, fields[i].in_file, "=");
+        if (value)
+            put_str(lsb, fields[i].fact, value);
+    }
+    const char *release = mb_json_get_string(lsb, "release");
+    if (release)
+        put_str(lsb, "major_release", pool_copy(release, strcspn(release, ".")));
 }
 
 void facts_pkg_mgr(json_t *facts)

@@ -63,6 +63,9 @@ void facts_platform(json_t *facts)
     put_str(facts, "architecture", is_i386 ? "i386" : system.machine);
     if (is_i386 || mb_streq(system.machine, "x86_64"))
         put_str(facts, "userspace_architecture", wide ? "x86_64" : "i386");
+    const char *python_version = facts_python_version();
+    if (python_version)
+        put_str(facts, "python_version", python_version);
     if (!machine_id || !*machine_id)
         machine_id = probe_file("/etc/machine-id");
     if (machine_id && *machine_id)
