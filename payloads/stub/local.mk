@@ -34,7 +34,7 @@ STUB_LINK = -static -s -Wl,--gc-sections
 STUB_MAKE = $(MAKE) --no-print-directory -f $(srcdir)/payloads/stub/stub.mk srcdir='$(srcdir)' \
 	verbose=$$($(AM_V_P) && echo yes) \
 	sources='$(STUB_FILES) $(NATIVE_FILES) $(STUB_BASE_FILES)' \
-	full_sources='$(NATIVE_FULL_FILES)' \
+	full_sources='$(NATIVE_FULL_FILES) src/base/regex.c' \
 	cflags='-std=c11 $(WARN_CFLAGS) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src \
 	-I$(srcdir)/payloads/stub -DSTUB_VERSION=\"$(VERSION)\"'
 

@@ -12,6 +12,7 @@ struct mb_regex {
     pcre2_code *code;
     pcre2_match_context *limits;
     pcre2_match_data *match;
+    unsigned flags;
     char python[]; /* for messages */
 };
 
@@ -83,10 +84,19 @@ static int fail(const struct mb_regex *regex, int code, struct mb_error *err)
     return mb_fail_within(err, "the regular expression '%.200s'", regex->python);
 }
 
+static uint32_t options_for(unsigned flags)
+{
+    return PCRE2_ALT_CIRCUMFLEX | PCRE2_NEVER_BACKSLASH_C |
+           (flags & MB_REGEX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF | PCRE2_UCP) |
+           (flags & (MB_REGEX_BYTES | MB_REGEX_VALID_UTF8) ? 0 : PCRE2_MATCH_INVALID_UTF) |
+           (flags & MB_REGEX_AT_START ? PCRE2_ANCHORED : 0) |
+           (flags & MB_REGEX_MULTILINE ? PCRE2_MULTILINE : 0) |
+           (flags & MB_REGEX_DOTALL ? PCRE2_DOTALL : 0);
+}
+
 static int compile(struct mb_regex *regex, unsigned flags, struct mb_error *err)
 {
-    uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_MATCH_INVALID_UTF | PCRE2_ALT_CIRCUMFLEX |
-                       PCRE2_NEVER_BACKSLASH_C | (flags & MB_REGEX_AT_START ? PCRE2_ANCHORED : 0);
+    uint32_t options = options_for(flags);
     mb_auto_buf struct mb_buf pattern = {0};
     PCRE2_SIZE offset;
     int code;
@@ -117,16 +127,56 @@ struct mb_regex *mb_regex_compile(const char *python, unsigned flags, struct mb_
         mb_fail_memory(err);
         return NULL;
     }
+    regex->flags = flags;
     memcpy(regex->python, python, size);
     return compile(regex, flags, err) < 0 ? NULL : mb_take(&regex);
 }
 
-int mb_regex_matches(struct mb_regex *regex, const char *text, struct mb_error *err)
+int mb_regex_search(struct mb_regex *regex, const char *text, size_t len, size_t from,
+                    bool must_advance, struct mb_error *err)
 {
+    uint32_t options = (must_advance ? PCRE2_NOTEMPTY_ATSTART : 0) |
+                       (regex->flags & MB_REGEX_VALID_UTF8 ? PCRE2_NO_UTF_CHECK : 0);
     int code =
-        pcre2_match(regex->code, (PCRE2_SPTR)text, strlen(text), 0, 0, regex->match, regex->limits);
+        pcre2_match(regex->code, (PCRE2_SPTR)text, len, from, options, regex->match, regex->limits);
 
     return code >= 0 ? 1 : code == PCRE2_ERROR_NOMATCH ? 0 : fail(regex, code, err);
+}
+
+int mb_regex_matches(struct mb_regex *regex, const char *text, struct mb_error *err)
+{
+    return mb_regex_search(regex, text, strlen(text), 0, false, err);
+}
+
+size_t mb_regex_group_count(const struct mb_regex *regex)
+{
+    return pcre2_get_ovector_count(regex->match) - 1;
+}
+
+bool mb_regex_group(const struct mb_regex *regex, size_t number, size_t *start, size_t *end)
+{
+    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
+
+    if (number > mb_regex_group_count(regex) || offsets[2 * number] == PCRE2_UNSET)
+        return false;
+    *start = offsets[2 * number];
+    *end = offsets[2 * number + 1];
+    return true;
+}
+
+const char *mb_regex_group_name(const struct mb_regex *regex, size_t number)
+{
+    uint32_t count = 0, size = 0;
+    PCRE2_SPTR entry = NULL;
+
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMECOUNT, &count);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMEENTRYSIZE, &size);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_NAMETABLE, &entry);
+    /* An entry is the number in two bytes, and then the name. */
+    for (; count--; entry += size)
+        if ((size_t)(entry[0] << 8 | entry[1]) == number)
+            return (const char *)entry + 2;
+    return NULL;
 }
 
 void mb_regex_free(struct mb_regex **regex)

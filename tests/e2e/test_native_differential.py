@@ -11,9 +11,9 @@ import re
 import pytest
 
 from support import tools
-from support.native import tree
+from support.native import edit_cases, tree
 from support.native.cases import CASES
-from support.native.modules import Native
+from support.native.modules import Native, assert_same
 from support.native.real_runs import Ansible, PythonRunner
 
 pytestmark = pytest.mark.modules
@@ -55,6 +55,10 @@ def rooted(value, place):
     return value.replace("@", str(place)) if isinstance(value, str) else value
 
 
+def name_of(file):
+    return file["path"] if isinstance(file, dict) else file
+
+
 def steady(value, key=None):
     """`value` without what is random, or depends on the moment or on the order of a directory."""
     if isinstance(value, dict):
@@ -64,7 +68,7 @@ def steady(value, key=None):
     if key in ("atime", "mtime", "ctime"):
         return tree.moment(value)
     if key in ("files", "directories"):
-        return sorted(value)
+        return sorted(map(steady, value), key=name_of)
     if key == "warnings":
         return len(value)
     if isinstance(value, str):
@@ -78,6 +82,9 @@ def observe(modules, case, place):
             "_ansible_tmpdir": f"{place.parent}/", **case.args}
     env = {"HOME": "@", "PLACE": "@/dir", "TMPDIR": "@/tmp", **case.env}
     tree.plant(place)
+    if case.text is not None:
+        (place / "conf").write_bytes(case.text)
+        os.utime(place / "conf", (tree.LONG_AGO, tree.LONG_AGO))
     result = modules.run(case.module, rooted(args, place), rooted(env, place))
     for key in ("invocation", "exception", "deprecations"):
         result.pop(key, None)
@@ -97,6 +104,7 @@ def applicable(case):
 
 STRIDE = int(os.environ.get("MODBALL_TEST_STRIDE", 1))
 ANSIBLE_STRIDE = int(os.environ.get("MODBALL_TEST_ANSIBLE_STRIDE", 40))
+edit_cases.add_all()
 APPLICABLE = list(filter(applicable, CASES))
 
 
@@ -109,9 +117,9 @@ def test_the_python_runner_equals_ansible(case, place, ansible, python_runner):
 def test_same_result_and_same_files(case, place, python_runner, stub):
     expected, expected_files = observe(python_runner, case, place)
     result, files = observe(Native(stub, place), case, place)
-    assert files == expected_files
+    assert_same(files, expected_files)
     if case.says:
         assert expected.get("failed") and result.get("failed"), (expected, result)
         assert case.says in result["msg"]
     else:
-        assert result == expected
+        assert_same(result, expected)

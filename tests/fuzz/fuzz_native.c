@@ -10,6 +10,7 @@
 #include "native/mode.h"
 #include "native/spec.h"
 #include "native/wildcard.h"
+#include "payload/python.h"
 #include "payload/styles.h"
 #include "runner/names.h"
 
@@ -33,6 +34,11 @@ int fuzz_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb
 char *fuzz_find_program(const char *name)
 {
     (void)name;
+    return NULL;
+}
+
+char *python_find(void)
+{
     return NULL;
 }
 

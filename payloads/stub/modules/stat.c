@@ -4,9 +4,9 @@
 #include "native/child.h"
 #include "native/digest.h"
 #include "native/path.h"
+#include "native/status.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 static const struct native_option options[] = {
@@ -33,50 +33,6 @@ static const struct native_option options[] = {
      .unimplemented = true},
     {0},
 };
-
-static void put_mode(json_t *facts, mode_t mode)
-{
-    static const struct {
-        char name[7];
-        mode_t mask, value;
-    } tests[] = {
-        {"isdir", S_IFMT, S_IFDIR},   {"ischr", S_IFMT, S_IFCHR},  {"isblk", S_IFMT, S_IFBLK},
-        {"isreg", S_IFMT, S_IFREG},   {"isfifo", S_IFMT, S_IFIFO}, {"islnk", S_IFMT, S_IFLNK},
-        {"issock", S_IFMT, S_IFSOCK}, {"wusr", S_IWUSR, S_IWUSR},  {"rusr", S_IRUSR, S_IRUSR},
-        {"xusr", S_IXUSR, S_IXUSR},   {"wgrp", S_IWGRP, S_IWGRP},  {"rgrp", S_IRGRP, S_IRGRP},
-        {"xgrp", S_IXGRP, S_IXGRP},   {"woth", S_IWOTH, S_IWOTH},  {"roth", S_IROTH, S_IROTH},
-        {"xoth", S_IXOTH, S_IXOTH},   {"isuid", S_ISUID, S_ISUID}, {"isgid", S_ISGID, S_ISGID},
-    };
-
-    put_str(facts, "mode", pool_format("%04o", (unsigned)(mode & MODE_BITS)));
-    for (size_t i = 0; i < MB_COUNT(tests); i++)
-        put_bool(facts, tests[i].name, (mode & tests[i].mask) == tests[i].value);
-}
-
-/* Overlay and network file systems use all 64 bits, one more than a json_int_t has. */
-static void put_unsigned(json_t *facts, const char *key, uint64_t number)
-{
-    const char *digits = pool_format("%" PRIu64, number);
-
-    put(facts, key, mb_json_number(digits, strlen(digits)));
-}
-
-static void put_status(json_t *facts, const struct stat *status)
-{
-    put_mode(facts, status->st_mode);
-    put_int(facts, "uid", status->st_uid);
-    put_int(facts, "gid", status->st_gid);
-    put_int(facts, "size", status->st_size);
-    put_unsigned(facts, "inode", status->st_ino);
-    put_unsigned(facts, "dev", status->st_dev);
-    put_unsigned(facts, "nlink", status->st_nlink);
-    put(facts, "atime", json_real(path_seconds(status->st_atim)));
-    put(facts, "mtime", json_real(path_seconds(status->st_mtim)));
-    put(facts, "ctime", json_real(path_seconds(status->st_ctim)));
-    put_int(facts, "blocks", status->st_blocks);
-    put_int(facts, "block_size", status->st_blksize);
-    put_unsigned(facts, "device_type", status->st_rdev);
-}
 
 static void put_name(json_t *facts, const char *key, char *const *account)
 {
@@ -126,7 +82,8 @@ static void run(void)
     if (!exists)
         return;
     put_str(facts, "path", path);
-    put_status(facts, &status);
+    status_describe(facts, &status);
+    status_describe_storage(facts, &status);
     bool readable = access(path, R_OK) == 0;
     put_bool(facts, "readable", readable);
     put_bool(facts, "writeable", access(path, W_OK) == 0);

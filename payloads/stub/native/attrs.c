@@ -29,6 +29,9 @@ static uint32_t wanted_id(enum account_database database)
     static uint32_t ids[] = {[USERS] = KEEP_ID, [GROUPS] = KEEP_ID};
     const char *name = arg_str(database == USERS ? "owner" : "group");
 
+    /* To a module without these options, "group" means something else. */
+    if (task.module->shared_options != attrs_options)
+        return KEEP_ID;
     if (name && ids[database] == KEEP_ID && !account_id(database, name, &ids[database]))
         module_fail(database == USERS ? "chown failed: failed to look up user %s"
                                       : "chgrp failed: failed to look up group %s",

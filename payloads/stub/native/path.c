@@ -90,6 +90,16 @@ const char *path_absolute(const char *path)
     return resolve_from_cwd(path, 0);
 }
 
+const char *path_tidy(const char *path)
+{
+    const char *absolute = path_absolute(path);
+
+    if (path[0] == '/')
+        return absolute;
+    const char *within = mb_after(absolute, path_join(path_absolute("."), ""));
+    return within ? within : path;
+}
+
 const char *path_real(const char *path)
 {
     return resolve_from_cwd(path, MAX_LINKS);
@@ -182,7 +192,8 @@ void path_make_dirs(const char *path, void (*made)(const char *dir))
         if (mkdir(dir, 0777) < 0 && !(errno == EEXIST && mb_is_dir(dir)))
             module_fail("cannot create the directory %s: %s", dir,
                         strerror(errno == EEXIST ? ENOTDIR : errno));
-        made(dir);
+        if (made)
+            made(dir);
     }
 }
 

@@ -12,6 +12,9 @@ const char *path_expand(const char *path);
 /* Absolute, and without "." and "..". */
 const char *path_absolute(const char *path);
 
+/* Without "." and "..", but relative if it was. */
+const char *path_tidy(const char *path);
+
 /* Absolute, with every link resolved. What does not exist is kept as it is written. */
 const char *path_real(const char *path);
 
@@ -39,7 +42,7 @@ const char *path_as_operand(const char *path);
 /* A fresh hidden name in the directory of `path`. */
 const char *path_beside(const char *path);
 
-/* Like mkdir -p, calling `made` on each new directory, outermost first. */
+/* Like mkdir -p, calling `made`, unless that is NULL, on each new directory, outermost first. */
 void path_make_dirs(const char *path, void (*made)(const char *dir));
 
 /* The sorted names in a directory, ending with NULL; none if it cannot be read. */

@@ -23,6 +23,17 @@ void *pool_adopt(void *block)
     return blocks[count++] = block;
 }
 
+json_t *pool_json(json_t *value)
+{
+    static json_t *values;
+
+    if (!values)
+        values = json_array();
+    if (json_array_append_new(values, value) < 0)
+        pool_exhausted();
+    return value;
+}
+
 char *pool_format(const char *format, ...)
 {
     struct mb_buf text = {0};

@@ -9,6 +9,9 @@
 /* Takes over a heap block, and returns it. NULL counts as a failed allocation. */
 void *pool_adopt(void *block);
 
+/* Takes over a value likewise, and keeps it until the process ends. */
+json_t *pool_json(json_t *value);
+
 char *pool_format(const char *format, ...) MB_PRINTF(1, 2);
 char *pool_copy(const char *text, size_t len);
 

@@ -23,6 +23,7 @@ class Case:
     since: int  # the first ansible-core 2.N that behaves as the native module does
     env: dict
     times: bool  # whether the files' times are compared too
+    text: bytes  # what the file "conf" holds, if there is one
 
     def __str__(self):
         words = [f"{key.replace('_ansible_', '')}={value}" for key, value in self.args.items()]
@@ -32,11 +33,11 @@ class Case:
 CASES = []
 
 
-def case(module, says=None, since=0, env=None, times=True, check=False, **args):
+def case(module, says=None, since=0, env=None, times=True, check=False, text=None, **args):
     """With `check`, adds the case twice more: with diff, and with diff in check mode."""
     modes = [{"_ansible_diff": True}, {"_ansible_diff": True, "_ansible_check_mode": True}]
     for mode in modes if check else [{}]:
-        CASES.append(Case(module, {**args, **mode}, says, since, env or {}, times))
+        CASES.append(Case(module, {**args, **mode}, says, since, env or {}, times, text))
 
 
 def ping_cases():

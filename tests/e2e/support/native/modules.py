@@ -18,6 +18,21 @@ def confined(script, flags="-rm"):
     return prefix
 
 
+def differences(ours, theirs, where=""):
+    """A line for each member that differs, at any depth. Whole results would bury it."""
+    if isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
+        ours, theirs = dict(enumerate(ours)), dict(enumerate(theirs))
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return [] if ours == theirs else [f"{where}: {ours!r}, but really {theirs!r}"]
+    return [line for key in {**ours, **theirs}
+            for line in differences(ours.get(key, ...), theirs.get(key, ...), f"{where}/{key}")]
+
+
+def assert_same(ours, theirs):
+    found = differences(ours, theirs)
+    assert not found, "\n".join(found)
+
+
 class Native:
     def __init__(self, stub, cwd):
         self.stub, self.cwd = stub, cwd
