@@ -2,6 +2,7 @@
 UNIT_SUITES = \
 	base \
 	config \
+	inventory \
 	json \
 	known_hosts \
 	module \
