@@ -1,4 +1,4 @@
-# Starts the runner: see docs/protocol.md. This travels on a command line, so keep it short, and
+# Starts the runner: see docs/protocol.md. This may travel on a command line, so keep it short, and
 # free of single quotes, backslashes and exclamation marks.
 import sys
 sys.path[:] = filter(None, sys.path)
@@ -25,9 +25,13 @@ try:
     import gc
     gc.disable()
     import binascii, errno, fcntl, json, marshal, os, select, signal, struct, time  # noqa
+    if sys.argv[0] == "-":
+        os.dup2(7, 0)
 except ImportError:
     say("unfit %s" % sys.exc_info()[1])
     sys.exit(1)
+except OSError:
+    sys.exit(77)
 try:
     magic = __import__("_frozen_importlib_external").MAGIC_NUMBER
 except ImportError:

@@ -21,7 +21,11 @@ PYTHON_RUNNER = \
 	payloads/python/resident/session.py \
 	payloads/python/resident/compiled.py \
 	payloads/python/resident/warm.py \
+	payloads/python/resident/startup.py \
+	payloads/python/resident/ending.py \
 	payloads/python/resident/interpreter.py \
+	payloads/python/resident/descendants.py \
+	payloads/python/resident/keeper.py \
 	payloads/python/resident/process.py \
 	payloads/python/resident/task.py \
 	payloads/python/resident/files.py \

@@ -3,8 +3,14 @@
 # try_python COMMAND...: does not return if this Python could start the runner.
 try_python() {
     say trying "$*"
-    "$@" -c "${loader:?}" "${mark:?}" "${oldest:?}"
+    # On a command line the loader's words would be found by a task's `pgrep -f`. So it goes on
+    # stdin and the link on 7, unless COMMAND closes that, as sudo would.
+    { printf %s "${loader:?}" 2>/dev/null | "$@" - "${mark:?}" "${oldest:?}"; } 7<&0
     status=$?
+    if [ "$status" -eq 77 ]; then
+        "$@" -c "$loader" "$mark" "$oldest"
+        status=$?
+    fi
     # 137 is a runner that was killed, not a Python that is unfit.
     case $status in
     0 | 137) exit "$status" ;;

@@ -51,7 +51,7 @@ static json_t *interpret_status(struct mb_action_context *context, const struct 
         return describe(failure("the job's supervisor was killed, so its outcome is unknown"),
                         context, outcome, true);
     return describe(outcome->error ? mb_result_of_failure(outcome, context->task->async)
-                                   : mb_result_of_module(outcome),
+                                   : mb_result_of_async_module(outcome),
                     context, outcome, true);
 }
 

@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 
+#define MAX_SURVIVORS 16
+
 /* A part of a module's output. */
 struct span {
     const char *start, *end;
@@ -190,9 +192,33 @@ static int settle(json_t *result)
     return failed;
 }
 
+/* The processes that a runner could not end, in its own words, go in the message and a list. */
+static int add_survivors(json_t *result, const json_t *reported)
+{
+    mb_auto_buf struct mb_buf message = {0};
+    json_auto_t *survivors = json_array();
+
+    mb_json_add_str(&message, json_object_get(result, "msg"));
+    for (size_t i = 0; i < json_array_size(reported) && i < MAX_SURVIVORS; i++) {
+        const json_t *process = json_array_get(reported, i);
+        const char *name = mb_json_get_string(process, "name");
+        int pid = (int)json_integer_value(json_object_get(process, "pid"));
+        json_t *short_name = mb_json_format("%.64s", name ? name : "?");
+        if (json_array_append_new(survivors,
+                                  json_pack("{s:i, s:o}", "pid", pid, "name", short_name)) < 0)
+            return -1;
+        mb_buf_printf(&message, "%s%s (pid %d)",
+                      i ? ", " : "; these could not be ended, and run on: ",
+                      json_string_value(short_name), pid);
+    }
+    return mb_json_set(result, "msg", mb_json_from_buf(&message)) |
+           mb_json_set(result, "survivors", json_incref(survivors));
+}
+
 json_t *mb_result_of_failure(const struct mb_outcome *outcome, unsigned limit)
 {
     json_auto_t *result = mb_result_from_error(outcome->error);
+    const json_t *survivors = json_object_get(outcome->report, "survivors");
     int failed = 0;
 
     if (outcome->timed_out && limit) {
@@ -201,12 +227,14 @@ json_t *mb_result_of_failure(const struct mb_outcome *outcome, unsigned limit)
             mb_json_set(result, "msg",
                         mb_json_format("the task did not end within %u s, and was stopped", limit));
     }
+    if (json_array_size(survivors))
+        failed |= add_survivors(result, survivors);
     if (outcome->err.len)
         failed |= mb_json_set(result, "module_stderr", mb_json_from_buf(&outcome->err));
     return failed ? NULL : json_incref(result);
 }
 
-json_t *mb_result_of_module(const struct mb_outcome *outcome)
+static json_t *read_result(const struct mb_outcome *outcome, bool with_stderr)
 {
     struct span output = whole(&outcome->out), object = find_object(output);
     struct mb_error err;
@@ -218,10 +246,27 @@ json_t *mb_result_of_module(const struct mb_outcome *outcome)
         return no_result(outcome, err.message);
 
     struct span junk = trimmed((struct span){object.end, output.end});
-    if (settle(result) < 0 ||
+    if ((with_stderr && mb_json_set(result, "stderr", mb_json_from_buf(&outcome->err)) < 0) ||
+        settle(result) < 0 ||
         (junk.start < junk.end &&
          add_warning(result, mb_json_format("the module printed more after its JSON: %.*s",
                                             shown_length(junk), junk.start)) < 0))
+        return NULL;
+    return json_incref(result);
+}
+
+json_t *mb_result_of_module(const struct mb_outcome *outcome)
+{
+    return read_result(outcome, false);
+}
+
+json_t *mb_result_of_async_module(const struct mb_outcome *outcome)
+{
+    json_auto_t *result = read_result(outcome, outcome->err.len);
+    json_t *said = json_object_get(result, "module_stderr");
+
+    if (mb_json_truthy(said) && !json_object_get(result, "stderr") &&
+        (mb_json_set(result, "stderr", json_incref(said)) < 0 || mb_result_add_lines(result) < 0))
         return NULL;
     return json_incref(result);
 }

@@ -15,7 +15,8 @@ NATIVE, PYTHON = "modball, native", "modball, Python"
 LONG_RUN = 15  # seconds; a tool that takes longer is timed once
 
 # The runner is the module's parent, and the module is this shell's.
-RUNNER_PEAK = {"shell": "grep VmHWM /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/status"}
+RUNNER_PEAK = {"shell": "parent() { cut -d' ' -f4 /proc/$1/stat; }; "
+                        "grep VmHWM /proc/$(parent $(parent $PPID))/status"}
 
 
 def table(title, header, rows):

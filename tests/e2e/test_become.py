@@ -299,8 +299,11 @@ def test_a_users_session_ends_before_another_can_change_the_account(modball, ser
           become: true
           tasks:
             - command: "true"
-            - {shell: "cut -d' ' -f4 /proc/$PPID/stat", become_user: frank}
-            - {shell: "cut -d' ' -f4 /proc/$PPID/stat", become_user: frank, register: runner}
+            - &runner
+              shell: "cut -d' ' -f4 /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/stat"
+              become_user: frank
+              register: runner
+            - *runner
             - command: test ! -e /proc/{{ runner.stdout }}
             - {command: id -un, become_user: frank}
             - {command: id -un, become_user: erin}

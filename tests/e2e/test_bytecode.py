@@ -85,9 +85,9 @@ def test_the_remote_cache_needs_no_cache_on_the_controller(run, modball, tmp_pat
 def test_a_compiler_that_fails_or_hangs_only_costs_time(modball, tmp_path, cache, fault):
     tools.ansible_root()
     scripts = {
-        # The loader is $2. This host gives the magic of a Python 3.50.
-        "host": f'''loader=$(printf %s "$2" | sed 's/binascii.hexlify(magic).decode()/"18150d0a"/')
-                    exec {tools.SYSTEM_PYTHON} -c "$loader" "$3" "$4"''',
+        # The loader is on stdin. This host gives the magic of a Python 3.50.
+        "host": f'''sed 's/binascii.hexlify(magic).decode()/"18150d0a"/' |
+                    {tools.SYSTEM_PYTHON} "$@"''',
         "python3.50": f"echo $$ >{tmp_path}/pid; {fault}"}
     for name, script in scripts.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")

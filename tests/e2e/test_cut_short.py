@@ -89,11 +89,11 @@ def test_the_next_connection_sweeps_after_a_killed_runner(modball, words, sleepe
     assert modball(*words("ping")).status == 0 and directory.exists()
 
     os.kill(int(directory.name.split("-")[3]), signal.SIGKILL)
-    os.killpg(os.getpgid(pids[1]), signal.SIGKILL)
     outcome = modball.finish(process)
     assert outcome.status == 2 and "outcome is unknown" in outcome.result["msg"], outcome
     assert "the runner ended (exit status 137)" in outcome.result["msg"]
     assert directory.exists()
+    wait_until(lambda: not any(map(is_alive, pids)), "the task has followed its runner")
     assert modball(*words("ping")).status == 0 and not directory.exists()
 
 

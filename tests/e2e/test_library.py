@@ -15,7 +15,7 @@ from support.tools import BUILD, SOURCE, need_program, wait_until
 
 OK, HOSTS_FAILED, CANCELLED, INVALID, NOT_FOUND, UNSUPPORTED, NO_MEMORY, SYSTEM = range(8)
 STUB = ("set", "interpreter_python", "stub")
-PARENT = ("shell", {"cmd": "cut -d' ' -f4 /proc/$PPID/stat"})
+PARENT = ("shell", {"cmd": "cut -d' ' -f4 /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/stat"})
 
 
 def output(*command, **settings):

@@ -31,6 +31,18 @@ def test_raw_streams_without_its_markers(modball, tmp_path):
     assert (last["stream"], last["data"], result["result"]["stdout"]) == ("stderr", "b", "a\n")
 
 
+def test_what_an_async_module_writes_to_stderr_is_in_its_result(modball, runner, tmp_path):
+    def result(last_words, *flags):
+        module = shell_module(tmp_path, f"echo grumble >&2; {last_words}")
+        return modball("run", "localhost", "-m", module, "--json", "--interpreter", runner,
+                       *flags).result
+
+    for last_words in """echo '{"stderr": "its own"}'""", "exit 3":
+        said = result(last_words, "-B", "60", "-P", "1")
+        assert (said["stderr"], said["stderr_lines"]) == ("grumble\n", ["grumble"])
+    assert "stderr" not in result("echo {}")
+
+
 def test_a_job_that_timed_out_counts_as_finished(modball):
     words = ["run", "localhost", "--interpreter", "stub", "--json"]
     job = modball(*words, "-B", "1", "-P", "0", "-a", "sleep 300").result["ansible_job_id"]

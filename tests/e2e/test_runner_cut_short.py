@@ -8,9 +8,18 @@ import pytest
 
 from support.link import frame
 from support.runners import every_runner
-from support.tools import is_alive, leftovers, wait_until
+from support.tools import NATIVE_ARCH, is_alive, leftovers, wait_until
 
 FAMILY = "sleep 600 & echo $$ $!; wait"
+
+# Prints the ids of a process in another group, one in another session that ignores TERM, and an
+# orphan in a third. qemu-user does not let a process adopt orphans, so there its parent stays.
+ADOPTS = os.environ.get("MODBALL_TEST_STUB", NATIVE_ARCH) == NATIVE_ARCH
+SCATTERED = f"""echo_and_sleep='echo $$; exec sleep 600'
+{{ timeout 600 sh -c "$echo_and_sleep" &
+   setsid sh -c "trap '' TERM; $echo_and_sleep" &
+   (setsid env -i sh -c "$echo_and_sleep" & {'' if ADOPTS else 'wait'}) & wait
+}} | {{ read a; read b; read c; echo $$ $a $b $c; }}"""
 
 
 def assert_gone(pids, root):
@@ -28,6 +37,48 @@ def test_cancel(link, root):
     assert link.reply().done["cut"] == "cancel"
     assert_gone(pids, root)
     assert link.run("echo next").stdout == b"next\n"
+
+
+@every_runner
+def test_every_descendant_is_ended_but_not_an_earlier_daemon(link):
+    daemon = int(link.run("setsid sleep 600 >/dev/null 2>&1 & echo $!").stdout)
+    try:
+        link.start(SCATTERED)
+        pids = link.first_words()
+        link.send("K")
+        done = link.reply().done
+        assert len(pids) == 4 and not any(map(is_alive, pids)) and "survivors" not in done
+        assert is_alive(daemon) and parent_of(daemon) != link.process.pid
+    finally:
+        os.kill(daemon, signal.SIGKILL)
+
+
+def status_of(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
+def parent_of(pid):
+    return int(status_of(pid)[1])
+
+
+@every_runner
+def test_a_task_ends_when_its_runner_is_killed(link):
+    link.start(SCATTERED)
+    pids = link.first_words()
+    os.killpg(link.process.pid, signal.SIGKILL)
+    assert not link.fill(), "the link stays open until then"
+    assert not any(map(is_alive, pids))
+
+
+def test_a_task_ends_when_its_keeper_is_killed(link, root):
+    link.start(FAMILY)
+    pids = link.first_words()
+    keeper = parent_of(os.getsid(int(pids[0])))
+    assert parent_of(keeper) == link.process.pid
+    wait_until(lambda: status_of(keeper)[0] == "S", "the keeper watches")
+    os.kill(keeper, signal.SIGKILL)
+    assert link.reply().done["signal"] == signal.SIGKILL
+    assert_gone(pids, root)
 
 
 def test_cancel_before_go(link, root):

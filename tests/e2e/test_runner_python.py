@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from support import tools
-from support.link import MARK, built, frame, loader_command, make_zip, program_members
+from support.link import MARK, frame, loader_command, make_zip, program_members
 from support.runners import other_pythons
+from support.tiny import PROBE, evaluate, tiny
 
 PRELUDE = """
 import atexit, json, os, sys
@@ -22,7 +23,6 @@ from ansible.module_utils import basic
 module = basic.AnsibleModule({"data": {"type": "raw"}})
 """
 FORCE_EXEC = {"PYTHONANYTHING": "1"}
-PROBE = "ansible/modules/probe.py"
 
 
 @pytest.fixture
@@ -43,28 +43,6 @@ def pack(modball, tmp_path):
         return (tmp_path / "packed").read_bytes()
 
     return pack_one
-
-
-def tiny(source, basic="", core="core", **zip_settings):
-    """A Python module's payload, with a core of our own that costs nothing to import."""
-    manifest = {"format": 1, "name": "probe", "style": "python", "fqn": "ansible.modules.probe",
-                "file": PROBE, "python_min": "2.7", "core": core}
-    packages = ("ansible", "ansible/modules", "ansible/module_utils")
-    return make_zip({
-        "__main__.py": built("main.py"), **{f"{name}/__init__.py": "" for name in packages},
-        "ansible/module_utils/basic.py": f"import os\nIMPORTER = os.getpid()\n{basic}",
-        PROBE: "import json, os, sys\nfrom ansible.module_utils import basic\n"
-               f"{source}\nsys.exit()",
-        "manifest.json": json.dumps(manifest), "args": '{"ANSIBLE_MODULE_ARGS": {}}',
-    }, **zip_settings)
-
-
-def evaluate(link, expression, before="", **members):
-    """The expression's value in a task, and whether the task was a fork of the warm runner."""
-    payload = tiny(f"{before}\nprint(json.dumps([{expression}, basic.IMPORTER]))",
-                   **{key: members.pop(key) for key in ("basic", "core") if key in members})
-    value, importer = link.run_payload(payload, **members).result
-    return value, importer == link.process.pid
 
 
 def test_the_loader_fits_any_command_line():

@@ -1,7 +1,6 @@
 """docs/protocol.md, for both runners: temp roots, the sweep, clean and async jobs."""
 import fcntl
 import os
-import signal
 import stat
 import subprocess
 from contextlib import contextmanager
@@ -82,7 +81,11 @@ def test_the_sweep(start, root, tmp_path):
     for old in stay[-1], f"modball-stub-{RANDOM}":
         (root / old).touch()
         os.utime(root / old, (1e9, 1e9))
-    with locked(root / stay[0]):
+    reused = make_dirs(root, *(f"modball-task-{host}-{os.getpid()}-{digit * 16}" for digit in "12"))
+    for old in reused:
+        os.utime(root / old, (1e9, 1e9))
+    stay.append(reused[0])
+    with locked(root / stay[0]), locked(root / reused[0]):
         start().hello()
     assert sorted(os.listdir(root)) == sorted(stay)
     assert (tmp_path / "outside/file").exists()
@@ -118,13 +121,11 @@ def test_what_others_own_is_left_alone(start, root):
 def test_the_next_runner_sweeps_after_a_killed_one(start, root):
     link = start().hello()
     link.start("echo $$; exec sleep 600")
-    group = os.getpgid(int(link.first_words()[0]))
+    link.first_words()
     start().hello()
     assert os.listdir(root) == [link.dir.name]
     link.process.kill()
     link.wait()
-    os.killpg(group, signal.SIGKILL)
-    wait_until(lambda: not is_alive(group), "the task is dead")
     start().hello()
     assert leftovers(root) == []
 

@@ -76,13 +76,23 @@ def run_python(importer, fqn, args):
     raise Failure("the module returned without calling exit_json() or fail_json()")
 
 
-def print_crash():
-    # type: () -> None
+def print_trace(kind, error, trace):
+    # type: (Any, Any, Any) -> None
     """Unlike Python's own report, this shows zipped source, and only the module's frames."""
-    kind, error, trace = sys.exc_info()
-    if sys.excepthook is not sys.__excepthook__:
-        sys.excepthook(kind, error, trace)  # type: ignore
-        return
     while trace and trace.tb_next and trace.tb_frame.f_globals is globals():
         trace = trace.tb_next
     import_module("traceback").print_exception(kind, error, trace)
+
+
+def report_crash(crash):
+    # type: (Any) -> None
+    """What Python does with an exception that nobody caught. Modules report errors from a hook."""
+    sys.last_type, sys.last_value, sys.last_traceback = crash
+    hook = getattr(sys, "excepthook", sys.__excepthook__)
+    try:
+        (print_trace if hook is sys.__excepthook__ else hook)(*crash)
+    except Exception:
+        sys.stderr.write("Error in sys.excepthook:\n")
+        print_trace(*sys.exc_info())
+        sys.stderr.write("\nOriginal exception was:\n")
+        print_trace(*crash)

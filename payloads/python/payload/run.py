@@ -1,11 +1,12 @@
 """Runs a payload's module, whatever its style."""
 import os
 import re
+import sys
 
 from payload.args import json_for_literal, read_args, render
 from payload.base import MYPY, TEXT, Failure, to_bytes, to_native
 from payload.program import run_program
-from payload.python_module import check_python, print_crash, run_python
+from payload.python_module import check_python, report_crash, run_python
 
 if MYPY:
     from typing import Any, Dict
@@ -37,5 +38,6 @@ def run(importer, manifest):
     try:
         run_python(importer, to_native(manifest["fqn"]), data)
     except Exception:
-        print_crash()
+        crash = sys.exc_info()
+    report_crash(crash)
     return 1

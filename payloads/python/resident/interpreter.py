@@ -9,50 +9,27 @@ from payload.archive import Archive
 from payload.args import read_manifest
 from payload.base import MYPY, PY2, Failure, read_file, reporting, to_native, write_all
 from payload.importer import Importer
-from payload.program import become
-from payload.python_module import check_python, print_crash
+from payload.python_module import check_python
 from payload.run import run
 from resident.compiled import CodeStore
-from resident.system import STOP_SIGNALS, open_pipe, release_all, share
+from resident.ending import end_task, other_threads
+from resident.startup import Snapshot, alters_startup, own_command
+from resident.system import STOP_SIGNALS, open_pipe, own, release, release_all, share
 from resident.warm import WarmImporter
 
 if MYPY:
-    from typing import Any, Callable, Dict, List, Optional
+    from typing import Any, Callable, Dict, Optional
 
-# Variables that the interpreter, its libraries or the core module_utils read only as they start.
-STARTUP_PREFIXES = ("PYTHON", "__PYVENV", "LD_", "DYLD_", "LC_", "LANG", "TZ", "MALLOC_", "GLIBC_",
-                    "OPENSSL_")
-STARTUP_NAMES = ("HOME", "LOCPATH", "GCONV_PATH", "UNIXCONFDIR", "UNIXUSRLIBDIR")
-STARTUP_FILES = ("/etc/ld.so.cache", "/etc/localtime", "/usr/lib/locale", "/etc/ssl/openssl.cnf",
-                 "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies/back-ends/opensslcnf.config")
-FLAGS = (("isolated", "-I"), ("ignore_environment", "-E"), ("no_user_site", "-s"),
-         ("no_site", "-S"), ("dont_write_bytecode", "-B"), ("optimize", "-O"))
+# After a fork without an exec, macOS's own libraries crash: looking up a proxy is enough.
+CAN_FORK = sys.platform != "darwin"
 
 # In a fork each page that is touched must be copied, and the enums of `signal` touch many.
 RAW_SIGNAL = sys.modules.get("_signal", signal)
 
 PRELUDE = "import sys; sys.path[:] = filter(None, sys.path); import json, marshal, os; "
-RESUME = PRELUDE + """code, state = marshal.loads(os.fdopen(%d, "rb").read()); os.wait()
-scope = {"__name__": "modball"}; exec(code, scope); scope["serve"](code, state)"""
-
-
-def identify(path):
-    # type: (str) -> Any
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime, status.st_size, status.st_nlink
-
-
-def startup_paths():
-    # type: () -> List[str]
-    """What a new interpreter would read as it starts. A folder of packages is on the import path
-    only if it exists, and it may be the first `pip install` that makes it."""
-    site = sys.modules.get("site")
-    paths = [sys.executable, getattr(site, "USER_SITE", None), os.environ.get("OPENSSL_CONF")]
-    paths += sys.path + getattr(site, "getsitepackages", list)() + list(STARTUP_FILES)
-    return list(set(filter(None, paths)))
+RESUME = PRELUDE + """os.dup2(%d, 0); code, state = marshal.loads(os.fdopen(%d, "rb").read())
+os.wait(); scope = {"__name__": "modball"}; exec(code, scope); scope["serve"](code, state)
+"""
 
 
 def undo_locale_coercion():
@@ -66,50 +43,21 @@ def undo_locale_coercion():
         del os.environ["LC_CTYPE"]
 
 
-def exit_status(stop):
-    # type: (SystemExit) -> int
-    if stop.code is None or isinstance(stop.code, int):
-        return (stop.code or 0) & 0xff
-    sys.stderr.write("%s\n" % (stop.code,))
-    return 1
-
-
-def flush_quietly(streams):
-    # type: (List[Any]) -> None
-    for stream in streams:
-        try:
-            stream.flush()
-        except Exception:
-            pass
-
-
-def finalize(own_modules):
-    # type: (List[str]) -> None
-    """All of Python's exit that can be seen from outside, for a fraction of the cost: it takes
-    apart only the modules that the task itself has imported from the payload."""
-    if "threading" in sys.modules:
-        sys.modules["threading"]._shutdown()  # type: ignore
-    if "atexit" in sys.modules:
-        sys.modules["atexit"]._run_exitfuncs()
-    flush_quietly([sys.stdout, sys.stderr])
-    io = sys.modules.get("_io")
-    if io:  # the collector may close a file before the buffer that wraps it
-        kinds = io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom
-        flush_quietly([item for item in gc.get_objects() if type(item) in kinds])
-    if PY2:
-        sys.exc_clear()  # type: ignore
-    for name in own_modules + ["__main__"]:
-        parent, _, child = name.rpartition(".")
-        getattr(sys.modules.get(parent), "__dict__", {}).pop(child, None)
-        sys.modules.pop(name, None)
-    gc.collect()
+def exec_script(command, script):
+    # type: (list, str) -> None
+    """The script goes on stdin, where `pgrep -f` cannot find it."""
+    reader, writer = open_pipe()
+    write_all(writer, script.encode())
+    release(writer)
+    os.dup2(reader, 0)
+    release(reader)
+    os.execv(command[0], command + ["-"])
 
 
 class Interpreter(object):
     def __init__(self):
         # type: () -> None
-        self.command = [sys.executable] + [flag for name, flag in FLAGS
-                                           for _ in range(getattr(sys.flags, name, 0))]
+        self.command = own_command()
         self.umask = os.umask(0o077)
         self.altered_signals = [
             number for number in range(1, signal.NSIG)
@@ -121,16 +69,14 @@ class Interpreter(object):
             undo_locale_coercion()
         self.store = CodeStore()
         self.importer = WarmImporter(self.store)
-        self.watched = startup_paths()
-        self.fingerprint = list(map(identify, self.watched))
+        self.snapshot = Snapshot()
         self.other_core = self.retired = False
         self.manifest = {}  # type: Dict[str, Any]
 
     def is_stale(self):
         # type: () -> bool
         """Whether a new interpreter would differ, say because a package has been installed."""
-        return not self.retired and (self.other_core
-                                     or self.fingerprint != list(map(identify, self.watched)))
+        return not self.retired and (self.other_core or self.snapshot.has_changed())
 
     def restart(self, code, state, before_exec):
         # type: (Any, Any, Callable[[], None]) -> None
@@ -149,7 +95,7 @@ class Interpreter(object):
                 os._exit(0)
         before_exec()
         os.umask(self.umask)
-        os.execv(sys.executable, self.command + ["-c", RESUME % share(reader)])
+        exec_script(self.command, RESUME % (share(own(os.dup(0))), share(reader)))
 
     def importer_for(self, path, env, offered, proceed):
         # type: (str, Dict[str, str], Dict[str, bytes], Callable[[], bool]) -> Optional[Importer]
@@ -160,9 +106,7 @@ class Interpreter(object):
             if manifest.get("style") != "python":
                 return Importer(archive)
             check_python(manifest)
-            if self.retired or not manifest.get("core") or any(
-                    (name in STARTUP_NAMES or name.startswith(STARTUP_PREFIXES))
-                    and os.environ.get(name) != value for name, value in env.items()):
+            if self.retired or not CAN_FORK or not manifest.get("core") or alters_startup(env):
                 return None
             self.other_core = self.importer.core not in (None, manifest["core"])
             if self.other_core:
@@ -171,7 +115,8 @@ class Interpreter(object):
                 (to_native(name), code) for name, code in offered.items()), proceed)
         except Failure:
             return None
-        return self.importer if self.importer.usable else None
+        self.snapshot.add_modules()
+        return self.importer if self.importer.usable and not other_threads() else None
 
     def reset(self):
         # type: () -> None
@@ -182,29 +127,28 @@ class Interpreter(object):
             RAW_SIGNAL.signal(number, RAW_SIGNAL.SIG_DFL)
 
     def enter(self, path, importer):
-        # type: (str, Optional[Importer]) -> int
-        """In the task: runs the payload, and returns the exit status."""
-        if not importer:
-            become(self.command + [path])
+        # type: (str, Importer) -> None
+        """In the task, from the top of its stack: runs the payload, and exits."""
         if hasattr(gc, "freeze"):
             gc.freeze()  # or a collection would copy every page that is shared with the runner
         elif "random" in sys.modules:
             sys.modules["random"].seed()
         RAW_SIGNAL.signal(signal.SIGINT, signal.default_int_handler)
+        if PY2:
+            sys.exc_clear()  # type: ignore
         sys.argv[:] = [path]
         sys.path.insert(0, path)
         if importer is self.importer and self.coerced:
             os.environ.setdefault("LC_CTYPE", self.coerced)
         try:
-            status = reporting(run, importer, self.manifest)
-        except SystemExit as stop:
-            status = exit_status(stop)
-        except BaseException:
-            print_crash()
-            status = 1
+            end_task(self.run_payload(importer))
+        finally:
+            if hasattr(gc, "unfreeze"):
+                gc.unfreeze()  # Python's exit is next, and must reach what the core holds too
+
+    def run_payload(self, importer):
+        # type: (Importer) -> Any
         try:
-            finalize(self.importer.imported)
-        except BaseException:
-            print_crash()
-        flush_quietly([sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__])
-        return status
+            return reporting(run, importer, self.manifest)
+        except SystemExit as stop:
+            return stop.code

@@ -58,6 +58,18 @@ def supervise_job(task, path, fd):
         outlet.send(b"Z", json_body(done))
 
 
+def detach(task, path, fd):
+    # type: (Task, str, int) -> None
+    """In a child of the runner, which exits at once and leaves the supervisor to init."""
+    try:
+        os.setsid()
+        if os.fork() == 0:
+            supervise_job(task, path, fd)
+    except Exception:
+        os._exit(1)
+    os._exit(0)
+
+
 def start_job(task, root):
     # type: (Task, str) -> Dict[str, Any]
     path = job_path(root, task.request["job"])
@@ -67,14 +79,7 @@ def start_job(task, root):
             lock(fd)
             pid = os.fork()
             if pid == 0:
-                status = errno.EAGAIN
-                try:
-                    os.setsid()
-                    if os.fork() == 0:
-                        supervise_job(task, path, fd)
-                    status = 0
-                finally:
-                    os._exit(status)
+                detach(task, path, fd)
             if os.waitpid(pid, 0)[1]:
                 raise OSError(errno.EAGAIN, os.strerror(errno.EAGAIN))
         except OSError:

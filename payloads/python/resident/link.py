@@ -46,6 +46,8 @@ def parse_body(body):
 class Outlet(Waiter):
     """Where a task's output goes, and whence the word to cut it short comes."""
 
+    stdio = []  # type: List[int]
+
     def send(self, kind, body):
         # type: (bytes, bytes) -> None
         raise NotImplementedError

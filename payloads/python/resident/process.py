@@ -1,12 +1,11 @@
 """One task's process: started in a session of its own, watched, and if need be cut short."""
-import errno
 import os
-import signal
 
 from payload.base import MYPY, to_bytes, to_native, write_all
 from payload.program import become
+from resident.keeper import Keeper
 from resident.link import MAX_BODY
-from resident.system import StepError, clock, open_pipe, private_fds, read_some, release
+from resident.system import Forked, StepError, clock, open_pipe, private_fds, read_some, release
 from resident.system import release_all, share, unblock, write_some
 
 if MYPY:
@@ -15,7 +14,6 @@ if MYPY:
     from resident.interpreter import Interpreter
     from resident.link import Outlet
 
-GRACE_SECONDS = 1  # between TERM and KILL
 COUNTED = {b"O": "stdout", b"E": "stderr"}
 
 
@@ -27,11 +25,12 @@ class Process(object):
         self.request, self.path, self.env, self.args = request, path, env, args
         self.done = {"stdout": 0, "stderr": 0}  # type: Dict[str, Any]
         self.outputs = {}  # type: Dict[int, bytes]
-        self.args_fd = self.pid = -1
-        self.status = None  # type: Optional[int]
+        self.args_fd = -1
 
-    def start(self, interpreter, importer):
-        # type: (Interpreter, Optional[Importer]) -> None
+    def start(self, interpreter, importer, outlet):
+        # type: (Interpreter, Optional[Importer], Outlet) -> None
+        """The keeper holds the link open, so that a killed runner is not seen to have gone, and
+        replaced, until its task has."""
         ends = {}
         for kind in [b"O", b"E"] + [b"L"] * bool(self.request.get("live")):
             reader, ends[kind] = open_pipe()
@@ -40,21 +39,24 @@ class Process(object):
             ends[b"A"], writer = open_pipe()
             self.args_fd = unblock(writer)
         self.failure, failure = open_pipe()
-        self.pid = os.fork()
-        if self.pid == 0:
-            status = 127
+        self.keeper = Keeper()
+        if self.keeper.fork():
             try:
+                self.keeper.fork_task(outlet.stdio)
                 interpreter.reset()
                 self.settle(ends)
                 release_all(*[] if importer else [failure])
                 if self.command is not None:
                     become([self.path, "-c", self.command])
-                status = interpreter.enter(self.path, importer)
-            except Exception as error:
-                if failure in private_fds:
-                    write_all(failure, to_bytes(getattr(error, "strerror", None) or str(error)))
-            finally:
-                os._exit(status)
+                if not importer:
+                    become(interpreter.command + [self.path])
+            except BaseException as error:
+                try:
+                    if failure in private_fds:
+                        write_all(failure, to_bytes(getattr(error, "strerror", None) or str(error)))
+                finally:
+                    os._exit(127)
+            raise Forked(lambda: interpreter.enter(self.path, importer))  # type: ignore
         for fd in list(ends.values()) + [failure]:
             release(fd)
 
@@ -78,13 +80,6 @@ class Process(object):
                 os.environ[name] = str(share(ends[kind]))
             elif name in os.environ:
                 del os.environ[name]
-
-    def has_exited(self):
-        # type: () -> bool
-        if self.status is None:
-            pid, status = os.waitpid(self.pid, os.WNOHANG)
-            self.status = status if pid else None
-        return self.status is not None
 
     def forward(self, fd, size, outlet):
         # type: (int, int, Outlet) -> None
@@ -112,51 +107,31 @@ class Process(object):
                               [self.args_fd] if self.args_fd >= 0 else [], deadline):
             self.forward(fd, 1 << 16, outlet)
 
-    def signal_group(self, number):
-        # type: (int) -> bool
-        """Returns whether anything was there to signal."""
-        try:
-            os.killpg(self.pid, number)
-        except OSError as error:
-            if error.errno != errno.ESRCH or self.status is not None:
-                return False
-            os.kill(self.pid, number)  # it has not reached setsid() yet
-        return True
-
-    def cut_short(self, outlet):
-        # type: (Outlet) -> None
-        self.signal_group(signal.SIGTERM)
-        for last_resort in True, False:
-            deadline = clock() + GRACE_SECONDS
-            while clock() < deadline:
-                if self.has_exited() and not (last_resort and self.signal_group(0)):
-                    return
-                outlet.cancelled()  # which answers pulses
-                self.pump(outlet, clock() + 0.02)
-            self.signal_group(signal.SIGKILL)
-
     def watch(self, outlet):
         # type: (Outlet) -> Dict[str, Any]
-        """Returns the members of done. A process that even KILL cannot end is left behind."""
+        """Returns the members of done."""
         started, timeout = clock(), self.request.get("timeout")
         deadline = started + timeout if timeout else None
-        while not self.has_exited():
+        while not self.keeper.has_exited():
             if outlet.cancelled():
                 self.done.setdefault("cut", "cancel")
             elif deadline and clock() >= deadline:
                 self.done.setdefault("cut", "timeout")
             if "cut" in self.done:
-                self.cut_short(outlet)
-                break
+                self.keeper.cut_short()
+                deadline = None
             self.pump(outlet, deadline)
         for fd in list(self.outputs):
             self.forward(fd, MAX_BODY, outlet)  # one read empties a pipe; a daemon may fill it anew
         reason = read_some(unblock(self.failure), 4096)
         if reason:
             raise StepError("exec", self.path, to_native(reason.decode("utf-8", "replace")))
-        if self.status is None or os.WIFSIGNALED(self.status):
-            self.done["signal"] = os.WTERMSIG(self.status or signal.SIGKILL)
+        status, survivors = self.keeper.collect()
+        if os.WIFSIGNALED(status):
+            self.done["signal"] = os.WTERMSIG(status)
         else:
-            self.done["rc"] = os.WEXITSTATUS(self.status)
+            self.done["rc"] = os.WEXITSTATUS(status)
+        if survivors:
+            self.done["survivors"] = [{"pid": pid, "name": name} for pid, name in survivors]
         self.done["exec_ms"] = round((clock() - started) * 1000, 2)
         return self.done

@@ -1,6 +1,7 @@
 """Temp roots: choosing one, and removing what modball left in them."""
 import binascii
 import errno
+import fcntl
 import os
 import re
 import stat
@@ -15,6 +16,7 @@ if MYPY:
 
 CACHE_NAME = "modball-cache"
 STUB_UPLOAD_SECONDS = 600
+LOCKING_SECONDS = 60  # within which a runner has locked the directory that it made
 
 
 def host_tag():
@@ -135,13 +137,29 @@ def has_died(pid):
     return False
 
 
+def is_lockable(path):
+    # type: (str) -> bool
+    """Unlike `lock`, False on a file system without locks, where only the PID shows life."""
+    try:
+        fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        finally:
+            os.close(fd)
+    except EnvironmentError:
+        return False
+    return True
+
+
 def sweep(root):
     # type: (str) -> None
     """Removes what killed runners and bootstraps have left."""
     form = "modball-(?:stub|task-%s-([0-9]{1,9}))-[0-9a-f]{16}" % host_tag()
     for path, match, status in owned_entries(root, form):
         if match.group(1):
-            stale = stat.S_ISDIR(status.st_mode) and has_died(int(match.group(1)))
+            stale = stat.S_ISDIR(status.st_mode) and (
+                has_died(int(match.group(1)))
+                or time.time() - status.st_mtime > LOCKING_SECONDS and is_lockable(path))
         else:
             stale = (stat.S_ISREG(status.st_mode)
                      and time.time() - status.st_mtime > STUB_UPLOAD_SECONDS)

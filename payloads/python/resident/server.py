@@ -12,7 +12,7 @@ from resident.link import Hangup, Link, frame, json_body, parse_body
 from resident.roots import CACHE_NAME, choose_other_root, choose_roots, clean, expand_roots
 from resident.roots import host_tag
 from resident.session import Session
-from resident.system import StepError, own, private_fds, release_all, share
+from resident.system import Forked, StepError, own, private_fds, release_all, share
 from resident.task import Command, Task
 
 if MYPY:
@@ -207,6 +207,10 @@ def serve(code, state=None):
         temp_dirs.remove_all()
         runner.link.flush()
         os._exit(0)
-    finally:
+    except Exception:
         temp_dirs.remove_all()
         runner.link.restore_stdio()  # for the traceback of a fault in the runner itself
+        raise
+    except Forked as forked:
+        run_task = forked.args[0]
+    run_task()

@@ -44,6 +44,12 @@ class StepError(Exception):
                 "reason": from_native(self.reason)}
 
 
+class Forked(BaseException):
+    """Raised in a new task, to leave the runner's frames behind: only from the top can it end
+    through Python's own exit. Its argument is the function that runs the task. A `finally` on
+    the way must not undo the runner's work."""
+
+
 def own(fd):
     # type: (int) -> int
     fcntl.fcntl(fd, fcntl.F_SETFD, fcntl.FD_CLOEXEC)
@@ -102,14 +108,37 @@ def write_some(fd, pending):
     return True
 
 
+def open_wakeup():
+    # type: () -> int
+    """A descriptor that turns readable when a signal is caught."""
+    reader, writer = map(unblock, open_pipe())
+    signal.set_wakeup_fd(writer)
+    return reader
+
+
+def wait_for(wakeup, readers, writers, deadline):
+    # type: (int, List[int], List[int], Optional[float]) -> List[int]
+    """Returns those of `readers` that are ready."""
+    timeout = None if deadline is None else min(max(deadline - clock(), 0), 3600)
+    try:
+        ready = select.select(readers + [wakeup], writers, [], timeout)[0]
+    except select.error as error:
+        if error.args[0] != errno.EINTR:
+            raise
+        return []
+    if wakeup in ready:
+        ready.remove(wakeup)
+        read_some(wakeup, 4096)
+    return ready
+
+
 class Waiter(object):
     """Waits for descriptors, a deadline or a signal, a child's exit included."""
 
     def __init__(self):
         # type: () -> None
         self.stopped = False
-        self.wakeup, writer = map(unblock, open_pipe())
-        signal.set_wakeup_fd(writer)
+        self.wakeup = open_wakeup()
         for number in STOP_SIGNALS + (signal.SIGCHLD,):
             signal.signal(number, self.on_signal)
             signal.siginterrupt(number, False)
@@ -122,18 +151,7 @@ class Waiter(object):
 
     def wait(self, readers, writers, deadline):
         # type: (List[int], List[int], Optional[float]) -> List[int]
-        """Returns those of `readers` that are ready."""
-        timeout = None if deadline is None else min(max(deadline - clock(), 0), 3600)
-        try:
-            ready = select.select(readers + [self.wakeup], writers, [], timeout)[0]
-        except select.error as error:
-            if error.args[0] != errno.EINTR:
-                raise
-            return []
-        if self.wakeup in ready:
-            ready.remove(self.wakeup)
-            read_some(self.wakeup, 4096)
-        return ready
+        return wait_for(self.wakeup, readers, writers, deadline)
 
 
 def lock(fd, kind=fcntl.LOCK_EX):

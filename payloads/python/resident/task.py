@@ -6,7 +6,7 @@ from payload.base import MYPY, to_native, write_all
 from resident.link import DIGEST_SIZE, Hangup, parse_body
 from resident.process import Process
 from resident.roots import make_directory
-from resident.system import StepError, clock, lock, own, release, remove_tree
+from resident.system import Forked, StepError, clock, lock, own, release, remove_tree
 
 if MYPY:
     from typing import Any, Dict, List, Optional
@@ -108,8 +108,12 @@ class Task(object):
         if outlet.cancelled():
             return {"cut": "cancel"}
         process = Process(self.request, self.path, self.env, self.args)
-        with StepError("exec", self.path):
-            process.start(self.interpreter, self.importer)
+        try:
+            with StepError("exec", self.path):
+                process.start(self.interpreter, self.importer, outlet)
+        except Forked:
+            self.made = False  # the directory is for the runner to remove
+            raise
         return dict(process.watch(outlet), put_ms=self.put_ms)
 
     def close(self, done):
@@ -149,7 +153,7 @@ class Command(object):
         process = Process(self.request, SHELL, environment_of(self.request), self.stdin or None,
                           to_native(self.request.get("command", "")))
         with StepError("exec", SHELL):
-            process.start(self.interpreter, None)
+            process.start(self.interpreter, None, outlet)
         return process.watch(outlet)
 
     def close(self, done):

@@ -48,7 +48,6 @@ class WarmImporter(Importer):
         self.core = None  # type: Optional[str]
         self.usable = True
         self.loaded = {}  # type: Dict[str, Any]
-        self.imported = []  # type: List[str]
         self.ahead = set()  # type: Set[Tuple[str, int]]
         self.pins = []  # type: List[Tuple[Dict[str, Any], str, Callable[[str], Any], str]]
 
@@ -56,7 +55,6 @@ class WarmImporter(Importer):
         # type: (str) -> Any
         member = self.require(name)
         code = self.loaded[member] = self.store.get(self.payload, member)  # type: ignore
-        self.imported.append(name)
         return relocate(code, self.payload.path + "/" + member)
 
     def import_core(self, core):
@@ -72,7 +70,6 @@ class WarmImporter(Importer):
             self.usable = False
             for stream in sys.stdout, sys.stderr:
                 stream.flush()
-        self.imported = []
         self.forget_host()
 
     def forget_host(self):

@@ -3,21 +3,17 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "payload/payload.h"
+#include "runner/keeper.h"
 #include "runner/signals.h"
 #include "system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define TERM_GRACE_MS 1000
-#define KILL_GRACE_MS 250
-#define GROUP_CHECK_MS 10 /* nothing tells us when a grandchild ends */
 
 static int pass_descriptor(const char *variable, int fd)
 {
@@ -104,6 +100,25 @@ static _Noreturn void run_child(const struct process *process, const int ends[PI
     exit(status < 0 ? payload_report(&err) : status);
 }
 
+/* The keeper has the link as its stdin and stdout still, so a killed runner is not seen to have
+ * gone, and replaced, until its task has. */
+static _Noreturn void run_keeper(const struct process *process, const int ends[PIPE_COUNT])
+{
+    struct mb_error err;
+    pid_t task = keeper_fork();
+
+    if (task == 0)
+        run_child(process, ends);
+    if (task < 0) {
+        mb_fail_errno(&err, "cannot start the task");
+        exit(dup2(ends[PIPE_STDOUT], STDOUT_FILENO) < 0 ? EXIT_FAILURE : payload_report(&err));
+    }
+    (void)fcntl(ends[PIPE_LIFELINE], F_SETFD, 0);
+    (void)fcntl(ends[PIPE_REPORTS], F_SETFD, 0);
+    close_private_descriptors(process, ends);
+    keeper_watch(task, ends[PIPE_LIFELINE], ends[PIPE_REPORTS]);
+}
+
 static int open_pipes(struct process *process, int ends[PIPE_COUNT])
 {
     for (int i = 0; i < PIPE_COUNT; i++) {
@@ -112,8 +127,8 @@ static int open_pipes(struct process *process, int ends[PIPE_COUNT])
             continue;
         if (pipe2(pair, O_CLOEXEC) < 0)
             return -1;
-        process->pipes[i] = pair[i == PIPE_ARGS];
-        ends[i] = pair[i != PIPE_ARGS];
+        process->pipes[i] = pair[i >= PIPE_ARGS];
+        ends[i] = pair[i < PIPE_ARGS];
         if (fcntl(process->pipes[i], F_SETFL, O_NONBLOCK) < 0)
             return -1;
     }
@@ -128,14 +143,16 @@ static void close_pipes(int pipes[PIPE_COUNT])
 
 int process_start(struct process *process, const struct process_plan *plan)
 {
-    int ends[PIPE_COUNT] = {-1, -1, -1, -1};
+    int ends[PIPE_COUNT];
 
-    *process = (struct process){.plan = *plan, .pipes = {-1, -1, -1, -1}};
-    process->pid = open_pipes(process, ends) < 0 ? -1 : signals_fork_session();
-    if (process->pid == 0)
-        run_child(process, ends);
+    *process = (struct process){.plan = *plan};
+    for (int i = 0; i < PIPE_COUNT; i++)
+        process->pipes[i] = ends[i] = -1;
+    process->keeper = open_pipes(process, ends) < 0 ? -1 : signals_fork_session();
+    if (process->keeper == 0)
+        run_keeper(process, ends);
     close_pipes(ends);
-    if (process->pid < 0) {
+    if (process->keeper < 0) {
         close_pipes(process->pipes);
         return -1;
     }
@@ -149,10 +166,10 @@ double process_watch(const struct process *process, const struct link *link,
 {
     bool paused = link_backed_up(link) && !process->cut;
 
-    for (int i = 0; i < PIPE_ARGS; i++)
+    for (int i = 0; i <= PIPE_LIVE; i++)
         watched[i] = (struct pollfd){.fd = paused ? -1 : process->pipes[i], .events = POLLIN};
     watched[PIPE_ARGS] = (struct pollfd){.fd = process->pipes[PIPE_ARGS], .events = POLLOUT};
-    return process->exited ? mb_now_ms() + GROUP_CHECK_MS : process->deadline_ms;
+    return process->deadline_ms;
 }
 
 /* Also notes the end of children that are no longer wanted, such as job supervisors. */
@@ -161,17 +178,10 @@ static void reap(struct process *process)
     int status;
 
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        if (pid == process->pid) {
+        if (pid == process->keeper) {
             process->exited = true;
             process->status = status;
         }
-}
-
-static void signal_group(const struct process *process, int number)
-{
-    /* A child that has only just been forked may not have its group yet. */
-    if (kill(-process->pid, number) < 0 && !process->exited)
-        kill(process->pid, number);
 }
 
 void process_cut(struct process *process, const char *why)
@@ -180,8 +190,8 @@ void process_cut(struct process *process, const char *why)
     if (process->cut || process->exited)
         return;
     process->cut = why;
-    process->deadline_ms = mb_now_ms() + TERM_GRACE_MS;
-    signal_group(process, SIGTERM);
+    process->deadline_ms = 0;
+    mb_close(&process->pipes[PIPE_LIFELINE]);
 }
 
 /* Counts `len` bytes of output, and returns how many of them are within the limit. */
@@ -230,25 +240,15 @@ static void feed_args(struct process *process)
 bool process_serve(struct process *process, struct link *link,
                    const struct pollfd watched[PIPE_COUNT])
 {
-    for (int i = 0; i < PIPE_ARGS; i++)
+    for (int i = 0; i <= PIPE_LIVE; i++)
         if (watched[i].revents)
             forward(process, link, i);
     if (watched[PIPE_ARGS].revents)
         feed_args(process);
     reap(process);
-    if (process->exited && (!process->cut || kill(-process->pid, 0) < 0))
-        return true;
-    if (!process->deadline_ms || mb_now_ms() < process->deadline_ms)
-        return false;
-    if (process->killed)
-        return true; /* what is left is stuck in the kernel, or waits for init to reap it */
-    if (process->cut) {
-        signal_group(process, SIGKILL);
-        process->killed = true;
-        process->deadline_ms = mb_now_ms() + KILL_GRACE_MS;
-    }
-    process_cut(process, "timeout");
-    return process->exited && !process->cut;
+    if (process->deadline_ms && mb_now_ms() >= process->deadline_ms)
+        process_cut(process, "timeout");
+    return process->exited;
 }
 
 /* Takes only what is there now: a daemon may hold the pipe, and write for ever. */
@@ -262,21 +262,38 @@ static void drain(struct process *process, struct link *link, enum process_pipe 
         waiting -= (int)got;
 }
 
+static int name_survivors(const struct census *survivors, json_t *done)
+{
+    json_t *list = json_array();
+    int failed = mb_json_set(done, "survivors", list);
+
+    for (size_t i = 0; !failed && i < survivors->count; i++) {
+        json_t *survivor = json_object();
+        failed = json_array_append_new(list, survivor) < 0 ||
+                 mb_json_set(survivor, "pid", json_integer(survivors->named[i].pid)) < 0 ||
+                 mb_json_set(survivor, "name", mb_json_string(survivors->named[i].name)) < 0;
+    }
+    return failed ? -1 : 0;
+}
+
 int process_finish(struct process *process, struct link *link, json_t *done)
 {
+    struct keeper_report report;
     int failed = 0;
 
-    for (int i = 0; i < PIPE_ARGS; i++)
+    keeper_collect(process->pipes[PIPE_REPORTS], process->status, &report);
+    for (int i = 0; i <= PIPE_LIVE; i++)
         drain(process, link, i);
     close_pipes(process->pipes);
     uint64_t out = process->bytes[PIPE_STDOUT], error = process->bytes[PIPE_STDERR];
     if (!process->cut && process->plan.max_output && out + error > process->plan.max_output)
         process->cut = "output";
-    if (process->exited && WIFEXITED(process->status))
-        failed |= mb_json_set(done, "rc", json_integer(WEXITSTATUS(process->status)));
+    if (WIFEXITED(report.status))
+        failed |= mb_json_set(done, "rc", json_integer(WEXITSTATUS(report.status)));
     else
-        failed |= mb_json_set(done, "signal",
-                              json_integer(process->exited ? WTERMSIG(process->status) : SIGKILL));
+        failed |= mb_json_set(done, "signal", json_integer(WTERMSIG(report.status)));
+    if (report.survivors.count)
+        failed |= name_survivors(&report.survivors, done);
     failed |= mb_json_set(done, "stdout", json_integer((json_int_t)out));
     failed |= mb_json_set(done, "stderr", json_integer((json_int_t)error));
     if (process->cut)

@@ -10,7 +10,9 @@ enum process_pipe {
     PIPE_STDOUT,
     PIPE_STDERR,
     PIPE_LIVE,
-    PIPE_ARGS, /* the only one that the runner writes */
+    PIPE_REPORTS, /* from the keeper */
+    PIPE_ARGS,    /* from here on, the runner has the writing end */
+    PIPE_LIFELINE,
     PIPE_COUNT,
 };
 
@@ -29,14 +31,14 @@ struct process_plan {
 
 struct process {
     struct process_plan plan;
-    pid_t pid;
+    pid_t keeper;
     int pipes[PIPE_COUNT];
     size_t args_sent;
     uint64_t bytes[PIPE_LIVE]; /* of stdout and stderr */
-    bool exited, killed;
+    bool exited;               /* the keeper has, with `status` */
     int status;
     const char *cut;    /* why it was cut short, or NULL */
-    double deadline_ms; /* of the timeout, then of each step of cutting short; 0 for none */
+    double deadline_ms; /* of the timeout; 0 for none */
 };
 
 /* Runs the payload in a child, without exec: a foreign CPU or a noexec mount would forbid that.

@@ -17,20 +17,33 @@
 #include <zlib.h>
 
 #define UPLOAD_SECONDS 600 /* after which a stub's file has been abandoned */
+#define LOCKING_SECONDS 60 /* within which a runner has locked the directory that it made */
 
-static bool is_stale(const struct roots *roots, const char *name, const struct stat *status)
+/* False on a file system without locks, where only the PID shows life. */
+static bool is_lockable(const char *path)
 {
-    const char *tag = mb_after(name, "modball-task-");
+    mb_auto_fd int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+    return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+static bool is_stale(const struct roots *roots, const char *path, const struct stat *status)
+{
+    const char *name = mb_basename(path), *tag = mb_after(name, "modball-task-");
     pid_t pid = names_tagged_pid(tag);
 
     if (names_is_random(mb_after(name, "modball-stub-")))
         return S_ISREG(status->st_mode) && time(NULL) - status->st_mtime > UPLOAD_SECONDS;
-    return pid && S_ISDIR(status->st_mode) && mb_after(tag, roots->host) && kill(pid, 0) < 0 &&
-           errno == ESRCH;
+    if (!pid || !S_ISDIR(status->st_mode) || !mb_after(tag, roots->host))
+        return false;
+    return (kill(pid, 0) < 0 && errno == ESRCH) ||
+           (time(NULL) - status->st_mtime > LOCKING_SECONDS && is_lockable(path));
 }
 
-static bool is_kept(const struct roots *roots, const char *name, const struct stat *status)
+static bool is_kept(const struct roots *roots, const char *path, const struct stat *status)
 {
+    const char *name = mb_basename(path);
+
     (void)roots;
     if (names_is_random(mb_after(name, "modball-job-")))
         return S_ISREG(status->st_mode);
@@ -38,7 +51,7 @@ static bool is_kept(const struct roots *roots, const char *name, const struct st
            (names_tagged_pid(mb_after(name, "modball-kept-")) || mb_streq(name, "modball-cache"));
 }
 
-typedef bool selector(const struct roots *roots, const char *name, const struct stat *status);
+typedef bool selector(const struct roots *roots, const char *path, const struct stat *status);
 
 /* 1 if it was removed, 0 if it is not to be, or -1. */
 static int remove_entry(const struct roots *roots, const char *path, selector *wanted)
@@ -46,8 +59,7 @@ static int remove_entry(const struct roots *roots, const char *path, selector *w
     struct mb_error ignored;
     struct stat status;
 
-    if (lstat(path, &status) < 0 || status.st_uid != geteuid() ||
-        !wanted(roots, mb_basename(path), &status))
+    if (lstat(path, &status) < 0 || status.st_uid != geteuid() || !wanted(roots, path, &status))
         return 0;
     mb_auto_fd int lock = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)

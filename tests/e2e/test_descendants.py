@@ -1,0 +1,80 @@
+"""What a task has started, when it is cut short behind a real sshd or dropbear, with real sudo."""
+import json
+import os
+import signal
+
+import pytest
+
+from support.servers import Dropbear, Machine, Sshd
+from support.tools import SYSTEM_PYTHON, is_alive, need_program, wait_until
+
+PAM = "".join(f"{kind} required pam_permit.so\n" for kind in ("auth", "account", "session"))
+SLEEP = "sh -c 'echo $$ >>/home/alice/pids; exec sleep 600'"
+SCATTERED = f"timeout 600 {SLEEP} & (setsid {SLEEP} &); trap '' TERM; env -i setsid {SLEEP}"
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    need_program("sudo")
+    return Machine(tmp_path_factory.mktemp("descendants") / "machine", etc={
+        "sudoers": "Defaults !fqdn\nalice ALL=(ALL) NOPASSWD: ALL\n", "pam.d/sudo": PAM})
+
+
+@pytest.fixture(scope="module", params=[Sshd, Dropbear])
+def server(request, machine, tmp_path_factory):
+    with request.param(tmp_path_factory.mktemp("server"), machine) as started:
+        yield started
+
+
+@pytest.fixture
+def started(machine):
+    """`started(count)` waits for that many SLEEPs, and gives their ids."""
+    path = machine.home("alice") / "pids"
+    path.write_text("")
+    path.chmod(0o666)
+
+    def pids(count=0):
+        wait_until(lambda: path.read_text().count("\n") >= count, "the commands have started")
+        return list(map(int, path.read_text().split()))
+
+    yield pids
+    for pid in filter(is_alive, pids()):
+        os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("become", [False, True], ids=["alice", "root"])
+def test_a_raw_timeout_ends_that_command_and_no_other(modball, server, started, become):
+    runner = {"shell": "ls ~/.ansible/tmp"}
+    (modball.cwd / "play.yml").write_text(json.dumps([{
+        "hosts": "all", "gather_facts": False, "become": become, "tasks": [
+            runner, {"raw": SCATTERED, "timeout": 3, "ignore_errors": True},
+            {"shell": "for pid in $(cat /home/alice/pids); do "
+                      "while grep -qs '^State:.[RSD]' /proc/$pid/status; do sleep 0.1; done; done",
+             "timeout": 60},
+            runner]}]))
+    done = modball("play", "play.yml", *server.flags, "--json", "--interpreter", "stub")
+    before, raw, _, after = (event["result"] for event in done.results)
+    assert done.status == 0 and raw["timedout"] == {"period": 3}, done
+    assert not any(map(is_alive, started(1)))
+    assert runner_of(before) == runner_of(after)
+
+
+def runner_of(result):
+    """The process id in the name of the task's directory."""
+    return result["stdout"].split("-")[3]
+
+
+@pytest.mark.parametrize("interpreter", [SYSTEM_PYTHON, "stub"])
+@pytest.mark.parametrize("server", [Sshd], indirect=True)
+def test_an_interrupt_ends_all_that_it_may_and_names_the_rest(modball, server, started,
+                                                              interpreter):
+    process = modball.start("run", "all", *server.flags, "--json", "--interpreter", interpreter,
+                            "-m", "shell", "-a", f"sudo -u bob setsid -f sleep 600; {SCATTERED}")
+    pids = started(3)
+    process.send_signal(signal.SIGINT)
+    result = modball.finish(process).result
+    survivor, = result["survivors"]
+    assert os.stat(f"/proc/{survivor['pid']}").st_uid == server.machine.uids["bob"]
+    os.kill(survivor["pid"], signal.SIGKILL)
+    assert result["msg"].endswith(f"could not be ended, and run on: sleep (pid {survivor['pid']})")
+    assert not any(map(is_alive, pids))
