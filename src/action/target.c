@@ -62,9 +62,12 @@ int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct m
         *kind = MB_TRANSPORT_LIBSSH2;
     else if (mb_streq(name, "openssh"))
         *kind = MB_TRANSPORT_OPENSSH;
+    else if (mb_exec_tool_find(plugin))
+        *kind = MB_TRANSPORT_EXEC;
     else
         return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "the connection '%s' is not supported; use ssh, libssh2, openssh or local",
+                       "the connection '%s' is not supported; use ssh, libssh2, openssh, local, "
+                       "docker, podman, kubectl, lxd, incus or chroot",
                        name);
     return 0;
 }
@@ -279,6 +282,25 @@ static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoin
     endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
 }
 
+static const char *get_by_variable(void *resolver, const char *variable)
+{
+    return get_text(resolver, (enum mb_setting)(mb_setting_of_variable(variable) - mb_settings));
+}
+
+static void resolve_container(struct resolver *resolver, const char *connection,
+                              struct mb_endpoint *endpoint)
+{
+    const struct mb_exec_tool *tool = mb_exec_tool_find(short_plugin_name(connection));
+    const struct mb_exec_variables variables = {get_by_variable, resolver};
+
+    endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
+    if (resolver->failed)
+        return;
+    char *line = mb_exec_tool_line(tool, endpoint, &variables, resolver->err);
+    resolver->failed |= !line;
+    endpoint->exec_line = keep(resolver, line);
+}
+
 /* Returns whether any of the three is given. */
 static bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpoint)
 {
@@ -318,6 +340,8 @@ static void resolve_endpoint(struct resolver *resolver, const char *host,
     /* An inventory that only lists localhost has not said to log in to it. */
     if (!resolve_address(resolver, endpoint) && !chosen && mb_streq(host, "localhost"))
         endpoint->kind = MB_TRANSPORT_LOCAL;
+    else if (endpoint->kind == MB_TRANSPORT_EXEC)
+        resolve_container(resolver, connection, endpoint);
     else
         resolve_login(resolver, endpoint);
 }

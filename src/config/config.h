@@ -42,6 +42,8 @@ enum mb_setting {
     MB_CFG_SSH_ARGS,
     MB_CFG_SSH_COMMON_ARGS,
     MB_CFG_SSH_EXTRA_ARGS,
+    MB_CFG_CONTAINERS, /* a run of settings that need no names here */
+    MB_CFG_CONTAINERS_LAST = MB_CFG_CONTAINERS + 28,
     MB_CFG_BECOME_METHOD,
     MB_CFG_BECOME_USER,
     MB_CFG_BECOME_PASSWORD,

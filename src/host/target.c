@@ -11,7 +11,7 @@ static const size_t login_strings[] = {
     AT(endpoint.name),           AT(endpoint.address),        AT(endpoint.user),
     AT(endpoint.password),       AT(endpoint.private_key),    AT(endpoint.known_hosts),
     AT(endpoint.ssh_config),     AT(endpoint.ssh_executable), AT(endpoint.ssh_args),
-    AT(endpoint.ssh_extra_args),
+    AT(endpoint.ssh_extra_args), AT(endpoint.exec_line),
 };
 static const size_t link_strings[] = {
     AT(become.user), AT(become.password), AT(become.executable), AT(become.flags), AT(interpreter),

@@ -12,6 +12,13 @@
  * task that ignores TERM, and then removes its directory. */
 #define MB_LINGER_MS 2000
 
+/* Seconds to connect, unless the user says. */
+#define MB_DEFAULT_TIMEOUT 10
+
+/* ssh's timeout ends with the handshake, since PAM or a directory service may be slow. We allow
+ * this many timeouts for an answer after it: by default 120 s, which is sshd's own limit. */
+#define MB_TIMEOUTS_TO_AUTHENTICATE 12
+
 /* Requests for a sign of life that a server may leave unanswered. */
 #define MB_PROBES 4
 
@@ -25,7 +32,7 @@ struct mb_transport_ops {
     void (*abandon)(struct mb_stream *stream);
 };
 
-extern const struct mb_transport_ops mb_local_ops;
+extern const struct mb_transport_ops mb_local_ops, mb_exec_ops;
 
 struct mb_transports {
     uv_loop_t *loop;

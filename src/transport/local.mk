@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/transport/answers.h \
 	src/transport/child.c \
 	src/transport/child.h \
+	src/transport/exec/exec.c \
+	src/transport/exec/tools.c \
 	src/transport/gate.c \
 	src/transport/gate.h \
 	src/transport/internal.h \

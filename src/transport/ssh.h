@@ -15,10 +15,6 @@
     "the server keeps turning logins away: it has too many at once (MaxStartups), or has shut "    \
     "this address out after failed ones (PerSourcePenalties)"
 
-/* ssh's timeout ends with the handshake, since PAM or a directory service may be slow. We allow
- * this many timeouts for an answer after it: by default 120 s, which is sshd's own limit. */
-#define MB_SSH_TIMEOUTS_TO_AUTHENTICATE 12
-
 extern const struct mb_transport_ops mb_libssh2_ops, mb_openssh_ops;
 
 /* One for a run, made when the first host needs SSH. A file is read on first use, and again

@@ -33,7 +33,7 @@ static bool own_strings(struct mb_endpoint *endpoint, struct mb_buf *block)
         &endpoint->name,           &endpoint->address,        &endpoint->user,
         &endpoint->password,       &endpoint->private_key,    &endpoint->known_hosts,
         &endpoint->ssh_config,     &endpoint->ssh_executable, &endpoint->ssh_args,
-        &endpoint->ssh_extra_args,
+        &endpoint->ssh_extra_args, &endpoint->exec_line,
     };
     size_t size = 0;
 
@@ -90,6 +90,8 @@ static const struct mb_transport_ops *choose_transport(struct mb_connection *con
 {
     if (connection->endpoint.kind == MB_TRANSPORT_LOCAL)
         return &mb_local_ops;
+    if (connection->endpoint.kind == MB_TRANSPORT_EXEC)
+        return &mb_exec_ops;
     return mb_ssh_choose(connection, err);
 }
 

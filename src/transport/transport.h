@@ -1,5 +1,6 @@
-/* A transport carries byte streams to commands on a host: locally, through libssh2, or through the
- * system's ssh. Everything runs on one libuv loop, and nothing here blocks it.
+/* A transport carries byte streams to commands on a host: locally, through libssh2, through the
+ * system's ssh, or through a container's tool. Everything runs on one libuv loop, and nothing here
+ * blocks it.
  *
  * No event fires from within a call made here; each comes later, from the loop. Any function may be
  * called from within an event, mb_stream_close() and mb_connection_close() included.
@@ -17,6 +18,7 @@ enum mb_transport_kind {
     MB_TRANSPORT_LIBSSH2,
     MB_TRANSPORT_OPENSSH,
     MB_TRANSPORT_LOCAL,
+    MB_TRANSPORT_EXEC, /* a container or a chroot */
 };
 
 /* Where and how to log in. NULL or 0 leaves a setting to ssh_config, or to ssh's default. */
@@ -35,8 +37,26 @@ struct mb_endpoint {
      * others (ssh_common_args and ssh_extra_args) give way to them. */
     const char *ssh_args, *ssh_extra_args;
     bool skip_host_key_check;
-    unsigned timeout; /* seconds to connect and log in */
+    unsigned timeout;      /* seconds to connect and log in */
+    const char *exec_line; /* from mb_exec_tool_line() */
+    bool exec_is_client;   /* the tool only talks to whatever runs the command */
 };
+
+/* A program that runs commands in containers. `name` is that of Ansible's connection, with or
+ * without its collection; NULL if there is no such tool. */
+const struct mb_exec_tool *mb_exec_tool_find(const char *name);
+
+/* `get` gives the value in force for a variable such as ansible_docker_host, or NULL if it is
+ * absent or empty. The value must last as long as the endpoint. */
+struct mb_exec_variables {
+    const char *(*get)(void *context, const char *variable);
+    void *context;
+};
+
+/* The `exec_line` for an endpoint that has its address and user, for the caller to free. Sets
+ * `exec_is_client`, and the user if the tool has a variable of its own for that. */
+char *mb_exec_tool_line(const struct mb_exec_tool *tool, struct mb_endpoint *endpoint,
+                        const struct mb_exec_variables *variables, struct mb_error *err);
 
 /* Asks the user a question without blocking. `reply` is called once, later, from the loop, with
  * the answer (wiped on return) or with NULL if there is none to be had. `withdraw` takes back the
@@ -84,7 +104,8 @@ struct mb_stream_events {
 };
 
 /* `command` is a line for the login shell. With `terminal` it runs on a pseudo-terminal, where
- * stderr joins stdout and no escape character is special. `events` is borrowed. */
+ * stderr joins stdout and no escape character is special; but a container has pipes in any case, as
+ * under Ansible. `events` is borrowed. */
 struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *command,
                                  bool terminal, const struct mb_stream_events *events, void *owner,
                                  struct mb_error *err);

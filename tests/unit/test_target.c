@@ -24,7 +24,7 @@ static json_t *parse(const char *yaml)
 
 static void describe(struct mb_buf *out, const struct mb_target *target)
 {
-    static const char *const kinds[] = {"ssh", "libssh2", "openssh", "local"};
+    static const char *const kinds[] = {"ssh", "libssh2", "openssh", "local", "exec"};
     static const char *const methods[] = {NULL, "sudo", "su", "doas"};
     const struct mb_endpoint *endpoint = &target->endpoint;
     const struct mb_become *become = &target->become;

@@ -80,7 +80,7 @@ static void start_deadline(struct call *call)
 {
     const struct mb_ssh_settings *settings = &call->stream->connection->ssh->settings;
     uint64_t timeouts =
-        mb_ssh_is_direct(settings) ? MB_SSH_TIMEOUTS_TO_AUTHENTICATE : TIMEOUTS_THROUGH_PROXY;
+        mb_ssh_is_direct(settings) ? MB_TIMEOUTS_TO_AUTHENTICATE : TIMEOUTS_THROUGH_PROXY;
 
     mb_alarm_set(&call->deadline, timeouts * settings->timeout * 1000, on_deadline);
 }

@@ -188,7 +188,7 @@ static uint64_t seconds_allowed(const struct mb_session *session)
     bool authenticating = session->stage > stage_of(mb_check_host_key) && !session->proven;
 
     return (uint64_t)session->settings->timeout *
-           (authenticating ? MB_SSH_TIMEOUTS_TO_AUTHENTICATE : 1);
+           (authenticating ? MB_TIMEOUTS_TO_AUTHENTICATE : 1);
 }
 
 static void on_deadline(void *owner)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "transport/internal.h"
 #include "transport/ssh_config/pattern.h"
 #include "transport/ssh_config/resolver.h"
 
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #define DEFAULT_PORT 22
-#define DEFAULT_TIMEOUT 10
 #define SHELL_SYNTAX "'`\";&<>|(){}"
 
 /* Whether ssh_args has the keyword, which then beats the endpoint's own setting. */
@@ -63,7 +63,7 @@ static void resolve_destination(struct mb_resolver *resolver)
                             ? endpoint->timeout
                             : mb_resolver_duration(resolver, "ConnectTimeout");
     if (!settings->timeout)
-        settings->timeout = DEFAULT_TIMEOUT;
+        settings->timeout = MB_DEFAULT_TIMEOUT;
     settings->family =
         mb_resolver_choose(resolver, "AddressFamily", families, "any, inet or inet6", AF_UNSPEC);
 
