@@ -10,6 +10,7 @@ AC_PROG_CC
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 AC_CHECK_FUNCS([posix_spawn_file_actions_addclosefrom_np])
+AC_SEARCH_LIBS([makecontext], [ucontext])
 
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/base/capture.h \
 	src/base/common.c \
 	src/base/common.h \
+	src/base/coroutine.c \
+	src/base/coroutine.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \
@@ -23,6 +25,8 @@ libcore_la_SOURCES += \
 	src/base/shell.h \
 	src/base/sigpipe.c \
 	src/base/sigpipe.h \
+	src/base/stack.c \
+	src/base/stack.h \
 	src/base/strv.c \
 	src/base/strv.h \
 	src/base/table.c \

@@ -2,6 +2,7 @@
 UNIT_SUITES = \
 	base \
 	config \
+	coroutine \
 	inventory \
 	json \
 	known_hosts \
