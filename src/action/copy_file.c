@@ -1,5 +1,7 @@
 #include "action/copy_file.h"
 
+#include "action/checksum.h"
+#include "action/module.h"
 #include "base/text.h"
 
 #include <sha1.h>
@@ -7,6 +9,23 @@
 
 /* Ansible's default for max_diff_size. */
 #define MAX_DIFF_SIZE 104448
+
+/* The mode that content has in Ansible, which writes it to a temporary file first. */
+#define CONTENT_MODE 0600
+
+/* What a copy learns before it changes anything. */
+struct survey {
+    char checksum[MB_SHA1_TEXT_SIZE];
+    bool force, follow;
+    char *path;  /* where the file goes */
+    json_t *old; /* what `stat` found there */
+};
+
+static void free_survey(struct survey *survey)
+{
+    free(survey->path);
+    json_decref(survey->old);
+}
 
 json_t *mb_file_args(const struct mb_action_context *context, const char *path, const char *state)
 {
@@ -26,82 +45,47 @@ json_t *mb_file_args(const struct mb_action_context *context, const char *path, 
 /* The module cannot see the original, so the controller says what "preserve" means. */
 static int resolve_mode(const struct mb_file_copy *file, json_t *args, struct mb_error *err)
 {
-    struct stat status;
+    struct stat status = {.st_mode = CONTENT_MODE};
 
     if (!mb_streq(mb_json_get_string(args, "mode"), "preserve"))
         return 0;
-    if (!file->mode_from)
-        return mb_fail(err, MB_ERR_INPUT, "mode=preserve needs a src to take the mode from");
-    if (stat(file->mode_from, &status) < 0)
-        return mb_fail_errno(err, "cannot read %s", file->mode_from);
+    if (file->source && stat(file->source, &status) < 0)
+        return mb_fail_errno(err, "cannot read %s", file->source);
     if (mb_json_set(args, "mode", mb_json_format("0%03o", (unsigned)(status.st_mode & 07777))) < 0)
         return mb_fail_memory(err);
     return 0;
 }
 
-static int on_placed(struct mb_action_context *context, json_t *result, struct mb_error *err)
+static mb_waits int stat_dest(struct mb_action_context *context, const struct mb_file_copy *file,
+                              bool inside, struct survey *survey, struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
-    json_t *path = json_object_get(result, "path"); /* from `file`, which has followed any link */
-    int failed = 0;
-
-    if (file->diff)
-        failed |= mb_json_set(result, "diff", json_pack("[O]", file->diff));
-    if (!mb_member_true(result, "checksum"))
-        failed |= mb_json_set(result, "checksum", mb_json_string(file->checksum));
-    if (!json_object_get(result, "dest"))
-        failed |=
-            mb_json_set(result, "dest", path ? json_incref(path) : mb_json_string(file->path));
-    return failed ? mb_fail_memory(err) : file->next(context, result, err);
-}
-
-static int conclude(struct mb_action_context *context, bool changed, struct mb_error *err)
-{
-    json_auto_t *result = json_pack("{s:b}", "changed", changed);
-    const struct mb_file_copy *file = context->state;
-
-    if (!changed && file->source && mb_json_set(result, "src", mb_json_string(file->source)) < 0)
+    if (inside && !file->name)
+        return mb_fail(err, MB_ERR_INPUT, "can not use content with a dir as dest");
+    free_survey(survey);
+    survey->old = NULL;
+    if (!(survey->path = inside ? mb_path_join(file->dest, file->name) : strdup(file->dest)))
         return mb_fail_memory(err);
-    return on_placed(context, result, err);
+    if (!(survey->old = mb_remote_stat(context, survey->path, survey->follow, survey->force, err)))
+        return -1;
+    return !inside && mb_member_true(survey->old, "isdir")
+               ? stat_dest(context, file, true, survey, err)
+               : 0;
 }
 
-static int upload(struct mb_action_context *context, struct mb_error *err)
+static mb_waits int make_survey(struct mb_action_context *context, const struct mb_file_copy *file,
+                                struct survey *survey, struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
-    json_auto_t *args = json_copy(context->args);
-
-    if (context->task->check_mode)
-        return conclude(context, true, err);
-    json_object_del(args, "content");
-    json_object_del(args, "decrypt");
-    int failed = mb_json_set(args, "dest", mb_json_string(file->dest));
-    failed |= mb_json_set(args, "_original_basename", mb_json_string(file->name));
-    failed |= mb_json_set(args, "follow", json_boolean(file->follow));
-    if (!mb_member_true(args, "checksum"))
-        failed |= mb_json_set(args, "checksum", mb_json_string(file->checksum));
-    if (failed)
-        return mb_fail_memory(err);
-    if (resolve_mode(file, args, err) < 0)
+    survey->force = true;
+    if (mb_action_bool(context, "force", &survey->force, err) < 0 ||
+        mb_action_bool(context, "follow", &survey->follow, err) < 0)
         return -1;
-
-    file->upload = (struct mb_upload){"source", file->source, &file->content, 0600};
-    struct mb_module_run run = {.name = "ansible.legacy.copy",
-                                .args = json_incref(args),
-                                .uploads = &file->upload,
-                                .upload_count = 1};
-    return mb_execute_module(context, &run, on_placed, err);
-}
-
-/* The contents are right, but the owner or the mode may not be. */
-static int fix_attributes(struct mb_action_context *context, struct mb_error *err)
-{
-    struct mb_file_copy *file = context->state;
-    json_auto_t *args = mb_file_args(context, file->path, "file");
-
-    if (resolve_mode(file, args, err) < 0)
+    survey->follow &= !file->in_tree;
+    if (file->content ? mb_buf_check(file->content, err) < 0
+                      : mb_local_sha1(context->runtime, file->source, survey->checksum, err) < 0)
         return -1;
-    struct mb_module_run run = {.name = "ansible.legacy.file", .args = json_incref(args)};
-    return mb_execute_module(context, &run, on_placed, err);
+    if (file->content)
+        SHA1Data((const uint8_t *)mb_buf_str(file->content), file->content->len, survey->checksum);
+    return stat_dest(context, file, mb_ends_with(file->dest, "/"), survey, err);
 }
 
 /* Sets one side of the diff, or else the key that says why it cannot be shown. */
@@ -117,103 +101,137 @@ static int set_side(json_t *diff, bool after, const struct mb_buf *text, const c
     return mb_json_set(diff, after ? "after" : "before", mb_json_from_buf(text));
 }
 
-static int on_old_contents(struct mb_action_context *context, json_t *result, struct mb_error *err)
+static mb_waits int add_old_side(struct mb_action_context *context, const struct survey *survey,
+                                 json_t *diff, struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
-    const char *encoded = mb_json_get_string(result, "content");
     mb_auto_buf struct mb_buf before = {0};
+    int failed = 0;
 
-    if (encoded && mb_decode_base64(&before, encoded, strlen(encoded)) &&
-        set_side(file->diff, false, &before, file->path) < 0)
-        return mb_fail_memory(err);
-    return upload(context, err);
+    if (mb_json_to_double(json_object_get(survey->old, "size")) > MAX_DIFF_SIZE) {
+        failed = mb_json_set(diff, "dst_larger", json_integer(MAX_DIFF_SIZE));
+    } else if (!mb_member_true(survey->old, "isreg")) {
+        failed = mb_json_set(diff, "before", mb_json_string(""));
+    } else {
+        struct mb_module_run slurp = {.name = "ansible.legacy.slurp",
+                                      .args =
+                                          json_pack("{s:o}", "src", mb_json_string(survey->path)),
+                                      .is_probe = true};
+        json_auto_t *result = mb_execute_module(context, &slurp, err);
+        const char *encoded = mb_json_get_string(result, "content");
+
+        if (!result)
+            return -1;
+        if (encoded && mb_decode_base64(&before, encoded, strlen(encoded)))
+            failed = set_side(diff, false, &before, survey->path);
+    }
+    return failed ? mb_fail_memory(err) : 0;
 }
 
-static int diff_then_upload(struct mb_action_context *context, const json_t *old,
-                            struct mb_error *err)
+static mb_waits json_t *make_diff(struct mb_action_context *context,
+                                  const struct mb_file_copy *file, const struct survey *survey,
+                                  struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
     mb_auto_buf struct mb_buf start = {0};
-    bool large = mb_json_to_double(json_object_get(old, "size")) > MAX_DIFF_SIZE;
+    json_auto_t *diff = json_object();
 
-    if (file->source && mb_read_start(file->source, MAX_DIFF_SIZE + 1, &start, err) < 0)
-        return -1;
-    file->diff = json_object();
-    int failed = set_side(file->diff, true, file->source ? &start : &file->content,
-                          file->mode_from ? file->mode_from : file->path);
-    if (large)
-        failed |= mb_json_set(file->diff, "dst_larger", json_integer(MAX_DIFF_SIZE));
-    else if (!mb_member_true(old, "isreg"))
-        failed |= mb_json_set(file->diff, "before", mb_json_string(""));
+    if (!file->content && mb_read_start(file->source, MAX_DIFF_SIZE + 1, &start, err) < 0)
+        return NULL;
+    if (set_side(diff, true, file->content ? file->content : &start,
+                 file->source ? file->source : survey->path) < 0)
+        return mb_fail_memory_null(err);
+    return add_old_side(context, survey, diff, err) < 0 ? NULL : mb_take(&diff);
+}
+
+static mb_waits json_t *upload(struct mb_action_context *context, const struct mb_file_copy *file,
+                               const struct survey *survey, struct mb_error *err)
+{
+    json_auto_t *args = json_copy(context->args);
+
+    json_object_del(args, "content");
+    json_object_del(args, "decrypt");
+    int failed = mb_json_set(args, "dest", mb_json_string(file->dest));
+    failed |= mb_json_set(args, "_original_basename", mb_json_string(file->name));
+    failed |= mb_json_set(args, "follow", json_boolean(survey->follow));
+    if (!mb_member_true(args, "checksum"))
+        failed |= mb_json_set(args, "checksum", mb_json_string(survey->checksum));
     if (failed)
-        return mb_fail_memory(err);
-    if (large || !mb_member_true(old, "isreg"))
-        return upload(context, err);
+        return mb_fail_memory_null(err);
+    if (resolve_mode(file, args, err) < 0)
+        return NULL;
 
-    struct mb_module_run run = {.name = "ansible.legacy.slurp",
-                                .args = json_pack("{s:o}", "src", mb_json_string(file->path)),
-                                .is_probe = true};
-    return mb_execute_module(context, &run, on_old_contents, err);
+    struct mb_upload upload = {.name = "source",
+                               .path = file->content ? NULL : file->source,
+                               .content = file->content,
+                               .mode = 0600};
+    struct mb_module_run copy = {.name = "ansible.legacy.copy",
+                                 .args = mb_take(&args),
+                                 .uploads = &upload,
+                                 .upload_count = 1};
+    return mb_execute_module(context, &copy, err);
 }
 
-static mb_step on_stat;
-
-static int look(struct mb_action_context *context, bool inside, struct mb_error *err)
+static mb_waits json_t *replace(struct mb_action_context *context, const struct mb_file_copy *file,
+                                const struct survey *survey, struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
+    const struct mb_task *task = context->task;
+    json_auto_t *diff = NULL;
 
-    if (inside && !file->name)
-        return mb_fail(err, MB_ERR_INPUT, "can not use content with a dir as dest");
-    free(file->path);
-    file->path = inside ? mb_path_join(file->dest, file->name) : strdup(file->dest);
-    file->looked_inside = inside;
-    if (!file->path)
-        return mb_fail_memory(err);
-    return mb_action_stat(context, file->path, file->follow, file->force, on_stat, err);
+    if (task->diff && !task->no_log && !(diff = make_diff(context, file, survey, err)))
+        return NULL;
+
+    json_auto_t *result = task->check_mode ? mb_json_pack(err, "{s:b}", "changed", true)
+                                           : upload(context, file, survey, err);
+    if (result && diff && mb_json_set(result, "diff", json_pack("[O]", diff)) < 0)
+        return mb_fail_memory_null(err);
+    return mb_take(&result);
 }
 
-static int on_stat(struct mb_action_context *context, json_t *result, struct mb_error *err)
+/* The contents are right, but the owner or the mode may not be. */
+static mb_waits json_t *fix_attributes(struct mb_action_context *context,
+                                       const struct mb_file_copy *file, const struct survey *survey,
+                                       struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
-    const json_t *old = mb_stat_of(result, err);
+    json_auto_t *args = mb_file_args(context, survey->path, "file");
 
-    if (!old)
-        return -1;
-    if (mb_member_true(old, "isdir") && !file->looked_inside)
-        return look(context, true, err);
-    if (mb_member_true(old, "exists") && !file->force)
-        return conclude(context, false, err);
-    if (mb_streq(mb_json_get_string(old, "checksum"), file->checksum))
-        return fix_attributes(context, err);
-    return context->task->diff && !context->task->no_log ? diff_then_upload(context, old, err)
-                                                         : upload(context, err);
+    if (resolve_mode(file, args, err) < 0)
+        return NULL;
+    return mb_execute_named(context, "ansible.legacy.file", mb_take(&args), err);
 }
 
-int mb_copy_file(struct mb_action_context *context, mb_step *next, struct mb_error *err)
+static json_t *leave_alone(const struct mb_file_copy *file, struct mb_error *err)
 {
-    struct mb_file_copy *file = context->state;
-
-    file->next = next;
-    file->force = true;
-    json_decref(mb_take(&file->diff));
-    if (mb_action_bool(context, "force", &file->force, err) < 0 ||
-        mb_action_bool(context, "follow", &file->follow, err) < 0 ||
-        mb_buf_check(&file->content, err) < 0)
-        return -1;
-    file->follow &= !file->in_tree;
-    if (!file->source)
-        SHA1Data((const uint8_t *)mb_buf_str(&file->content), file->content.len, file->checksum);
-    else if (mb_local_sha1(context->runtime, file->source, file->checksum, err) < 0 ||
-             mb_refuse_vault(context, file->source, err) < 0)
-        return -1;
-    return look(context, mb_ends_with(file->dest, "/"), err);
+    return mb_json_pack(err, "{s:b, s:o*}", "changed", false, "src",
+                        file->content ? NULL : mb_json_string(file->source));
 }
 
-void mb_file_copy_release(void *state)
+static int complete_result(json_t *result, const struct survey *survey)
 {
-    struct mb_file_copy *file = state;
+    json_t *path = json_object_get(result, "path"); /* from `file`, which has followed any link */
+    int failed = 0;
 
-    mb_buf_wipe(&file->content);
-    json_decref(file->diff);
-    free(file->path);
+    if (!mb_member_true(result, "checksum"))
+        failed |= mb_json_set(result, "checksum", mb_json_string(survey->checksum));
+    if (!json_object_get(result, "dest"))
+        failed |=
+            mb_json_set(result, "dest", path ? json_incref(path) : mb_json_string(survey->path));
+    return failed;
+}
+
+mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb_file_copy *file,
+                              struct mb_error *err)
+{
+    __attribute__((cleanup(free_survey))) struct survey survey = {0};
+    json_auto_t *result = NULL;
+
+    if (make_survey(context, file, &survey, err) < 0)
+        return NULL;
+    if (mb_member_true(survey.old, "exists") && !survey.force)
+        result = leave_alone(file, err);
+    else if (mb_streq(mb_json_get_string(survey.old, "checksum"), survey.checksum))
+        result = fix_attributes(context, file, &survey, err);
+    else
+        result = replace(context, file, &survey, err);
+    if (result && complete_result(result, &survey) < 0)
+        return mb_fail_memory_null(err);
+    return mb_take(&result);
 }

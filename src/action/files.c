@@ -1,10 +1,9 @@
 #include "action/files.h"
 
+#include "action/module.h"
 #include "base/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sha1.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,33 +77,16 @@ int mb_refuse_vault(struct mb_action_context *context, const char *path, struct 
     return 0;
 }
 
-int mb_local_sha1(struct mb_runtime *runtime, const char *path, char sha1[MB_SHA1_TEXT_SIZE],
-                  struct mb_error *err)
+char *mb_find_source(struct mb_action_context *context, const char *subdir, const char *name,
+                     struct mb_error *err)
 {
-    struct stat status;
+    mb_auto_free char *path = mb_find_local(context, subdir, name, err);
 
-    if (stat(path, &status) < 0)
-        return mb_fail_errno(err, "cannot read %s", path);
-    if (!S_ISREG(status.st_mode))
-        return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", path);
-
-    /* A small file is cheap to read again, and could change twice within one tick of the clock. */
-    bool large = status.st_size > (off_t)MB_MIB;
-    mb_auto_free char *key = mb_format("%ju %ju %jd %jd.%ld", (uintmax_t)status.st_dev,
-                                       (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                                       (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-    const char *known = key ? mb_json_get_string(runtime->checksums, key) : NULL;
-    if (known)
-        memcpy(sha1, known, MB_SHA1_TEXT_SIZE);
-    else if (!SHA1File(path, sha1))
-        return mb_fail_errno(err, "cannot read %s", path);
-    else if (key && large)
-        mb_json_set(runtime->checksums, key, mb_json_string(sha1));
-    return 0;
+    return path && mb_refuse_vault(context, path, err) == 0 ? mb_take(&path) : NULL;
 }
 
-int mb_action_stat(struct mb_action_context *context, const char *path, bool follow, bool checksum,
-                   mb_step *next, struct mb_error *err)
+mb_waits json_t *mb_remote_stat(struct mb_action_context *context, const char *path, bool follow,
+                                bool checksum, struct mb_error *err)
 {
     struct mb_module_run run = {
         .name = "ansible.legacy.stat",
@@ -113,19 +95,24 @@ int mb_action_stat(struct mb_action_context *context, const char *path, bool fol
                           "get_mime", false, "get_attributes", false),
         .is_probe = true,
     };
-
-    return mb_execute_module(context, &run, next, err);
-}
-
-const json_t *mb_stat_of(const json_t *result, struct mb_error *err)
-{
-    const json_t *facts = json_object_get(result, "stat");
+    json_auto_t *result = mb_execute_module(context, &run, err);
+    json_t *facts = json_object_get(result, "stat");
     const char *why = mb_json_get_string(result, "msg");
 
     if (json_is_object(facts) && mb_status_of(result) != MB_STATUS_FAILED)
-        return facts;
-    mb_fail(err, MB_ERR_HOST, "cannot examine the file on the host: %s", why ? why : "stat failed");
+        return json_incref(facts);
+    if (result)
+        mb_fail(err, MB_ERR_HOST, "cannot examine the file on the host: %s",
+                why ? why : "stat failed");
     return NULL;
+}
+
+mb_waits int mb_remote_exists(struct mb_action_context *context, const char *path,
+                              struct mb_error *err)
+{
+    json_auto_t *facts = mb_remote_stat(context, path, true, false, err);
+
+    return facts ? mb_member_true(facts, "exists") : -1;
 }
 
 bool mb_member_true(const json_t *object, const char *key)

@@ -1,32 +1,91 @@
-/* Between a call and the engine. */
-#include "action/action.h"
+#include "action/job.h"
 
 #include "action/result.h"
 
 #include <math.h>
 
+/* What the engine's events leave for the coroutine that waits. */
+struct pending {
+    struct mb_action_context *context;
+    const struct mb_job_hooks *hooks;
+    struct mb_wait_queue owner;
+    const struct mb_outcome *outcome;
+
+    /* Of the link that asks for the payload. */
+    bool assigned;
+    struct mb_runner runner;
+    char *dir;
+};
+
+static void on_assigned(void *owner, const struct mb_runner *runner, const char *dir)
+{
+    struct pending *pending = owner;
+
+    free(pending->dir);
+    pending->dir = strdup(dir);
+    pending->runner = *runner;
+    pending->assigned = true;
+    mb_wake_all(&pending->owner);
+}
+
 static int on_download(void *owner, const char *data, size_t len, struct mb_error *err)
 {
-    struct mb_action_context *context = owner;
+    const struct mb_job_hooks *hooks = ((struct pending *)owner)->hooks;
 
-    return context->download(context, data, len, err);
+    return hooks->download(hooks->arg, data, len, err);
 }
 
 static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
 {
-    struct mb_action_context *context = owner;
+    const struct mb_action_context *context = ((struct pending *)owner)->context;
     const struct mb_runtime_hooks *hooks = &context->runtime->hooks;
 
     hooks->output(hooks->context, context->task->host, is_stderr, data, len);
 }
 
-static void note_kept(struct mb_action_context *context, const char *payload)
+static void on_done(void *owner, const struct mb_outcome *outcome)
+{
+    struct pending *pending = owner;
+
+    pending->outcome = outcome;
+    mb_wake_all(&pending->owner);
+}
+
+static const struct mb_job_events job_events = {
+    .assigned = on_assigned,
+    .download = on_download,
+    .output = on_output,
+    .done = on_done,
+};
+
+static mb_waits void supply_payload(struct pending *pending)
+{
+    struct mb_runner runner = pending->runner;
+    mb_auto_free char *dir = mb_take(&pending->dir);
+    struct mb_bundle *bundle = NULL;
+    struct mb_buf args = {0};
+    struct mb_error err;
+
+    pending->assigned = false;
+    if (dir)
+        bundle = pending->hooks->prepare(pending->hooks->arg, &runner, dir, &args, &err);
+    else
+        mb_fail_memory(&err);
+    /* The job may have moved to another link meanwhile, which has asked for itself. */
+    if (bundle && !pending->assigned)
+        mb_request_supply(pending->context->request, bundle, &args);
+    else if (!pending->assigned)
+        mb_request_withdraw(pending->context->request, &err);
+    mb_buf_wipe(&args);
+}
+
+static void note_kept(struct mb_action_context *context, const char *payload, bool is_probe)
 {
     struct mb_runtime *runtime = context->runtime;
 
-    if (!context->kept || !context->run.is_probe) {
-        free(context->kept);
-        context->kept = strdup(payload);
+    if (!context->result->kept || !is_probe) {
+        free(context->result->kept);
+        context->result->kept = strdup(payload);
     }
     if (context->task->no_log || runtime->warned_of_kept)
         return;
@@ -36,77 +95,96 @@ static void note_kept(struct mb_action_context *context, const char *payload)
            "'modball clean' removes them");
 }
 
-static void on_done(void *owner, const struct mb_outcome *outcome)
+static const struct mb_outcome *fail_job(struct mb_action_context *context,
+                                         const struct mb_outcome *outcome, struct mb_error *err)
 {
-    struct mb_action_context *context = owner;
-    const struct mb_error *error = outcome->error;
-    bool cancelled = context->runtime->cancelled;
-
-    context->spent_ms += outcome->elapsed_ms;
-    /* A download or a look at a job is not what ran the task. */
-    if (outcome->runner && (!context->runner || context->job.kind == MB_JOB_RUN))
-        context->runner = outcome->runner;
-    if (outcome->kept)
-        note_kept(context, outcome->kept);
-
-    /* A look that was answered has done its work, even if the job that it tells of failed. */
-    bool answered = !error || (context->job.kind == MB_JOB_STATUS && outcome->report && !cancelled);
-    json_t *result = answered ? context->interpret(context, outcome)
-                              : mb_result_of_failure(outcome, context->task->timeout);
-    if (result &&
-        (answered || (context->survives_loss && (error->code == MB_ERR_UNREACHABLE || cancelled))))
-        mb_action_resume(context, result);
-    else
-        mb_action_finish(context, result);
+    *err = *outcome->error;
+    context->failure = mb_result_of_failure(outcome, context->task->timeout);
+    return NULL;
 }
 
-static const struct mb_job_events job_events = {
-    .prepare = mb_module_prepare,
-    .download = on_download,
-    .output = on_output,
-    .done = on_done,
-};
-
-static int finish_timed_out(struct mb_action_context *context)
+/* A task's jobs share its time limit. Logging in has its own, and so has an async job. */
+static bool share_time_limit(const struct mb_action_context *context, struct mb_job *job)
 {
-    struct mb_error cause = {.code = MB_ERR_HOST};
-    struct mb_outcome outcome = {.error = &cause, .timed_out = true};
+    double left = context->task->timeout - context->spent_ms / 1000;
 
-    return mb_action_finish(context, mb_result_of_failure(&outcome, context->task->timeout));
+    if (!context->task->timeout || job->id[0])
+        return true;
+    job->timeout = left > 0 ? (unsigned)ceil(left) : 0;
+    return left > 0;
 }
 
-int mb_action_job(struct mb_action_context *context, const struct mb_job *job,
-                  json_t *(*interpret)(struct mb_action_context *context,
-                                       const struct mb_outcome *outcome),
-                  mb_step *next, struct mb_error *err)
+static void complete_job(const struct mb_action_context *context, struct mb_job *job)
 {
     const struct mb_runtime *runtime = context->runtime;
     const struct mb_task *task = context->task;
-    unsigned timeout = job->timeout;
     struct mb_error unused;
     const struct mb_installation *ansible = mb_finder_installation(runtime->finder, &unused);
 
-    /* A task's jobs share its time limit. Logging in has its own, and so has an async job. */
-    if (task->timeout && !job->id[0]) {
-        double left = task->timeout - context->spent_ms / 1000;
-        if (left <= 0)
-            return finish_timed_out(context);
-        timeout = (unsigned)ceil(left);
+    if (!job->target)
+        job->target = task->target;
+    job->events = &job_events;
+    job->environment = context->environment;
+    job->python_min = ansible ? ansible->python_min : NULL;
+    job->max_output = mb_config_size(runtime->config, MB_CFG_MAX_OUTPUT);
+    job->secret_args = task->no_log;
+    job->live = runtime->hooks.output && !task->no_log && !job->id[0] &&
+                (job->kind == MB_JOB_RUN || job->kind == MB_JOB_RAW);
+}
+
+static mb_waits const struct mb_outcome *submit(struct mb_action_context *context,
+                                                struct mb_job *job,
+                                                const struct mb_job_hooks *hooks,
+                                                struct mb_error *err)
+{
+    struct pending pending = {.context = context, .hooks = hooks};
+
+    job->owner = &pending;
+    if (!(context->request = mb_engine_submit(context->runtime->engine, job, err)))
+        return NULL;
+    while (!pending.outcome) {
+        if (pending.assigned)
+            supply_payload(&pending);
+        else
+            mb_wait(context->runtime->scheduler, &pending.owner);
     }
-    if (!context->job.events)
-        context->runner = NULL;
-    context->job = *job;
-    context->job.target = task->target;
-    context->job.events = &job_events;
-    context->job.owner = context;
-    context->job.timeout = timeout;
-    context->job.environment = context->environment;
-    context->job.python_min = ansible ? ansible->python_min : NULL;
-    context->job.max_output = mb_config_size(runtime->config, MB_CFG_MAX_OUTPUT);
-    context->job.secret_args = task->no_log;
-    context->job.live = runtime->hooks.output && !task->no_log && !job->id[0] &&
-                        (job->kind == MB_JOB_RUN || job->kind == MB_JOB_RAW);
-    context->interpret = interpret;
-    context->next = next;
-    return mb_engine_submit(runtime->engine, &context->job, err);
+    free(pending.dir);
+    return pending.outcome;
+}
+
+mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
+                                             const struct mb_job *job,
+                                             const struct mb_job_hooks *hooks, struct mb_error *err)
+{
+    static const struct mb_error too_late = {MB_ERR_HOST, "the task has used up its time"};
+    struct mb_result *result = context->result;
+    struct mb_job whole = *job;
+
+    mb_forget_job(context);
+    if (!share_time_limit(context, &whole))
+        return fail_job(context, &(struct mb_outcome){.error = &too_late, .timed_out = true}, err);
+    complete_job(context, &whole);
+    if (mb_streq(result->runner, MB_RUNNER_CONTROLLER))
+        result->runner = NULL;
+
+    const struct mb_outcome *outcome = submit(context, &whole, hooks, err);
+    if (!outcome)
+        return NULL;
+    context->spent_ms += outcome->elapsed_ms;
+    /* A download or a look at a job is not what ran the task. */
+    if (outcome->runner && (!result->runner || job->kind == MB_JOB_RUN))
+        result->runner = outcome->runner;
+    if (outcome->kept)
+        note_kept(context, outcome->kept, hooks && hooks->is_probe);
+
+    /* A look that was answered has done its work, even if the job that it tells of failed. */
+    bool answered =
+        job->kind == MB_JOB_STATUS && outcome->report && !mb_runtime_cancelled(context->runtime);
+    return outcome->error && !answered ? fail_job(context, outcome, err) : outcome;
+}
+
+void mb_forget_job(struct mb_action_context *context)
+{
+    mb_request_free(mb_take(&context->request));
+    json_decref(mb_take(&context->failure));
 }

@@ -1,25 +1,34 @@
 libcore_la_SOURCES += \
 	src/action/action.h \
 	src/action/async.c \
+	src/action/async.h \
+	src/action/builtin/async_status.c \
 	src/action/builtin/clean.c \
 	src/action/builtin/command.c \
 	src/action/builtin/copy.c \
 	src/action/builtin/debug.c \
 	src/action/builtin/fetch.c \
+	src/action/builtin/gather_facts.c \
 	src/action/builtin/include_vars.c \
 	src/action/builtin/package.c \
+	src/action/builtin/raw.c \
 	src/action/builtin/script.c \
 	src/action/builtin/set_fact.c \
 	src/action/builtin/template.c \
 	src/action/builtin/unarchive.c \
+	src/action/builtin/uri.c \
+	src/action/checksum.c \
+	src/action/checksum.h \
 	src/action/copy_file.c \
 	src/action/copy_file.h \
-	src/action/fanout.c \
-	src/action/fanout.h \
 	src/action/files.c \
 	src/action/files.h \
 	src/action/job.c \
+	src/action/job.h \
+	src/action/local_tree.c \
+	src/action/local_tree.h \
 	src/action/module.c \
+	src/action/module.h \
 	src/action/pack.c \
 	src/action/pack.h \
 	src/action/registry.c \

@@ -1,5 +1,6 @@
 #include "action/registry.h"
 
+#include "action/module.h"
 #include "base/text.h"
 #include "module/args.h"
 
@@ -123,7 +124,9 @@ const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *mo
                                       const json_t *args, const struct mb_search *search,
                                       struct mb_error *err)
 {
-    const struct mb_action *action = find_action(runtime, module, args, search, err);
+    const struct mb_action *action = mb_streq(module, MB_CLEAN_ACTION)
+                                         ? &mb_action_clean
+                                         : find_action(runtime, module, args, search, err);
 
     return action && check_options(action, module, args, err) == 0 ? action : NULL;
 }

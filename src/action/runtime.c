@@ -1,6 +1,5 @@
 #include "action/runtime.h"
 
-#include "action/action.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 #include "template/templar.h"
@@ -53,7 +52,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         .context = runtime,
         .log = runtime->hooks.log,
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
-        .interrupted = runtime->hooks.interrupted,
+        .scheduler = runtime->scheduler,
     };
 
     if (!(runtime->checksums = json_object()) || !(runtime->templar = mb_templar_new(&templating)))
@@ -64,7 +63,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         return -1;
 
     struct mb_engine_settings engine = {
-        .loop = runtime->loop,
+        .loop = mb_scheduler_loop(runtime->scheduler),
         .log = runtime->hooks.log,
         .prompter = runtime->hooks.prompter,
         .stubs = runtime->stubs,
@@ -83,29 +82,40 @@ struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *confi
         mb_fail_memory(err);
         return NULL;
     }
-    *runtime = (struct mb_runtime){.loop = loop, .config = config, .hooks = *hooks};
-    mb_list_init(&runtime->calls);
-    if (assemble(runtime, err) < 0)
+    *runtime = (struct mb_runtime){.config = config, .hooks = *hooks};
+    if (!(runtime->scheduler = mb_scheduler_new(loop, err)) || assemble(runtime, err) < 0)
         mb_runtime_free(mb_take(&runtime));
     return runtime;
 }
 
 void mb_runtime_cancel(struct mb_runtime *runtime)
 {
-    runtime->cancelled = true;
+    mb_scheduler_cancel(runtime->scheduler);
     mb_engine_cancel(runtime->engine);
-    mb_list_foreach(node, &runtime->calls)
-        mb_action_wake(MB_CONTAINER(node, struct mb_action_context, node));
 }
 
 bool mb_runtime_cancelled(const struct mb_runtime *runtime)
 {
-    return runtime->cancelled || (runtime->hooks.interrupted && *runtime->hooks.interrupted);
+    return mb_scheduler_cancelled(runtime->scheduler);
 }
 
-uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime)
+struct mb_scheduler *mb_runtime_scheduler(const struct mb_runtime *runtime)
 {
-    return runtime->loop;
+    return runtime->scheduler;
+}
+
+void mb_runtime_hold(struct mb_runtime *runtime, bool held)
+{
+    runtime->held = held;
+    if (!held)
+        mb_wake_all(&runtime->held_back);
+}
+
+mb_waits void mb_runtime_admit(struct mb_runtime *runtime)
+{
+    mb_yield_if_due(runtime->scheduler);
+    while (runtime->held && !mb_runtime_cancelled(runtime))
+        mb_wait(runtime->scheduler, &runtime->held_back);
 }
 
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime)
@@ -122,15 +132,12 @@ void mb_runtime_free(struct mb_runtime *runtime)
 {
     if (!runtime)
         return;
-    if (runtime->engine)
-        mb_runtime_cancel(runtime);
-    while (!mb_list_empty(&runtime->calls))
-        uv_run(runtime->loop, UV_RUN_ONCE);
     mb_engine_free(runtime->engine);
     mb_templar_free(runtime->templar);
     mb_stubs_free(runtime->stubs);
     mb_packer_free(runtime->packer);
     mb_finder_free(runtime->finder);
     json_decref(runtime->checksums);
+    mb_scheduler_free(runtime->scheduler);
     free(runtime);
 }

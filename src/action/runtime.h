@@ -3,11 +3,11 @@
 #define MB_ACTION_RUNTIME_H
 
 #include "action/task.h"
-#include "base/list.h"
 #include "config/config.h"
+#include "module/finder.h"
 
 struct mb_runtime {
-    uv_loop_t *loop;
+    struct mb_scheduler *scheduler;
     const struct mb_config *config;
     struct mb_runtime_hooks hooks;
     struct mb_finder *finder;
@@ -15,9 +15,9 @@ struct mb_runtime {
     struct mb_stubs *stubs;
     struct mb_templar *templar;
     struct mb_engine *engine;
-    struct mb_list calls; /* the tasks in progress */
-    json_t *checksums;    /* of local files, by identity and age */
-    bool cancelled, warned_of_kept;
+    json_t *checksums; /* of local files, by identity and age */
+    struct mb_wait_queue checksum_waiters, held_back;
+    bool held, warned_of_kept;
 };
 
 #endif

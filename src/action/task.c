@@ -1,80 +1,8 @@
-/* The life of a call: its start, its steps and its result. */
+/* One task's action, from its arguments to its result. */
+#include "action/job.h"
 #include "action/registry.h"
 
 #include "module/args.h"
-
-static void deliver(uv_handle_t *timer)
-{
-    struct mb_action_context *context = timer->data;
-    json_auto_t *value = context->result;
-    struct mb_result result = {
-        .status = value ? mb_status_of(value) : MB_STATUS_FAILED,
-        .value = value,
-        .runner = context->runner,
-        .kept = context->kept,
-        .elapsed_ms = mb_now_ms() - context->started_ms,
-        .variables = context->variables,
-    };
-
-    mb_list_remove(&context->node);
-    if (context->state && context->action->release)
-        context->action->release(context->state);
-    context->done(context->owner, &result);
-    json_decref(context->args);
-    json_decref(context->variables);
-    json_decref(context->environment);
-    json_decref(context->run.args);
-    free(context->state);
-    free(context->kept);
-    free(context);
-}
-
-int mb_action_finish(struct mb_action_context *context, json_t *result)
-{
-    struct mb_error err;
-
-    if (!json_object_get(result, "changed") && mb_json_set(result, "changed", json_false()) < 0) {
-        json_decref(result);
-        mb_fail_memory(&err);
-        result = mb_result_from_error(&err);
-    }
-    context->result = result;
-    uv_close((uv_handle_t *)&context->timer, deliver);
-    return 0;
-}
-
-int mb_action_pass_on(struct mb_action_context *context, json_t *result, struct mb_error *err)
-{
-    (void)err;
-    return mb_action_finish(context, json_incref(result));
-}
-
-void mb_action_resume(struct mb_action_context *context, json_t *result)
-{
-    struct mb_error err;
-
-    if (context->next(context, result, &err) < 0)
-        mb_action_finish(context, mb_result_from_error(&err));
-    json_decref(result);
-}
-
-static void on_slept(uv_timer_t *timer)
-{
-    mb_action_resume(timer->data, NULL);
-}
-
-int mb_action_sleep(struct mb_action_context *context, uint64_t ms, mb_step *next)
-{
-    context->next = next;
-    uv_timer_start(&context->timer, on_slept, context->runtime->cancelled ? 0 : ms, 0);
-    return 0;
-}
-
-void mb_action_wake(struct mb_action_context *context)
-{
-    if (uv_is_active((uv_handle_t *)&context->timer))
-        uv_timer_start(&context->timer, on_slept, 0, 0);
-}
 
 static json_t *as_text(const json_t *value)
 {
@@ -140,66 +68,53 @@ static int refuse_nul(const struct mb_action_context *context, struct mb_error *
     return 0;
 }
 
-static int begin(struct mb_action_context *context, json_t *none, struct mb_error *err)
+static mb_waits json_t *run_action(struct mb_action_context *context, struct mb_error *err)
 {
     const struct mb_task *task = context->task;
 
-    if (context->runtime->cancelled)
-        return mb_fail(err, MB_ERR_HOST, "the task was cancelled before it started");
-    if (!context->action && !(context->action = mb_action_for(context->runtime, task->module,
-                                                              task->args, &task->search, err)))
-        return -1;
-    if (task->async && !context->action->can_async)
-        return mb_fail(err, MB_ERR_UNSUPPORTED, "%s cannot run as an async job", task->module);
+    if (mb_runtime_cancelled(context->runtime))
+        return mb_fail_null(err, MB_ERR_HOST, "the task was cancelled before it started");
+
+    const struct mb_action *action =
+        mb_action_for(context->runtime, task->module, task->args, &task->search, err);
+    if (!action)
+        return NULL;
+    if (task->async && !action->can_async)
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "%s cannot run as an async job", task->module);
     if (task->async && task->check_mode)
-        return mb_fail(err, MB_ERR_INPUT, "check mode and async cannot be used on the same task");
-    if (!(context->args = task->args ? json_copy(task->args) : json_object()) ||
-        (context->action->state_size && !(context->state = calloc(1, context->action->state_size))))
-        return mb_fail_memory(err);
-    if (read_environment(context, err) < 0 ||
-        (context->action->reads_names && refuse_nul(context, err) < 0))
-        return -1;
-    context->runner = "controller";
-    return context->action->start(context, none, err);
+        return mb_fail_null(err, MB_ERR_INPUT,
+                            "check mode and async cannot be used on the same task");
+    if (!(context->args = json_copy(task->args)))
+        return mb_fail_memory_null(err);
+    if (read_environment(context, err) < 0 || (action->reads_names && refuse_nul(context, err) < 0))
+        return NULL;
+    context->result->runner = MB_RUNNER_CONTROLLER;
+    return action->run(context, err);
 }
 
-static int start(struct mb_runtime *runtime, const struct mb_action *action,
-                 const struct mb_task *task,
-                 void (*done)(void *owner, const struct mb_result *result), void *owner,
-                 struct mb_error *err)
+mb_waits int mb_task_run(struct mb_runtime *runtime, const struct mb_task *task,
+                         struct mb_result *result, struct mb_error *err)
 {
-    struct mb_action_context *context = malloc(sizeof *context);
+    struct mb_action_context context = {.runtime = runtime, .task = task, .result = result};
 
-    if (!context)
+    if (!(result->value = run_action(&context, err)))
+        result->value = context.failure ? mb_take(&context.failure) : mb_result_from_error(err);
+    result->status = mb_status_of(result->value);
+    mb_forget_job(&context);
+    json_decref(context.args);
+    json_decref(context.environment);
+    if (!json_object_get(result->value, "changed") &&
+        mb_json_set(result->value, "changed", json_false()) < 0)
         return mb_fail_memory(err);
-    *context = (struct mb_action_context){
-        .runtime = runtime,
-        .task = task,
-        .action = action,
-        .done = done,
-        .owner = owner,
-        .next = begin,
-        .started_ms = mb_now_ms(),
-    };
-    mb_list_append(&runtime->calls, &context->node);
-    uv_timer_init(runtime->loop, &context->timer);
-    context->timer.data = context;
-    mb_action_resume(context, NULL);
     return 0;
 }
 
-int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,
-                  void (*done)(void *owner, const struct mb_result *result), void *owner,
-                  struct mb_error *err)
+void mb_result_free(struct mb_result *result)
 {
-    return start(runtime, NULL, task, done, owner, err);
-}
-
-int mb_clean_start(struct mb_runtime *runtime, const struct mb_task *task,
-                   void (*done)(void *owner, const struct mb_result *result), void *owner,
-                   struct mb_error *err)
-{
-    return start(runtime, &mb_action_clean, task, done, owner, err);
+    json_decref(result->value);
+    json_decref(result->variables);
+    free(result->kept);
+    *result = (struct mb_result){0};
 }
 
 const char *mb_task_expression_argument(const char *module)

@@ -1,10 +1,11 @@
-/* A task: one module or action, for one host. This is the layer that `run` and `play` share. It
- * finds the module, does the controller's half if there is one, and gives a result in Ansible's
- * shape. Loops, conditions, registering and failure policy belong to the caller.
+/* A task: one module or action, for one host, once. This finds the module, does the controller's
+ * half if there is one, and gives a result in Ansible's shape. Loops, conditions and retries are
+ * the executor's.
  */
 #ifndef MB_ACTION_TASK_H
 #define MB_ACTION_TASK_H
 
+#include "base/coroutine.h"
 #include "data/json.h"
 #include "host/engine.h"
 
@@ -29,7 +30,10 @@ struct mb_search {
     const struct mb_strv *collections; /* the `collections` keyword */
 };
 
-/* Everything a task points to is borrowed, and must last until `done` is called. */
+/* In place of a module: removes what modball kept on the host. */
+#define MB_CLEAN_ACTION "modball.clean"
+
+/* Everything a task points to is borrowed. */
 struct mb_task {
     const char *host;    /* the host whose task this is, even when delegated */
     const char *module;  /* as the user wrote it */
@@ -44,21 +48,27 @@ struct mb_task {
     unsigned poll;    /* seconds between looks at an async job; 0 to leave it running */
 };
 
-/* Borrowed for the length of the callback; take a reference to keep `value`. */
+#define MB_RUNNER_CONTROLLER "controller"
+
+/* `{0}` is valid and empty. */
 struct mb_result {
     enum mb_status status;
     json_t *value;      /* a mapping that always has `changed`. Not censored for no_log. */
     const char *runner; /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
-    const char *kept;   /* the payload's path on the host, or NULL */
+    char *kept;         /* the payload's path on the host, or NULL */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
 };
+
+#define mb_auto_result __attribute__((cleanup(mb_result_free)))
+
+void mb_result_free(struct mb_result *result);
 
 /* A module finder for the places that the settings name. `log` is borrowed, and may be NULL. */
 struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
                                         struct mb_error *err);
 
-/* What the tasks of one run share: the loop, the engine, modules found and code packed. */
+/* What the tasks of one run share: the scheduler, the engine, modules found and code packed. */
 struct mb_runtime;
 
 struct mb_runtime_hooks {
@@ -68,23 +78,23 @@ struct mb_runtime_hooks {
     void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
     void *context;
     bool raise_file_limit; /* as many hosts need; it belongs to the whole process */
-    /* For a signal handler to set. It stops templates, which keep the loop from turning, and new
-     * tasks; those under way still need mb_runtime_cancel(). May be NULL. */
-    const volatile sig_atomic_t *interrupted;
 };
 
 /* `loop`, `config` and what `hooks` points to are borrowed. */
 struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *config,
                                   const struct mb_runtime_hooks *hooks, struct mb_error *err);
 
-/* Cuts every task short, and fails those started later. Each still gets its `done`. */
+/* Cuts every task short, and fails those started later. Each still gets its result. */
 void mb_runtime_cancel(struct mb_runtime *runtime);
 
 bool mb_runtime_cancelled(const struct mb_runtime *runtime);
 
-/* The runtime's loop. Idle links keep it alive, so turn it with UV_RUN_ONCE until your tasks end.
- */
-uv_loop_t *mb_runtime_loop(const struct mb_runtime *runtime);
+/* What runs the runtime's coroutines. Borrowed. */
+struct mb_scheduler *mb_runtime_scheduler(const struct mb_runtime *runtime);
+
+/* While `held`, mb_runtime_admit() waits: for a caller that cannot take more results just now. */
+void mb_runtime_hold(struct mb_runtime *runtime, bool held);
+mb_waits void mb_runtime_admit(struct mb_runtime *runtime);
 
 /* The runtime's Jinja helper, for making scopes. Borrowed. */
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime);
@@ -96,7 +106,7 @@ const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime
 /* Says that a host has no more tasks, so that its idle links can close now. */
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host);
 
-/* Closes the links and runs the loop until they are gone. Call it from outside the loop. */
+/* Closes the links and runs the loop until they are gone. Call it from outside any coroutine. */
 void mb_runtime_free(struct mb_runtime *runtime);
 
 /* Checks, contacting no host, that a task of this name can run: the module exists, and modball has
@@ -109,16 +119,10 @@ int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *
  * text that was pasted into it would be run as code. */
 const char *mb_task_expression_argument(const char *module);
 
-/* Starts a task. Unless this fails for want of memory, `done` is called once, later, from the loop,
- * and every other failure is a result. The caller bounds how many tasks run at once. */
-int mb_task_start(struct mb_runtime *runtime, const struct mb_task *task,
-                  void (*done)(void *owner, const struct mb_result *result), void *owner,
-                  struct mb_error *err);
-
-/* Like mb_task_start(), but removes what modball kept on the target. `task` needs no module. */
-int mb_clean_start(struct mb_runtime *runtime, const struct mb_task *task,
-                   void (*done)(void *owner, const struct mb_result *result), void *owner,
-                   struct mb_error *err);
+/* Runs a task, and fills in the empty `result`, all but its time. This fails only for want of
+ * memory: every other failure is a result. */
+mb_waits int mb_task_run(struct mb_runtime *runtime, const struct mb_task *task,
+                         struct mb_result *result, struct mb_error *err);
 
 /* A failed result that says what `cause` does, or an unreachable one: a new reference, or NULL. */
 json_t *mb_result_from_error(const struct mb_error *cause);
@@ -126,6 +130,11 @@ json_t *mb_result_from_error(const struct mb_error *cause);
 /* The status that a result's unreachable, failed, skipped and changed members amount to. */
 enum mb_status mb_status_of(const json_t *value);
 const char *mb_status_name(enum mb_status status);
+
+static inline bool mb_is_failure(enum mb_status status)
+{
+    return status == MB_STATUS_FAILED || status == MB_STATUS_UNREACHABLE;
+}
 
 /* What may be shown of a no_log result: a new reference, or NULL when out of memory. */
 json_t *mb_result_censored(const json_t *value);

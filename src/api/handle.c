@@ -54,15 +54,36 @@ const char *modball_error(const struct modball *handle)
     return handle->busy ? "a handle cannot be used from its own callback" : handle->error.message;
 }
 
-static void pass_on_line(void *context, enum mb_log_level level, const char *host, const char *line)
+void mb_api_call_out(struct modball *handle, void (*function)(void *arg), void *arg)
+{
+    if (handle->runtime)
+        mb_scheduler_call_out(mb_runtime_scheduler(handle->runtime), function, arg);
+    else
+        function(arg);
+}
+
+struct log_line {
+    struct modball *handle;
+    enum mb_log_level level;
+    const char *host, *text;
+};
+
+static void call_log(void *arg)
+{
+    const struct log_line *line = arg;
+    struct modball *handle = line->handle;
+
+    uselocale(handle->caller_locale);
+    handle->log_callback(handle->log_context, (int)line->level, line->host, line->text);
+    uselocale(handle->own_locale);
+}
+
+static void pass_on_line(void *context, enum mb_log_level level, const char *host, const char *text)
 {
     struct modball *handle = context;
 
-    if (!handle->log_callback)
-        return;
-    uselocale(handle->caller_locale);
-    handle->log_callback(handle->log_context, (int)level, host, line);
-    uselocale(handle->own_locale);
+    if (handle->log_callback)
+        mb_api_call_out(handle, call_log, &(struct log_line){handle, level, host, text});
 }
 
 void modball_set_log(struct modball *handle, modball_log_fn *callback, void *context)

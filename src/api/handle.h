@@ -39,6 +39,9 @@ bool mb_api_enter(struct modball *handle);
 /* Gives the public code for `status`, which is -1 with handle->error set, or 0. */
 enum modball_code mb_api_leave(struct modball *handle, int status);
 
+/* Calls `function`, which calls the program, on the stack that the program called us on. */
+void mb_api_call_out(struct modball *handle, void (*function)(void *arg), void *arg);
+
 /* Closes the links. With mb_api_forget(), the next task also reads the inventory again. */
 void mb_api_disconnect(struct modball *handle);
 void mb_api_forget(struct modball *handle);

@@ -1,9 +1,8 @@
 /* One task on many hosts, over links that last from one call to the next. */
 #include "api/result.h"
 
-#include "action/fanout.h"
 #include "action/run_vars.h"
-#include "inventory/hostvars.h"
+#include "strategy/playbook_executor.h"
 
 #include <poll.h>
 
@@ -15,10 +14,10 @@ struct run {
     modball_result_fn *callback;
     void *context;
     struct mb_hosts hosts;
-    struct mb_strv dirs;
-    json_t *run_vars;
-    struct mb_hostvars hostvars;
-    struct mb_task task;
+    json_t *variables;
+    struct mb_adhoc task;
+    const struct mb_report *report; /* that the callback is being given */
+    size_t done, failed, unreachable;
 };
 
 /* Unlike the loop's clock, this one goes on while the machine is suspended, as the hosts' do. */
@@ -68,115 +67,103 @@ static int select_hosts(struct run *run, const char *pattern, struct mb_error *e
 static int describe_task(struct run *run, const char *args, struct mb_error *err)
 {
     const struct modball *handle = run->handle;
-    const struct mb_config *config = handle->config;
-    struct mb_task *task = &run->task;
 
-    task->check_mode = handle->check_mode;
-    task->async = handle->async;
-    task->diff = mb_config_bool(config, MB_CFG_DIFF);
-    task->no_log = mb_config_bool(config, MB_CFG_NO_LOG);
-    task->timeout = mb_config_number(config, MB_CFG_TASK_TIMEOUT);
-    task->poll = mb_config_number(config, MB_CFG_POLL_INTERVAL);
-    task->search.file_dirs = task->search.module_dirs = &run->dirs;
-    if (!(task->args = mb_api_parse_object(args, "args", err)) ||
-        !(run->run_vars = mb_run_vars(config, &handle->sources, NULL, task->check_mode, err)))
+    if (!(run->task.args = mb_api_parse_object(args, "args", err)) ||
+        !(run->variables =
+              mb_run_vars(handle->config, &handle->sources, NULL, handle->check_mode, err)))
         return -1;
-    task->search.playbook_dir = mb_json_get_string(run->run_vars, "playbook_dir");
-    mb_strv_add(&run->dirs, task->search.playbook_dir);
-    return mb_strv_check(&run->dirs, err);
+    /* The caller's variables are data too, and so never evaluated. */
+    if (handle->extra_vars && json_object_update_missing(run->variables, handle->extra_vars) < 0)
+        return mb_fail_memory(err);
+    run->task.hosts = &run->hosts;
+    run->task.dir = mb_json_get_string(run->variables, "playbook_dir");
+    run->task.async = handle->async;
+    run->task.literal_args = run->task.keep_links = true;
+    return 0;
 }
 
-static int open_runtime(struct run *run, struct mb_error *err)
+static int open_runtime(struct modball *handle, struct mb_error *err)
 {
-    struct modball *handle = run->handle;
     struct mb_runtime_hooks hooks = {.log = &handle->log};
 
     catch_up(handle);
     if (handle->runtime)
         return 0;
-    if (mb_config_read_passwords(handle->config, err) < 0 ||
-        !(handle->runtime = mb_runtime_new(&handle->loop, handle->config, &hooks, err)))
+    if (mb_config_read_passwords(handle->config, err) < 0)
         return -1;
-    return mb_templar_add_plugins(mb_runtime_templar(handle->runtime), run->dirs.items[0], err);
+    return (handle->runtime = mb_runtime_new(&handle->loop, handle->config, &hooks, err)) ? 0 : -1;
 }
 
-static int prepare(struct run *run, const char *pattern, const char *args, struct mb_error *err)
+static void call_back(void *arg)
 {
-    const struct mb_task *task = &run->task;
-
-    if (!pattern || !task->module || !*task->module)
-        return mb_fail(err, MB_ERR_INPUT, "a task needs a pattern and a module");
-    if (mb_api_settle(run->handle, err) < 0 || describe_task(run, args, err) < 0 ||
-        select_hosts(run, pattern, err) < 0 || open_runtime(run, err) < 0)
-        return -1;
-    return mb_task_check(run->handle->runtime, task->module, task->args, &task->search, err);
-}
-
-static void add_run_layers(void *context, struct mb_host *host, struct mb_scope *scope)
-{
-    const struct run *run = context;
-
-    (void)host;
-    mb_scope_add(scope, run->handle->extra_vars, MB_LAYER_DATA);
-    mb_scope_add(scope, run->run_vars, MB_LAYER_DATA);
-    mb_add_installation_vars(scope, run->handle->runtime);
-}
-
-static struct mb_scope *open_scope(void *context, struct mb_host *host, struct mb_error *err)
-{
-    struct run *run = context;
-
-    return mb_hostvars_open(&run->hostvars, host, err);
-}
-
-static void report(void *context, const char *host, const struct mb_result *inner)
-{
-    struct run *run = context;
+    const struct run *run = arg;
+    const struct mb_report *report = run->report;
     struct modball *handle = run->handle;
-
-    if (!run->callback)
-        return;
-    json_auto_t *value =
-        run->task.no_log ? mb_result_censored(inner->value) : json_incref(inner->value);
-    struct modball_result result = {.handle = handle, .host = host, .inner = inner, .value = value};
+    json_t *whole = report->result->value;
+    json_auto_t *value = report->no_log ? mb_result_censored(whole) : json_incref(whole);
+    struct modball_result result = {
+        .handle = handle, .host = report->host, .inner = report->result, .value = value};
 
     uselocale(handle->caller_locale);
     int stop = run->callback(run->context, &result);
     uselocale(handle->own_locale);
     mb_strv_free(&result.texts);
-    if (stop && !mb_runtime_cancelled(handle->runtime))
+    if (stop)
         mb_runtime_cancel(handle->runtime);
 }
 
-/* Leaves a message in `err` for any code but MODBALL_OK. */
-static enum modball_code fan_out(struct run *run, struct mb_error *err)
+static void on_result(void *context, const struct mb_report *report)
 {
+    struct run *run = context;
+
+    run->done++;
+    run->failed += report->result->status == MB_STATUS_FAILED;
+    run->unreachable += report->result->status == MB_STATUS_UNREACHABLE;
+    run->report = report;
+    if (run->callback)
+        mb_api_call_out(run->handle, call_back, run);
+}
+
+static int run_task(struct run *run, const char *pattern, const char *args, struct mb_error *err)
+{
+    static const struct mb_play_events events = {.result = on_result};
     struct modball *handle = run->handle;
 
-    run->hostvars = (struct mb_hostvars){handle->inventory, mb_runtime_templar(handle->runtime),
-                                         add_run_layers, run};
-    uv_update_time(&handle->loop);
-    struct mb_tally tally = mb_fanout_run(&(struct mb_fanout){
-        .runtime = handle->runtime,
-        .hosts = &run->hosts,
-        .task = run->task,
-        .keep_links = true,
-        .open_scope = open_scope,
-        .report = report,
-        .context = run,
-    });
-    handle->idle_since = seconds_since_boot();
+    if (!pattern || !run->task.module || !*run->task.module)
+        return mb_fail(err, MB_ERR_INPUT, "a task needs a pattern and a module");
+    if (mb_api_settle(handle, err) < 0 || describe_task(run, args, err) < 0 ||
+        select_hosts(run, pattern, err) < 0 || open_runtime(handle, err) < 0)
+        return -1;
 
-    if (mb_runtime_cancelled(handle->runtime)) {
-        mb_api_disconnect(handle);
-        mb_fail(err, MB_ERR_HOST, "cancelled, with %zu of %zu hosts not started",
-                tally.total - tally.done, tally.total);
+    struct mb_run_options options = {
+        .config = handle->config,
+        .inventory = handle->inventory,
+        .templar = mb_runtime_templar(handle->runtime),
+        .runtime = handle->runtime,
+        .log = &handle->log,
+        .run_vars = run->variables,
+        .check_mode = handle->check_mode,
+    };
+    int status = mb_adhoc_run(&options, &run->task, &events, run, err);
+    handle->idle_since = seconds_since_boot();
+    return status;
+}
+
+/* Leaves a message in `err` for any code but MODBALL_OK. */
+static enum modball_code sum_up(const struct run *run, struct mb_error *err)
+{
+    size_t total = run->hosts.count;
+
+    if (mb_runtime_cancelled(run->handle->runtime)) {
+        mb_api_disconnect(run->handle);
+        mb_fail(err, MB_ERR_HOST, "cancelled, with %zu of %zu hosts not started", total - run->done,
+                total);
         return MODBALL_CANCELLED;
     }
-    if (!tally.failed && !tally.unreachable)
+    if (!run->failed && !run->unreachable)
         return MODBALL_OK;
-    mb_fail(err, MB_ERR_HOST, "%zu failed and %zu unreachable, of %zu", tally.failed,
-            tally.unreachable, tally.total);
+    mb_fail(err, MB_ERR_HOST, "%zu failed and %zu unreachable, of %zu", run->failed,
+            run->unreachable, total);
     return MODBALL_HOSTS_FAILED;
 }
 
@@ -188,12 +175,11 @@ enum modball_code modball_run(struct modball *handle, const char *pattern, const
 
     if (!mb_api_enter(handle))
         return MODBALL_INVALID;
-    int status = prepare(&run, pattern, args, &handle->error);
-    enum modball_code outcome = status == 0 ? fan_out(&run, &handle->error) : MODBALL_OK;
+    int status = run_task(&run, pattern, args, &handle->error);
+    enum modball_code outcome = status == 0 ? sum_up(&run, &handle->error) : MODBALL_OK;
 
     json_decref(run.task.args);
-    json_decref(run.run_vars);
-    mb_strv_free(&run.dirs);
+    json_decref(run.variables);
     mb_hosts_free(&run.hosts);
     enum modball_code code = mb_api_leave(handle, outcome == MODBALL_OK ? status : -1);
     return outcome == MODBALL_OK ? code : outcome;

@@ -29,6 +29,10 @@ struct mb_error {
 int mb_fail(struct mb_error *err, enum mb_code code, const char *format, ...) MB_PRINTF(3, 4);
 int mb_fail_memory(struct mb_error *err);
 
+/* The same two for a function that returns a pointer. */
+#define mb_fail_null(...) (mb_fail(__VA_ARGS__), NULL)
+#define mb_fail_memory_null(err) (mb_fail_memory(err), NULL)
+
 /* Appends ": " and the text of errno, which it preserves. ENOENT gives MB_ERR_NOT_FOUND. */
 int mb_fail_errno(struct mb_error *err, const char *format, ...) MB_PRINTF(2, 3);
 

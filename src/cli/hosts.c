@@ -184,21 +184,16 @@ int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_ho
     return cli_fleet_get_passwords(fleet, err) < 0 ? -1 : 1;
 }
 
-static void add_run_layers(void *context, struct mb_host *host, struct mb_scope *scope)
+struct mb_run_options cli_fleet_options(const struct cli_fleet *fleet, struct mb_runtime *runtime)
 {
-    const struct cli_fleet *fleet = context;
-
-    (void)host;
-    mb_scope_add(scope, fleet->extra_vars, MB_LAYER_SOURCE);
-    mb_scope_add(scope, fleet->run_vars, MB_LAYER_DATA);
-    mb_add_installation_vars(scope, fleet->runtime);
-}
-
-struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_runtime *runtime,
-                                 struct mb_host *host, struct mb_error *err)
-{
-    fleet->runtime = runtime;
-    fleet->hostvars =
-        (struct mb_hostvars){fleet->inventory, mb_runtime_templar(runtime), add_run_layers, fleet};
-    return mb_hostvars_open(&fleet->hostvars, host, err);
+    return (struct mb_run_options){
+        .config = fleet->config,
+        .inventory = fleet->inventory,
+        .templar = mb_runtime_templar(runtime),
+        .runtime = runtime,
+        .log = &fleet->log,
+        .extra_vars = fleet->extra_vars,
+        .run_vars = fleet->run_vars,
+        .check_mode = cli_has(fleet->args, CLI_OPT_CHECK),
+    };
 }

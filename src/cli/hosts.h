@@ -2,9 +2,8 @@
 #ifndef MB_CLI_HOSTS_H
 #define MB_CLI_HOSTS_H
 
-#include "action/task.h"
 #include "cli/settings.h"
-#include "inventory/hostvars.h"
+#include "playbook/project.h"
 
 /* `{0}` is valid and empty. */
 struct cli_fleet {
@@ -14,8 +13,6 @@ struct cli_fleet {
     struct mb_inventory *inventory; /* narrowed by -l */
     json_t *extra_vars;             /* from -e; a mapping */
     json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
-    struct mb_hostvars hostvars;
-    struct mb_runtime *runtime; /* as last given to cli_fleet_scope() */
 };
 
 #define cli_auto_fleet __attribute__((cleanup(cli_fleet_free)))
@@ -41,8 +38,7 @@ int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hos
 int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
                       struct mb_error *err);
 
-/* A new scope with all that a host sees outside a play. It must not outlast the fleet. */
-struct mb_scope *cli_fleet_scope(struct cli_fleet *fleet, struct mb_runtime *runtime,
-                                 struct mb_host *host, struct mb_error *err);
+/* What a run on this fleet is given. */
+struct mb_run_options cli_fleet_options(const struct cli_fleet *fleet, struct mb_runtime *runtime);
 
 #endif

@@ -31,6 +31,8 @@ modball_SOURCES = \
 	src/cli/session.c \
 	src/cli/session.h \
 	src/cli/settings.c \
-	src/cli/settings.h
+	src/cli/settings.h \
+	src/cli/writer.c \
+	src/cli/writer.h
 
 dist_man_MANS += man/modball-play.5 man/modball.1

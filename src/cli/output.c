@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/writer.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,8 +20,9 @@ static struct {
     bool colour_forced, colour_wanted;
     char status_line[80];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
-    bool held;
+    bool held, abandoned;
     int failure;
+    struct cli_writer *writer;
 } screen;
 
 void cli_force_colour(bool wanted)
@@ -43,13 +45,30 @@ static bool wants_colour(int fd)
     return !(refusal && *refusal) && is_capable_terminal(fd);
 }
 
+static void put(int fd, const char *data, size_t len)
+{
+    if (screen.abandoned || len == 0)
+        return;
+    if (screen.writer)
+        cli_writer_add(screen.writer, fd, data, len);
+    else if (mb_write_all(fd, data, len) < 0 && fd == STDOUT_FILENO && !screen.failure)
+        screen.failure = errno;
+}
+
+void cli_use_writer(struct cli_writer *writer)
+{
+    screen.failure = cli_output_failure();
+    screen.abandoned |= screen.writer && cli_writer_backlog(screen.writer, SIZE_MAX) > 0;
+    screen.writer = writer;
+}
+
 static void draw_status(const char *line)
 {
     char text[sizeof screen.status_line + 8];
     int len = snprintf(text, sizeof text, "\r%s\033[K", line);
 
     if (!screen.mid_line && !screen.held && len > 0)
-        (void)mb_write_all(STDERR_FILENO, text, (size_t)len);
+        put(STDERR_FILENO, text, (size_t)len);
 }
 
 void cli_set_status_line(const char *line)
@@ -69,10 +88,10 @@ static void emit(int fd, const struct mb_buf *text)
 {
     if (screen.status_line[0])
         draw_status("");
-    errno = ENOMEM;
-    if ((text->failed || mb_write_all(fd, text->data, text->len) < 0) && fd == STDOUT_FILENO &&
-        !screen.failure)
-        screen.failure = errno;
+    if (!text->failed)
+        put(fd, text->data, text->len);
+    else if (fd == STDOUT_FILENO && !screen.failure)
+        screen.failure = ENOMEM;
     if (text->len)
         screen.mid_line = text->data[text->len - 1] != '\n';
     if (screen.status_line[0])
@@ -165,7 +184,7 @@ void cli_log_line(void *context, enum mb_log_level level, const char *host, cons
 
 int cli_output_failure(void)
 {
-    return screen.failure;
+    return screen.failure || !screen.writer ? screen.failure : cli_writer_failure(screen.writer);
 }
 
 int cli_output_finish(int status)

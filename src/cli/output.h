@@ -5,6 +5,8 @@
 #include "base/log.h"
 #include "data/json.h"
 
+struct cli_writer;
+
 enum cli_colour {
     CLI_PLAIN,
     CLI_GREEN,
@@ -19,7 +21,7 @@ enum cli_colour {
 /* By default there is colour on a terminal, unless NO_COLOR is set. */
 void cli_force_colour(bool wanted);
 
-/* To stdout, at once. Control characters but newline and tab are spelled out. */
+/* To stdout. Control characters but newline and tab are spelled out. */
 void cli_print(enum cli_colour colour, const char *format, ...) MB_PRINTF(2, 3);
 void cli_print_bytes(enum cli_colour colour, const char *text, size_t len);
 
@@ -38,6 +40,10 @@ void cli_set_status_line(const char *line);
 
 /* Stops drawing that line while `held`, for a question that needs the cursor. */
 void cli_hold_status_line(bool held);
+
+/* Sends all output through `writer`, or with NULL straight to the descriptors again. After a
+ * writer that had a backlog, output is dropped: it would block too. */
+void cli_use_writer(struct cli_writer *writer);
 
 /* The errno of the first failure to write to stdout, or 0. */
 int cli_output_failure(void);

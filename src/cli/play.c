@@ -36,7 +36,7 @@ static const struct mb_play_events *choose_events(const struct cli_args *args)
     return cli_has(args, CLI_OPT_JSON) ? &cli_play_json_events : &cli_play_text_events;
 }
 
-static int load(struct mb_playbook *playbook, const struct mb_strv *paths)
+static mb_waits int load(struct mb_playbook *playbook, const struct mb_strv *paths)
 {
     mb_auto_strv struct mb_strv refusals = {0};
     struct mb_error err;
@@ -49,16 +49,23 @@ static int load(struct mb_playbook *playbook, const struct mb_strv *paths)
     return refusals.count ? CLI_EXIT_USAGE : CLI_EXIT_OK;
 }
 
-static int perform(struct mb_playbook *playbook, struct cli_fleet *fleet)
+struct play {
+    struct cli_fleet *fleet;
+    struct mb_playbook *playbook;
+};
+
+/* Returns the exit status, or -1. */
+static mb_waits int perform(void *arg, struct mb_error *err)
 {
     static const enum cli_exit statuses[] = {
         [MB_PLAY_SUCCEEDED] = CLI_EXIT_OK,
         [MB_PLAY_HOST_FAILED] = CLI_EXIT_FAILED,
         [MB_PLAY_HOST_UNREACHABLE] = CLI_EXIT_UNREACHABLE,
     };
+    struct mb_playbook *playbook = ((struct play *)arg)->playbook;
+    struct cli_fleet *fleet = ((struct play *)arg)->fleet;
     const struct cli_args *args = fleet->args;
     enum mb_play_outcome outcome;
-    struct mb_error err;
 
     if (load(playbook, &args->operands) != CLI_EXIT_OK)
         return CLI_EXIT_USAGE;
@@ -68,9 +75,9 @@ static int perform(struct mb_playbook *playbook, struct cli_fleet *fleet)
         return CLI_EXIT_OK;
     }
     if (cli_has(args, CLI_OPT_LIST_HOSTS))
-        return mb_playbook_list_hosts(playbook, &err) < 0 ? cli_error(&err) : CLI_EXIT_OK;
-    if (cli_fleet_get_passwords(fleet, &err) < 0 || mb_playbook_run(playbook, &outcome, &err) < 0)
-        return cli_error(&err);
+        return mb_playbook_list_hosts(playbook, err) < 0 ? -1 : CLI_EXIT_OK;
+    if (cli_fleet_get_passwords(fleet, err) < 0 || mb_playbook_run(playbook, &outcome, err) < 0)
+        return -1;
     return (int)statuses[outcome];
 }
 
@@ -82,26 +89,16 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
                                      .config = fleet->config,
                                      .session = session,
                                      .verbosity = fleet->log.verbosity};
-    struct mb_play_options options = {
-        .config = fleet->config,
-        .inventory = fleet->inventory,
-        .templar = mb_runtime_templar(runtime),
-        .runtime = runtime,
-        .log = &fleet->log,
-        .extra_vars = fleet->extra_vars,
-        .run_vars = fleet->run_vars,
-        .check_mode = cli_has(args, CLI_OPT_CHECK),
-        .events = choose_events(args),
-        .context = &output,
-    };
+    struct mb_run_options options = cli_fleet_options(fleet, runtime);
     struct mb_error err;
-    struct mb_playbook *playbook = mb_playbook_new(&options, &err);
-    int status = playbook ? perform(playbook, fleet) : cli_error(&err);
+    struct play play = {fleet, mb_playbook_new(&options, choose_events(args), &output, &err)};
+    int status =
+        play.playbook ? mb_scheduler_run(mb_runtime_scheduler(runtime), perform, &play, &err) : -1;
 
     cli_set_status_line("");
-    mb_playbook_free(playbook);
+    mb_playbook_free(play.playbook);
     mb_buf_free(&output.heading);
-    return status;
+    return status < 0 ? cli_error(&err) : status;
 }
 
 static int play_main(const struct cli_args *args)

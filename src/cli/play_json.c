@@ -21,13 +21,11 @@ static void on_play(void *context, const char *name, const struct mb_hosts *batc
                    mb_json_from_strv(&names)));
 }
 
-static void on_task(void *context, const char *role, const char *name, bool is_handler,
-                    size_t hosts)
+static void on_task(void *context, const struct mb_heading *task)
 {
     (void)context;
-    (void)hosts;
-    emit(json_pack("{ss so so sb}", "event", "task", "task", mb_json_string(name), "role",
-                   mb_json_string(role), "handler", is_handler));
+    emit(json_pack("{ss so so sb}", "event", "task", "task", mb_json_string(task->name), "role",
+                   mb_json_string(task->role), "handler", task->is_handler));
 }
 
 static void on_retry(void *context, const struct mb_report *report, unsigned retries_left)

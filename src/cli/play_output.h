@@ -12,7 +12,7 @@ struct cli_play_output {
     const struct mb_config *config;
     struct cli_session *session;
     int verbosity;
-    struct mb_tally progress;
+    struct cli_progress progress;
     struct mb_buf heading; /* of a task that has shown nothing yet */
     bool recapping;
 };

@@ -51,24 +51,24 @@ static bool is_shown(const struct cli_play_output *output, enum mb_status status
            mb_config_bool(output->config, MB_CFG_DISPLAY_SKIPPED_HOSTS);
 }
 
-static void on_task(void *context, const char *role, const char *name, bool is_handler,
-                    size_t hosts)
+static void on_task(void *context, const struct mb_heading *task)
 {
     struct cli_play_output *output = context;
 
-    mb_buf_printf(new_heading(output), "%s [%s%s%s]", is_handler ? "RUNNING HANDLER" : "TASK",
-                  role ? role : "", role ? " : " : "", name);
-    output->progress = (struct mb_tally){.total = hosts};
+    mb_buf_printf(new_heading(output), "%s [%s%s%s]", task->is_handler ? "RUNNING HANDLER" : "TASK",
+                  task->role ? task->role : "", task->role ? " : " : "", task->name);
+    output->progress = (struct cli_progress){.total = task->hosts};
     if (is_shown(output, MB_STATUS_OK) && is_shown(output, MB_STATUS_SKIPPED))
         show_heading(output);
 }
 
-static void on_started(void *context)
+static void on_started(void *context, const struct mb_node *task, const char *host)
 {
     struct cli_play_output *output = context;
 
-    output->progress.running++;
-    cli_show_progress(&output->progress);
+    (void)task, (void)host;
+    if (output->progress.done < output->progress.total)
+        cli_progress_start(&output->progress);
 }
 
 static void on_retry(void *context, const struct mb_report *report, unsigned retries_left)
@@ -115,7 +115,7 @@ static void add_status(struct mb_buf *line, const struct mb_report *report, bool
         [MB_STATUS_UNREACHABLE] = "fatal",
     };
     enum mb_status status = report->result->status;
-    bool is_failure = status == MB_STATUS_FAILED || status == MB_STATUS_UNREACHABLE;
+    bool is_failure = mb_is_failure(status);
 
     mb_buf_printf(line, "%s: [%s", is_item && is_failure ? "failed" : words[status], report->host);
     if (report->delegate && !report->no_log)
@@ -144,8 +144,7 @@ static void show(struct cli_play_output *output, const struct mb_report *report,
         if (status == MB_STATUS_CHANGED)
             cli_report_diff(visible);
         add_status(&line, report, is_item);
-        if (status == MB_STATUS_FAILED || status == MB_STATUS_UNREACHABLE || verbosity > 0 ||
-            speaks(report, visible))
+        if (mb_is_failure(status) || verbosity > 0 || speaks(report, visible))
             add_value(&line, report, visible);
         cli_print(cli_status_colour(status), "%s\n", mb_buf_str(&line));
     }
@@ -173,13 +172,8 @@ static void on_result(void *context, const struct mb_report *report)
         show(output, report, false);
     if (report->ignored)
         cli_print(CLI_CYAN, "...ignoring\n");
-    output->progress.running -= output->progress.running > 0;
-    output->progress.done++;
-    output->progress.failed += status == MB_STATUS_FAILED;
-    output->progress.unreachable += status == MB_STATUS_UNREACHABLE;
-    if (output->progress.done < output->progress.total)
-        cli_show_progress(&output->progress);
-    else
+    cli_progress_finish(&output->progress, status);
+    if (output->progress.done >= output->progress.total)
         cli_set_status_line("");
 }
 

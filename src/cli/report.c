@@ -145,7 +145,7 @@ void cli_report_kept(const char *host, const struct mb_result *result)
               host, mb_buf_str(&path));
 }
 
-void cli_show_progress(const struct mb_tally *progress)
+static void show_progress(const struct cli_progress *progress)
 {
     char line[128];
 
@@ -153,4 +153,21 @@ void cli_show_progress(const struct mb_tally *progress)
              progress->done, progress->total, progress->running, progress->failed,
              progress->unreachable);
     cli_set_status_line(line);
+}
+
+void cli_progress_start(struct cli_progress *progress)
+{
+    progress->running++;
+    show_progress(progress);
+}
+
+void cli_progress_finish(struct cli_progress *progress, enum mb_status status)
+{
+    progress->running -= progress->running > 0;
+    progress->done++;
+    progress->failed += status == MB_STATUS_FAILED;
+    progress->unreachable += status == MB_STATUS_UNREACHABLE;
+    /* Otherwise another host is about to start. */
+    if (progress->done + progress->running >= progress->total)
+        show_progress(progress);
 }

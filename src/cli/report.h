@@ -2,8 +2,13 @@
 #ifndef MB_CLI_REPORT_H
 #define MB_CLI_REPORT_H
 
-#include "action/fanout.h"
+#include "action/task.h"
 #include "cli/output.h"
+
+/* How far a task has come with its hosts. */
+struct cli_progress {
+    size_t total, done, running, failed, unreachable;
+};
 
 enum cli_colour cli_status_colour(enum mb_status status);
 
@@ -27,7 +32,8 @@ void cli_report_diff(const json_t *visible);
 /* For people: where the payload was kept and how to explode it. Nothing if it was not. */
 void cli_report_kept(const char *host, const struct mb_result *result);
 
-/* The progress line on a terminal. cli_set_status_line("") removes it. */
-void cli_show_progress(const struct mb_tally *progress);
+/* These count a host, and update the progress line on a terminal. */
+void cli_progress_start(struct cli_progress *progress);
+void cli_progress_finish(struct cli_progress *progress, enum mb_status status);
 
 #endif

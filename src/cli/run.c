@@ -1,11 +1,11 @@
 /* modball run and modball clean: one task on each matching host. */
-#include "action/fanout.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/hosts.h"
 #include "cli/report.h"
 #include "cli/session.h"
 #include "module/args.h"
+#include "strategy/playbook_executor.h"
 #include "template/template.h"
 
 #include <limits.h>
@@ -15,8 +15,8 @@ struct run {
     struct cli_fleet fleet;
     struct cli_session *session;
     struct mb_hosts hosts;
-    struct mb_strv dirs;
-    struct mb_task task;
+    struct mb_adhoc task;
+    struct cli_progress progress;
 };
 
 static bool is_verbose(const struct run *run)
@@ -51,7 +51,7 @@ static void add_report(struct mb_buf *out, const struct run *run, enum mb_status
     mb_buf_add_str(out, labels[status]);
     if (status == MB_STATUS_SKIPPED) {
         mb_buf_add_char(out, '\n');
-    } else if (run->task.module && mb_args_free_form(run->task.module) && json_is_integer(rc) &&
+    } else if (mb_args_free_form(run->task.module) && json_is_integer(rc) &&
                json_object_get(value, "stdout")) {
         mb_buf_printf(out, " | rc=%" JSON_INTEGER_FORMAT " >>\n", json_integer_value(rc));
         add_text(out, value, "stdout");
@@ -64,46 +64,41 @@ static void add_report(struct mb_buf *out, const struct run *run, enum mb_status
     }
 }
 
-static void report_to_people(const struct run *run, const char *host,
-                             const struct mb_result *result)
+static void report_to_people(const struct run *run, const struct mb_report *report)
 {
-    json_auto_t *value = cli_visible_value(result->value, run->task.no_log, is_verbose(run));
+    const struct mb_result *result = report->result;
+    json_auto_t *value = cli_visible_value(result->value, report->no_log, is_verbose(run));
     mb_auto_buf struct mb_buf text = {0};
 
-    cli_report_warnings(host, value);
-    if (run->task.diff && result->status == MB_STATUS_CHANGED)
+    cli_report_warnings(report->host, value);
+    if (mb_config_bool(run->fleet.config, MB_CFG_DIFF) && result->status == MB_STATUS_CHANGED)
         cli_report_diff(value);
-    mb_buf_printf(&text, "%s | ", host);
+    mb_buf_printf(&text, "%s | ", report->host);
     add_report(&text, run, result->status, value);
     cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
-    cli_report_kept(host, result);
+    cli_report_kept(report->host, result);
 }
 
-static void report(void *context, const char *host, const struct mb_result *result)
+static void on_result(void *context, const struct mb_report *report)
 {
     struct run *run = context;
 
-    cli_session_flush(run->session, host);
+    cli_session_flush(run->session, report->host);
     if (cli_has(run->args, CLI_OPT_JSON)) {
-        json_auto_t *event = cli_result_event(host, run->task.module ? run->task.module : "clean",
-                                              result, run->task.no_log, is_verbose(run));
+        const char *task = mb_streq(report->module, MB_CLEAN_ACTION) ? "clean" : report->module;
+        json_auto_t *event =
+            cli_result_event(report->host, task, report->result, report->no_log, is_verbose(run));
         cli_print_json(event);
     } else {
-        report_to_people(run, host, result);
+        report_to_people(run, report);
     }
+    cli_progress_finish(&run->progress, report->result->status);
 }
 
-static void show_progress(void *context, const struct mb_tally *tally)
+static void on_started(void *context, const struct mb_node *task, const char *host)
 {
-    (void)context;
-    cli_show_progress(tally);
-}
-
-static struct mb_scope *open_scope(void *context, struct mb_host *host, struct mb_error *err)
-{
-    struct run *run = context;
-
-    return cli_fleet_scope(&run->fleet, cli_session_runtime(run->session), host, err);
+    (void)task, (void)host;
+    cli_progress_start(&((struct run *)context)->progress);
 }
 
 static int read_async(struct run *run, struct mb_error *err)
@@ -114,20 +109,14 @@ static int read_async(struct run *run, struct mb_error *err)
     if (limit && !mb_parse_unsigned(limit, INT_MAX, &seconds))
         return mb_fail(err, MB_ERR_INPUT, "-B takes a number of seconds, not '%s'", limit);
     run->task.async = (unsigned)seconds;
-    run->task.poll = mb_config_number(run->fleet.config, MB_CFG_POLL_INTERVAL);
     return 0;
 }
 
 static int read_task(struct run *run, struct mb_error *err)
 {
-    const struct mb_config *config = run->fleet.config;
-    struct mb_task *task = &run->task;
+    struct mb_adhoc *task = &run->task;
 
-    task->module = mb_config_string(config, MB_CFG_MODULE_NAME);
-    task->check_mode = cli_has(run->args, CLI_OPT_CHECK);
-    task->diff = mb_config_bool(config, MB_CFG_DIFF);
-    task->no_log = mb_config_bool(config, MB_CFG_NO_LOG);
-    task->timeout = mb_config_number(config, MB_CFG_TASK_TIMEOUT);
+    task->module = mb_config_string(run->fleet.config, MB_CFG_MODULE_NAME);
     if (cli_has(run->args, CLI_OPT_LIST_HOSTS))
         return 0;
     if (!(task->args = mb_args_parse(cli_value(run->args, CLI_OPT_ARGS), task->module, err)))
@@ -139,61 +128,37 @@ static int read_task(struct run *run, struct mb_error *err)
     return mb_template_check(task->args, false, err) < 0 ? -1 : read_async(run, err);
 }
 
-/* Returns 1 if there is work to do, 0 if there is none, or -1. */
-static int prepare(struct run *run, bool has_task, struct mb_error *err)
+static int run_task(struct run *run, struct mb_error *err)
 {
-    if (cli_fleet_load(&run->fleet, run->args, err) < 0 || (has_task && read_task(run, err) < 0))
-        return -1;
-    const char *dir = mb_config_string(run->fleet.config, MB_CFG_PLAYBOOK_DIR);
-    char *base = mb_absolute_path(dir ? dir : ".", err);
-    if (!base)
-        return -1;
-    mb_strv_adopt(&run->dirs, base);
-    run->task.search = (struct mb_search){
-        .playbook_dir = base, .file_dirs = &run->dirs, .module_dirs = &run->dirs};
-    if (mb_strv_check(&run->dirs, err) < 0)
-        return -1;
+    static const struct mb_play_events events = {.started = on_started, .result = on_result};
+    const struct cli_progress *progress = &run->progress;
 
-    int work = cli_fleet_prepare(&run->fleet, run->args->operands.items[0], &run->hosts, err);
-    if (work <= 0)
-        return work;
     if (!(run->session = cli_session_open(&run->fleet, err)))
-        return -1;
-    struct mb_runtime *runtime = cli_session_runtime(run->session);
-    if (has_task &&
-        (mb_task_check(runtime, run->task.module, run->task.args, &run->task.search, err) < 0 ||
-         mb_templar_add_plugins(mb_runtime_templar(runtime), run->dirs.items[0], err) < 0))
-        return -1;
-    return 1;
-}
+        return cli_error(err);
 
-static int fan_out(struct run *run)
-{
-    struct mb_tally tally = mb_fanout_run(&(struct mb_fanout){
-        .runtime = cli_session_runtime(run->session),
-        .hosts = &run->hosts,
-        .task = run->task,
-        .templated = true,
-        .open_scope = open_scope,
-        .report = report,
-        .progress = show_progress,
-        .context = run,
-    });
+    struct mb_run_options options =
+        cli_fleet_options(&run->fleet, cli_session_runtime(run->session));
+    run->task.hosts = &run->hosts;
+    run->task.dir = mb_json_get_string(options.run_vars, "playbook_dir");
+    run->progress.total = run->hosts.count;
 
-    return tally.unreachable ? CLI_EXIT_UNREACHABLE : tally.failed ? CLI_EXIT_FAILED : CLI_EXIT_OK;
+    int status = mb_adhoc_run(&options, &run->task, &events, run, err) < 0 ? cli_error(err)
+                 : progress->unreachable                                   ? CLI_EXIT_UNREACHABLE
+                 : progress->failed                                        ? CLI_EXIT_FAILED
+                                                                           : CLI_EXIT_OK;
+    return cli_session_close(run->session, status);
 }
 
 static int run_on_hosts(const struct cli_args *args, bool has_task)
 {
-    struct run run = {.args = args};
+    struct run run = {.args = args, .task.module = MB_CLEAN_ACTION};
     struct mb_error err;
-    int work = prepare(&run, has_task, &err);
-    int status = work < 0 ? cli_error(&err) : work ? fan_out(&run) : CLI_EXIT_OK;
+    int work = cli_fleet_load(&run.fleet, args, &err) < 0 || (has_task && read_task(&run, &err) < 0)
+                   ? -1
+                   : cli_fleet_prepare(&run.fleet, args->operands.items[0], &run.hosts, &err);
+    int status = work < 0 ? cli_error(&err) : work ? run_task(&run, &err) : CLI_EXIT_OK;
 
-    if (run.session)
-        status = cli_session_close(run.session, status);
     json_decref(run.task.args);
-    mb_strv_free(&run.dirs);
     mb_hosts_free(&run.hosts);
     cli_fleet_free(&run.fleet);
     return status;

@@ -2,11 +2,18 @@
 
 #include "cli/output.h"
 #include "cli/prompt.h"
+#include "cli/writer.h"
 
 #include <signal.h>
 
 /* A line of --stream output that grows past this is shown in pieces. */
 #define MAX_PARTIAL (16 * MB_KIB)
+
+/* New tasks wait while more output than this does. */
+#define MAX_BACKLOG (64 * MB_KIB)
+
+/* After a signal, how long a reader may take nothing before the rest of the output is given up. */
+#define LAST_WORDS_MS 1000
 
 static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -15,33 +22,13 @@ struct cli_session {
     uv_loop_t loop;
     uv_signal_t signals[MB_COUNT(stopping_signals)];
     uv_prepare_t watch;
+    uv_timer_t patience;
+    struct cli_writer *writer;
     struct mb_prompter *prompter;
     struct mb_runtime *runtime;
     json_t *partial[2]; /* for stdout and stderr: each host's unfinished line */
     int signal;
 };
-
-/* The loop hears of a signal only when it next turns, which a template can put off for ever. So
- * this handler stands in front of libuv's, and notes the signal at once. */
-static volatile sig_atomic_t interrupted;
-static void (*tell_loop)(int number);
-
-static void note_signal(int number)
-{
-    interrupted = number;
-    tell_loop(number);
-}
-
-static void note_at_once(int number)
-{
-    struct sigaction action;
-
-    if (sigaction(number, NULL, &action) < 0)
-        return;
-    tell_loop = action.sa_handler;
-    action.sa_handler = note_signal;
-    sigaction(number, &action, NULL);
-}
 
 /* The first signal waits for the hosts to clean up. After a second they must do so unwatched. */
 static void on_signal(uv_signal_t *handle, int number)
@@ -58,13 +45,24 @@ static void on_signal(uv_signal_t *handle, int number)
         mb_runtime_cancel(session->runtime);
 }
 
+static void watch_output(void *owner)
+{
+    struct cli_session *session = owner;
+
+    if (!session->runtime)
+        return;
+    if (cli_output_failure())
+        mb_runtime_cancel(session->runtime);
+    mb_runtime_hold(session->runtime,
+                    cli_writer_backlog(session->writer, MAX_BACKLOG) > MAX_BACKLOG);
+}
+
 static void before_waiting(uv_prepare_t *watch)
 {
     struct cli_session *session = watch->data;
 
     cli_hold_status_line(cli_prompt_busy(session->prompter));
-    if (cli_output_failure() && session->runtime && !mb_runtime_cancelled(session->runtime))
-        mb_runtime_cancel(session->runtime);
+    watch_output(session);
 }
 
 static void show_line(const struct cli_session *session, const char *host, bool is_stderr,
@@ -129,9 +127,8 @@ static void watch_signals(struct cli_session *session)
         struct sigaction old;
         uv_signal_init(&session->loop, handle);
         handle->data = session;
-        if (sigaction(stopping_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN &&
-            uv_signal_start(handle, on_signal, stopping_signals[i]) == 0)
-            note_at_once(stopping_signals[i]);
+        if (sigaction(stopping_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            (void)uv_signal_start(handle, on_signal, stopping_signals[i]);
         uv_unref((uv_handle_t *)handle);
     }
     uv_prepare_init(&session->loop, &session->watch);
@@ -152,6 +149,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
     }
     session->args = fleet->args;
     session->prompter = cli_prompt_open(&session->loop);
+    uv_timer_init(&session->loop, &session->patience);
     watch_signals(session);
 
     struct mb_runtime_hooks hooks = {
@@ -160,11 +158,13 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
         .output = cli_has(fleet->args, CLI_OPT_STREAM) ? on_output : NULL,
         .context = session,
         .raise_file_limit = true,
-        .interrupted = &interrupted,
     };
     if (!(session->partial[0] = json_object()) || !(session->partial[1] = json_object()))
         mb_fail_memory(err);
-    else if ((session->runtime = mb_runtime_new(&session->loop, fleet->config, &hooks, err)))
+    else if ((session->writer = cli_writer_open(&session->loop, watch_output, session, err)))
+        session->runtime = mb_runtime_new(&session->loop, fleet->config, &hooks, err);
+    cli_use_writer(session->writer);
+    if (session->runtime)
         return session;
     cli_session_close(session, CLI_EXIT_USAGE);
     return NULL;
@@ -175,19 +175,43 @@ struct mb_runtime *cli_session_runtime(const struct cli_session *session)
     return session->runtime;
 }
 
+static void keep_waiting(uv_timer_t *patience)
+{
+    (void)patience;
+}
+
+static void finish_output(struct cli_session *session)
+{
+    double moved_ms = mb_now_ms();
+
+    uv_timer_start(&session->patience, keep_waiting, LAST_WORDS_MS / 4, LAST_WORDS_MS / 4);
+    for (size_t left, before = 0; (left = cli_writer_backlog(session->writer, 0)); before = left) {
+        if (left != before)
+            moved_ms = mb_now_ms();
+        if (session->signal && mb_now_ms() - moved_ms >= LAST_WORDS_MS)
+            break;
+        uv_run(&session->loop, UV_RUN_ONCE);
+    }
+    cli_use_writer(NULL);
+    cli_writer_close(mb_take(&session->writer));
+}
+
 int cli_session_close(struct cli_session *session, int status)
 {
     cli_set_status_line("");
     mb_runtime_free(mb_take(&session->runtime));
     cli_prompt_close(mb_take(&session->prompter));
+    if (session->writer)
+        finish_output(session);
+    uv_close((uv_handle_t *)&session->patience, NULL);
     for (size_t i = 0; i < MB_COUNT(session->signals); i++)
         uv_close((uv_handle_t *)&session->signals[i], NULL);
     uv_close((uv_handle_t *)&session->watch, NULL);
     uv_run(&session->loop, UV_RUN_DEFAULT);
     uv_loop_close(&session->loop);
 
-    if (interrupted)
-        status = CLI_EXIT_SIGNAL + (session->signal ? session->signal : interrupted);
+    if (session->signal)
+        status = CLI_EXIT_SIGNAL + session->signal;
     json_decref(session->partial[0]);
     json_decref(session->partial[1]);
     free(session);

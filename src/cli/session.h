@@ -7,7 +7,8 @@
 
 struct cli_session;
 
-/* `fleet` is borrowed. A signal, or a stdout that breaks, cancels the runtime. */
+/* `fleet` is borrowed. A signal, or a stdout that breaks, cancels the runtime; a stdout that
+ * blocks holds back its new tasks. */
 struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_error *err);
 
 struct mb_runtime *cli_session_runtime(const struct cli_session *session);

@@ -47,6 +47,16 @@ json_t *mb_json_from_strv(const struct mb_strv *list);
 json_t *mb_json_format(const char *format, ...) MB_PRINTF(1, 2);
 json_t *mb_json_number(const char *digits, size_t len); /* a valid JSON number, NaN or Infinity */
 
+/* Returns `value`, after filling in `err` if it is NULL for want of memory. */
+static inline json_t *mb_allocated(json_t *value, struct mb_error *err)
+{
+    if (!value)
+        mb_fail_memory(err);
+    return value;
+}
+
+#define mb_json_pack(err, ...) mb_allocated(json_pack(__VA_ARGS__), err)
+
 /* Takes over `value`, even on failure. -1 if `object` or `value` is NULL, or out of memory, so
  * that `failed |= mb_json_set(...)` can run several times before one check. */
 int mb_json_set(json_t *object, const char *key, json_t *value);

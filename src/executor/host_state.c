@@ -59,16 +59,33 @@ bool mb_host_finished_role(const struct mb_host_state *state, const struct mb_ro
     return json_is_true(progress_in(state, role));
 }
 
+int mb_host_state_open(struct mb_host_state *state)
+{
+    if (state->facts)
+        return 0;
+    if ((state->injected_facts = json_object()) && (state->prefixed_facts = json_object()) &&
+        (state->included = json_object()) && (state->assigned = json_object()) &&
+        (state->facts = json_object()))
+        return 0;
+    mb_host_state_forget(state);
+    return -1;
+}
+
+void mb_host_state_forget(struct mb_host_state *state)
+{
+    json_decref(mb_take(&state->facts));
+    json_decref(mb_take(&state->injected_facts));
+    json_decref(mb_take(&state->prefixed_facts));
+    json_decref(mb_take(&state->included));
+    json_decref(mb_take(&state->assigned));
+}
+
 static void free_state(struct mb_host_state *state)
 {
     if (!state)
         return;
     json_decref(state->in_batch.roles);
-    json_decref(state->facts);
-    json_decref(state->injected_facts);
-    json_decref(state->prefixed_facts);
-    json_decref(state->included);
-    json_decref(state->assigned);
+    mb_host_state_forget(state);
     free(state);
 }
 
@@ -76,22 +93,9 @@ static struct mb_host_state *new_state(struct mb_host *host)
 {
     struct mb_host_state *state = malloc(sizeof *state);
 
-    if (!state)
-        return NULL;
-    *state = (struct mb_host_state){
-        .host = host,
-        .name = mb_host_name(host),
-        .facts = json_object(),
-        .injected_facts = json_object(),
-        .prefixed_facts = json_object(),
-        .included = json_object(),
-        .assigned = json_object(),
-    };
-    if (state->facts && state->injected_facts && state->prefixed_facts && state->included &&
-        state->assigned)
-        return state;
-    free_state(state);
-    return NULL;
+    if (state)
+        *state = (struct mb_host_state){.host = host, .name = mb_host_name(host)};
+    return state;
 }
 
 struct mb_host_state *mb_host_states_get(struct mb_host_states *host_states, struct mb_host *host,

@@ -2,9 +2,9 @@
 #ifndef MB_EXECUTOR_HOST_STATE_H
 #define MB_EXECUTOR_HOST_STATE_H
 
+#include "executor/events.h"
 #include "inventory/inventory.h"
 #include "playbook/model.h"
-#include "strategy/playbook_executor.h"
 
 /* Where a host stands in the batch that is running. */
 struct mb_batch_state {
@@ -24,7 +24,7 @@ struct mb_host_state {
     bool gathered;
     struct mb_batch_state in_batch;
 
-    /* Variables, which facts.h and variables.h manage. Each is a mapping. */
+    /* Variables, each a mapping once mb_host_state_open() has been called. */
     json_t *facts;          /* ansible_facts */
     json_t *injected_facts; /* the same, as variables of their own */
     json_t *prefixed_facts; /* those of them that start with ansible_ */
@@ -32,7 +32,13 @@ struct mb_host_state {
     json_t *assigned;       /* set_fact and register */
 };
 
-/* A list that does not own its set. `{0}` is valid and empty. */
+/* Gives the host room for variables, unless it has that. Fails only for want of memory. */
+int mb_host_state_open(struct mb_host_state *state);
+
+/* Frees the variables of a host that has no more tasks. */
+void mb_host_state_forget(struct mb_host_state *state);
+
+/* A list that does not own its hosts. `{0}` is valid and empty. */
 struct mb_host_set {
     struct mb_host_state **items;
     size_t count;
@@ -57,7 +63,7 @@ int mb_host_begin_role(struct mb_host_state *state, const struct mb_role *role);
 int mb_host_finish_role(struct mb_host_state *state, const struct mb_role *role);
 bool mb_host_finished_role(const struct mb_host_state *state, const struct mb_role *role);
 
-/* Owns the set. `{0}` is valid and empty. */
+/* Owns the states. `{0}` is valid and empty. */
 struct mb_host_states {
     struct mb_host_set by_index; /* NULL for a host that has no state yet */
 };

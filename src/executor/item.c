@@ -1,248 +1,156 @@
-/* One item of a turn: its condition, its attempts, and its result. */
-#include "executor/task_executor.h"
+#include "executor/item.h"
 
 #include "config/config.h"
+#include "executor/conditions.h"
+#include "executor/register.h"
 #include "executor/results.h"
 #include "executor/task_keywords.h"
 #include "playbook/role_spec.h"
-#include "strategy/includes.h"
-
-static const struct mb_play_options *options_of(const struct mb_task_executor *executor)
-{
-    return &executor->dispatch->run->vars->options;
-}
-
-static json_t *failure(const struct mb_task_executor *executor, struct mb_error *err)
-{
-    mb_node_blame(executor->task, err);
-    return mb_failed_result(err->message);
-}
-
-/* Fails a result. Its own message stays, since that often explains why a condition broke. */
-static void spoil(const struct mb_task_executor *executor, json_t *value, struct mb_error *err)
-{
-    const char *own = mb_json_get_string(value, "msg");
-
-    mb_node_blame(executor->task, err);
-    json_object_del(value, "skipped");
-    if (mb_json_set(value, "failed", json_true()) < 0 ||
-        mb_json_set(value, "msg",
-                    own && *own ? mb_json_format("%s (the task itself said: %s)", err->message, own)
-                                : mb_json_string(err->message)) < 0)
-        mb_dispatch_out_of_memory(executor->dispatch);
-}
-
-static void report_item(struct mb_task_executor *executor, json_t *value)
-{
-    const struct mb_run *run = executor->dispatch->run;
-    struct mb_result result = {.value = value};
-    struct mb_error err;
-    json_auto_t *label = mb_loop_label(&executor->loop, json_array_size(executor->results),
-                                       executor->item_scope, &err);
-
-    if (!label && mb_status_of(value) != MB_STATUS_SKIPPED)
-        spoil(executor, value, &err);
-
-    struct mb_report report = mb_executor_report(executor, &result);
-    report.label = executor->no_log ? NULL : label;
-    if (run->events->item)
-        run->events->item(run->context, &report);
-}
-
-static void end_loop_item(struct mb_task_executor *executor, json_t *value)
-{
-    struct mb_error err;
-    int failed = json_object_update(value, executor->loop_vars);
-
-    if (mb_executor_register(executor, value, &err) < 0)
-        mb_dispatch_abort(executor->dispatch, &err);
-
-    int breaks = mb_loop_breaks(&executor->loop, executor->item_scope, &err);
-    if (breaks < 0)
-        spoil(executor, value, &err);
-    if (breaks != 0)
-        executor->next = executor->count;
-    report_item(executor, value);
-    if (failed || json_array_append(executor->results, value) < 0)
-        mb_dispatch_out_of_memory(executor->dispatch);
-}
-
-/* Takes over `value`, which is NULL if memory ran out. */
-static void end_item(struct mb_task_executor *executor, json_t *value)
-{
-    struct mb_error err;
-
-    if (!value) {
-        mb_dispatch_out_of_memory(executor->dispatch);
-        return;
-    }
-    if (executor->results)
-        end_loop_item(executor, value);
-    if (mb_executor_weigh(executor, value, &err) < 0) {
-        spoil(executor, value, &err);
-        executor->any_unignored = true;
-    }
-    if (executor->results)
-        json_decref(value);
-    else
-        executor->outcome = value;
-}
-
-static void on_result(void *owner, const struct mb_result *result);
-
-static int attempt(struct mb_task_executor *executor, struct mb_error *err)
-{
-    executor->attempts++;
-    return mb_task_start(options_of(executor)->runtime, &executor->params.task, on_result, executor,
-                         err);
-}
-
-static void retry(struct mb_task_executor *executor)
-{
-    struct mb_error err;
-
-    if (attempt(executor, &err) < 0) {
-        end_item(executor, failure(executor, &err));
-        mb_executor_advance(executor);
-    }
-}
-
-static int schedule_retry(struct mb_task_executor *executor, json_t *value, struct mb_error *err)
-{
-    const struct mb_run *run = executor->dispatch->run;
-    struct mb_result result = {.value = value};
-    struct mb_report report = mb_executor_report(executor, &result);
-
-    run->events->retry(run->context, &report, executor->params.retries + 1 - executor->attempts);
-    return mb_executor_sleep(executor, executor->params.delay, retry, err);
-}
-
-static void on_result(void *owner, const struct mb_result *result)
-{
-    struct mb_task_executor *executor = owner;
-    json_auto_t *value = json_copy(result->value);
-    struct mb_error err;
-
-    executor->runner = result->runner;
-    if (result->kept) {
-        free(executor->kept);
-        if (!(executor->kept = strdup(result->kept)))
-            mb_dispatch_out_of_memory(executor->dispatch);
-    }
-    if (value) {
-        int verdict = mb_executor_learn(executor, result, &err) < 0
-                          ? -1
-                          : mb_executor_judge(executor, value, &err);
-
-        if (verdict == 0 && schedule_retry(executor, value, &err) == 0)
-            return;
-        if (verdict <= 0)
-            spoil(executor, value, &err);
-    }
-    end_item(executor, mb_take(&value));
-    mb_executor_advance(executor);
-}
 
 /* When in doubt, hide. */
-static void decide_no_log(struct mb_task_executor *executor)
+static mb_waits bool is_no_log(const struct mb_item *item)
 {
+    bool no_log = mb_config_bool(item->plan->vars->project->options.config, MB_CFG_NO_LOG);
     struct mb_error ignored;
 
-    executor->no_log = mb_config_bool(options_of(executor)->config, MB_CFG_NO_LOG);
-    if (mb_evaluate_flag(executor->task, MB_KW_NO_LOG, executor->item_scope, &executor->no_log,
-                         &ignored) < 0)
-        executor->no_log = true;
-    executor->any_no_log |= executor->no_log;
+    return mb_evaluate_flag(item->plan->task, MB_KW_NO_LOG, item->scope, &no_log, &ignored) < 0 ||
+           no_log;
 }
 
-void mb_item_free(struct mb_task_executor *executor)
+mb_waits int mb_item_open(struct mb_item *item, struct mb_progress *progress, json_t *loop_vars,
+                          enum mb_layer layer)
 {
-    mb_task_params_free(&executor->params);
-    mb_scope_free(mb_take(&executor->item_scope));
-    json_decref(mb_take(&executor->loop_vars));
-}
-
-static int open_item(struct mb_task_executor *executor, struct mb_error *err)
-{
-    mb_item_free(executor);
-    executor->attempts = 0;
-    executor->item_scope = mb_scope_child(executor->scope);
-    if (executor->results)
-        executor->loop_vars = mb_loop_variables(&executor->loop, executor->next);
-    executor->next++;
-    if (!executor->item_scope || (executor->results && !executor->loop_vars))
-        return mb_fail_memory(err);
-    mb_scope_add(executor->item_scope, executor->loop_vars, executor->loop.layer);
-    decide_no_log(executor);
+    item->progress = progress;
+    item->plan = progress->plan;
+    item->loop_vars = loop_vars;
+    if (!(item->scope = mb_scope_child(progress->scope)))
+        return -1;
+    mb_scope_add(item->scope, loop_vars, layer);
+    item->no_log = is_no_log(item);
+    progress->outcome->report.no_log |= item->no_log;
     return 0;
 }
 
-/* A meta task or an include only says what is wanted; the walk does it once the dispatch is over.
- */
-static int do_on_controller(struct mb_task_executor *executor, struct mb_error *err)
+void mb_item_free(struct mb_item *item)
 {
-    executor->runner = "controller";
-    if (executor->task->kind == MB_NODE_ROLE_SPEC)
-        return mb_role_spec_check(executor->task->args, executor->item_scope, err);
-    if (executor->task->kind == MB_NODE_META)
-        return 0;
+    mb_task_params_free(&item->params);
+    mb_scope_free(item->scope);
+    json_decref(item->loop_vars);
+}
 
-    json_auto_t *args = mb_task_params_arguments(executor->task, executor->item_scope, err);
+struct mb_report mb_item_report(const struct mb_item *item, json_t *value, struct mb_result *result)
+{
+    struct mb_report report = item->progress->outcome->report;
+
+    *result = item->progress->outcome->result;
+    result->value = value;
+    result->status = mb_status_of(value);
+    result->elapsed_ms = mb_now_ms() - item->progress->started_ms;
+    report.result = result;
+    report.delegate = item->params.delegate ? item->params.delegate->name : NULL;
+    report.no_log = item->no_log;
+    return report;
+}
+
+/* The task's outcome tells of the last attempt's runner, and of the last payload that was kept. */
+static void note_attempt(struct mb_result *whole, struct mb_result *attempt)
+{
+    whole->runner = attempt->runner;
+    if (attempt->kept) {
+        free(whole->kept);
+        whole->kept = mb_take(&attempt->kept);
+    }
+}
+
+static mb_waits json_t *run_with_retries(struct mb_item *item)
+{
+    const struct mb_task_plan *plan = item->plan;
+
+    for (unsigned attempt = 1;; attempt++) {
+        mb_auto_result struct mb_result result = {0};
+        struct mb_result shown;
+        struct mb_error err;
+
+        if (mb_task_run(plan->vars->project->options.runtime, &item->params.task, &result, &err) <
+            0)
+            return NULL;
+        note_attempt(&item->progress->outcome->result, &result);
+
+        int done = mb_learn(item, &result, &err);
+        if (done == 0)
+            done = mb_judge_attempt(item, attempt, result.value, &err);
+        if (done < 0)
+            return mb_spoil_result(plan->task, mb_take(&result.value), &err);
+        if (done)
+            return mb_take(&result.value);
+
+        struct mb_report report = mb_item_report(item, result.value, &shown);
+        plan->retry(plan->owner, &report, item->params.retries + 1 - attempt);
+        if (!mb_plan_pause(plan, item->params.delay))
+            return mb_interrupted_result();
+    }
+}
+
+static mb_waits int note_include(const struct mb_item *item, struct mb_error *err)
+{
+    json_t **includes = &item->progress->outcome->includes;
+    json_auto_t *args = mb_task_params_arguments(item->plan->task, item->scope, err);
+    int failed = 0;
+
     if (!args)
         return -1;
-    return mb_includes_add(executor->dispatch, executor->state, executor->next - 1, args,
-                           executor->loop_vars, err);
+    if (!*includes)
+        *includes = json_array();
+    while (!failed && json_array_size(*includes) < item->index)
+        failed = json_array_append(*includes, json_null());
+    failed |= json_array_append_new(
+        *includes, json_pack("{sO sO*}", "args", args, "loop_vars", item->loop_vars));
+    return failed ? mb_fail_memory(err) : 0;
 }
 
-static int is_due(const struct mb_task_executor *executor, const json_t **culprit,
-                  struct mb_error *err)
+static mb_waits int run_on_controller(const struct mb_item *item, struct mb_error *err)
 {
-    return mb_task_params_is_due(executor->dispatch, executor->state, executor->item_scope,
-                                 executor->loop_vars, culprit, err);
+    const struct mb_node *task = item->plan->task;
+
+    item->progress->outcome->result.runner = MB_RUNNER_CONTROLLER;
+    if (task->kind == MB_NODE_ROLE_SPEC)
+        return mb_role_spec_check(task->args, item->scope, err);
+    return task->kind == MB_NODE_META ? 0 : note_include(item, err);
 }
 
-static json_t *skipped(const json_t *condition)
+mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
 {
-    return mb_skipped_result("Conditional result was False", condition);
-}
-
-bool mb_item_begin(struct mb_task_executor *executor)
-{
+    const struct mb_task_plan *plan = item->plan;
+    struct mb_host_state *state = item->progress->state;
     const json_t *culprit = NULL;
     struct mb_error err;
 
-    if (open_item(executor, &err) < 0) {
-        mb_dispatch_abort(executor->dispatch, &err);
-        return false;
-    }
+    /* A loop over something undefined is no fault in a task that `when` skips. */
+    if (loop_error && loop_error->code != MB_ERR_UNDEFINED)
+        return mb_error_result(plan->task, loop_error);
 
-    int status = is_due(executor, &culprit, &err);
-    if (status == 0) {
-        end_item(executor, skipped(culprit));
-    } else if (status > 0 && executor->task->kind != MB_NODE_TASK) {
-        end_item(executor,
-                 do_on_controller(executor, &err) < 0 ? failure(executor, &err) : mb_ok_result());
-    } else if (status < 0 ||
-               mb_task_params_prepare(&executor->params, executor->dispatch, executor->state,
-                                      executor->item_scope, executor->loop_vars, &err) < 0 ||
-               attempt(executor, &err) < 0) {
-        end_item(executor, failure(executor, &err));
-    } else {
-        return true;
-    }
-    return false;
+    int due = mb_task_is_due(plan, state, item->scope, item->loop_vars, &culprit, &err);
+    if (due == 0)
+        return mb_skipped_result("Conditional result was False", culprit);
+    if (due < 0 || loop_error)
+        return mb_error_result(plan->task, loop_error ? loop_error : &err);
+    if (plan->task->kind != MB_NODE_TASK)
+        return run_on_controller(item, &err) < 0 ? mb_error_result(plan->task, &err)
+                                                 : mb_ok_result();
+    if (mb_task_params_prepare(&item->params, plan, state, item->scope, item->loop_vars, &err) < 0)
+        return mb_error_result(plan->task, &err);
+    return run_with_retries(item);
 }
 
-/* A loop over something undefined is no fault in a task that `when` skips. */
-void mb_item_for_failed_loop(struct mb_task_executor *executor, struct mb_error *why)
+mb_waits int mb_add_notifications(const struct mb_item *item, struct mb_error *err)
 {
-    const json_t *culprit = NULL;
-    struct mb_error err;
+    json_auto_t *value = mb_evaluate_keyword(item->plan->task, MB_KW_NOTIFY, item->scope, err);
+    struct mb_strv *notify = &item->progress->outcome->notify;
+    mb_auto_strv struct mb_strv names = {0};
 
-    if (open_item(executor, &err) < 0)
-        mb_dispatch_abort(executor->dispatch, &err);
-    else if (why->code == MB_ERR_UNDEFINED && is_due(executor, &culprit, &err) == 0)
-        end_item(executor, skipped(culprit));
-    else
-        end_item(executor, failure(executor, why));
+    mb_read_names(value, &names);
+    for (size_t i = 0; i < names.count; i++)
+        if (!mb_strv_has(notify, names.items[i]))
+            mb_strv_add(notify, names.items[i]);
+    return value ? mb_strv_check(&names, err) : -1;
 }

@@ -7,8 +7,8 @@ bool mb_task_loops(const struct mb_node *task)
     return task->with || mb_node_own(task, MB_KW_LOOP);
 }
 
-static json_t *evaluate_items(const struct mb_node *task, const struct mb_scope *scope,
-                              struct mb_error *err)
+static mb_waits json_t *evaluate_items(const struct mb_node *task, const struct mb_scope *scope,
+                                       struct mb_error *err)
 {
     json_auto_t *items = task->with ? mb_template_lookup(scope, mb_after(task->with, "with_"),
                                                          json_object_get(task->source, task->with),
@@ -26,8 +26,9 @@ static json_t *evaluate_items(const struct mb_node *task, const struct mb_scope 
 }
 
 /* Sets `*number` if that is not NULL, and otherwise `*flag`, unless the option is absent. */
-static int read_option(const struct mb_loop *loop, const char *name, const struct mb_scope *scope,
-                       double *number, bool *flag, struct mb_error *err)
+static mb_waits int read_option(const struct mb_loop *loop, const char *name,
+                                const struct mb_scope *scope, double *number, bool *flag,
+                                struct mb_error *err)
 {
     const json_t *written = json_object_get(loop->control, name);
 
@@ -50,8 +51,8 @@ static bool is_written_out(const struct mb_node *task)
                                        : mb_node_own(task, MB_KW_LOOP));
 }
 
-int mb_loop_open(struct mb_loop *loop, const struct mb_node *task, const struct mb_scope *scope,
-                 struct mb_error *err)
+mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
+                          const struct mb_scope *scope, struct mb_error *err)
 {
     *loop = (struct mb_loop){
         .control = mb_node_own(task, MB_KW_LOOP_CONTROL),
@@ -104,8 +105,8 @@ json_t *mb_loop_variables(const struct mb_loop *loop, size_t index)
     return failed ? NULL : mb_take(&variables);
 }
 
-json_t *mb_loop_label(const struct mb_loop *loop, size_t index, const struct mb_scope *scope,
-                      struct mb_error *err)
+mb_waits json_t *mb_loop_label(const struct mb_loop *loop, size_t index,
+                               const struct mb_scope *scope, struct mb_error *err)
 {
     const json_t *written = json_object_get(loop->control, "label");
     json_t *label = written ? mb_template(scope, written, err)
@@ -116,7 +117,8 @@ json_t *mb_loop_label(const struct mb_loop *loop, size_t index, const struct mb_
     return label;
 }
 
-int mb_loop_breaks(const struct mb_loop *loop, const struct mb_scope *scope, struct mb_error *err)
+mb_waits int mb_loop_breaks(const struct mb_loop *loop, const struct mb_scope *scope,
+                            struct mb_error *err)
 {
     const json_t *condition = json_object_get(loop->control, "break_when");
     int holds = mb_listed_count(condition) ? mb_template_condition(scope, condition, NULL, err) : 0;

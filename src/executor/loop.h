@@ -17,18 +17,19 @@ struct mb_loop {
 bool mb_task_loops(const struct mb_node *task);
 
 /* Evaluates the items. Release the loop with mb_loop_free(), also after a failure. */
-int mb_loop_open(struct mb_loop *loop, const struct mb_node *task, const struct mb_scope *scope,
-                 struct mb_error *err);
+mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
+                          const struct mb_scope *scope, struct mb_error *err);
 void mb_loop_free(struct mb_loop *loop);
 
 /* The variables of an item: a new mapping, or NULL when out of memory. */
 json_t *mb_loop_variables(const struct mb_loop *loop, size_t index);
 
 /* What stands for the item in output: a new reference. `scope` has the item's variables. */
-json_t *mb_loop_label(const struct mb_loop *loop, size_t index, const struct mb_scope *scope,
-                      struct mb_error *err);
+mb_waits json_t *mb_loop_label(const struct mb_loop *loop, size_t index,
+                               const struct mb_scope *scope, struct mb_error *err);
 
 /* Whether break_when holds: 1, 0 or -1. */
-int mb_loop_breaks(const struct mb_loop *loop, const struct mb_scope *scope, struct mb_error *err);
+mb_waits int mb_loop_breaks(const struct mb_loop *loop, const struct mb_scope *scope,
+                            struct mb_error *err);
 
 #endif

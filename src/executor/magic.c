@@ -7,26 +7,26 @@
 static json_t *run_tags(void *vars, struct mb_error *err)
 {
     const struct mb_strv *tags =
-        mb_config_list(((struct mb_variable_manager *)vars)->options.config, MB_CFG_TAGS);
+        mb_config_list(((struct mb_variable_manager *)vars)->project->options.config, MB_CFG_TAGS);
 
     return mb_allocated(tags->count ? mb_json_from_strv(tags) : json_pack("[s]", "all"), err);
 }
 
 static json_t *skip_tags(void *vars, struct mb_error *err)
 {
-    const struct mb_config *config = ((struct mb_variable_manager *)vars)->options.config;
+    const struct mb_config *config = ((struct mb_variable_manager *)vars)->project->options.config;
 
     return mb_allocated(mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), err);
 }
 
 void mb_magic_add_run(struct mb_scope *scope, struct mb_variable_manager *vars)
 {
-    mb_scope_add(scope, vars->options.run_vars, MB_LAYER_DATA);
-    mb_scope_set(scope, "playbook_dir", json_incref(vars->playbook_dir));
+    mb_scope_add(scope, vars->project->options.run_vars, MB_LAYER_DATA);
+    mb_scope_set(scope, "playbook_dir", json_incref(vars->project->playbook_dir));
     mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, vars);
     mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, vars);
-    if (vars->options.runtime)
-        mb_add_installation_vars(scope, vars->options.runtime);
+    if (vars->project->options.runtime)
+        mb_add_installation_vars(scope, vars->project->options.runtime);
 }
 
 static json_t *names_of(const struct mb_host_set *set, bool with_the_lost, struct mb_error *err)
@@ -135,7 +135,7 @@ void mb_magic_add_play(struct mb_scope *scope, struct mb_variable_manager *vars,
     struct mb_play_hosts *play_hosts = &vars->play_hosts;
 
     if (!has_host)
-        mb_scope_set_lazy(scope, "groups", groups, vars->options.inventory);
+        mb_scope_set_lazy(scope, "groups", groups, vars->project->options.inventory);
     if (play_hosts->play_name) {
         mb_scope_set(scope, "ansible_play_name", json_incref(play_hosts->play_name));
         mb_scope_set_lazy(scope, "ansible_play_hosts_all", all_hosts, play_hosts);
@@ -170,7 +170,7 @@ void mb_magic_add_connection(struct mb_scope *scope, const struct mb_variable_ma
     if (keyword && mb_has_template(keyword))
         return;
     mb_scope_set(scope, "ansible_connection",
-                 keyword
-                     ? json_incref(keyword)
-                     : mb_json_string(mb_config_string(vars->options.config, MB_CFG_CONNECTION)));
+                 keyword ? json_incref(keyword)
+                         : mb_json_string(
+                               mb_config_string(vars->project->options.config, MB_CFG_CONNECTION)));
 }

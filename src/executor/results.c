@@ -13,6 +13,32 @@ json_t *mb_failed_result(const char *message)
                      mb_json_string(message));
 }
 
+json_t *mb_interrupted_result(void)
+{
+    return mb_failed_result("the run was stopped before this task could finish");
+}
+
+json_t *mb_error_result(const struct mb_node *task, struct mb_error *cause)
+{
+    mb_node_blame(task, cause);
+    return mb_failed_result(cause->message);
+}
+
+json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause)
+{
+    const char *own = mb_json_get_string(value, "msg");
+
+    mb_node_blame(task, cause);
+    json_object_del(value, "skipped");
+    if (mb_json_set(value, "failed", json_true()) < 0 ||
+        mb_json_set(value, "msg",
+                    own && *own
+                        ? mb_json_format("%s (the task itself said: %s)", cause->message, own)
+                        : mb_json_string(cause->message)) < 0)
+        json_decref(mb_take(&value));
+    return value;
+}
+
 json_t *mb_skipped_result(const char *reason, const json_t *condition)
 {
     return json_pack("{sb sb ss sO*}", "changed", false, "skipped", true, "skip_reason", reason,

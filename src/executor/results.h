@@ -3,10 +3,19 @@
 #ifndef MB_EXECUTOR_RESULTS_H
 #define MB_EXECUTOR_RESULTS_H
 
-#include "data/json.h"
+#include "playbook/model.h"
 
 json_t *mb_ok_result(void);
 json_t *mb_failed_result(const char *message);
+
+json_t *mb_interrupted_result(void);
+
+/* A failed result that gives the task's file and line, and then `cause`. */
+json_t *mb_error_result(const struct mb_node *task, struct mb_error *cause);
+
+/* Takes over `value`, and returns it failed for that cause. Its own message stays, since that often
+ * explains why a condition broke. */
+json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause);
 
 /* `condition` is the one that was false, or NULL. */
 json_t *mb_skipped_result(const char *reason, const json_t *condition);

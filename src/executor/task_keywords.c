@@ -1,7 +1,7 @@
 #include "executor/task_keywords.h"
 
-json_t *mb_evaluate_keyword(const struct mb_node *node, enum mb_keyword keyword,
-                            const struct mb_scope *scope, struct mb_error *err)
+mb_waits json_t *mb_evaluate_keyword(const struct mb_node *node, enum mb_keyword keyword,
+                                     const struct mb_scope *scope, struct mb_error *err)
 {
     for (; node; node = mb_node_above(node)) {
         const json_t *written = mb_node_own(node, keyword);
@@ -18,8 +18,8 @@ json_t *mb_evaluate_keyword(const struct mb_node *node, enum mb_keyword keyword,
     return json_null();
 }
 
-int mb_evaluate_flag(const struct mb_node *node, enum mb_keyword keyword,
-                     const struct mb_scope *scope, bool *flag, struct mb_error *err)
+mb_waits int mb_evaluate_flag(const struct mb_node *node, enum mb_keyword keyword,
+                              const struct mb_scope *scope, bool *flag, struct mb_error *err)
 {
     json_auto_t *value = mb_evaluate_keyword(node, keyword, scope, err);
 
@@ -28,8 +28,8 @@ int mb_evaluate_flag(const struct mb_node *node, enum mb_keyword keyword,
     return json_is_null(value) ? 0 : mb_read_boolean(value, mb_keyword_name(keyword), flag, err);
 }
 
-int mb_evaluate_number(const struct mb_node *node, enum mb_keyword keyword,
-                       const struct mb_scope *scope, double *number, struct mb_error *err)
+mb_waits int mb_evaluate_number(const struct mb_node *node, enum mb_keyword keyword,
+                                const struct mb_scope *scope, double *number, struct mb_error *err)
 {
     json_auto_t *value = mb_evaluate_keyword(node, keyword, scope, err);
 
@@ -38,8 +38,8 @@ int mb_evaluate_number(const struct mb_node *node, enum mb_keyword keyword,
     return json_is_null(value) ? 0 : mb_read_number(value, mb_keyword_name(keyword), number, err);
 }
 
-int mb_evaluate_when(const struct mb_node *node, const struct mb_scope *scope,
-                     const json_t **culprit, struct mb_error *err)
+mb_waits int mb_evaluate_when(const struct mb_node *node, const struct mb_scope *scope,
+                              const json_t **culprit, struct mb_error *err)
 {
     if (!node)
         return 1;
@@ -52,7 +52,7 @@ int mb_evaluate_when(const struct mb_node *node, const struct mb_scope *scope,
     return holds < 0 ? mb_fail_within(err, "in 'when'") : holds;
 }
 
-char *mb_evaluate_name(const struct mb_node *task, const struct mb_scope *scope)
+mb_waits char *mb_evaluate_name(const struct mb_node *task, const struct mb_scope *scope)
 {
     const json_t *written = mb_node_own(task, MB_KW_NAME);
     struct mb_buf text = {0};

@@ -6,8 +6,8 @@
 #include "module/args.h"
 
 /* Evaluates `source`, which must give a mapping, and lays it over `into`. */
-static int overlay(json_t *into, const json_t *source, const char *what,
-                   const struct mb_scope *scope, struct mb_error *err)
+static mb_waits int overlay(json_t *into, const json_t *source, const char *what,
+                            const struct mb_scope *scope, struct mb_error *err)
 {
     json_auto_t *value = mb_template(scope, source, err);
 
@@ -46,8 +46,8 @@ static const char *deferred_argument(const struct mb_node *task)
     return mb_node_is_include(task) ? "apply" : mb_task_expression_argument(task->module);
 }
 
-static int add_own_arguments(json_t *args, const struct mb_node *task, const struct mb_scope *scope,
-                             struct mb_error *err)
+static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task,
+                                      const struct mb_scope *scope, struct mb_error *err)
 {
     const char *deferred = deferred_argument(task);
     json_t *kept = deferred ? json_object_get(task->args, deferred) : NULL;
@@ -65,18 +65,18 @@ static int add_own_arguments(json_t *args, const struct mb_node *task, const str
     return overlay(args, rest, "the arguments", scope, err);
 }
 
-json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                                 struct mb_error *err)
+mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                                          struct mb_error *err)
 {
     const json_t *defaults = task->kind == MB_NODE_TASK ? find_module_defaults(task) : NULL;
     json_auto_t *args = json_object();
     size_t index;
     json_t *template;
 
-    if (!args) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!args)
+        return mb_fail_memory_null(err);
+    if (task->literal_args)
+        return json_incref(task->args);
     if (defaults && overlay(args, defaults, "an entry of module_defaults", scope, err) < 0)
         return NULL;
     json_array_foreach(task->args_templates, index, template)
@@ -86,8 +86,8 @@ json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_sco
 }
 
 /* Outer nodes first, so that inner ones win. */
-static int add_environment(struct mb_task_params *params, const struct mb_node *node,
-                           bool before_facts, struct mb_error *err)
+static mb_waits int add_environment(struct mb_task_params *params, const struct mb_node *node,
+                                    bool before_facts, struct mb_error *err)
 {
     if (!node)
         return 0;
@@ -107,47 +107,47 @@ static int add_environment(struct mb_task_params *params, const struct mb_node *
     return 0;
 }
 
-static struct mb_scope *guarded_scope(const struct mb_dispatch *dispatch,
-                                      struct mb_host_state *state, json_t *loop_vars,
-                                      struct mb_error *err)
+static mb_waits struct mb_scope *guarded_scope(const struct mb_task_plan *plan,
+                                               struct mb_host_state *state, json_t *loop_vars,
+                                               struct mb_error *err)
 {
-    struct mb_scope *scope = mb_variables(dispatch->run->vars, dispatch->task, state,
-                                          MB_VIEW_GUARDED, &dispatch->dirs, err);
+    struct mb_scope *scope =
+        mb_variables(plan->vars, plan->task, state, MB_VIEW_GUARDED, &plan->dirs, err);
 
     mb_scope_add(scope, loop_vars, MB_LAYER_DATA);
     return scope;
 }
 
-static int find_delegate(struct mb_task_params *params, const struct mb_dispatch *dispatch,
-                         const struct mb_scope *scope, struct mb_error *err)
+static mb_waits int find_delegate(struct mb_task_params *params, const struct mb_task_plan *plan,
+                                  const struct mb_scope *scope, struct mb_error *err)
 {
-    struct mb_variable_manager *vars = dispatch->run->vars;
-    json_auto_t *value = mb_node_own(dispatch->task, MB_KW_LOCAL_ACTION)
+    struct mb_variable_manager *vars = plan->vars;
+    json_auto_t *value = mb_node_own(plan->task, MB_KW_LOCAL_ACTION)
                              ? mb_json_string("localhost")
-                             : mb_evaluate_keyword(dispatch->task, MB_KW_DELEGATE_TO, scope, err);
+                             : mb_evaluate_keyword(plan->task, MB_KW_DELEGATE_TO, scope, err);
 
     if (!value)
         return -1;
     /* A template that gives no name is a mistake, but an empty name that is written out is not. */
     if (json_is_null(value) ||
-        mb_streq(json_string_value(mb_node_own(dispatch->task, MB_KW_DELEGATE_TO)), ""))
+        mb_streq(json_string_value(mb_node_own(plan->task, MB_KW_DELEGATE_TO)), ""))
         return 0;
     if (!mb_json_is_string(value) || !*json_string_value(value))
         return mb_fail(err, MB_ERR_INPUT, "'delegate_to' must be the name of one host");
 
     struct mb_host *host =
-        mb_inventory_host(vars->options.inventory, json_string_value(value), err);
+        mb_inventory_host(vars->project->options.inventory, json_string_value(value), err);
     if (!host || !(params->delegate = mb_host_states_get(&vars->host_states, host, err)))
         return -1;
     params->delegated_to = json_incref(value);
-    return mb_evaluate_flag(dispatch->task, MB_KW_DELEGATE_FACTS, scope, &params->delegate_facts,
-                            err);
+    return mb_evaluate_flag(plan->task, MB_KW_DELEGATE_FACTS, scope, &params->delegate_facts, err);
 }
 
 /* The keywords are evaluated for the task's own host, and the variables for the one contacted. */
-static int resolve_target(struct mb_task_params *params, const struct mb_dispatch *dispatch,
-                          const struct mb_scope *own, const struct mb_host_state *contacted,
-                          struct mb_scope *theirs, struct mb_error *err)
+static mb_waits int resolve_target(struct mb_task_params *params, const struct mb_task_plan *plan,
+                                   const struct mb_scope *own,
+                                   const struct mb_host_state *contacted, struct mb_scope *theirs,
+                                   struct mb_error *err)
 {
     struct mb_target_keywords keywords = {0};
     const struct {
@@ -167,12 +167,12 @@ static int resolve_target(struct mb_task_params *params, const struct mb_dispatc
     size_t count = 0;
 
     while (count < MB_COUNT(wanted) &&
-           (values[count] = mb_evaluate_keyword(dispatch->task, wanted[count].keyword, own, err))) {
+           (values[count] = mb_evaluate_keyword(plan->task, wanted[count].keyword, own, err))) {
         *wanted[count].value = values[count];
         count++;
     }
     if (count == MB_COUNT(wanted))
-        params->target = mb_target_resolve(dispatch->run->vars->options.config, contacted->name,
+        params->target = mb_target_resolve(plan->vars->project->options.config, contacted->name,
                                            &keywords, theirs, err);
     while (count > 0)
         json_decref(values[--count]);
@@ -180,19 +180,19 @@ static int resolve_target(struct mb_task_params *params, const struct mb_dispatc
     return params->target ? 0 : -1;
 }
 
-static int find_target(struct mb_task_params *params, const struct mb_dispatch *dispatch,
-                       struct mb_host_state *state, json_t *loop_vars, struct mb_error *err)
+static mb_waits int find_target(struct mb_task_params *params, const struct mb_task_plan *plan,
+                                struct mb_host_state *state, json_t *loop_vars,
+                                struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *own = guarded_scope(dispatch, state, loop_vars, err);
+    mb_auto_scope struct mb_scope *own = guarded_scope(plan, state, loop_vars, err);
 
-    if (!own || find_delegate(params, dispatch, own, err) < 0)
+    if (!own || find_delegate(params, plan, own, err) < 0)
         return -1;
     if (!params->delegate)
-        return resolve_target(params, dispatch, own, state, own, err);
+        return resolve_target(params, plan, own, state, own, err);
 
-    mb_auto_scope struct mb_scope *theirs =
-        guarded_scope(dispatch, params->delegate, loop_vars, err);
-    return theirs ? resolve_target(params, dispatch, own, params->delegate, theirs, err) : -1;
+    mb_auto_scope struct mb_scope *theirs = guarded_scope(plan, params->delegate, loop_vars, err);
+    return theirs ? resolve_target(params, plan, own, params->delegate, theirs, err) : -1;
 }
 
 /* A task may use these variables even where the inventory does not set them. */
@@ -224,19 +224,19 @@ static void describe_target(const struct mb_target *target, struct mb_scope *sco
 
 /* A condition comes before the target is known, and a task that it skips need not have one. */
 struct forecast {
-    const struct mb_dispatch *dispatch;
+    const struct mb_task_plan *plan;
     struct mb_host_state *state;
     json_t *loop_vars;
     const char *name;
 };
 
-static json_t *foresee(void *context, struct mb_error *err)
+static mb_waits json_t *foresee(void *context, struct mb_error *err)
 {
     const struct forecast *forecast = context;
     struct mb_task_params params = {0};
     json_t *value = NULL;
 
-    if (find_target(&params, forecast->dispatch, forecast->state, forecast->loop_vars, err) == 0)
+    if (find_target(&params, forecast->plan, forecast->state, forecast->loop_vars, err) == 0)
         value = mb_allocated(describe(params.target, forecast->name), err);
     mb_task_params_free(&params);
     if (!json_is_null(value))
@@ -245,19 +245,19 @@ static json_t *foresee(void *context, struct mb_error *err)
     return NULL;
 }
 
-int mb_task_params_is_due(const struct mb_dispatch *dispatch, struct mb_host_state *state,
-                          const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
-                          struct mb_error *err)
+mb_waits int mb_task_is_due(const struct mb_task_plan *plan, struct mb_host_state *state,
+                            const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                            struct mb_error *err)
 {
     mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
     struct forecast forecasts[MB_COUNT(target_variables)];
 
     for (size_t i = 0; i < MB_COUNT(target_variables); i++) {
-        forecasts[i] = (struct forecast){dispatch, state, loop_vars, target_variables[i]};
+        forecasts[i] = (struct forecast){plan, state, loop_vars, target_variables[i]};
         if (!mb_scope_has(scope, target_variables[i]))
             mb_scope_set_lazy(inner, target_variables[i], foresee, &forecasts[i]);
     }
-    return mb_evaluate_when(dispatch->task, inner, culprit, err);
+    return mb_evaluate_when(plan->task, inner, culprit, err);
 }
 
 static json_t *delegate_names(void *context, struct mb_error *err)
@@ -267,18 +267,19 @@ static json_t *delegate_names(void *context, struct mb_error *err)
     return mb_allocated(json_pack("[O]", params->delegated_to), err);
 }
 
-static struct mb_scope *open_delegate(void *context, const char *name, struct mb_error *err)
+static mb_waits struct mb_scope *open_delegate(void *context, const char *name,
+                                               struct mb_error *err)
 {
     const struct mb_task_params *params = context;
-    const struct mb_dispatch *dispatch = params->dispatch;
+    const struct mb_task_plan *plan = params->plan;
 
     if (!mb_streq(name, json_string_value(params->delegated_to))) {
         mb_fail(err, MB_ERR_NOT_FOUND, "the task is not delegated to '%s'", name);
         return NULL;
     }
 
-    struct mb_scope *scope = mb_variables(dispatch->run->vars, dispatch->task, params->delegate,
-                                          MB_VIEW_FULL, &dispatch->dirs, err);
+    struct mb_scope *scope =
+        mb_variables(plan->vars, plan->task, params->delegate, MB_VIEW_FULL, &plan->dirs, err);
     mb_scope_set(scope, "inventory_hostname", mb_json_string(params->task.host));
     return scope;
 }
@@ -292,8 +293,8 @@ static void describe_delegate(struct mb_task_params *params, struct mb_scope *sc
 }
 
 /* A count of seconds or tries, of which less than none is none. */
-static int read_count(const struct mb_node *task, enum mb_keyword keyword,
-                      const struct mb_scope *scope, unsigned *count, struct mb_error *err)
+static mb_waits int read_count(const struct mb_node *task, enum mb_keyword keyword,
+                               const struct mb_scope *scope, unsigned *count, struct mb_error *err)
 {
     double number = *count;
 
@@ -303,8 +304,8 @@ static int read_count(const struct mb_node *task, enum mb_keyword keyword,
     return 0;
 }
 
-static int read_manner(struct mb_task_params *params, const struct mb_node *node,
-                       const struct mb_play_options *options, struct mb_error *err)
+static mb_waits int read_manner(struct mb_task_params *params, const struct mb_node *node,
+                                const struct mb_run_options *options, struct mb_error *err)
 {
     struct mb_task *task = &params->task;
     const struct mb_scope *scope = task->scope;
@@ -327,25 +328,24 @@ static int read_manner(struct mb_task_params *params, const struct mb_node *node
     return mb_evaluate_number(node, MB_KW_DELAY, scope, &params->delay, err);
 }
 
-int mb_task_params_prepare(struct mb_task_params *params, const struct mb_dispatch *dispatch,
-                           struct mb_host_state *state, struct mb_scope *scope, json_t *loop_vars,
-                           struct mb_error *err)
+mb_waits int mb_task_params_prepare(struct mb_task_params *params, const struct mb_task_plan *plan,
+                                    struct mb_host_state *state, struct mb_scope *scope,
+                                    json_t *loop_vars, struct mb_error *err)
 {
-    const struct mb_node *node = dispatch->task;
+    const struct mb_node *node = plan->task;
 
-    params->dispatch = dispatch;
+    params->plan = plan;
     params->task = (struct mb_task){
         .host = state->name,
         .module = node->module,
         .scope = scope,
-        .search = {node->play->dir, &dispatch->dirs, &dispatch->module_dirs,
-                   &dispatch->collections},
+        .search = {node->play->dir, &plan->dirs, &plan->module_dirs, &plan->collections},
     };
-    if (find_target(params, dispatch, state, loop_vars, err) < 0)
+    if (find_target(params, plan, state, loop_vars, err) < 0)
         return -1;
     describe_target(params->target, scope);
     describe_delegate(params, scope);
-    if (read_manner(params, node, &dispatch->run->vars->options, err) < 0 ||
+    if (read_manner(params, node, &plan->vars->project->options, err) < 0 ||
         add_environment(params, node, mb_node_gathers(node), err) < 0)
         return -1;
     params->task.args = mb_task_params_arguments(node, scope, err);

@@ -2,11 +2,11 @@
 #ifndef MB_EXECUTOR_TASK_PARAMS_H
 #define MB_EXECUTOR_TASK_PARAMS_H
 
-#include "strategy/dispatch.h"
+#include "executor/executor.h"
 
 /* `{0}` is valid and empty. */
 struct mb_task_params {
-    const struct mb_dispatch *dispatch;
+    const struct mb_task_plan *plan;
     struct mb_task task; /* owns its args and environment */
     struct mb_target *target;
     struct mb_host_state *delegate; /* or NULL */
@@ -16,22 +16,22 @@ struct mb_task_params {
     double delay; /* seconds between attempts */
 };
 
-/* mb_evaluate_when() for the dispatch's task, with ansible_host and its like in sight. */
-int mb_task_params_is_due(const struct mb_dispatch *dispatch, struct mb_host_state *state,
-                          const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
-                          struct mb_error *err);
+/* mb_evaluate_when() for the plan's task, with ansible_host and its like in sight. */
+mb_waits int mb_task_is_due(const struct mb_task_plan *plan, struct mb_host_state *state,
+                            const struct mb_scope *scope, json_t *loop_vars, const json_t **culprit,
+                            struct mb_error *err);
 
-/* Evaluates the task's arguments and keywords in `scope`, which is freed with the params.
+/* Evaluates the task's arguments and keywords in `scope`, which must outlast the parameters.
  * `loop_vars` are the item's, which `scope` has too, or NULL. */
-int mb_task_params_prepare(struct mb_task_params *params, const struct mb_dispatch *dispatch,
-                           struct mb_host_state *state, struct mb_scope *scope, json_t *loop_vars,
-                           struct mb_error *err);
+mb_waits int mb_task_params_prepare(struct mb_task_params *params, const struct mb_task_plan *plan,
+                                    struct mb_host_state *state, struct mb_scope *scope,
+                                    json_t *loop_vars, struct mb_error *err);
 
-/* Leaves the params valid and empty. */
+/* Leaves the parameters valid and empty. */
 void mb_task_params_free(struct mb_task_params *params);
 
 /* A task's arguments alone, evaluated: a new mapping. */
-json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                                 struct mb_error *err);
+mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
+                                          struct mb_error *err);
 
 #endif

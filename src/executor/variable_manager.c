@@ -4,69 +4,6 @@
 #include "executor/magic.h"
 #include "template/template.h"
 
-void mb_variable_manager_free(struct mb_variable_manager *vars)
-{
-    mb_host_states_free(&vars->host_states);
-    mb_documents_free(&vars->documents);
-    json_decref(vars->playbook_dir);
-}
-
-int mb_variable_manager_enter(struct mb_variable_manager *vars, const char *dir,
-                              struct mb_error *err)
-{
-    if (mb_streq(json_string_value(vars->playbook_dir), dir))
-        return 0;
-    json_decref(vars->playbook_dir);
-    if (!(vars->playbook_dir = mb_json_string(dir)))
-        return mb_fail_memory(err);
-    if (mb_templar_add_plugins(vars->options.templar, dir, err) < 0)
-        return -1;
-    return mb_inventory_set_playbook_dir(vars->options.inventory, dir, err);
-}
-
-/* MB_ERR_NOT_FOUND if there is no such file. */
-static json_t *read_vars_file(struct mb_variable_manager *vars, const struct mb_play *play,
-                              const char *name, struct mb_error *err)
-{
-    json_t *variables = json_object_get(play->vars_files, name);
-    mb_auto_free char *path = NULL;
-
-    if (variables)
-        return variables;
-    if (!mb_try_file(&path, play->dir, "vars", name) || !mb_try_file(&path, play->dir, NULL, name))
-        mb_fail_memory(err);
-    else if (!path)
-        mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: there is no '%s' in %s", name, play->dir);
-    else
-        variables = mb_document_of_variables(&vars->documents, path, err);
-    if (variables && mb_json_set(play->vars_files, name, json_incref(variables)) < 0) {
-        mb_fail_memory(err);
-        return NULL;
-    }
-    return variables;
-}
-
-json_t *mb_vars_file(struct mb_variable_manager *vars, const struct mb_play *play, json_t *entry,
-                     const struct mb_scope *scope, struct mb_error *err)
-{
-    json_t *variables = NULL;
-
-    mb_fail(err, MB_ERR_NOT_FOUND, "vars_files: an entry names no file");
-    for (size_t i = 0; i < mb_listed_count(entry) && !variables && err->code == MB_ERR_NOT_FOUND;
-         i++) {
-        json_t *written = mb_listed_get(entry, i);
-        json_auto_t *name = scope ? mb_template(scope, written, err) : json_incref(written);
-
-        if (json_is_array(name))
-            variables = mb_vars_file(vars, play, name, NULL, err);
-        else if (mb_json_is_string(name))
-            variables = read_vars_file(vars, play, json_string_value(name), err);
-        else if (name)
-            mb_fail(err, MB_ERR_INPUT, "vars_files: expected a name, not %s", mb_json_kind(name));
-    }
-    return variables;
-}
-
 /* The layers that a scope is stacked from, each added in turn. */
 struct stack {
     struct mb_variable_manager *vars;
@@ -134,7 +71,7 @@ static void add_include_parameters(const struct stack *stack, const struct mb_no
 static bool injects_facts(const struct stack *stack, enum mb_view view)
 {
     return stack->state && stack->view == view &&
-           mb_config_bool(stack->vars->options.config, MB_CFG_INJECT_FACTS);
+           mb_config_bool(stack->vars->project->options.config, MB_CFG_INJECT_FACTS);
 }
 
 static void add_facts(const struct stack *stack)
@@ -156,7 +93,7 @@ static void add_learned(const struct stack *stack)
 
 static void add_extra_vars(const struct stack *stack)
 {
-    add_source(stack, stack->vars->options.extra_vars);
+    add_source(stack, stack->vars->project->options.extra_vars);
     mb_magic_add_run(stack->scope, stack->vars);
 }
 
@@ -170,7 +107,8 @@ static void add_magic(const struct stack *stack, const struct mb_node *node)
 static void fill_host(struct mb_variable_manager *vars, struct mb_host *host,
                       struct mb_scope *scope, enum mb_view view)
 {
-    struct stack stack = {vars, scope, mb_host_states_find(&vars->host_states, host), view};
+    const struct mb_host_state *state = mb_host_states_find(&vars->host_states, host);
+    struct stack stack = {vars, scope, state && state->facts ? state : NULL, view};
 
     add_facts(&stack);
     if (injects_facts(&stack, MB_VIEW_GUARDED)) {
@@ -196,20 +134,25 @@ static void fill_guarded(void *vars, struct mb_host *host, struct mb_scope *scop
     fill_host(vars, host, scope, MB_VIEW_GUARDED);
 }
 
-void mb_variable_manager_init(struct mb_variable_manager *vars,
-                              const struct mb_play_options *options)
+void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_project *project)
 {
+    const struct mb_run_options *options = &project->options;
+
     *vars = (struct mb_variable_manager){
-        .options = *options,
-        .documents.loader = mb_config_loader(options->config),
+        .project = project,
         .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, vars},
         .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, vars},
     };
 }
 
+void mb_variable_manager_free(struct mb_variable_manager *vars)
+{
+    mb_host_states_free(&vars->host_states);
+}
+
 /* A name may use any variable below it, and those that later layers will put above it. */
-static int add_vars_file(const struct stack *stack, const struct mb_node *play, json_t *entry,
-                         struct mb_error *err)
+static mb_waits int add_vars_file(const struct stack *stack, const struct mb_node *play,
+                                  json_t *entry, struct mb_error *err)
 {
     struct stack naming = *stack;
     mb_auto_scope struct mb_scope *scope = NULL;
@@ -222,7 +165,7 @@ static int add_vars_file(const struct stack *stack, const struct mb_node *play, 
         add_magic(&naming, play);
     }
 
-    json_t *variables = mb_vars_file(stack->vars, play->play, entry, scope, err);
+    json_t *variables = mb_vars_file(stack->vars->project, play->play, entry, scope, err);
     /* Until facts are in, a name may well depend on one that is not. */
     if (!variables && (err->code != MB_ERR_UNDEFINED || (stack->state && stack->state->gathered)))
         return -1;
@@ -230,7 +173,8 @@ static int add_vars_file(const struct stack *stack, const struct mb_node *play, 
     return 0;
 }
 
-static int add_play(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
+static mb_waits int add_play(const struct stack *stack, const struct mb_node *node,
+                             struct mb_error *err)
 {
     const struct mb_node *play = node;
 
@@ -248,7 +192,8 @@ static int add_play(const struct stack *stack, const struct mb_node *node, struc
 }
 
 /* This is the order of precedence, weakest first. */
-static int add_all(const struct stack *stack, const struct mb_node *node, struct mb_error *err)
+static mb_waits int add_all(const struct stack *stack, const struct mb_node *node,
+                            struct mb_error *err)
 {
     if (stack->view == MB_VIEW_FULL)
         mb_magic_add_connection(stack->scope, stack->vars, node);
@@ -257,8 +202,8 @@ static int add_all(const struct stack *stack, const struct mb_node *node, struct
     add_source(stack, node->play ? node->play->role_defaults : NULL);
     add_lineage(stack, node, add_dependency_defaults);
     add_lineage(stack, node, add_role_defaults);
-    if (stack->state && mb_inventory_push_vars(stack->vars->options.inventory, stack->state->host,
-                                               stack->scope, err) < 0)
+    if (stack->state && mb_inventory_push_vars(stack->vars->project->options.inventory,
+                                               stack->state->host, stack->scope, err) < 0)
         return -1;
     add_facts(stack);
     if (add_play(stack, node, err) < 0)
@@ -274,24 +219,23 @@ static int add_all(const struct stack *stack, const struct mb_node *node, struct
     return 0;
 }
 
-struct mb_scope *mb_variables(struct mb_variable_manager *vars, const struct mb_node *node,
-                              struct mb_host_state *state, enum mb_view view,
-                              const struct mb_strv *dirs, struct mb_error *err)
+mb_waits struct mb_scope *mb_variables(struct mb_variable_manager *vars, const struct mb_node *node,
+                                       struct mb_host_state *state, enum mb_view view,
+                                       const struct mb_strv *dirs, struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *scope = mb_scope_new(vars->options.templar);
+    mb_auto_scope struct mb_scope *scope = mb_scope_new(vars->project->options.templar);
     struct stack stack = {vars, scope, state, view};
 
-    if (!scope) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!scope || (state && mb_host_state_open(state) < 0))
+        return mb_fail_memory_null(err);
     if (dirs)
         mb_scope_set_search_path(scope, dirs);
     return add_all(&stack, node, err) < 0 ? NULL : mb_take(&scope);
 }
 
-json_t *mb_evaluate_without_host(struct mb_variable_manager *vars, const struct mb_node *node,
-                                 json_t *source, struct mb_error *err)
+mb_waits json_t *mb_evaluate_without_host(struct mb_variable_manager *vars,
+                                          const struct mb_node *node, json_t *source,
+                                          struct mb_error *err)
 {
     mb_auto_strv struct mb_strv dirs = {0};
 
@@ -303,4 +247,16 @@ json_t *mb_evaluate_without_host(struct mb_variable_manager *vars, const struct 
 
     mb_auto_scope struct mb_scope *scope = mb_variables(vars, node, NULL, MB_VIEW_FULL, &dirs, err);
     return scope ? mb_template(scope, source, err) : NULL;
+}
+
+static mb_waits json_t *evaluate_for_loader(void *vars, const struct mb_node *node, json_t *source,
+                                            struct mb_error *err)
+{
+    return mb_evaluate_without_host(vars, node, source, err);
+}
+
+struct mb_loader mb_loader_for(struct mb_variable_manager *vars)
+{
+    return (struct mb_loader){
+        .project = vars->project, .evaluate = evaluate_for_loader, .vars = vars};
 }

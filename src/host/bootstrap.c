@@ -333,14 +333,14 @@ static int describe_python(struct mb_link *link, struct mb_error *err)
     link->runner.inflates = json_is_true(json_object_get(link->ready, "inflate"));
     link->runner.arch = mb_arch_of_host(machine ? machine : "",
                                         json_is_true(json_object_get(link->ready, "big_endian")));
-    link->runner.python = path_in(link->ready, "executable");
-    if (link->runner.python) {
-        mb_shell_quote(&command, link->runner.python);
+    link->python = path_in(link->ready, "executable");
+    if (link->python) {
+        mb_shell_quote(&command, link->python);
     } else {
-        link->runner.python = mb_buf_str(&link->bootstrap.candidate);
-        mb_buf_add_str(&command, link->runner.python);
+        link->python = mb_buf_str(&link->bootstrap.candidate);
+        mb_buf_add_str(&command, link->python);
     }
-    mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->runner.python,
+    mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->python,
                   version ? version : "?",
                   mb_target_python(link->target) ? "configured" : "discovered",
                   mb_now_ms() - link->opened_ms);

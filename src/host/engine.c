@@ -195,9 +195,14 @@ static void deliver(struct mb_request *request)
     outcome->root = request->root;
     outcome->report = request->report;
     request->job.events->done(request->job.owner, outcome);
+}
 
-    mb_buf_free(&outcome->out);
-    mb_buf_free(&outcome->err);
+void mb_request_free(struct mb_request *request)
+{
+    if (!request)
+        return;
+    mb_buf_free(&request->outcome.out);
+    mb_buf_free(&request->outcome.err);
     mb_close(&request->upload_fd);
     json_decref(request->report);
     free(request->dir);
@@ -225,6 +230,7 @@ void mb_engine_wake(struct mb_engine *engine)
 
 void mb_engine_finish(struct mb_engine *engine, struct mb_request *request)
 {
+    request->asker = NULL;
     if (request->outcome.runner)
         request->outcome.elapsed_ms = mb_now_ms() - request->started_ms;
     mb_list_remove(&request->node);
@@ -276,17 +282,18 @@ struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struc
     return mb_take(&engine);
 }
 
-int mb_engine_submit(struct mb_engine *engine, const struct mb_job *job, struct mb_error *err)
+struct mb_request *mb_engine_submit(struct mb_engine *engine, const struct mb_job *job,
+                                    struct mb_error *err)
 {
     struct mb_request *request = calloc(1, sizeof *request);
 
     if (!request)
-        return mb_fail_memory(err);
+        return mb_fail_memory_null(err);
     request->job = *job;
     request->upload_fd = -1;
     mb_list_append(&engine->waiting, &request->node);
     mb_engine_wake(engine);
-    return 0;
+    return request;
 }
 
 void mb_engine_cancel(struct mb_engine *engine)

@@ -11,6 +11,7 @@
 #include "transport/transport.h"
 
 struct mb_bundle;
+struct mb_request;
 struct mb_stubs;
 
 enum mb_become_method {
@@ -44,8 +45,7 @@ struct mb_target {
 struct mb_runner {
     bool is_stub;
     bool inflates;
-    const char *python; /* the interpreter's path; NULL for the stub */
-    const char *arch;   /* of its host, as in modball-stub(1) */
+    const char *arch; /* of its host, as in modball-stub(1); a constant */
 };
 
 /* A file to put beside the payload: the one at `path`, which is streamed, or else `content`. */
@@ -73,7 +73,7 @@ enum mb_runner_preference {
     MB_PREFER_OPEN, /* whichever has a link already */
 };
 
-/* What became of a job. Borrowed for the length of the callback. */
+/* What became of a job. It lasts as long as the job's request. */
 struct mb_outcome {
     /* Why the job did not run to its own end, or NULL. Output may be there all the same. */
     const struct mb_error *error;
@@ -88,10 +88,9 @@ struct mb_outcome {
 };
 
 struct mb_job_events {
-    /* For MB_JOB_RUN, once the runner and the task directory are known: returns the code to run,
-     * borrowed, and fills in `args`. */
-    struct mb_bundle *(*prepare)(void *owner, const struct mb_runner *runner, const char *dir,
-                                 struct mb_buf *args, struct mb_error *err);
+    /* For MB_JOB_RUN, once the runner and the task directory are known. The job then waits for
+     * mb_request_supply() or mb_request_withdraw(). */
+    void (*assigned)(void *owner, const struct mb_runner *runner, const char *dir);
     /* For MB_JOB_GET, the file's bytes. A failure ends the job. */
     int (*download)(void *owner, const char *data, size_t len, struct mb_error *err);
     /* With `live`, output as it comes. */
@@ -140,8 +139,16 @@ struct mb_engine_settings {
 
 struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struct mb_error *err);
 
-/* Copies `job`. Unless this fails, its `done` is called once. */
-int mb_engine_submit(struct mb_engine *engine, const struct mb_job *job, struct mb_error *err);
+/* Copies `job`. Unless this fails, its `done` is called once; free the request after that. */
+struct mb_request *mb_engine_submit(struct mb_engine *engine, const struct mb_job *job,
+                                    struct mb_error *err);
+void mb_request_free(struct mb_request *request);
+
+/* These answer `assigned`: with the code to run and its arguments, or with why there are none. They
+ * do nothing if the link that asked has gone meanwhile. */
+void mb_request_supply(struct mb_request *request, struct mb_bundle *bundle,
+                       const struct mb_buf *args);
+void mb_request_withdraw(struct mb_request *request, const struct mb_error *cause);
 
 /* Cuts every job short, and fails those submitted later. */
 void mb_engine_cancel(struct mb_engine *engine);

@@ -170,7 +170,9 @@ void mb_link_cancel(struct mb_link *link)
     mb_request_fail(link->request, MB_ERR_HOST, "the task was cancelled%s",
                     link->request->under_way ? ", and its outcome is unknown"
                                              : " before it started");
-    if (link->state == MB_LINK_READY)
+    if (link->request->asker)
+        mb_link_finish(link);
+    else if (link->state == MB_LINK_READY)
         mb_request_cut_short(link);
     else
         mb_link_close(link);
@@ -225,7 +227,7 @@ static int on_frame(struct mb_link *link, const struct mb_frame *frame, struct m
     }
     if (link->state == MB_LINK_READY && frame->type == MB_FRAME_PULSE)
         return 0;
-    if (link->state == MB_LINK_READY && link->request)
+    if (link->state == MB_LINK_READY && link->request && !link->request->asker)
         return mb_reply_frame(link, frame, err);
     return mb_fail(err, MB_ERR_HOST, "the runner sent a frame of type 0x%02x out of turn",
                    (unsigned)frame->type);

@@ -55,6 +55,7 @@ struct mb_request {
     struct mb_job job;
     struct mb_outcome outcome;
     struct mb_error error;
+    struct mb_link *asker; /* the link that waits for the payload, or NULL */
     char *dir, *payload, *root;
     json_t *report;
     int upload_fd;
@@ -110,6 +111,7 @@ struct mb_link {
     json_t *ready; /* owns the strings below */
     struct mb_runner runner;
     const char *root, *exec_root, *tag;
+    const char *python;   /* the interpreter's path; NULL for the stub */
     struct mb_stub *stub; /* the stub's image, if that is the runner */
     struct mb_chunk head; /* else the head that names its Python */
     json_t *chunks_held;  /* by digest */

@@ -143,19 +143,14 @@ static void forget_if_full(struct mb_link *link, struct mb_buf *frames)
 }
 
 /* All that can be refused comes first: once chunks are counted as held, the frames must be sent. */
-static int add_run(struct mb_link *link, struct mb_buf *frames, struct mb_buf *args,
-                   struct mb_payload *payload, struct mb_error *err)
+static int add_run(struct mb_link *link, struct mb_bundle *bundle, const struct mb_buf *args,
+                   struct mb_payload *payload, struct mb_buf *frames, struct mb_error *err)
 {
     struct mb_request *request = link->request;
     const struct mb_job *job = &request->job;
     size_t head_size = link->stub ? link->stub->image.len : link->head.bytes.len;
 
-    if (choose_paths(link, err) < 0)
-        return -1;
-    struct mb_bundle *bundle =
-        job->events->prepare(job->owner, &link->runner, request->dir, args, err);
-    if (!bundle ||
-        mb_payload_make(payload, bundle, head_size, job->secret_args ? NULL : args, err) < 0 ||
+    if (mb_payload_make(payload, bundle, head_size, job->secret_args ? NULL : args, err) < 0 ||
         add_request(request, frames, err) < 0 ||
         add_file(frames, mb_basename(request->payload), PAYLOAD_MODE, err) < 0)
         return -1;
@@ -255,31 +250,67 @@ void mb_request_drained(struct mb_link *link)
     }
 }
 
+static void refuse(struct mb_link *link, const struct mb_error *cause)
+{
+    mb_request_fail(link->request, cause->code, "%s", cause->message);
+    mb_link_finish(link);
+}
+
+static void begin_sending(struct mb_link *link, struct mb_buf *frames)
+{
+    const struct mb_job *job = &link->request->job;
+
+    /* The limit of an async job is for its supervisor to keep. */
+    if (job->timeout && !(job->kind == MB_JOB_RUN && job->id[0]))
+        mb_link_set_deadline(link, job->timeout);
+    link->request->sending = true;
+    send_more(link, frames);
+}
+
 void mb_request_send(struct mb_link *link)
 {
     struct mb_request *request = link->request;
     const struct mb_job *job = &request->job;
-    struct mb_buf frames = {0}, args = {0};
-    struct mb_payload payload = {0};
+    struct mb_buf frames = {0};
     struct mb_error err;
 
     request->started_ms = mb_now_ms();
     request->outcome.runner = link->stub ? "stub" : "python";
     request->root = link->root ? strdup(link->root) : NULL;
-    if ((job->kind == MB_JOB_RUN ? add_run(link, &frames, &args, &payload, &err)
-                                 : add_request(request, &frames, &err)) < 0) {
-        mb_request_fail(request, err.code, "%s", err.message);
-        mb_link_finish(link);
+    if ((job->kind == MB_JOB_RUN ? choose_paths(link, &err) : add_request(request, &frames, &err)) <
+        0) {
+        refuse(link, &err);
+    } else if (job->kind == MB_JOB_RUN) {
+        request->asker = link;
+        job->events->assigned(job->owner, &link->runner, request->dir);
     } else {
-        /* The limit of an async job is for its supervisor to keep. */
-        if (job->timeout && !(job->kind == MB_JOB_RUN && job->id[0]))
-            mb_link_set_deadline(link, job->timeout);
-        request->sending = true;
-        send_more(link, &frames);
+        begin_sending(link, &frames);
     }
-    mb_payload_free(&payload);
-    mb_buf_wipe(&args);
     mb_buf_wipe(&frames);
+}
+
+void mb_request_supply(struct mb_request *request, struct mb_bundle *bundle,
+                       const struct mb_buf *args)
+{
+    struct mb_link *link = mb_take(&request->asker);
+    struct mb_payload payload = {0};
+    struct mb_buf frames = {0};
+    struct mb_error err;
+
+    if (!link)
+        return;
+    if (add_run(link, bundle, args, &payload, &frames, &err) < 0)
+        refuse(link, &err);
+    else
+        begin_sending(link, &frames);
+    mb_payload_free(&payload);
+    mb_buf_wipe(&frames);
+}
+
+void mb_request_withdraw(struct mb_request *request, const struct mb_error *cause)
+{
+    if (request->asker)
+        refuse(request->asker, cause);
 }
 
 void mb_request_cut_short(struct mb_link *link)

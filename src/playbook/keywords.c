@@ -199,6 +199,22 @@ static int check_shape(enum mb_keyword keyword, const json_t *value, struct mb_e
     return 0;
 }
 
+const char *mb_strategy_named(const char *name, struct mb_error *err)
+{
+    static const char *const ours[] = {"linear", "free", "host_pinned"};
+    const char *plain = mb_args_short_name(name);
+
+    /* Mitogen's strategies only make these faster. */
+    if (mb_after(plain, "mitogen_"))
+        plain = mb_after(plain, "mitogen_");
+    for (size_t i = 0; i < MB_COUNT(ours); i++)
+        if (mb_streq(plain, ours[i]))
+            return ours[i];
+    return mb_fail_null(err, MB_ERR_UNSUPPORTED,
+                        "the strategy '%s' is not supported; use linear, free or host_pinned",
+                        name);
+}
+
 static int check_support(enum mb_keyword keyword, const json_t *value, struct mb_error *err)
 {
     const char *text = mb_json_is_string(value) ? json_string_value(value) : "";
@@ -211,10 +227,7 @@ static int check_support(enum mb_keyword keyword, const json_t *value, struct mb
     case MB_KW_BECOME_METHOD:
         return is_template(value) ? 0 : mb_parse_become_method(text, &method, err);
     case MB_KW_STRATEGY:
-        if (mb_streq(mb_args_short_name(text), "linear"))
-            return 0;
-        return mb_fail(err, MB_ERR_UNSUPPORTED, "the strategy '%s' is not supported; use linear",
-                       text);
+        return is_template(value) || mb_strategy_named(text, err) ? 0 : -1;
     case MB_KW_DEBUGGER:
         if (mb_streq(text, "never"))
             return 0;

@@ -148,7 +148,7 @@ static int read_action(struct mb_node *task, const char *key, struct mb_error *e
 
 static void check_arguments(struct mb_loader *loader, const struct mb_node *task, const char *key)
 {
-    const struct mb_origins *origins = &loader->vars->documents.origins;
+    const struct mb_origins *origins = &loader->project->documents.origins;
     const json_t *written = json_object_get(task->source, key);
     bool is_assert = mb_streq(mb_args_short_name(task->module), "assert");
     bool is_debug = mb_streq(mb_args_short_name(task->module), "debug");

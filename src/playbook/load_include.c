@@ -65,8 +65,7 @@ static char *find_task_file(struct mb_loader *loader, const struct mb_node *node
     return path;
 }
 
-static void load_file(struct mb_loader *loader, struct mb_node *parent, const char *name,
-                      struct mb_buf *what)
+static void load_file(struct mb_loader *loader, struct mb_node *parent, const char *name)
 {
     mb_auto_free char *path = find_task_file(loader, parent, name);
 
@@ -77,8 +76,7 @@ static void load_file(struct mb_loader *loader, struct mb_node *parent, const ch
     } else if (mb_loader_descend(loader, parent)) {
         mb_load_task_file(loader, parent, &parent->body, path);
         loader->depth--;
-        if (what)
-            mb_buf_add_str(what, path);
+        parent->included = mb_take(&path);
     }
 }
 
@@ -100,7 +98,7 @@ void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_ro
     check_options(loader, import, of_role);
     if (of_role) {
         struct mb_error err;
-        json_auto_t *args = mb_evaluate_without_host(loader->vars, import, import->args, &err);
+        json_auto_t *args = loader->evaluate(loader->vars, import, import->args, &err);
 
         if (args)
             load_role(loader, import, args, true);
@@ -112,11 +110,11 @@ void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_ro
     mb_auto_free char *name =
         mb_loader_name(loader, import, file_option(import->args), "a file to import");
     if (name)
-        load_file(loader, import, name, NULL);
+        load_file(loader, import, name);
 }
 
 /* The keywords under `apply` are those of a block around all that is included. */
-static struct mb_node *new_inclusion(struct mb_loader *loader, struct mb_node *include)
+static struct mb_node *new_root(struct mb_loader *loader, struct mb_node *include)
 {
     json_t *apply = json_object_get(include->args, "apply");
     struct mb_node *root = mb_node_root(include, MB_NODE_BLOCK, apply, include->origin);
@@ -126,7 +124,7 @@ static struct mb_node *new_inclusion(struct mb_loader *loader, struct mb_node *i
 }
 
 struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                                json_t *loop_vars, struct mb_buf *what)
+                                json_t *loop_vars)
 {
     bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
     const json_t *name = of_role ? mb_role_option(args) : file_option(args);
@@ -136,15 +134,15 @@ struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *includ
         return NULL;
     }
 
-    struct mb_node *root = new_inclusion(loader, include);
+    struct mb_node *root = new_root(loader, include);
     if (!root)
         return NULL;
     root->loop_vars = json_incref(loop_vars);
     if (of_role) {
         load_role(loader, root, args, false);
-        mb_json_add_str(what, name);
+        mb_loader_allocated(loader, (root->included = strdup(json_string_value(name))));
     } else {
-        load_file(loader, root, json_string_value(name), what);
+        load_file(loader, root, json_string_value(name));
     }
     return root;
 }
@@ -152,7 +150,7 @@ struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *includ
 static void check_apply(struct mb_loader *loader, struct mb_node *include)
 {
     const json_t *apply = json_object_get(include->args, "apply");
-    struct mb_node *block = apply ? new_inclusion(loader, include) : NULL;
+    struct mb_node *block = apply ? new_root(loader, include) : NULL;
 
     if (block && json_is_object(apply))
         mb_check_keywords(loader, block, "apply", NULL);
@@ -179,12 +177,12 @@ static bool first_visit(struct mb_loader *loader, const char *path, const json_t
 
     mb_buf_add_str(&key, path);
     mb_json_write(&key, args, 0);
-    if (json_object_get(loader->followed, mb_buf_str(&key)))
+    if (json_object_get(loader->project->checked_includes, mb_buf_str(&key)))
         return false;
-    if (!loader->followed)
-        loader->followed = json_object();
-    return mb_loader_allocated(
-        loader, !key.failed && mb_json_set(loader->followed, key.data, json_true()) == 0);
+    if (!loader->project->checked_includes)
+        loader->project->checked_includes = json_object();
+    return mb_loader_allocated(loader, !key.failed && mb_json_set(loader->project->checked_includes,
+                                                                  key.data, json_true()) == 0);
 }
 
 /* Loads what the include will bring and throws it away, to find its faults before the run. */
@@ -192,19 +190,18 @@ static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *
                      const char *name)
 {
     mb_auto_free char *path = find_included(loader, include, name);
-    mb_auto_buf struct mb_buf what = {0};
 
     if (!first_visit(loader, path ? path : name, args))
         return;
     if (!path) {
         /* An earlier task may write it, or a condition may never hold. */
-        mb_log(loader->vars->options.log, MB_LOG_WARNING, NULL,
+        mb_log(loader->project->options.log, MB_LOG_WARNING, NULL,
                "%s:%u: '%s' does not exist, so this include will fail if it is reached",
                include->origin.file, include->origin.line, name);
         return;
     }
     loader->rehearsing++;
-    mb_node_release(mb_load_include(loader, include, args, NULL, &what));
+    mb_node_release(mb_load_include(loader, include, args, NULL));
     loader->rehearsing--;
 }
 

@@ -13,8 +13,7 @@ static bool read_flag(struct mb_loader *loader, const struct mb_node *play, enum
     json_t *written = mb_node_own(play, keyword);
     const char *name = mb_keyword_name(keyword);
     struct mb_error err;
-    json_auto_t *value =
-        written ? mb_evaluate_without_host(loader->vars, play, written, &err) : NULL;
+    json_auto_t *value = written ? loader->evaluate(loader->vars, play, written, &err) : NULL;
 
     if (written && (!value || mb_read_boolean(value, name, &flag, &err) < 0))
         mb_refuse_error(loader, mb_loader_origin(loader, play, name), &err);
@@ -36,7 +35,7 @@ static void load_gathering(struct mb_loader *loader, struct mb_node *play, struc
 {
     static const enum mb_keyword options[] = {MB_KW_GATHER_SUBSET, MB_KW_GATHER_TIMEOUT,
                                               MB_KW_FACT_PATH};
-    const char *policy = mb_config_string(loader->vars->options.config, MB_CFG_GATHERING);
+    const char *policy = mb_config_string(loader->project->options.config, MB_CFG_GATHERING);
 
     if (!read_flag(loader, play, MB_KW_GATHER_FACTS, !mb_streq(policy, "explicit")))
         return;
@@ -72,7 +71,7 @@ static void check_vars_files(struct mb_loader *loader, const struct mb_node *pla
 
         if (mb_has_template(entry))
             continue;
-        if ((variables = mb_vars_file(loader->vars, play->play, entry, NULL, &err)))
+        if ((variables = mb_vars_file(loader->project, play->play, entry, NULL, &err)))
             mb_check_templates(loader, variables);
         else
             mb_refuse_error(loader, mb_loader_origin(loader, play, "vars_files"), &err);
@@ -89,7 +88,7 @@ static void load_roles(struct mb_loader *loader, const struct mb_node *play,
     json_array_foreach(entries, index, entry) {
         const struct mb_node *role = mb_load_role_entry(
             loader, section, entry,
-            mb_origin_of_element(&loader->vars->documents.origins, entries, index));
+            mb_origin_of_element(&loader->project->documents.origins, entries, index));
 
         if (role)
             mb_publish_role(loader, role);
@@ -100,12 +99,9 @@ static void load_sections(struct mb_loader *loader, struct mb_node *play)
 {
     static const enum mb_keyword lists[MB_SECTION_COUNT] = {MB_KW_PRE_TASKS, MB_KW_TASKS,
                                                             MB_KW_POST_TASKS};
-    bool forced = mb_config_bool(loader->vars->options.config, MB_CFG_FORCE_HANDLERS);
+    bool forced = mb_config_bool(loader->project->options.config, MB_CFG_FORCE_HANDLERS);
 
     forced = read_flag(loader, play, MB_KW_FORCE_HANDLERS, forced);
-    for (size_t i = 0; i < MB_COUNT(lists); i++)
-        if (!add_implicit(loader, play, &play->body, MB_NODE_BLOCK, NULL))
-            return;
     /* Roles come first, since their variables and modules serve the whole play. */
     load_roles(loader, play, play->body.items[MB_SECTION_MAIN]);
     load_gathering(loader, play, play->body.items[MB_SECTION_PRE]);
@@ -145,13 +141,22 @@ static void check_batching(struct mb_loader *loader, const struct mb_node *play)
             mb_refuse_error(loader, mb_loader_origin(loader, play, "serial"), &err);
 }
 
-/* Finds the hosts now, unless that may depend on earlier plays, so that a bad pattern or a bad file
- * in group_vars/ or host_vars/ stops the playbook before it starts. */
+static void check_default_strategy(struct mb_loader *loader, const struct mb_node *play)
+{
+    const char *name = mb_config_string(loader->project->options.config, MB_CFG_STRATEGY);
+    struct mb_error err;
+
+    if (!mb_node_own(play, MB_KW_STRATEGY) && !mb_strategy_named(name, &err))
+        mb_refuse(loader, play->origin, "in the settings, %s", err.message);
+}
+
+/* The hosts are selected when the play starts. This trial lets a bad pattern, or a bad file in
+ * group_vars/ or host_vars/, stop the playbook before anything has run. */
 static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
 {
-    struct mb_inventory *inventory = loader->vars->options.inventory;
+    struct mb_inventory *inventory = loader->project->options.inventory;
     const json_t *written = mb_node_own(play, MB_KW_HOSTS);
-    struct mb_hosts *hosts = &play->play->hosts;
+    mb_auto_hosts struct mb_hosts hosts = {0};
     mb_auto_strv struct mb_strv patterns = {0};
     struct mb_error err;
 
@@ -163,35 +168,23 @@ static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
         return;
     mb_read_names(written, &patterns);
     if (mb_strv_check(&patterns, &err) < 0 ||
-        mb_inventory_select_list(inventory, &patterns, hosts, &err) < 0 ||
-        mb_inventory_read_vars(inventory, hosts, &err) < 0)
+        mb_inventory_select_list(inventory, &patterns, &hosts, &err) < 0 ||
+        mb_inventory_read_vars(inventory, &hosts, &err) < 0)
         mb_refuse_error(loader, mb_loader_origin(loader, play, "hosts"), &err);
 }
 
 static void load_play(struct mb_loader *loader, struct mb_node *node)
 {
-    struct mb_play *play = node->play = malloc(sizeof *play);
     struct mb_error err;
 
-    if (!mb_loader_allocated(loader, play))
+    if (!mb_loader_allocated(loader, mb_play_open(node, real_dir_of(node->origin.file))))
         return;
-    *play = (struct mb_play){
-        .dir = real_dir_of(node->origin.file),
-        .role_defaults = json_object(),
-        .role_vars = json_object(),
-        .role_names = json_array(),
-        .dependency_names = json_array(),
-        .vars_files = json_object(),
-    };
-    if (!mb_loader_allocated(loader, play->dir && play->role_defaults && play->role_vars &&
-                                         play->role_names && play->dependency_names &&
-                                         play->vars_files))
-        return;
-    if (mb_variable_manager_enter(loader->vars, play->dir, &err) < 0)
+    if (mb_project_enter(loader->project, node->play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);
     mb_check_keywords(loader, node, "a play", NULL);
     check_hosts(loader, node);
     check_batching(loader, node);
+    check_default_strategy(loader, node);
     check_vars_files(loader, node);
     load_sections(loader, node);
 }
@@ -219,7 +212,7 @@ static void load_import(struct mb_loader *loader, struct mb_node *import)
     mb_check_keywords(loader, import, "import_playbook", is_import_key);
     if (!mb_loader_allocated(loader, dir))
         return;
-    if (mb_variable_manager_enter(loader->vars, dir, &err) < 0)
+    if (mb_project_enter(loader->project, dir, &err) < 0)
         mb_refuse_error(loader, import->origin, &err);
 
     mb_auto_free char *name =
@@ -258,7 +251,7 @@ void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const 
         mb_refuse(loader, (struct mb_origin){path, 1}, "the playbook has no plays");
     json_array_foreach(plays, index, source) {
         struct mb_origin origin =
-            mb_origin_of_element(&loader->vars->documents.origins, plays, index);
+            mb_origin_of_element(&loader->project->documents.origins, plays, index);
 
         if (json_is_object(source))
             load_entry(loader, playbook, source, origin);

@@ -76,7 +76,7 @@ static void read_flag(const struct use *use, const json_t *mapping, const char *
 
 static void load_dependencies(const struct use *use, json_t *meta)
 {
-    const struct mb_origins *origins = &use->loader->vars->documents.origins;
+    const struct mb_origins *origins = &use->loader->project->documents.origins;
     json_t *entries = json_object_get(meta, "dependencies");
     struct mb_role *role = use->role;
     size_t index;
@@ -125,7 +125,7 @@ static void offer_plugins(const struct use *use)
             mb_strv_add(dirs, use->role->dir);
     }
     mb_loader_allocated(use->loader, !dirs->failed);
-    if (mb_templar_add_plugins(use->loader->vars->options.templar, use->role->dir, &err) < 0)
+    if (mb_templar_add_plugins(use->loader->project->options.templar, use->role->dir, &err) < 0)
         mb_refuse_error(use->loader, use->node->origin, &err);
 }
 

@@ -78,7 +78,7 @@ static void load_meta(struct mb_loader *loader, struct mb_node *task)
 
 void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
 {
-    struct mb_runtime *runtime = loader->vars->options.runtime;
+    struct mb_runtime *runtime = loader->project->options.runtime;
     mb_auto_strv struct mb_strv dirs = {0};
     mb_auto_strv struct mb_strv collections = {0};
     struct mb_search search = {.module_dirs = &dirs, .collections = &collections};
@@ -194,7 +194,7 @@ void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_n
 
     json_array_foreach(tasks, index, source) {
         struct mb_origin origin =
-            mb_origin_of_element(&loader->vars->documents.origins, tasks, index);
+            mb_origin_of_element(&loader->project->documents.origins, tasks, index);
 
         if (!json_is_object(source)) {
             mb_refuse(loader, origin, "a task must be a mapping, not %s", mb_json_kind(source));

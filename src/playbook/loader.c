@@ -40,25 +40,17 @@ void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const st
 int mb_loader_finish(struct mb_loader *loader, struct mb_strv *refusals, struct mb_error *err)
 {
     json_auto_t *found = mb_take(&loader->refusals);
-    bool out_of_memory = loader->out_of_memory;
 
-    *loader = (struct mb_loader){.vars = loader->vars, .followed = loader->followed};
     for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
         mb_strv_add(refusals, json_object_iter_key(at));
-    return out_of_memory ? mb_fail_memory(err) : mb_strv_check(refusals, err);
-}
-
-void mb_loader_free(struct mb_loader *loader)
-{
-    json_decref(loader->refusals);
-    json_decref(loader->followed);
+    return loader->out_of_memory ? mb_fail_memory(err) : mb_strv_check(refusals, err);
 }
 
 struct mb_origin mb_loader_origin(const struct mb_loader *loader, const struct mb_node *node,
                                   const char *key)
 {
     struct mb_origin origin =
-        mb_origin_of_member(&loader->vars->documents.origins, node->source, key);
+        mb_origin_of_member(&loader->project->documents.origins, node->source, key);
 
     return origin.line ? origin : node->origin;
 }
@@ -107,7 +99,7 @@ static void refuse_file(struct mb_loader *loader, const struct mb_error *err)
 json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *of_what)
 {
     struct mb_error err;
-    json_t *document = mb_document(&loader->vars->documents, path, &err);
+    json_t *document = mb_document(&loader->project->documents, path, &err);
 
     if (!document)
         refuse_file(loader, &err);
@@ -123,7 +115,7 @@ json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *o
 json_t *mb_loader_variables(struct mb_loader *loader, const char *path)
 {
     struct mb_error err;
-    json_t *document = mb_document_of_variables(&loader->vars->documents, path, &err);
+    json_t *document = mb_document_of_variables(&loader->project->documents, path, &err);
 
     if (!document)
         refuse_file(loader, &err);
@@ -136,7 +128,7 @@ char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_
     struct mb_error err;
     json_auto_t *name = NULL;
 
-    if (written && !(name = mb_evaluate_without_host(loader->vars, node, written, &err))) {
+    if (written && !(name = loader->evaluate(loader->vars, node, written, &err))) {
         if (err.code == MB_ERR_UNDEFINED)
             mb_fail(&err, err.code, "%s (the name of %s cannot use facts or inventory variables)",
                     err.message, what);
@@ -155,7 +147,7 @@ char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_
 
 void mb_check_templates(struct mb_loader *loader, json_t *mapping)
 {
-    const struct mb_origins *origins = &loader->vars->documents.origins;
+    const struct mb_origins *origins = &loader->project->documents.origins;
     struct mb_error err;
     const char *key;
     json_t *value;
@@ -190,7 +182,7 @@ void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json
             mb_suggest(&suggestion, known[i]);
 
         struct mb_origin origin =
-            mb_origin_of_member(&loader->vars->documents.origins, mapping, suggestion.typed);
+            mb_origin_of_member(&loader->project->documents.origins, mapping, suggestion.typed);
         refuse_unknown(loader, origin.line ? origin : node->origin, &suggestion, "an option", what);
     }
 }

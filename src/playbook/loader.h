@@ -4,31 +4,37 @@
 #ifndef MB_PLAYBOOK_LOADER_H
 #define MB_PLAYBOOK_LOADER_H
 
-#include "executor/variable_manager.h"
+#include "playbook/project.h"
 
+/* Set the first three, and leave the rest zero. Loading may wait, so each load has its own loader.
+ */
 struct mb_loader {
-    struct mb_variable_manager *vars;
+    struct mb_project *project;
+    /* Evaluates `source` as it stands at `node`, with no host's variables: a new reference. */
+    mb_waits json_t *(*evaluate)(void *vars, const struct mb_node *node, json_t *source,
+                                 struct mb_error *err);
+    void *vars;
+
     json_t *refusals;    /* a set of messages, in the order found */
-    json_t *followed;    /* a set of the includes that have been checked ahead of time */
-    size_t nodes;        /* made since the last mb_loader_finish() */
-    size_t imports;      /* files and roles entered since then */
+    size_t nodes;        /* made so far */
+    size_t imports;      /* files and roles entered so far */
     unsigned depth;      /* of the imports and roles being loaded */
     unsigned rehearsing; /* above 0 while an include is only being checked */
     bool exhausted;      /* a limit was passed, so load no more */
     bool out_of_memory;
 };
 
-/* Moves the refusals so far to `refusals`, and makes the loader ready for more. */
+/* Ends the load, and moves its refusals to `refusals`. */
 int mb_loader_finish(struct mb_loader *loader, struct mb_strv *refusals, struct mb_error *err);
-void mb_loader_free(struct mb_loader *loader);
 
 /* Adds the plays of a file to an MB_NODE_PLAYBOOK. */
-void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const char *path);
+mb_waits void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook,
+                               const char *path);
 
 /* Loads what an include names, given its evaluated arguments, as a tree for the caller to release.
- * Adds the name of the file or role to `what`. May give NULL after a refusal. */
-struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                                json_t *loop_vars, struct mb_buf *what);
+ * May give NULL after a refusal. */
+mb_waits struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include,
+                                         json_t *args, json_t *loop_vars);
 
 /* The rest is for the loader's own files. */
 
@@ -56,8 +62,8 @@ json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *o
 json_t *mb_loader_variables(struct mb_loader *loader, const char *path);
 
 /* Evaluates, with no host, the name of something to import. The caller frees it. */
-char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
-                     const char *what);
+mb_waits char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
+                              const char *what);
 
 /* Checks the values of the node's keywords, and refuses the members that are none, but for those
  * that `is_other` accepts. It may be NULL. `what` is "a play" and so on. */
@@ -78,21 +84,22 @@ bool mb_load_action(struct mb_loader *loader, struct mb_node *task);
 void mb_check_module(struct mb_loader *loader, const struct mb_node *task);
 
 /* Adds each entry of `tasks` to `list`, which belongs to `parent`. */
-void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
-                   json_t *tasks);
-void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
-                       const char *path);
+mb_waits void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                            json_t *tasks);
+mb_waits void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent,
+                                struct mb_nodes *list, const char *path);
 
 /* These take a node whose action is import_tasks or import_role, or one of the two includes. */
-void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role);
-void mb_check_include(struct mb_loader *loader, struct mb_node *include);
+mb_waits void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role);
+mb_waits void mb_check_include(struct mb_loader *loader, struct mb_node *include);
 
 /* Adds an entry of `roles` or `dependencies` to the body of `parent`. May give NULL. */
-struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *parent, json_t *entry,
-                                   struct mb_origin origin);
+mb_waits struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *parent,
+                                            json_t *entry, struct mb_origin origin);
 
 /* Adds the role that import_role or include_role asks for, with evaluated `args`, likewise. */
-struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *parent, json_t *args);
+mb_waits struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *parent,
+                                           json_t *args);
 
 /* The role's name among the options of those two, or NULL. */
 json_t *mb_role_option(const json_t *args);

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/playbook/adhoc.c \
+	src/playbook/adhoc.h \
 	src/playbook/batches.c \
 	src/playbook/batches.h \
 	src/playbook/documents.c \
@@ -15,6 +17,8 @@ libcore_la_SOURCES += \
 	src/playbook/loader.h \
 	src/playbook/model.c \
 	src/playbook/model.h \
+	src/playbook/project.c \
+	src/playbook/project.h \
 	src/playbook/role_files.c \
 	src/playbook/role_files.h \
 	src/playbook/role_spec.c \

@@ -47,6 +47,29 @@ struct mb_node *mb_node_root(struct mb_node *parent, enum mb_node_kind kind, jso
     return node;
 }
 
+bool mb_play_open(struct mb_node *node, char *dir)
+{
+    struct mb_play *play = node->play = malloc(sizeof *play);
+
+    if (!play) {
+        free(dir);
+        return false;
+    }
+    *play = (struct mb_play){
+        .dir = dir,
+        .role_defaults = json_object(),
+        .role_vars = json_object(),
+        .role_names = json_array(),
+        .dependency_names = json_array(),
+        .vars_files = json_object(),
+    };
+    for (size_t i = 0; i < MB_SECTION_COUNT; i++)
+        if (!mb_node_add(node, &node->body, MB_NODE_BLOCK, MB_ON_TASK, NULL, node->origin))
+            return false;
+    return dir && play->role_defaults && play->role_vars && play->role_names &&
+           play->dependency_names && play->vars_files;
+}
+
 static void free_role(struct mb_role *role)
 {
     if (!role)
@@ -69,7 +92,6 @@ static void free_play(struct mb_play *play)
     if (!play)
         return;
     free(play->dir);
-    mb_hosts_free(&play->hosts);
     json_decref(play->role_defaults);
     json_decref(play->role_vars);
     json_decref(play->role_names);
@@ -92,6 +114,7 @@ static void free_node(struct mb_node *node)
     json_decref(node->args);
     json_decref(node->args_templates);
     json_decref(node->loop_vars);
+    free(node->included);
     free(node->module);
     free_role(node->role);
     if (node->kind == MB_NODE_PLAY)
@@ -145,7 +168,8 @@ bool mb_node_gathers(const struct mb_node *task)
 
 int mb_node_blame(const struct mb_node *node, struct mb_error *err)
 {
-    return mb_fail_within(err, "%s:%u", node->origin.file, node->origin.line);
+    return node->origin.file ? mb_fail_within(err, "%s:%u", node->origin.file, node->origin.line)
+                             : -1;
 }
 
 json_t *mb_node_own(const struct mb_node *node, enum mb_keyword keyword)
@@ -198,13 +222,14 @@ static void add_once(struct mb_strv *list, const char *text)
 void mb_node_search_dirs(const struct mb_node *node, struct mb_strv *dirs)
 {
     struct mb_error ignored;
-    mb_auto_free char *written = mb_dirname(node->origin.file);
+    mb_auto_free char *written = node->origin.file ? mb_dirname(node->origin.file) : NULL;
     mb_auto_free char *absolute = written ? mb_absolute_path(written, &ignored) : NULL;
 
     for (const struct mb_node *outer = node; outer; outer = outer->parent)
         if (outer->role)
             add_once(dirs, outer->role->dir);
-    add_once(dirs, absolute ? absolute : written);
+    if (node->origin.file)
+        add_once(dirs, absolute ? absolute : written);
     if (node->play)
         add_once(dirs, node->play->dir);
 }

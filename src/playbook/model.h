@@ -5,6 +5,7 @@
 #ifndef MB_PLAYBOOK_MODEL_H
 #define MB_PLAYBOOK_MODEL_H
 
+#include "base/coroutine.h"
 #include "data/yaml.h"
 #include "inventory/inventory.h"
 #include "playbook/keywords.h"
@@ -58,7 +59,6 @@ struct mb_role {
 
 struct mb_play {
     char *dir;
-    struct mb_hosts hosts;                 /* found while loading, unless `hosts` is a template */
     json_t *role_defaults, *role_vars;     /* what its roles share with all its tasks */
     json_t *role_names, *dependency_names; /* of those roles, and of all that they depend on */
     json_t *vars_files;                    /* the variables of those found so far, by name */
@@ -77,6 +77,7 @@ struct mb_node {
     /* For tasks, metas and includes. */
     char *module;
     json_t *args;
+    bool literal_args;      /* they hold no templates, whatever they look like */
     json_t *args_templates; /* a list of templates that each give further arguments, or NULL */
     const char *action_key; /* the member of `source` that names the module */
     const char *with;       /* the whole with_NAME keyword, or NULL */
@@ -90,6 +91,7 @@ struct mb_node {
     /* For the root of a tree. */
     unsigned holds;
     json_t *loop_vars; /* of the include that brought it */
+    char *included;    /* the file or role that the include named */
 };
 
 /* Adds a node to `list`, which belongs to `parent`. Takes its own reference to `source`. */
@@ -99,6 +101,10 @@ struct mb_node *mb_node_add(struct mb_node *parent, struct mb_nodes *list, enum 
 /* Starts a tree, held once, that keeps the tree of `parent` alive. `parent` may be NULL. */
 struct mb_node *mb_node_root(struct mb_node *parent, enum mb_node_kind kind, json_t *source,
                              struct mb_origin origin);
+
+/* Gives an MB_NODE_PLAY its `play` and its empty sections. Takes over `dir`. False when out of
+ * memory, as when `dir` is NULL. */
+bool mb_play_open(struct mb_node *node, char *dir);
 
 /* A tree is freed when the last hold on any of its nodes is released. NULL is harmless. */
 void mb_node_hold(struct mb_node *node);
@@ -112,7 +118,7 @@ bool mb_meta_is_for_all(enum mb_meta meta);
 /* Whether the task gathers facts. */
 bool mb_node_gathers(const struct mb_node *task);
 
-/* Puts the node's file and line in front of the error, and returns -1. */
+/* Puts the node's file and line, if it has them, in front of the error, and returns -1. */
 int mb_node_blame(const struct mb_node *node, struct mb_error *err);
 
 /* The keyword as written on the node itself, borrowed; NULL if it is absent or null. */

@@ -18,7 +18,7 @@ static char *find_in_collection(struct mb_loader *loader, const char *play_dir, 
                                 char **collection)
 {
     const struct mb_strv *roots =
-        mb_config_list(loader->vars->options.config, MB_CFG_COLLECTIONS_PATH);
+        mb_config_list(loader->project->options.config, MB_CFG_COLLECTIONS_PATH);
     const char *first = strchr(name, '.');
     const char *second = first ? strchr(first + 1, '.') : NULL;
     mb_auto_strv struct mb_strv dirs = {0};
@@ -48,7 +48,7 @@ void mb_role_search_dirs(const struct mb_loader *loader, const struct mb_node *n
     const struct mb_role *caller = mb_node_role(node->parent);
 
     mb_strv_adopt(dirs, mb_path_join(node->play->dir, "roles"));
-    mb_strv_add_all(dirs, mb_config_list(loader->vars->options.config, MB_CFG_ROLES_PATH));
+    mb_strv_add_all(dirs, mb_config_list(loader->project->options.config, MB_CFG_ROLES_PATH));
     if (caller)
         mb_strv_adopt(dirs, mb_dirname(caller->dir));
     mb_strv_add(dirs, node->play->dir);

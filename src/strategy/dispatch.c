@@ -1,39 +1,52 @@
 #include "strategy/dispatch.h"
 
-#include "base/log.h"
 #include "config/config.h"
-#include "executor/task_executor.h"
 #include "executor/task_keywords.h"
+#include "strategy/strategy.h"
 
-void mb_dispatch_abort(struct mb_dispatch *dispatch, const struct mb_error *why)
+void mb_dispatch_announce(struct mb_dispatch *dispatch)
 {
-    if (!dispatch->aborted)
-        *dispatch->err = *why;
-    dispatch->aborted = true;
+    const struct mb_heading *heading = &dispatch->heading;
+    struct mb_run *run = dispatch->run;
+
+    if (run->headed == heading->node && mb_streq(run->heading, heading->name))
+        return;
+    free(run->heading);
+    run->heading = strdup(heading->name); /* without it, the heading is only given again */
+    run->headed = heading->node;
+    mb_run_emit(run, task, heading);
 }
 
-void mb_dispatch_out_of_memory(struct mb_dispatch *dispatch)
+static void on_retry(void *owner, const struct mb_report *report, unsigned retries_left)
 {
-    struct mb_error err;
+    struct mb_dispatch *dispatch = owner;
 
-    mb_fail_memory(&err);
-    mb_dispatch_abort(dispatch, &err);
+    mb_dispatch_announce(dispatch);
+    mb_run_emit(dispatch->run, retry, report, retries_left);
+}
+
+static void on_item(void *owner, const struct mb_report *report)
+{
+    struct mb_dispatch *dispatch = owner;
+
+    mb_dispatch_announce(dispatch);
+    mb_run_emit(dispatch->run, item, report);
 }
 
 static int notify_handlers(struct mb_dispatch *dispatch, struct mb_host_state *state,
                            const struct mb_strv *names, struct mb_error *err)
 {
-    struct mb_variable_manager *vars = dispatch->run->vars;
+    const struct mb_node *task = dispatch->plan.task;
+    struct mb_run *run = dispatch->run;
 
     for (size_t i = 0; i < names->count; i++) {
-        if (mb_handlers_notify(&dispatch->run->handlers, &vars->play_hosts, state, names->items[i],
-                               dispatch->task->is_handler, err) == 0)
+        if (mb_handlers_notify(&run->handlers, state, names->items[i], task->is_handler, err) == 0)
             continue;
-        mb_node_blame(dispatch->task, err);
+        mb_node_blame(task, err);
         if (err->code != MB_ERR_NOT_FOUND ||
-            mb_config_bool(vars->options.config, MB_CFG_ERROR_ON_MISSING_HANDLER))
+            mb_config_bool(run->options->config, MB_CFG_ERROR_ON_MISSING_HANDLER))
             return -1;
-        mb_log(vars->options.log, MB_LOG_WARNING, state->name, "%s", err->message);
+        mb_log(run->options->log, MB_LOG_WARNING, state->name, "%s", err->message);
     }
     return mb_strv_check(names, err);
 }
@@ -41,178 +54,216 @@ static int notify_handlers(struct mb_dispatch *dispatch, struct mb_host_state *s
 static int count(struct mb_dispatch *dispatch, struct mb_host_state *state,
                  const struct mb_report *report, struct mb_error *err)
 {
+    const struct mb_node *task = dispatch->plan.task;
     enum mb_status status = report->result->status;
 
     if (status == MB_STATUS_SKIPPED) {
-        state->recap.skipped += dispatch->task->kind != MB_NODE_META;
+        state->recap.skipped += task->kind != MB_NODE_META;
         return 0;
     }
-    if (mb_host_begin_role(state, mb_node_role(dispatch->task)) < 0)
+    if (mb_host_begin_role(state, mb_node_role(task)) < 0)
         return mb_fail_memory(err);
-    if (status == MB_STATUS_FAILED || status == MB_STATUS_UNREACHABLE)
+    if (mb_is_failure(status))
         return mb_failure_record(dispatch->run, &dispatch->failures, state, report->result,
                                  report->ignored, err);
     /* An include counts once for each thing that it brings. */
-    state->recap.ok += !mb_node_is_include(dispatch->task);
+    state->recap.ok += !mb_node_is_include(task);
     state->recap.changed += status == MB_STATUS_CHANGED;
     return 0;
 }
 
-static int conclude(struct mb_dispatch *dispatch, struct mb_host_state *state,
-                    const struct mb_report *report, const struct mb_strv *notify,
-                    struct mb_error *err)
+static int conclude(struct mb_dispatch *dispatch, size_t index,
+                    const struct mb_task_outcome *outcome, struct mb_error *err)
 {
-    enum mb_status status = report->result->status;
+    struct mb_host_state *state = dispatch->hosts->items[index];
+    enum mb_status status = outcome->result.status;
+    bool is_due_meta = dispatch->plan.task->kind == MB_NODE_META && status == MB_STATUS_OK;
+    json_t *request = is_due_meta ? json_true() : outcome->includes;
 
-    dispatch->no_log |= report->no_log;
-    if (dispatch->task->kind == MB_NODE_META && status == MB_STATUS_OK)
-        return mb_host_set_add(&dispatch->chosen, state, err);
-    dispatch->run->events->result(dispatch->run->context, report);
-    if (status == MB_STATUS_CHANGED && notify_handlers(dispatch, state, notify, err) < 0)
+    dispatch->no_log |= outcome->report.no_log;
+    if (request && json_array_set(dispatch->requests, index, request) < 0)
+        return mb_fail_memory(err);
+    if (is_due_meta)
+        return 0;
+    mb_dispatch_announce(dispatch);
+    mb_run_emit(dispatch->run, result, &outcome->report);
+    if (status == MB_STATUS_CHANGED && notify_handlers(dispatch, state, &outcome->notify, err) < 0)
         return -1;
-    return count(dispatch, state, report, err);
+    return count(dispatch, state, &outcome->report, err);
 }
 
-void mb_dispatch_conclude(struct mb_dispatch *dispatch, struct mb_host_state *state,
-                          const struct mb_report *report, const struct mb_strv *notify)
+static mb_waits void execute(struct mb_dispatch *dispatch, size_t index)
 {
+    struct mb_host_state *state = dispatch->hosts->items[index];
+    mb_auto_outcome struct mb_task_outcome outcome = {0};
+    struct mb_run *run = dispatch->run;
     struct mb_error err;
 
-    if (conclude(dispatch, state, report, notify, &err) < 0)
-        mb_dispatch_abort(dispatch, &err);
+    mb_run_emit(run, started, dispatch->plan.task, state->name);
+    if (mb_execute_task(&dispatch->plan, state, &outcome, &err) < 0 ||
+        conclude(dispatch, index, &outcome, &err) < 0)
+        mb_run_abort(run, &err);
+    if (run->is_only_task)
+        mb_host_state_forget(state);
+    if (run->is_only_task && !run->keeps_links)
+        mb_runtime_release_host(run->options->runtime, state->name);
 }
 
-void mb_dispatch_vacate(struct mb_dispatch *dispatch)
+static mb_waits void run_host(void *arg, size_t index)
 {
-    dispatch->under_way--;
-    /* If a timer brought us here, the loop would otherwise go on to wait for I/O. */
-    if (dispatch->waiting)
-        uv_stop(mb_runtime_loop(dispatch->run->vars->options.runtime));
+    struct mb_dispatch *dispatch = arg;
+    struct mb_run *run = dispatch->run;
+
+    mb_semaphore_acquire(run->scheduler, &run->free_forks);
+    mb_runtime_admit(run->options->runtime);
+    /* Another host may have ended the play for this one while it waited. */
+    if (!mb_run_stopping(run) && mb_host_active(dispatch->hosts->items[index]))
+        execute(dispatch, index);
+    mb_semaphore_release(&run->free_forks);
 }
 
-/* What holds for the whole dispatch is evaluated for its first host. */
-static int read_settings(struct mb_dispatch *dispatch, const struct mb_scope *scope,
-                         struct mb_error *err)
+/* Hosts that are not in step come to a task in dispatches of their own. */
+static mb_waits void pass_throttle(struct mb_dispatch *dispatch)
 {
-    const struct mb_config *config = dispatch->run->vars->options.config;
-    const struct mb_node *task = dispatch->task;
-    struct mb_failures *failures = &dispatch->failures;
+    struct mb_run *run = dispatch->run;
+
+    for (;;) {
+        size_t running = 0;
+
+        mb_list_foreach(node, &run->throttled)
+            running += MB_CONTAINER(node, struct mb_dispatch, throttled)->plan.task->source ==
+                       dispatch->plan.task->source;
+        if (running < dispatch->throttle)
+            break;
+        mb_wait(run->scheduler, &run->unthrottled);
+    }
+    mb_list_append(&run->throttled, &dispatch->throttled);
+}
+
+static mb_waits void run_hosts(struct mb_dispatch *dispatch)
+{
+    struct mb_run *run = dispatch->run;
+    size_t throttle = dispatch->throttle;
+
+    if (throttle)
+        pass_throttle(dispatch);
+    mb_for_each_index(run->scheduler, dispatch->heading.hosts,
+                      throttle && throttle < run->forks ? throttle : run->forks, run_host,
+                      dispatch);
+    if (throttle) {
+        mb_list_remove(&dispatch->throttled);
+        mb_wake_all(&run->unthrottled);
+    }
+}
+
+static void drop_unless_in_step(const struct mb_dispatch *dispatch, const char *keyword, bool *flag)
+{
+    const struct mb_run *run = dispatch->run;
+    const struct mb_origin *origin = &dispatch->plan.task->origin;
+
+    if (!*flag || run->strategy->in_step)
+        return;
+    *flag = false;
+    if (dispatch->hosts->items[0]->in_batch.position == 0)
+        mb_log(run->options->log, MB_LOG_WARNING, NULL,
+               "%s:%u: '%s' has no effect under the strategy %s", origin->file, origin->line,
+               keyword, run->strategy->name);
+}
+
+static mb_waits int read_keywords(struct mb_dispatch *dispatch, const struct mb_scope *scope,
+                                  struct mb_error *err)
+{
+    const struct mb_node *task = dispatch->plan.task;
+    bool *fatal = &dispatch->failures.any_errors_fatal, *once = &dispatch->failures.run_once;
     double throttle = 0;
 
-    failures->any_errors_fatal = mb_config_bool(config, MB_CFG_ANY_ERRORS_FATAL);
-    if (mb_evaluate_flag(task, MB_KW_ANY_ERRORS_FATAL, scope, &failures->any_errors_fatal, err) <
-            0 ||
-        mb_evaluate_number(task, MB_KW_THROTTLE, scope, &throttle, err) < 0)
-        return -1;
-    if (!task->implicit &&
-        mb_evaluate_flag(task, MB_KW_RUN_ONCE, scope, &failures->run_once, err) < 0)
-        return -1;
-    if (throttle >= 1 && throttle < (double)dispatch->width)
-        dispatch->width = (size_t)throttle;
+    *fatal = mb_config_bool(dispatch->run->options->config, MB_CFG_ANY_ERRORS_FATAL);
+    if (mb_evaluate_flag(task, MB_KW_ANY_ERRORS_FATAL, scope, fatal, err) < 0 ||
+        mb_evaluate_number(task, MB_KW_THROTTLE, scope, &throttle, err) < 0 ||
+        (!task->implicit && mb_evaluate_flag(task, MB_KW_RUN_ONCE, scope, once, err) < 0))
+        return mb_node_blame(task, err);
+    drop_unless_in_step(dispatch, "any_errors_fatal", fatal);
+    drop_unless_in_step(dispatch, "run_once", once);
+    dispatch->plan.run_once = *once;
+    dispatch->throttle = throttle >= 1 ? (size_t)throttle : 0;
     return 0;
 }
 
-/* Returns how many of the hosts take a executor, or 0 on failure. */
-static size_t announce(struct mb_dispatch *dispatch, const struct mb_host_set *set,
-                       struct mb_error *err)
+/* What holds for the whole dispatch is evaluated for its first host. */
+static mb_waits int evaluate_for_all(struct mb_dispatch *dispatch, struct mb_error *err)
 {
-    const struct mb_node *task = dispatch->task;
+    const struct mb_task_plan *plan = &dispatch->plan;
+    const struct mb_node *task = plan->task;
     const struct mb_role *role = mb_node_role(task);
-    struct mb_run *run = dispatch->run;
     mb_auto_scope struct mb_scope *scope =
-        mb_variables(run->vars, task, set->items[0], MB_VIEW_FULL, &dispatch->dirs, err);
-    size_t hosts = set->count;
+        mb_variables(plan->vars, task, dispatch->hosts->items[0], MB_VIEW_FULL, &plan->dirs, err);
 
-    /* If the first host's variables are at fault, its own turn will say so. */
-    if (!scope && !(scope = mb_scope_new(run->vars->options.templar))) {
-        mb_fail_memory(err);
-        return 0;
-    }
-    if (read_settings(dispatch, scope, err) < 0) {
-        mb_node_blame(task, err);
-        return 0;
-    }
-    if (dispatch->failures.run_once ||
-        (task->kind == MB_NODE_META && mb_meta_is_for_all(task->meta)))
-        hosts = 1;
+    /* If the first host's variables are at fault, its own result will say so. */
+    if (!scope && !(scope = mb_scope_new(dispatch->run->options->templar)))
+        return mb_fail_memory(err);
+    if (read_keywords(dispatch, scope, err) < 0)
+        return -1;
 
-    mb_auto_free char *name = mb_evaluate_name(task, scope);
-    if (!name) {
-        mb_fail_memory(err);
-        return 0;
-    }
-    run->events->task(run->context, role ? role->name : NULL, name, task->is_handler, hosts);
-    return hosts;
-}
-
-static void run_loop(struct mb_dispatch *dispatch, uv_run_mode mode)
-{
-    dispatch->waiting = true;
-    uv_run(mb_runtime_loop(dispatch->run->vars->options.runtime), mode);
-    dispatch->waiting = false;
-}
-
-static void take_turns(struct mb_dispatch *dispatch, const struct mb_host_set *set, size_t hosts)
-{
-    bool loop_ran = false;
-
-    for (size_t next = 0;;) {
-        bool stopping = dispatch->aborted || mb_run_cancelled(dispatch->run);
-
-        if (!stopping && next < hosts && dispatch->under_way < dispatch->width) {
-            dispatch->under_way++;
-            if (dispatch->run->events->started)
-                dispatch->run->events->started(dispatch->run->context);
-            mb_executor_start(dispatch, set->items[next++]);
-        } else if (stopping && !mb_list_empty(&dispatch->sleepers)) {
-            mb_executor_interrupt(dispatch->sleepers.next);
-        } else if (dispatch->under_way > 0) {
-            run_loop(dispatch, UV_RUN_ONCE);
-            loop_ran = true;
-        } else {
-            break;
-        }
-    }
-    /* Signals and heartbeats need the loop, even while every task is skipped. */
-    if (!loop_ran)
-        run_loop(dispatch, UV_RUN_NOWAIT);
-}
-
-int mb_dispatch_run(struct mb_dispatch *dispatch, struct mb_run *run, const struct mb_node *task,
-                    const struct mb_host_set *set, struct mb_error *err)
-{
-    size_t forks = mb_config_number(run->vars->options.config, MB_CFG_FORKS);
-
-    *dispatch = (struct mb_dispatch){
-        .run = run,
-        .task = task,
-        .width = forks ? forks : 1,
-        .failures.task = task,
-        .err = err,
+    bool for_all = plan->run_once || (task->kind == MB_NODE_META && mb_meta_is_for_all(task->meta));
+    dispatch->heading = (struct mb_heading){
+        .node = task,
+        .role = role ? role->name : NULL,
+        .name = mb_evaluate_name(task, scope),
+        .is_handler = task->is_handler,
+        .hosts = for_all ? 1 : dispatch->hosts->count,
     };
-    mb_list_init(&dispatch->sleepers);
-    mb_node_search_dirs(task, &dispatch->dirs);
-    mb_node_module_dirs(task, &dispatch->module_dirs);
-    mb_node_collections(task, &dispatch->collections);
-    if (dispatch->dirs.failed || dispatch->module_dirs.failed || dispatch->collections.failed)
-        return mb_fail_memory(err);
+    return dispatch->heading.name ? 0 : mb_fail_memory(err);
+}
 
-    if (!(run->vars->play_hosts.lists = json_object()))
-        return mb_fail_memory(err);
+static int make_plan(struct mb_dispatch *dispatch, const struct mb_node *task, struct mb_error *err)
+{
+    struct mb_task_plan *plan = &dispatch->plan;
+    int failed = 0;
 
-    size_t hosts = announce(dispatch, set, err);
-    if (hosts > 0)
-        take_turns(dispatch, set, hosts);
-    json_decref(mb_take(&run->vars->play_hosts.lists));
-    return hosts == 0 || dispatch->aborted ? -1 : mb_failure_settle(run, &dispatch->failures, err);
+    *plan = (struct mb_task_plan){.vars = dispatch->run->vars,
+                                  .task = task,
+                                  .stop = &dispatch->run->stop,
+                                  .retry = on_retry,
+                                  .item = on_item,
+                                  .owner = dispatch};
+    mb_node_search_dirs(task, &plan->dirs);
+    mb_node_module_dirs(task, &plan->module_dirs);
+    mb_node_collections(task, &plan->collections);
+    if (task->kind == MB_NODE_META || mb_node_is_include(task)) {
+        dispatch->requests = json_array();
+        for (size_t i = 0; i < dispatch->hosts->count; i++)
+            failed |= json_array_append(dispatch->requests, json_false());
+    }
+    return failed || plan->dirs.failed || plan->module_dirs.failed || plan->collections.failed
+               ? mb_fail_memory(err)
+               : 0;
+}
+
+mb_waits int mb_dispatch_run(struct mb_dispatch *dispatch, struct mb_run *run,
+                             const struct mb_node *task, const struct mb_host_set *hosts,
+                             struct mb_error *err)
+{
+    dispatch->run = run;
+    dispatch->hosts = hosts;
+    dispatch->failures.task = task;
+    json_object_clear(run->vars->play_hosts.lists);
+    if (make_plan(dispatch, task, err) < 0 || evaluate_for_all(dispatch, err) < 0)
+        return -1;
+    if (run->strategy->in_step) {
+        run->headed = NULL;
+        mb_dispatch_announce(dispatch);
+    }
+    run_hosts(dispatch);
+    json_object_clear(run->vars->play_hosts.lists);
+    return run->stop.raised ? 0 : mb_failure_settle(run, &dispatch->failures, err);
 }
 
 void mb_dispatch_free(struct mb_dispatch *dispatch)
 {
-    mb_strv_free(&dispatch->dirs);
-    mb_strv_free(&dispatch->module_dirs);
-    mb_strv_free(&dispatch->collections);
-    mb_host_set_free(&dispatch->chosen);
+    mb_strv_free(&dispatch->plan.dirs);
+    mb_strv_free(&dispatch->plan.module_dirs);
+    mb_strv_free(&dispatch->plan.collections);
+    free((char *)dispatch->heading.name);
     json_decref(dispatch->failures.first);
-    json_decref(dispatch->includes);
+    json_decref(dispatch->requests);
 }

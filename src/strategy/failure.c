@@ -34,7 +34,8 @@ static int unwind(struct mb_run *run, struct mb_host_state *state, const struct 
     }
     state->recap.rescued++;
 
-    int failed = mb_json_set(state->assigned, "ansible_failed_task", describe(task));
+    int failed = mb_host_state_open(state);
+    failed |= mb_json_set(state->assigned, "ansible_failed_task", describe(task));
     failed |= mb_json_set(state->assigned, "ansible_failed_result", json_incref(result));
     return failed ? mb_fail_memory(err) : 0;
 }
@@ -128,7 +129,7 @@ void mb_failure_close_batch(struct mb_run *run)
     if (!run->halt && run->failed + run->unreachable == run->vars->play_hosts.batch.count)
         run->halt = MB_HALT_BATCH_LOST;
     if (run->halt && !mb_run_cancelled(run))
-        run->events->halted(run->context, reasons[run->halt]);
+        mb_run_emit(run, halted, reasons[run->halt]);
 }
 
 enum mb_play_outcome mb_failure_outcome(const struct mb_run *run)

@@ -4,7 +4,8 @@
 #ifndef MB_STRATEGY_FAILURE_H
 #define MB_STRATEGY_FAILURE_H
 
-#include "strategy/play.h"
+#include "strategy/playbook_executor.h"
+#include "strategy/run.h"
 
 /* The failures of one task, across its hosts. */
 struct mb_failures {

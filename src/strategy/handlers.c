@@ -6,6 +6,7 @@ struct mb_handler {
     struct mb_node *task; /* held */
     char *name;           /* evaluated; empty if it has none */
     struct mb_strv topics;
+    size_t order;   /* unlike its index, this holds while other hosts add handlers */
     bool *notified; /* by position; NULL until the first notification */
 };
 
@@ -15,7 +16,7 @@ struct mb_notice {
     bool *notified; /* by position */
 };
 
-static char *evaluate_name(struct mb_variable_manager *vars, const struct mb_node *task)
+static mb_waits char *evaluate_name(struct mb_variable_manager *vars, const struct mb_node *task)
 {
     json_t *written = mb_node_own(task, MB_KW_NAME);
     struct mb_buf text = {0};
@@ -25,7 +26,7 @@ static char *evaluate_name(struct mb_variable_manager *vars, const struct mb_nod
     if (name)
         mb_json_add_str(&text, name);
     else if (written && !mb_node_own(task, MB_KW_LISTEN))
-        mb_log(vars->options.log, MB_LOG_WARNING, NULL,
+        mb_log(vars->project->options.log, MB_LOG_WARNING, NULL,
                "%s:%u: this handler cannot be notified, since its name is evaluated for no "
                "particular host: %s",
                task->origin.file, task->origin.line, err.message);
@@ -41,12 +42,13 @@ static void supersede(struct mb_handlers *handlers, size_t index, struct mb_node
     mb_node_hold(task);
     mb_node_release(handler.task);
     handler.task = task;
+    handler.order = ++handlers->last_order;
     memmove(&handlers->items[index], &handlers->items[index + 1], (last - index) * sizeof handler);
     handlers->items[last] = handler;
 }
 
-static int add_handler(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                       struct mb_node *task, struct mb_error *err)
+static mb_waits int add_handler(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                                struct mb_node *task, struct mb_error *err)
 {
     mb_auto_free char *name = evaluate_name(vars, task);
 
@@ -64,15 +66,16 @@ static int add_handler(struct mb_handlers *handlers, struct mb_variable_manager 
         return mb_fail_memory(err);
 
     struct mb_handler *handler = &handlers->items[handlers->count++];
-    *handler = (struct mb_handler){.task = task, .name = mb_take(&name)};
+    *handler =
+        (struct mb_handler){.task = task, .name = mb_take(&name), .order = ++handlers->last_order};
     mb_node_hold(task);
     mb_read_names(mb_node_own(task, MB_KW_LISTEN), &handler->topics);
     return mb_strv_check(&handler->topics, err);
 }
 
 /* A block or an import among handlers is no handler itself, but each task in it is. */
-static int add_listed(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                      const struct mb_nodes *list, struct mb_error *err)
+static mb_waits int add_listed(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                               const struct mb_nodes *list, struct mb_error *err)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct mb_node *node = list->items[i];
@@ -84,8 +87,8 @@ static int add_listed(struct mb_handlers *handlers, struct mb_variable_manager *
     return 0;
 }
 
-int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                    struct mb_node *tree, struct mb_error *err)
+mb_waits int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                             struct mb_node *tree, struct mb_error *err)
 {
     const struct mb_nodes *lists[] = {&tree->body, &tree->rescue, &tree->always};
 
@@ -96,12 +99,13 @@ int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *va
     return add_listed(handlers, vars, &tree->handlers, err);
 }
 
-int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                         struct mb_node *play, struct mb_error *err)
+mb_waits int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                                  struct mb_node *play, struct mb_error *err)
 {
     const struct mb_nodes *main = &play->body.items[MB_SECTION_MAIN]->body;
     size_t listed = 0;
 
+    handlers->batch_size = vars->play_hosts.batch.count;
     /* Listed roles, then the play's own, then imported roles. */
     for (; listed < main->count && main->items[listed]->kind == MB_NODE_ROLE; listed++)
         if (mb_handlers_add(handlers, vars, main->items[listed], err) < 0)
@@ -176,21 +180,21 @@ static bool is_meant(const struct mb_handlers *handlers, const struct mb_handler
            (listens(handler, name) && !is_shadowed(handlers, handler, listens, name));
 }
 
-static int mark(bool **notified, const struct mb_play_hosts *play_hosts,
+static int mark(const struct mb_handlers *handlers, bool **notified,
                 const struct mb_host_state *state, struct mb_error *err)
 {
-    if (!*notified && !(*notified = calloc(play_hosts->batch.count, sizeof(bool))))
+    if (!*notified && !(*notified = calloc(handlers->batch_size, sizeof(bool))))
         return mb_fail_memory(err);
     (*notified)[state->in_batch.position] = true;
     return 0;
 }
 
-static int save_notice(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
-                       const struct mb_host_state *state, const char *name, struct mb_error *err)
+static int save_notice(struct mb_handlers *handlers, const struct mb_host_state *state,
+                       const char *name, struct mb_error *err)
 {
     for (size_t i = 0; i < handlers->notice_count; i++)
         if (mb_streq(handlers->notices[i].name, name))
-            return mark(&handlers->notices[i].notified, play_hosts, state, err);
+            return mark(handlers, &handlers->notices[i].notified, state, err);
 
     mb_auto_free char *copy = strdup(name);
     if (!copy || !mb_grow(&handlers->notices, handlers->notice_count, sizeof *handlers->notices))
@@ -198,12 +202,11 @@ static int save_notice(struct mb_handlers *handlers, const struct mb_play_hosts 
 
     struct mb_notice *notice = &handlers->notices[handlers->notice_count++];
     *notice = (struct mb_notice){.name = mb_take(&copy)};
-    return mark(&notice->notified, play_hosts, state, err);
+    return mark(handlers, &notice->notified, state, err);
 }
 
-int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
-                       const struct mb_host_state *state, const char *name, bool at_once,
-                       struct mb_error *err)
+int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_host_state *state,
+                       const char *name, bool at_once, struct mb_error *err)
 {
     bool found = false;
 
@@ -211,16 +214,16 @@ int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_play_hosts 
         if (!is_meant(handlers, &handlers->items[i], name))
             continue;
         if (!at_once)
-            return save_notice(handlers, play_hosts, state, name, err);
-        if (mark(&handlers->items[i].notified, play_hosts, state, err) < 0)
+            return save_notice(handlers, state, name, err);
+        if (mark(handlers, &handlers->items[i].notified, state, err) < 0)
             return -1;
         found = true;
     }
     return found ? 0 : fail_unknown(handlers, name, err);
 }
 
-int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
-                        const struct mb_host_set *set, struct mb_error *err)
+int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_host_set *set,
+                        struct mb_error *err)
 {
     for (size_t i = 0; i < handlers->notice_count; i++) {
         const struct mb_notice *notice = &handlers->notices[i];
@@ -231,30 +234,35 @@ int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_play_hosts
             if (!notice->notified[state->in_batch.position])
                 continue;
             notice->notified[state->in_batch.position] = false;
-            if (mb_handlers_notify(handlers, play_hosts, state, notice->name, true, err) < 0)
+            if (mb_handlers_notify(handlers, state, notice->name, true, err) < 0)
                 return -1;
         }
     }
     return 0;
 }
 
-struct mb_node *mb_handlers_take(struct mb_handlers *handlers, size_t index,
-                                 const struct mb_host_set *set, struct mb_host_set *due,
-                                 struct mb_error *err)
+int mb_handlers_next(struct mb_handlers *handlers, size_t *order, const struct mb_host_set *set,
+                     struct mb_node **task, struct mb_host_set *due, struct mb_error *err)
 {
-    struct mb_handler *handler = &handlers->items[index];
+    for (size_t i = 0; i < handlers->count; i++) {
+        const struct mb_handler *handler = &handlers->items[i];
 
-    for (size_t i = 0; handler->notified && i < set->count; i++) {
-        struct mb_host_state *state = set->items[i];
-        bool *notified = &handler->notified[state->in_batch.position];
+        for (size_t j = 0; handler->order > *order && handler->notified && j < set->count; j++) {
+            bool *notified = &handler->notified[set->items[j]->in_batch.position];
 
-        if (!*notified || !mb_host_active(state))
-            continue;
-        *notified = false;
-        if (mb_host_set_add(due, state, err) < 0)
-            return NULL;
+            if (!*notified || !mb_host_active(set->items[j]))
+                continue;
+            *notified = false;
+            if (mb_host_set_add(due, set->items[j], err) < 0)
+                return -1;
+        }
+        if (due->count > 0) {
+            *order = handler->order;
+            mb_node_hold(*task = handler->task);
+            return 1;
+        }
     }
-    return handler->task;
+    return 0;
 }
 
 void mb_handlers_free(struct mb_handlers *handlers)

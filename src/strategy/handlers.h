@@ -13,32 +13,32 @@ struct mb_handlers {
     size_t count;
     struct mb_notice *notices;
     size_t notice_count;
+    size_t batch_size, last_order;
 };
 
 /* Adds those of a play and of all the roles that it lists or imports. */
-int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                         struct mb_node *play, struct mb_error *err);
+mb_waits int mb_handlers_add_play(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                                  struct mb_node *play, struct mb_error *err);
 
 /* Adds those of the roles in a tree, and holds it. The named handlers of a role that was added
  * before move to the end, and now see the variables of this use. */
-int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *vars,
-                    struct mb_node *tree, struct mb_error *err);
+mb_waits int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_manager *vars,
+                             struct mb_node *tree, struct mb_error *err);
 
 /* Notifies the handler of this name and all that listen to it. MB_ERR_NOT_FOUND if there is none.
  * Unless `at_once`, that waits for mb_handlers_deliver(), since an include may yet bring more. */
-int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
-                       const struct mb_host_state *state, const char *name, bool at_once,
-                       struct mb_error *err);
+int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_host_state *state,
+                       const char *name, bool at_once, struct mb_error *err);
 
 /* Begins a flush: passes on the notifications of `set` that were waiting. */
-int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_play_hosts *play_hosts,
-                        const struct mb_host_set *set, struct mb_error *err);
+int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_host_set *set,
+                        struct mb_error *err);
 
-/* Adds to `due` the active ones of `set` that notified handler number `index`, which they now
- * no longer have. Returns the handler's task, or NULL on failure. */
-struct mb_node *mb_handlers_take(struct mb_handlers *handlers, size_t index,
-                                 const struct mb_host_set *set, struct mb_host_set *due,
-                                 struct mb_error *err);
+/* Finds the first handler after number `*order`, which starts at 0, that active hosts of `set` have
+ * notified. Sets `*order` and `*task`, which the caller releases, and moves those hosts'
+ * notifications to `due`. Returns 1, 0 if there is none, or -1. */
+int mb_handlers_next(struct mb_handlers *handlers, size_t *order, const struct mb_host_set *set,
+                     struct mb_node **task, struct mb_host_set *due, struct mb_error *err);
 
 void mb_handlers_free(struct mb_handlers *handlers);
 

@@ -3,12 +3,16 @@ libcore_la_SOURCES += \
 	src/strategy/dispatch.h \
 	src/strategy/failure.c \
 	src/strategy/failure.h \
+	src/strategy/free.c \
 	src/strategy/handlers.c \
 	src/strategy/handlers.h \
 	src/strategy/includes.c \
 	src/strategy/includes.h \
+	src/strategy/linear.c \
 	src/strategy/play.c \
-	src/strategy/play.h \
 	src/strategy/playbook_executor.c \
 	src/strategy/playbook_executor.h \
-	src/strategy/walk.c
+	src/strategy/run.h \
+	src/strategy/strategy.h \
+	src/strategy/walk.c \
+	src/strategy/walk.h

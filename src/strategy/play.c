@@ -1,13 +1,15 @@
 /* A play: its hosts, and their batches. */
-#include "strategy/play.h"
+#include "strategy/run.h"
 
+#include "config/config.h"
 #include "playbook/batches.h"
 #include "strategy/failure.h"
+#include "strategy/strategy.h"
 #include "template/template.h"
 
 /* A play's own keyword, evaluated: a new reference, and JSON null if it is absent. */
-static json_t *evaluate(struct mb_variable_manager *vars, const struct mb_node *play,
-                        enum mb_keyword keyword, struct mb_error *err)
+static mb_waits json_t *evaluate(struct mb_variable_manager *vars, const struct mb_node *play,
+                                 enum mb_keyword keyword, struct mb_error *err)
 {
     json_t *written = mb_node_own(play, keyword);
     json_t *value = written ? mb_evaluate_without_host(vars, play, written, err) : json_null();
@@ -17,34 +19,30 @@ static json_t *evaluate(struct mb_variable_manager *vars, const struct mb_node *
     return value;
 }
 
-static int select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
-                        struct mb_strv *patterns, struct mb_hosts *hosts, struct mb_error *err)
+static mb_waits int select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
+                                 struct mb_strv *patterns, struct mb_hosts *hosts,
+                                 struct mb_error *err)
 {
-    struct mb_inventory *inventory = vars->options.inventory;
+    struct mb_inventory *inventory = vars->project->options.inventory;
     json_auto_t *written = evaluate(vars, play, MB_KW_HOSTS, err);
     json_auto_t *order = written ? evaluate(vars, play, MB_KW_ORDER, err) : NULL;
 
     if (!order)
         return -1;
     mb_read_names(written, patterns);
-    if (mb_strv_check(patterns, err) < 0)
+    if (mb_strv_check(patterns, err) < 0 ||
+        mb_inventory_select_list(inventory, patterns, hosts, err) < 0)
         return -1;
-    if (!mb_has_template(mb_node_own(play, MB_KW_HOSTS))) {
-        *hosts = play->play->hosts;
-        play->play->hosts = (struct mb_hosts){0};
-    } else if (mb_inventory_select_list(inventory, patterns, hosts, err) < 0) {
-        return -1;
-    }
     return json_is_null(order) ? 0 : mb_order_hosts(hosts, order, err);
 }
 
-json_t *mb_play_select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
-                             struct mb_hosts *hosts, struct mb_error *err)
+mb_waits json_t *mb_play_select_hosts(struct mb_variable_manager *vars, const struct mb_node *play,
+                                      struct mb_hosts *hosts, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv patterns = {0};
     mb_auto_buf struct mb_buf text = {0};
 
-    if (mb_variable_manager_enter(vars, play->play->dir, err) < 0 ||
+    if (mb_project_enter(vars->project, play->play->dir, err) < 0 ||
         select_hosts(vars, play, &patterns, hosts, err) < 0) {
         mb_node_blame(play, err);
         return NULL;
@@ -64,43 +62,61 @@ json_t *mb_play_select_hosts(struct mb_variable_manager *vars, const struct mb_n
     return result;
 }
 
-static void position(struct mb_host_state *state, size_t index)
+void mb_run_abort(struct mb_run *run, const struct mb_error *cause)
 {
-    json_decref(state->in_batch.roles);
-    state->in_batch = (struct mb_batch_state){.position = index, .unwinding = state->failed};
+    if (!run->stop.raised)
+        run->error = *cause;
+    run->stop.raised = true;
+    mb_wake_all(&run->stop.sleepers);
 }
 
-static int run_batch(struct mb_run *run, struct mb_node *play, const struct mb_hosts *hosts,
-                     struct mb_error *err)
+static void reset_batch_state(struct mb_host_state *state, size_t position)
+{
+    json_decref(state->in_batch.roles);
+    state->in_batch = (struct mb_batch_state){.position = position, .unwinding = state->failed};
+}
+
+static void release_tree(void *tree)
+{
+    mb_node_release(tree);
+}
+
+static mb_waits int run_batch(struct mb_run *run, struct mb_node *play,
+                              const struct mb_hosts *hosts, struct mb_error *err)
 {
     const struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
 
     run->failed = run->unreachable = 0;
     for (size_t i = 0; i < play_hosts->batch.count; i++)
-        position(play_hosts->batch.items[i], i);
-    run->events->play(run->context, json_string_value(play_hosts->play_name), hosts);
-
-    int status = mb_handlers_add_play(&run->handlers, run->vars, play, err);
-    if (status == 0)
-        status = mb_run_node(run, play, &play_hosts->batch, err);
+        reset_batch_state(play_hosts->batch.items[i], i);
+    mb_run_emit(run, play, json_string_value(play_hosts->play_name), hosts);
+    if (mb_handlers_add_play(&run->handlers, run->vars, play, err) < 0)
+        mb_run_abort(run, err);
+    else
+        run->strategy->run_batch(run, play);
     mb_handlers_free(&run->handlers);
+    mb_table_free(&run->included, release_tree);
+    free(mb_take(&run->heading));
     mb_failure_close_batch(run);
     for (size_t i = 0; i < play_hosts->batch.count; i++)
-        position(play_hosts->batch.items[i], 0);
-    return status;
+        reset_batch_state(play_hosts->batch.items[i], 0);
+    if (!run->stop.raised)
+        return 0;
+    *err = run->error;
+    return -1;
 }
 
-static void release_hosts(const struct mb_run *run, bool all)
+static void release_hosts(const struct mb_run *run)
 {
     const struct mb_host_set *batch = &run->vars->play_hosts.batch;
 
-    for (size_t i = 0; i < batch->count; i++)
-        if (all || batch->items[i]->failed || batch->items[i]->unreachable)
-            mb_runtime_release_host(run->vars->options.runtime, batch->items[i]->name);
+    for (size_t i = 0; i < batch->count && !run->keeps_links; i++)
+        if (run->is_last || batch->items[i]->failed || batch->items[i]->unreachable)
+            mb_runtime_release_host(run->options->runtime, batch->items[i]->name);
 }
 
-static int run_batches(struct mb_run *run, struct mb_node *play, const struct mb_hosts *hosts,
-                       bool is_last, struct mb_error *err)
+static mb_waits int run_batches(struct mb_run *run, struct mb_node *play,
+                                const struct mb_hosts *hosts, struct mb_error *err)
 {
     struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
     json_auto_t *serial = evaluate(run->vars, play, MB_KW_SERIAL, err);
@@ -118,23 +134,55 @@ static int run_batches(struct mb_run *run, struct mb_node *play, const struct mb
         play_hosts->batch = (struct mb_host_set){play_hosts->all.items + start, size};
         if (run_batch(run, play, &(struct mb_hosts){hosts->items + start, size}, err) < 0)
             return -1;
-        release_hosts(run, is_last);
+        release_hosts(run);
     }
     return 0;
 }
 
-static int prepare(struct mb_run *run, const struct mb_node *play, const struct mb_hosts *hosts,
-                   struct mb_error *err)
+static mb_waits int choose_strategy(struct mb_run *run, const struct mb_node *play,
+                                    struct mb_error *err)
 {
-    struct mb_variable_manager *vars = run->vars;
-    json_auto_t *limit = evaluate(vars, play, MB_KW_MAX_FAIL_PERCENTAGE, err);
+    static const struct mb_strategy *const strategies[] = {&mb_strategy_linear, &mb_strategy_free,
+                                                           &mb_strategy_host_pinned};
+    json_auto_t *value = evaluate(run->vars, play, MB_KW_STRATEGY, err);
+    const char *name = mb_json_is_string(value) ? json_string_value(value)
+                       : run->is_only_task
+                           ? "linear"
+                           : mb_config_string(run->options->config, MB_CFG_STRATEGY);
+
+    if (!value || !(name = mb_strategy_named(name, err)))
+        return -1;
+    for (size_t i = 0; i < MB_COUNT(strategies); i++)
+        if (mb_streq(name, strategies[i]->name))
+            run->strategy = strategies[i];
+    return 0;
+}
+
+static mb_waits int read_failure_limit(struct mb_run *run, const struct mb_node *play,
+                                       struct mb_error *err)
+{
+    json_auto_t *limit = evaluate(run->vars, play, MB_KW_MAX_FAIL_PERCENTAGE, err);
     bool is_percentage;
 
-    run->play_ended = false;
     run->max_fail_percentage = 100;
-    if (!limit ||
-        (!json_is_null(limit) && mb_read_share(limit, "max_fail_percentage",
-                                               &run->max_fail_percentage, &is_percentage, err) < 0))
+    if (!limit || json_is_null(limit))
+        return limit ? 0 : -1;
+    if (run->strategy->in_step)
+        return mb_read_share(limit, "max_fail_percentage", &run->max_fail_percentage,
+                             &is_percentage, err);
+    mb_log(run->options->log, MB_LOG_WARNING, NULL,
+           "%s:%u: 'max_fail_percentage' has no effect under the strategy %s", play->origin.file,
+           play->origin.line, run->strategy->name);
+    return 0;
+}
+
+static mb_waits int prepare(struct mb_run *run, const struct mb_node *play,
+                            const struct mb_hosts *hosts, struct mb_error *err)
+{
+    struct mb_variable_manager *vars = run->vars;
+
+    run->play_ended = false;
+    if (choose_strategy(run, play, err) < 0 || read_failure_limit(run, play, err) < 0)
         return mb_node_blame(play, err);
     for (size_t i = 0; i < hosts->count; i++) {
         struct mb_host_state *state = mb_host_states_get(&vars->host_states, hosts->items[i], err);
@@ -142,27 +190,25 @@ static int prepare(struct mb_run *run, const struct mb_node *play, const struct 
         if (!state || mb_host_set_add(&vars->play_hosts.all, state, err) < 0)
             return -1;
     }
-    return mb_inventory_read_vars(vars->options.inventory, hosts, err);
+    /* Without it, the lists are only made at each use. */
+    vars->play_hosts.lists = json_object();
+    return mb_inventory_read_vars(run->options->inventory, hosts, err);
 }
 
-int mb_run_play(struct mb_run *run, struct mb_node *play, bool is_last, struct mb_error *err)
+mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
+                         const struct mb_hosts *hosts, struct mb_error *err)
 {
     struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
-    mb_auto_hosts struct mb_hosts hosts = {0};
-    json_auto_t *name = mb_play_select_hosts(run->vars, play, &hosts, err);
 
-    if (!name)
-        return -1;
-    if (hosts.count == 0) {
-        run->events->play(run->context, json_string_value(name), &hosts);
+    if (hosts->count == 0) {
+        mb_run_emit(run, play, json_string_value(name), hosts);
         return 0;
     }
     play_hosts->play_name = name;
 
-    int status = prepare(run, play, &hosts, err);
-    if (status == 0)
-        status = run_batches(run, play, &hosts, is_last, err);
+    int status = prepare(run, play, hosts, err) < 0 ? -1 : run_batches(run, play, hosts, err);
     mb_host_set_free(&play_hosts->all);
+    json_decref(play_hosts->lists);
     *play_hosts = (struct mb_play_hosts){0};
     return status;
 }

@@ -1,6 +1,4 @@
-/* Takes a set of hosts through the tree. A host that has failed is "unwinding": it stays in the
- * set, but sits out every task until a rescue or an always section takes it back. */
-#include "strategy/play.h"
+#include "strategy/walk.h"
 
 #include "config/config.h"
 #include "executor/facts.h"
@@ -8,11 +6,11 @@
 #include "strategy/dispatch.h"
 #include "strategy/includes.h"
 
-static int walk_list(struct mb_run *run, const struct mb_nodes *list, const struct mb_host_set *set,
-                     struct mb_error *err)
+static mb_waits int walk_list(struct mb_run *run, const struct mb_nodes *list,
+                              const struct mb_host_set *set, struct mb_error *err)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (mb_run_node(run, list->items[i], set, err) < 0)
+        if (mb_walk_node(run, list->items[i], set, err) < 0)
             return -1;
     return 0;
 }
@@ -32,8 +30,8 @@ static int take_back(const struct mb_host_set *set, struct mb_host_set *taken, s
     return 0;
 }
 
-static int walk_with_rescue(struct mb_run *run, const struct mb_node *block,
-                            const struct mb_host_set *set, struct mb_error *err)
+static mb_waits int walk_with_rescue(struct mb_run *run, const struct mb_node *block,
+                                     const struct mb_host_set *set, struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set rescued = {0};
 
@@ -48,8 +46,8 @@ static int walk_with_rescue(struct mb_run *run, const struct mb_node *block,
     return walk_list(run, &block->rescue, &rescued, err);
 }
 
-static int walk_block(struct mb_run *run, const struct mb_node *block,
-                      const struct mb_host_set *set, struct mb_error *err)
+static mb_waits int walk_block(struct mb_run *run, const struct mb_node *block,
+                               const struct mb_host_set *set, struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set failing = {0};
 
@@ -66,8 +64,8 @@ static int walk_block(struct mb_run *run, const struct mb_node *block,
 }
 
 /* A role runs once on a host, unless every task of it was skipped there. */
-static int walk_role(struct mb_run *run, const struct mb_node *node, const struct mb_host_set *set,
-                     struct mb_error *err)
+static mb_waits int walk_role(struct mb_run *run, const struct mb_node *node,
+                              const struct mb_host_set *set, struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set due = {0};
 
@@ -83,23 +81,34 @@ static int walk_role(struct mb_run *run, const struct mb_node *node, const struc
     return 0;
 }
 
-static int flush_handlers(struct mb_run *run, const struct mb_host_set *set, struct mb_error *err)
+static mb_waits int flush_handlers(struct mb_run *run, const struct mb_host_set *set,
+                                   struct mb_error *err)
 {
-    if (mb_handlers_deliver(&run->handlers, &run->vars->play_hosts, set, err) < 0)
-        return -1;
-    for (size_t i = 0; i < run->handlers.count; i++) {
-        mb_auto_host_set struct mb_host_set due = {0};
-        struct mb_node *handler = mb_handlers_take(&run->handlers, i, set, &due, err);
+    int status = mb_handlers_deliver(&run->handlers, set, err);
 
-        if (!handler || mb_run_node(run, handler, &due, err) < 0)
-            return -1;
+    for (size_t order = 0; status == 0;) {
+        mb_auto_host_set struct mb_host_set due = {0};
+        struct mb_node *handler = NULL;
+
+        if ((status = mb_handlers_next(&run->handlers, &order, set, &handler, &due, err)) <= 0)
+            break;
+        status = mb_walk_node(run, handler, &due, err);
+        mb_node_release(handler);
     }
-    return 0;
+    return status;
 }
 
-static int do_meta(struct mb_run *run, enum mb_meta meta, const struct mb_host_set *chosen,
-                   struct mb_error *err)
+static mb_waits int do_meta(const struct mb_dispatch *dispatch, struct mb_error *err)
 {
+    struct mb_run *run = dispatch->run;
+    enum mb_meta meta = dispatch->plan.task->meta;
+    mb_auto_host_set struct mb_host_set due = {0};
+    const struct mb_host_set *chosen = &due;
+
+    for (size_t i = 0; i < dispatch->hosts->count; i++)
+        if (json_is_true(json_array_get(dispatch->requests, i)) &&
+            mb_host_set_add(&due, dispatch->hosts->items[i], err) < 0)
+            return -1;
     if (meta == MB_META_FLUSH_HANDLERS)
         return flush_handlers(run, chosen, err);
     if (chosen->count > 0 && mb_meta_is_for_all(meta)) {
@@ -112,40 +121,37 @@ static int do_meta(struct mb_run *run, enum mb_meta meta, const struct mb_host_s
         if (meta == MB_META_CLEAR_FACTS)
             mb_facts_clear(state);
         else if (meta == MB_META_RESET_CONNECTION)
-            mb_runtime_release_host(run->vars->options.runtime, state->name);
+            mb_runtime_release_host(run->options->runtime, state->name);
         else
             state->in_batch.ended = true;
     }
     return 0;
 }
 
-static int selected_by_tags(struct mb_variable_manager *vars, const struct mb_node *task,
-                            struct mb_error *err)
+static mb_waits int selected_by_tags(struct mb_variable_manager *vars, const struct mb_node *task,
+                                     struct mb_error *err)
 {
     mb_auto_scope struct mb_scope *scope = NULL;
 
     if (mb_tags_need_scope(task) &&
         !(scope = mb_variables(vars, task, NULL, MB_VIEW_FULL, NULL, err)))
         return -1;
-    return mb_tags_select(vars->options.config, task, scope, err);
+    return mb_tags_select(vars->project->options.config, task, scope, err);
 }
 
-static int walk_task(struct mb_run *run, struct mb_node *task, const struct mb_host_set *set,
-                     struct mb_error *err)
+static mb_waits int walk_task(struct mb_run *run, struct mb_node *task,
+                              const struct mb_host_set *set, struct mb_error *err)
 {
     int selected = selected_by_tags(run->vars, task, err);
-    struct mb_dispatch dispatch;
+    mb_auto_dispatch struct mb_dispatch dispatch = {0};
 
     if (selected <= 0)
         return selected < 0 ? mb_node_blame(task, err) : 0;
-
-    int status = mb_dispatch_run(&dispatch, run, task, set, err);
-    if (status == 0 && task->kind == MB_NODE_META)
-        status = do_meta(run, task->meta, &dispatch.chosen, err);
-    else if (status == 0 && mb_node_is_include(task))
-        status = mb_includes_walk(&dispatch, task, err);
-    mb_dispatch_free(&dispatch);
-    return status;
+    if (mb_dispatch_run(&dispatch, run, task, set, err) < 0)
+        return -1;
+    if (task->kind == MB_NODE_META)
+        return do_meta(&dispatch, err);
+    return mb_node_is_include(task) ? mb_includes_walk(&dispatch, task, err) : 0;
 }
 
 static bool needs_facts(const struct mb_host_state *state)
@@ -156,15 +162,15 @@ static bool needs_facts(const struct mb_host_state *state)
 static bool gathers_only_once(const struct mb_run *run, const struct mb_node *node)
 {
     return node->implicit && node->kind == MB_NODE_TASK &&
-           mb_streq(mb_config_string(run->vars->options.config, MB_CFG_GATHERING), "smart");
+           mb_streq(mb_config_string(run->options->config, MB_CFG_GATHERING), "smart");
 }
 
-int mb_run_node(struct mb_run *run, struct mb_node *node, const struct mb_host_set *set,
-                struct mb_error *err)
+mb_waits int mb_walk_node(struct mb_run *run, struct mb_node *node, const struct mb_host_set *set,
+                          struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set active = {0};
 
-    if (mb_run_cancelled(run))
+    if (mb_run_stopping(run))
         return 0;
     if (mb_host_set_filter(set, gathers_only_once(run, node) ? needs_facts : mb_host_active,
                            &active, err) < 0)
@@ -178,4 +184,12 @@ int mb_run_node(struct mb_run *run, struct mb_node *node, const struct mb_host_s
     if (node->kind == MB_NODE_META && node->implicit)
         return flush_handlers(run, &active, err);
     return walk_task(run, node, &active, err);
+}
+
+mb_waits void mb_walk_play(struct mb_run *run, struct mb_node *play, const struct mb_host_set *set)
+{
+    struct mb_error err;
+
+    if (mb_walk_node(run, play, set, &err) < 0)
+        mb_run_abort(run, &err);
 }

@@ -59,12 +59,4 @@ void mb_scope_set_search_path(struct mb_scope *scope, const struct mb_strv *dirs
 /* Whether some layer has the variable. Evaluates nothing. */
 bool mb_scope_has(const struct mb_scope *scope, const char *name);
 
-/* Returns `value`, after filling in `err` if it is NULL for want of memory. */
-static inline json_t *mb_allocated(json_t *value, struct mb_error *err)
-{
-    if (!value)
-        mb_fail_memory(err);
-    return value;
-}
-
 #endif

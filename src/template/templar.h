@@ -9,6 +9,7 @@
 
 #include <signal.h>
 
+struct mb_scheduler;
 struct mb_templar;
 
 /* Where the helper finds Jinja2 and Ansible's filters. Whatever is unknown stays empty. */
@@ -19,6 +20,7 @@ struct mb_jinja_setup {
 };
 
 struct mb_templar_options {
+    struct mb_scheduler *scheduler;
     /* Called just before the helper starts. May be NULL. */
     void (*locate)(void *context, struct mb_jinja_setup *setup);
     void *context;

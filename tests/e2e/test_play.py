@@ -51,7 +51,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     write("secret.yml", "$ANSIBLE_VAULT;1.1;AES256\n3030\n")
     write("roles/r/tasks/main.yml", "- ping:\n  becom: true\n")
     done = play("""
-        strategy: free
+        strategy: debug
         vars_prompt: [{name: x}]
         vars_files: [secret.yml]
         roles: [r, absent]
@@ -78,7 +78,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     assert not (modball.cwd / "touched").exists()
     lines = done.stderr.splitlines()
     expected = [
-        ("site.yml:3:", "'free'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:", "ault"),
+        ("site.yml:3:", "'debug'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:", "ault"),
         ("main.yml:2:", "did you mean 'become'"), ("site.yml:6:", "no role 'absent'"),
         ("site.yml:10:", "dig"), ("site.yml:12:", "consul_kv"),
         ("site.yml:13:", "refresh_inventory"), ("later.yml:2:", "no_such_module"),
@@ -127,7 +127,7 @@ def test_endless_includes_end_the_run_even_if_rescued(play, write):
 
 
 def test_an_include_with_a_templated_name_is_checked_when_reached(play, write):
-    write("a.yml", "- debug:\n- ping:\n  strategy: free\n")
+    write("a.yml", "- debug:\n- ping:\n  strategy: debug\n")
     done = play("""tasks: [include_tasks: "{{ inventory_hostname }}.yml"]""", "--json")
     assert done.status == 2 and "a.yml:3: 'strategy'" in last_message(done)
     assert "ok debug" not in steps(done)

@@ -33,12 +33,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mb_strv_add(&sources, "a,");
 
     struct mb_config *config = mb_config_new(&err);
-    struct mb_play_options options = {
+    struct mb_run_options options = {
         .config = config,
         .inventory = mb_inventory_load(config, &sources, NULL, &err),
         .templar = mb_templar_new(&(struct mb_templar_options){0}),
     };
-    struct mb_playbook *playbook = mb_playbook_new(&options, &err);
+    struct mb_playbook *playbook = mb_playbook_new(&options, NULL, NULL, &err);
 
     if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", (const char *)data, size,
                               &refusals, &err) < 0)

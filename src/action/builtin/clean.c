@@ -1,21 +1,17 @@
 /* `modball clean`: the runner knows which names are ours. */
+#include "action/job.h"
 #include "action/registry.h"
 
-static json_t *interpret(struct mb_action_context *context, const struct mb_outcome *outcome)
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
 {
+    struct mb_job job = {.kind = MB_JOB_CLEAN, .preference = MB_PREFER_OPEN};
+    const struct mb_outcome *outcome = mb_run_job(context, &job, NULL, err);
+
+    if (!outcome)
+        return NULL;
     json_t *removed = json_object_get(outcome->report, "removed");
-
-    (void)context;
-    return json_pack("{s:b, s:o}", "changed", json_array_size(removed) > 0, "removed",
-                     json_is_array(removed) ? json_incref(removed) : json_array());
+    return mb_json_pack(err, "{s:b, s:o}", "changed", json_array_size(removed) > 0, "removed",
+                        json_is_array(removed) ? json_incref(removed) : json_array());
 }
 
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
-{
-    (void)none;
-    return mb_action_job(context,
-                         &(struct mb_job){.kind = MB_JOB_CLEAN, .preference = MB_PREFER_OPEN},
-                         interpret, mb_action_pass_on, err);
-}
-
-const struct mb_action mb_action_clean = {.start = start};
+const struct mb_action mb_action_clean = {.run = run};

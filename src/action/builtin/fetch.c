@@ -1,5 +1,7 @@
 /* fetch: the local path comes from the task's arguments alone, never from what the host says. */
+#include "action/checksum.h"
 #include "action/files.h"
+#include "action/job.h"
 #include "action/registry.h"
 
 #include "base/text.h"
@@ -55,9 +57,9 @@ static const char *final_path(const struct fetch *fetch)
     return fetch->real_dest ? fetch->real_dest : fetch->dest;
 }
 
-static int choose_dest(struct mb_action_context *context, const char *dest, struct mb_error *err)
+static int choose_dest(struct mb_action_context *context, struct fetch *fetch, const char *dest,
+                       struct mb_error *err)
 {
-    struct fetch *fetch = context->state;
     const char *dir = context->task->search.playbook_dir;
     mb_auto_free char *expanded = mb_expand_home(dest);
     mb_auto_free char *base = expanded ? mb_path_join(dir ? dir : "", expanded) : NULL;
@@ -82,18 +84,18 @@ static int choose_dest(struct mb_action_context *context, const char *dest, stru
     return (fetch->dest = mb_absolute_path(path, err)) ? examine_dest(fetch, err) : -1;
 }
 
-static json_t *describe(const struct fetch *fetch, bool changed, const char *sha1, const char *md5)
+static json_t *describe(const struct fetch *fetch, bool changed, const char *sha1, const char *md5,
+                        struct mb_error *err)
 {
-    return json_pack("{s:b, s:o, s:o, s:s, s:s?, s:n, s:O?}", "changed", changed, "file",
-                     mb_json_string(fetch->src), "dest", mb_json_string(fetch->dest), "checksum",
-                     sha1, "md5sum", md5, "remote_md5sum", "remote_checksum",
-                     json_object_get(fetch->remote, "checksum"));
+    return mb_json_pack(err, "{s:b, s:o, s:o, s:s, s:s, s:n, s:O?}", "changed", changed, "file",
+                        mb_json_string(fetch->src), "dest", mb_json_string(fetch->dest), "checksum",
+                        sha1, "md5sum", md5, "remote_md5sum", "remote_checksum",
+                        json_object_get(fetch->remote, "checksum"));
 }
 
-static int on_bytes(struct mb_action_context *context, const char *data, size_t len,
-                    struct mb_error *err)
+static int on_bytes(void *arg, const char *data, size_t len, struct mb_error *err)
 {
-    struct fetch *fetch = context->state;
+    struct fetch *fetch = arg;
 
     if ((fetch->room -= (double)len) < 0)
         return mb_fail(err, MB_ERR_LIMIT, "the host sent far more of %s than it said there was",
@@ -105,38 +107,9 @@ static int on_bytes(struct mb_action_context *context, const char *data, size_t 
                : 0;
 }
 
-static json_t *interpret(struct mb_action_context *context, const struct mb_outcome *outcome)
+static int open_draft(struct fetch *fetch, struct mb_error *err)
 {
-    struct fetch *fetch = context->state;
-    char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
-
-    (void)outcome;
-    return describe(fetch, true, SHA1End(&fetch->sha1, sha1), MD5End(&fetch->md5, md5));
-}
-
-static int on_downloaded(struct mb_action_context *context, json_t *result, struct mb_error *err)
-{
-    struct fetch *fetch = context->state;
-
-    if (fetch->validate && !json_equal(json_object_get(result, "checksum"),
-                                       json_object_get(result, "remote_checksum")))
-        return mb_fail(err, MB_ERR_HOST,
-                       "checksum mismatch: %s changed while it was fetched; "
-                       "validate_checksum=false takes it anyway",
-                       fetch->src);
-    int closed = close(fetch->fd);
-    fetch->fd = -1;
-    if (closed < 0 || rename(fetch->draft, final_path(fetch)) < 0)
-        return mb_fail_errno(err, "cannot write %s", fetch->dest);
-    free(mb_take(&fetch->draft));
-    return mb_action_pass_on(context, result, err);
-}
-
-static int download(struct mb_action_context *context, struct mb_error *err)
-{
-    struct fetch *fetch = context->state;
     mb_auto_free char *dir = mb_dirname(final_path(fetch));
-    const char *path = mb_json_get_string(fetch->remote, "path");
     char token[MB_TOKEN_SIZE];
 
     if (mb_random_token(token, err) < 0)
@@ -152,69 +125,80 @@ static int download(struct mb_action_context *context, struct mb_error *err)
     fetch->draft = mb_take(&draft);
     if (fetch->real_dest && fchmod(fetch->fd, fetch->mode) < 0)
         return mb_fail_errno(err, "cannot keep the mode of %s", fetch->dest);
+    return 0;
+}
+
+static int keep_draft(struct fetch *fetch, struct mb_error *err)
+{
+    int closed = close(fetch->fd);
+
+    fetch->fd = -1;
+    if (closed < 0 || rename(fetch->draft, final_path(fetch)) < 0)
+        return mb_fail_errno(err, "cannot write %s", fetch->dest);
+    free(mb_take(&fetch->draft));
+    return 0;
+}
+
+static mb_waits json_t *download(struct mb_action_context *context, struct fetch *fetch,
+                                 struct mb_error *err)
+{
+    const char *path = mb_json_get_string(fetch->remote, "path");
+    struct mb_job job = {
+        .kind = MB_JOB_GET, .preference = MB_PREFER_OPEN, .path = path ? path : fetch->src};
+    char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
+
     /* Files under /proc claim to be empty, and logs grow. */
     fetch->room = mb_json_to_double(json_object_get(fetch->remote, "size")) +
                   (double)mb_config_size(context->runtime->config, MB_CFG_MAX_OUTPUT);
     SHA1Init(&fetch->sha1);
     MD5Init(&fetch->md5);
-    context->download = on_bytes;
-    struct mb_job job = {
-        .kind = MB_JOB_GET, .preference = MB_PREFER_OPEN, .path = path ? path : fetch->src};
-    return mb_action_job(context, &job, interpret, on_downloaded, err);
+    if (open_draft(fetch, err) < 0 ||
+        !mb_run_job(context, &job, &(struct mb_job_hooks){.download = on_bytes, .arg = fetch}, err))
+        return NULL;
+    SHA1End(&fetch->sha1, sha1);
+    if (fetch->validate && !mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")))
+        return mb_fail_null(err, MB_ERR_HOST,
+                            "checksum mismatch: %s changed while it was fetched; "
+                            "validate_checksum=false takes it anyway",
+                            fetch->src);
+    if (keep_draft(fetch, err) < 0)
+        return NULL;
+    return describe(fetch, true, sha1, MD5End(&fetch->md5, md5), err);
 }
 
-static int nothing_to_fetch(struct mb_action_context *context, const char *why)
+/* Why the remote file cannot be fetched, or NULL if it can. */
+static const char *obstacle(const json_t *remote)
 {
-    struct fetch *fetch = context->state;
-
-    return mb_action_finish(context,
-                            json_pack("{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
-                                      mb_json_string(fetch->src), "msg", mb_json_string(why)));
+    if (!mb_member_true(remote, "exists"))
+        return "the remote file does not exist, not transferring";
+    if (!mb_member_true(remote, "isreg"))
+        return "the remote file is a directory or a special file, and fetch cannot work on those";
+    if (!mb_member_true(remote, "readable"))
+        return "no read permission on the remote file, not transferring";
+    return NULL;
 }
 
-static int on_stat(struct mb_action_context *context, json_t *result, struct mb_error *err)
+static mb_waits json_t *fetch_if_different(struct mb_action_context *context, struct fetch *fetch,
+                                           struct mb_error *err)
 {
-    struct fetch *fetch = context->state;
     char sha1[MB_SHA1_TEXT_SIZE], md5[MD5_DIGEST_STRING_LENGTH];
 
-    if (!(fetch->remote = json_incref((json_t *)mb_stat_of(result, err))))
-        return nothing_to_fetch(context, err->message);
-    if (!mb_member_true(fetch->remote, "exists"))
-        return nothing_to_fetch(context, "the remote file does not exist, not transferring");
-    if (!mb_member_true(fetch->remote, "isreg"))
-        return nothing_to_fetch(context, "the remote file is a directory or a special file, and "
-                                         "fetch cannot work on those");
-    if (!mb_member_true(fetch->remote, "readable"))
-        return nothing_to_fetch(context, "no read permission on the remote file, not transferring");
+    if (!(fetch->remote = mb_remote_stat(context, fetch->src, true, true, err)) && context->failure)
+        return NULL;
+
+    const char *why = fetch->remote ? obstacle(fetch->remote) : err->message;
+    if (why)
+        return mb_json_pack(err, "{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
+                            mb_json_string(fetch->src), "msg", mb_json_string(why));
     if (mb_is_file(fetch->dest) && mb_local_sha1(context->runtime, fetch->dest, sha1, err) == 0 &&
-        mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")))
-        return mb_action_finish(context, describe(fetch, false, sha1, MD5File(fetch->dest, md5)));
-    return download(context, err);
+        mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")) &&
+        mb_local_md5(context->runtime, fetch->dest, md5, err) == 0)
+        return describe(fetch, false, sha1, md5, err);
+    return download(context, fetch, err);
 }
 
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
+static void free_fetch(struct fetch *fetch)
 {
-    struct fetch *fetch = context->state;
-    const char *dest = mb_action_text(context, "dest");
-
-    (void)none;
-    fetch->fail_on_missing = fetch->validate = true;
-    if (!(fetch->src = mb_action_text(context, "src")) || !dest || !*dest)
-        return mb_fail(err, MB_ERR_INPUT, "src and dest are required");
-    if (mb_action_bool(context, "fail_on_missing", &fetch->fail_on_missing, err) < 0 ||
-        mb_action_bool(context, "validate_checksum", &fetch->validate, err) < 0 ||
-        choose_dest(context, dest, err) < 0)
-        return -1;
-    if (context->task->check_mode)
-        return mb_action_finish(context, json_pack("{s:b, s:s}", "skipped", true, "msg",
-                                                   "check mode is not supported for fetch"));
-    return mb_action_stat(context, fetch->src, true, true, on_stat, err);
-}
-
-static void release(void *state)
-{
-    struct fetch *fetch = state;
-
     if (fetch->draft) {
         mb_close(&fetch->fd);
         unlink(fetch->draft);
@@ -225,12 +209,28 @@ static void release(void *state)
     json_decref(fetch->remote);
 }
 
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
+{
+    __attribute__((cleanup(free_fetch))) struct fetch fetch = {
+        .src = mb_action_text(context, "src"), .fail_on_missing = true, .validate = true};
+    const char *dest = mb_action_text(context, "dest");
+
+    if (!fetch.src || !dest || !*dest)
+        return mb_fail_null(err, MB_ERR_INPUT, "src and dest are required");
+    if (mb_action_bool(context, "fail_on_missing", &fetch.fail_on_missing, err) < 0 ||
+        mb_action_bool(context, "validate_checksum", &fetch.validate, err) < 0 ||
+        choose_dest(context, &fetch, dest, err) < 0)
+        return NULL;
+    if (context->task->check_mode)
+        return mb_json_pack(err, "{s:b, s:s}", "skipped", true, "msg",
+                            "check mode is not supported for fetch");
+    return fetch_if_different(context, &fetch, err);
+}
+
 const struct mb_action mb_action_fetch = {
-    .start = start,
+    .run = run,
     .reads_names = true,
     .options =
         (const char *const[]){"src", "dest", "flat", "fail_on_missing", "validate_checksum", NULL},
     .ignores_others = true,
-    .state_size = sizeof(struct fetch),
-    .release = release,
 };

@@ -11,7 +11,7 @@
 #include "template/template.h"
 
 struct inclusion {
-    struct mb_data_loader *loader;
+    struct mb_action_context *context;
     json_t *variables;
     struct mb_strv files, extensions, ignored;
     const char *matching;
@@ -21,7 +21,8 @@ struct inclusion {
 
 static int read_file(struct inclusion *inclusion, const char *path, struct mb_error *err)
 {
-    json_auto_t *variables = mb_load_yaml(inclusion->loader, path, NULL, err);
+    json_auto_t *variables =
+        mb_load_yaml(mb_config_loader(inclusion->context->runtime->config), path, NULL, err);
 
     if (!variables)
         return -1;
@@ -35,10 +36,10 @@ static int read_file(struct inclusion *inclusion, const char *path, struct mb_er
 }
 
 /* Patterns are Python's regular expressions, so the Jinja helper tries them. Returns 1, 0 or -1. */
-static int matches(const struct mb_action_context *context, const char *name, const char *pattern,
-                   const char *suffix, struct mb_error *err)
+static mb_waits int matches(const struct inclusion *inclusion, const char *name,
+                            const char *pattern, const char *suffix, struct mb_error *err)
 {
-    mb_auto_scope struct mb_scope *scope = mb_scope_child(context->task->scope);
+    mb_auto_scope struct mb_scope *scope = mb_scope_child(inclusion->context->task->scope);
     json_auto_t *test = mb_json_string("file is search(pattern)");
 
     mb_scope_set(scope, "file", mb_json_string(name));
@@ -46,24 +47,23 @@ static int matches(const struct mb_action_context *context, const char *name, co
     return test ? mb_template_condition(scope, test, NULL, err) : mb_fail_memory(err);
 }
 
-static int is_wanted(const struct mb_action_context *context, const char *name,
-                     struct mb_error *err)
+static mb_waits int is_wanted(const struct inclusion *inclusion, const char *name,
+                              struct mb_error *err)
 {
-    const struct inclusion *inclusion = context->state;
-    int wanted = inclusion->matching ? matches(context, name, inclusion->matching, "", err) : 1;
+    int wanted = inclusion->matching ? matches(inclusion, name, inclusion->matching, "", err) : 1;
 
     for (size_t i = 0; wanted > 0 && i < inclusion->ignored.count; i++) {
-        int ignored = matches(context, name, inclusion->ignored.items[i], "$", err);
+        int ignored = matches(inclusion, name, inclusion->ignored.items[i], "$", err);
         wanted = ignored < 0 ? -1 : !ignored;
     }
     return wanted;
 }
 
-static int consider_file(struct mb_action_context *context, const char *path, struct mb_error *err)
+static mb_waits int consider_file(struct inclusion *inclusion, const char *path,
+                                  struct mb_error *err)
 {
-    struct inclusion *inclusion = context->state;
     const char *dot = strrchr(mb_basename(path), '.');
-    int wanted = is_wanted(context, mb_basename(path), err);
+    int wanted = is_wanted(inclusion, mb_basename(path), err);
 
     if (wanted <= 0)
         return wanted;
@@ -78,10 +78,9 @@ static int consider_file(struct mb_action_context *context, const char *path, st
 }
 
 /* A folder's files come before its folders, each in order of name. */
-static int read_folder(struct mb_action_context *context, const char *dir, unsigned level,
-                       struct mb_error *err)
+static mb_waits int read_folder(struct inclusion *inclusion, const char *dir, unsigned level,
+                                struct mb_error *err)
 {
-    const struct inclusion *inclusion = context->state;
     mb_auto_strv struct mb_strv names = {0}, folders = {0};
 
     if (level > MB_MAX_INCLUDE_DEPTH)
@@ -93,11 +92,11 @@ static int read_folder(struct mb_action_context *context, const char *dir, unsig
         mb_auto_free char *path = mb_path_join(dir, names.items[i]);
         if (!path || mb_is_dir(path))
             mb_strv_adopt(&folders, mb_take(&path));
-        else if (consider_file(context, path, err) < 0)
+        else if (consider_file(inclusion, path, err) < 0)
             return -1;
     }
     for (size_t i = 0; i < folders.count && level != inclusion->depth; i++)
-        if (read_folder(context, folders.items[i], level + 1, err) < 0)
+        if (read_folder(inclusion, folders.items[i], level + 1, err) < 0)
             return -1;
     return mb_strv_check(&folders, err);
 }
@@ -115,78 +114,75 @@ static int read_words(const json_t *value, struct mb_strv *words, struct mb_erro
     return mb_strv_check(words, err);
 }
 
-static int read_folder_options(struct mb_action_context *context, struct mb_error *err)
+static int read_folder_options(struct inclusion *inclusion, struct mb_error *err)
 {
-    struct inclusion *inclusion = context->state;
-    const json_t *extensions = json_object_get(context->args, "extensions");
-    const char *depth = mb_action_text(context, "depth");
+    const json_t *extensions = json_object_get(inclusion->context->args, "extensions");
+    const char *depth = mb_action_text(inclusion->context, "depth");
 
-    inclusion->matching = mb_action_text(context, "files_matching");
+    inclusion->matching = mb_action_text(inclusion->context, "files_matching");
     if (depth && !mb_parse_unsigned(depth, INT32_MAX, &inclusion->depth))
         return mb_fail(err, MB_ERR_INPUT, "depth must be a whole number");
     if (!extensions)
         mb_strv_split(&inclusion->extensions, "yaml yml json", " ");
     if (read_words(extensions, &inclusion->extensions, err) < 0 ||
-        read_words(json_object_get(context->args, "ignore_files"), &inclusion->ignored, err) < 0)
+        read_words(json_object_get(inclusion->context->args, "ignore_files"), &inclusion->ignored,
+                   err) < 0)
         return -1;
-    return mb_action_bool(context, "ignore_unknown_extensions", &inclusion->skip_other_extensions,
-                          err);
+    return mb_action_bool(inclusion->context, "ignore_unknown_extensions",
+                          &inclusion->skip_other_extensions, err);
 }
 
-static int read_source(struct mb_action_context *context, struct mb_error *err)
+static mb_waits int read_source(struct inclusion *inclusion, struct mb_error *err)
 {
-    const char *dir = mb_action_text(context, "dir"), *file = mb_action_text(context, "file");
+    const char *dir = mb_action_text(inclusion->context, "dir"),
+               *file = mb_action_text(inclusion->context, "file");
 
     if (!file)
-        file = mb_action_text(context, "_raw_params");
+        file = mb_action_text(inclusion->context, "_raw_params");
     if (!dir == !file)
         return mb_fail(err, MB_ERR_INPUT, "include_vars takes either a file or a dir");
-    mb_auto_free char *path = mb_find_local(context, "vars", dir ? dir : file, err);
+    mb_auto_free char *path = mb_find_local(inclusion->context, "vars", dir ? dir : file, err);
     if (!path)
         return -1;
     if (file)
-        return read_file(context->state, path, err);
-    return read_folder_options(context, err) < 0 ? -1 : read_folder(context, path, 1, err);
+        return read_file(inclusion, path, err);
+    return read_folder_options(inclusion, err) < 0 ? -1 : read_folder(inclusion, path, 1, err);
 }
 
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
+static void free_inclusion(struct inclusion *inclusion)
 {
-    struct inclusion *inclusion = context->state;
-    const char *name = mb_action_text(context, "name");
-    const char *behaviour = mb_action_text(context, "hash_behaviour");
-
-    (void)none;
-    if (behaviour && !mb_streq(behaviour, "replace"))
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "hash_behaviour=%s is not supported; use the combine filter", behaviour);
-    if (!(inclusion->variables = json_object()))
-        return mb_fail_memory(err);
-    inclusion->loader = mb_config_loader(context->runtime->config);
-    if (read_source(context, err) < 0)
-        return -1;
-    context->variables = name ? json_object() : json_incref(inclusion->variables);
-    if (name && mb_json_set(context->variables, name, json_incref(inclusion->variables)) < 0)
-        return mb_fail_memory(err);
-    return mb_action_finish(context, json_pack("{sOso}", "ansible_facts", context->variables,
-                                               "ansible_included_var_files",
-                                               mb_json_from_strv(&inclusion->files)));
-}
-
-static void release(void *state)
-{
-    struct inclusion *inclusion = state;
-
     json_decref(inclusion->variables);
     mb_strv_free(&inclusion->files);
     mb_strv_free(&inclusion->extensions);
     mb_strv_free(&inclusion->ignored);
 }
 
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
+{
+    __attribute__((cleanup(free_inclusion))) struct inclusion inclusion = {.context = context};
+    const char *name = mb_action_text(context, "name");
+    const char *behaviour = mb_action_text(context, "hash_behaviour");
+
+    if (behaviour && !mb_streq(behaviour, "replace"))
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED,
+                            "hash_behaviour=%s is not supported; use the combine filter",
+                            behaviour);
+    if (!(inclusion.variables = json_object()))
+        return mb_fail_memory_null(err);
+    if (read_source(&inclusion, err) < 0)
+        return NULL;
+
+    json_t *variables = context->result->variables =
+        name ? json_object() : json_incref(inclusion.variables);
+    if (name && mb_json_set(variables, name, json_incref(inclusion.variables)) < 0)
+        return mb_fail_memory_null(err);
+    return mb_json_pack(err, "{sOso}", "ansible_facts", variables, "ansible_included_var_files",
+                        mb_json_from_strv(&inclusion.files));
+}
+
 const struct mb_action mb_action_include_vars = {
-    .start = start,
+    .run = run,
     .options = (const char *const[]){"_raw_params", "file", "name", "dir", "depth",
                                      "files_matching", "ignore_files", "extensions",
                                      "ignore_unknown_extensions", "hash_behaviour", NULL},
-    .state_size = sizeof(struct inclusion),
-    .release = release,
 };

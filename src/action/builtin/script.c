@@ -1,5 +1,6 @@
 /* script: the file goes beside a `command` payload, which runs it. */
 #include "action/files.h"
+#include "action/module.h"
 #include "action/registry.h"
 
 #include "base/shell.h"
@@ -12,11 +13,16 @@
 
 struct script {
     char *source;
-    struct mb_upload upload;
     struct mb_buf before, after; /* the shell words around the script's path */
-    size_t next_guard;
-    bool is_binary, is_guarded;
+    bool is_binary;
 };
+
+static void free_script(struct script *script)
+{
+    free(script->source);
+    mb_buf_free(&script->before);
+    mb_buf_free(&script->after);
+}
 
 /* Naming the interpreter ourselves lets a script run from a directory mounted noexec. */
 static int add_interpreter(struct script *script, struct mb_error *err)
@@ -58,85 +64,9 @@ static const char *arguments_in(const char *line)
     return line;
 }
 
-static int place(struct mb_action_context *context, json_t *args, const char *dir)
+static int read_script(struct mb_action_context *context, struct script *script,
+                       struct mb_error *err)
 {
-    const struct script *script = context->state;
-    mb_auto_free char *path = mb_path_join(dir, script->upload.name);
-    mb_auto_buf struct mb_buf line = {.failed =
-                                          !path || script->before.failed || script->after.failed};
-
-    mb_buf_printf(&line, "%s ", mb_buf_str(&script->before));
-    mb_shell_quote(&line, path ? path : "");
-    mb_buf_add_str(&line, mb_buf_str(&script->after));
-    return mb_json_set(args, "_raw_params", mb_json_from_buf(&line));
-}
-
-static int on_ran(struct mb_action_context *context, json_t *result, struct mb_error *err)
-{
-    static const char *const of_command[] = {"cmd", "start", "end", "delta"};
-
-    for (size_t i = 0; i < MB_COUNT(of_command); i++)
-        json_object_del(result, of_command[i]);
-    return mb_action_pass_on(context, result, err);
-}
-
-static int skip(struct mb_action_context *context, json_t *why)
-{
-    return mb_action_finish(context, json_pack("{s:b, s:o}", "skipped", true, "msg", why));
-}
-
-static int run(struct mb_action_context *context, struct mb_error *err)
-{
-    struct script *script = context->state;
-
-    if (context->task->check_mode && !script->is_guarded)
-        return skip(context,
-                    mb_json_string("check mode is not supported without creates or removes"));
-    if (context->task->check_mode)
-        return mb_action_finish(context, json_pack("{s:b}", "changed", true));
-
-    struct mb_module_run command = {
-        .name = "ansible.legacy.command",
-        .args = json_pack("{s:b, s:b, s:O*}", "_uses_shell", true, "strip_empty_ends", false,
-                          "chdir", json_object_get(context->args, "chdir")),
-        .uploads = &script->upload,
-        .upload_count = 1,
-        .place = place,
-        .needs_exec = script->is_binary,
-    };
-    return mb_execute_module(context, &command, on_ran, err);
-}
-
-/* Looks at `creates`, then at `removes`. Unlike command's, they are plain paths, without chdir. */
-static int check_guards(struct mb_action_context *context, json_t *result, struct mb_error *err)
-{
-    static const char *const guards[] = {"creates", "removes"};
-    struct script *script = context->state;
-
-    if (result) {
-        const char *guard = guards[script->next_guard - 1];
-        const json_t *found = mb_stat_of(result, err);
-        if (!found)
-            return -1;
-        bool exists = mb_member_true(found, "exists");
-        if (exists == mb_streq(guard, "creates"))
-            return skip(context,
-                        mb_json_format("%s %s, matching %s option", mb_action_text(context, guard),
-                                       exists ? "exists" : "does not exist", guard));
-    }
-    while (script->next_guard < MB_COUNT(guards)) {
-        const char *path = mb_action_text(context, guards[script->next_guard++]);
-        if (path && *path) {
-            script->is_guarded = true;
-            return mb_action_stat(context, path, true, false, check_guards, err);
-        }
-    }
-    return run(context, err);
-}
-
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
-{
-    struct script *script = context->state;
     const char *line = mb_action_text(context, "_raw_params"),
                *executable = mb_action_text(context, "executable");
     mb_auto_strv struct mb_strv words = {0};
@@ -146,34 +76,89 @@ static int start(struct mb_action_context *context, json_t *none, struct mb_erro
         return mb_fail_within(err, "the script's command line");
     if (words.count == 0)
         return mb_fail(err, MB_ERR_INPUT, "script needs the path of a script");
-    if (!(script->source = mb_find_local(context, "files", words.items[0], err)) ||
-        mb_refuse_vault(context, script->source, err) < 0)
-        return -1;
-    if (executable)
-        mb_buf_add_str(&script->before, executable);
-    else if (add_interpreter(script, err) < 0)
+    if (!(script->source = mb_find_source(context, "files", words.items[0], err)))
         return -1;
     mb_buf_add_str(&script->after, arguments_in(line));
-
-    script->upload = (struct mb_upload){
-        .name = mb_basename(script->source), .path = script->source, .mode = 0700};
-    return check_guards(context, none, err);
+    if (!executable)
+        return add_interpreter(script, err);
+    mb_buf_add_str(&script->before, executable);
+    return 0;
 }
 
-static void release(void *state)
+static int write_command_line(void *arg, json_t *args, const char *dir)
 {
-    struct script *script = state;
+    const struct script *script = arg;
+    mb_auto_free char *path = mb_path_join(dir, mb_basename(script->source));
+    mb_auto_buf struct mb_buf line = {.failed =
+                                          !path || script->before.failed || script->after.failed};
 
-    free(script->source);
-    mb_buf_free(&script->before);
-    mb_buf_free(&script->after);
+    mb_buf_printf(&line, "%s ", mb_buf_str(&script->before));
+    mb_shell_quote(&line, path ? path : "");
+    mb_buf_add_str(&line, mb_buf_str(&script->after));
+    return mb_json_set(args, "_raw_params", mb_json_from_buf(&line));
+}
+
+static mb_waits json_t *execute(struct mb_action_context *context, struct script *script,
+                                struct mb_error *err)
+{
+    static const char *const of_command[] = {"cmd", "start", "end", "delta"};
+    struct mb_upload upload = {
+        .name = mb_basename(script->source), .path = script->source, .mode = 0700};
+    struct mb_module_run command = {
+        .name = "ansible.legacy.command",
+        .args = json_pack("{s:b, s:b, s:O*}", "_uses_shell", true, "strip_empty_ends", false,
+                          "chdir", json_object_get(context->args, "chdir")),
+        .uploads = &upload,
+        .upload_count = 1,
+        .name_uploads = write_command_line,
+        .arg = script,
+        .needs_exec = script->is_binary,
+    };
+    json_t *result = mb_execute_module(context, &command, err);
+
+    for (size_t i = 0; i < MB_COUNT(of_command); i++)
+        json_object_del(result, of_command[i]);
+    return result;
+}
+
+static json_t *skip(json_t *why, struct mb_error *err)
+{
+    return mb_json_pack(err, "{s:b, s:o}", "skipped", true, "msg", why);
+}
+
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
+{
+    /* Unlike command's, these are plain paths, without chdir. */
+    static const char *const guards[] = {"creates", "removes"};
+    __attribute__((cleanup(free_script))) struct script script = {0};
+    bool is_guarded = false;
+
+    if (read_script(context, &script, err) < 0)
+        return NULL;
+    for (size_t i = 0; i < MB_COUNT(guards); i++) {
+        const char *path = mb_action_text(context, guards[i]);
+        if (!path || !*path)
+            continue;
+
+        int exists = mb_remote_exists(context, path, err);
+        if (exists < 0)
+            return NULL;
+        if (exists == mb_streq(guards[i], "creates"))
+            return skip(mb_json_format("%s %s, matching %s option", path,
+                                       exists ? "exists" : "does not exist", guards[i]),
+                        err);
+        is_guarded = true;
+    }
+    if (!context->task->check_mode)
+        return execute(context, &script, err);
+    if (is_guarded)
+        return mb_json_pack(err, "{s:b}", "changed", true);
+    return skip(mb_json_string("check mode is not supported without creates or removes"), err);
 }
 
 const struct mb_action mb_action_script = {
-    .start = start,
+    .run = run,
     .reads_names = true,
     .options = (const char *const[]){"_raw_params", "cmd", "chdir", "creates", "removes",
                                      "executable", "decrypt", NULL},
-    .state_size = sizeof(struct script),
-    .release = release,
 };

@@ -5,8 +5,8 @@
 
 /* A name may have come from a host, in a mapping that stood for the arguments, so a template in one
  * may read variables and do nothing else. */
-static int define(struct mb_action_context *context, const char *key, json_t *value,
-                  struct mb_error *err)
+static mb_waits int define(struct mb_action_context *context, json_t *variables, const char *key,
+                           json_t *value, struct mb_error *err)
 {
     json_auto_t *written = mb_json_string(key);
 
@@ -24,26 +24,23 @@ static int define(struct mb_action_context *context, const char *key, json_t *va
         return mb_fail(err, MB_ERR_INPUT,
                        "'%s' cannot name a variable; use letters, digits and underscores",
                        mb_json_key_text(text));
-    return mb_json_set(context->variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
+    return mb_json_set(variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
 }
 
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
 {
+    json_auto_t *variables = json_object();
     const char *key;
     json_t *value;
 
-    (void)none;
-    json_object_del(context->args, "cacheable"); /* there is no fact cache to keep them in */
+    json_object_del(context->args, "cacheable"); /* that is for the executor */
     if (!json_object_size(context->args))
-        return mb_fail(err, MB_ERR_INPUT, "set_fact needs at least one name and value");
-    context->variables = json_object();
-    json_object_foreach(context->args, key, value) {
-        if (define(context, key, value, err) < 0) {
-            json_decref(mb_take(&context->variables));
-            return -1;
-        }
-    }
-    return mb_action_finish(context, json_pack("{sO}", "ansible_facts", context->variables));
+        return mb_fail_null(err, MB_ERR_INPUT, "set_fact needs at least one name and value");
+    json_object_foreach(context->args, key, value)
+        if (define(context, variables, key, value, err) < 0)
+            return NULL;
+    context->result->variables = json_incref(variables);
+    return mb_json_pack(err, "{sO}", "ansible_facts", variables);
 }
 
-const struct mb_action mb_action_set_fact = {.start = start};
+const struct mb_action mb_action_set_fact = {.run = run};

@@ -1,4 +1,4 @@
-/* template: rendered on the controller, then placed like a copy. */
+/* template: rendered on the controller, then copied. */
 #include "action/copy_file.h"
 #include "action/registry.h"
 
@@ -9,51 +9,34 @@
         "block_end_string", "variable_start_string", "variable_end_string",                        \
         "comment_start_string", "comment_end_string"
 
-struct rendering {
-    struct mb_file_copy file;
-    char *source;
-};
-
-static int start(struct mb_action_context *context, json_t *none, struct mb_error *err)
+static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)
 {
     static const char *const rendering_options[] = {RENDERING_OPTIONS};
-    struct rendering *rendering = context->state;
-    struct mb_file_copy *file = &rendering->file;
-    const char *src = mb_action_text(context, "src");
+    __attribute__((cleanup(mb_buf_wipe))) struct mb_buf content = {0};
+    const char *src = mb_action_text(context, "src"), *dest = mb_action_text(context, "dest");
     bool remote = false;
 
-    (void)none;
     if (mb_action_bool(context, "remote_src", &remote, err) < 0)
-        return -1;
+        return NULL;
     if (remote)
-        return mb_fail(err, MB_ERR_INPUT,
-                       "a template is read on the controller; leave out remote_src");
-    if (!src || !(file->dest = mb_action_text(context, "dest")) || !*file->dest)
-        return mb_fail(err, MB_ERR_INPUT, "src and dest are required");
-    if (!(rendering->source = mb_find_local(context, "templates", src, err)) ||
-        mb_refuse_vault(context, rendering->source, err) < 0 ||
-        mb_template_file(context->task->scope, rendering->source, context->args, &file->content,
-                         err) < 0)
-        return -1;
+        return mb_fail_null(err, MB_ERR_INPUT,
+                            "a template is read on the controller; leave out remote_src");
+    if (!src || !dest || !*dest)
+        return mb_fail_null(err, MB_ERR_INPUT, "src and dest are required");
+
+    mb_auto_free char *source = mb_find_source(context, "templates", src, err);
+    if (!source || mb_template_file(context->task->scope, source, context->args, &content, err) < 0)
+        return NULL;
     for (size_t i = 0; i < MB_COUNT(rendering_options); i++)
         json_object_del(context->args, rendering_options[i]);
-    file->mode_from = rendering->source;
-    file->name = mb_basename(rendering->source);
-    return mb_copy_file(context, mb_action_pass_on, err);
-}
 
-static void release(void *state)
-{
-    struct rendering *rendering = state;
-
-    mb_file_copy_release(&rendering->file);
-    free(rendering->source);
+    struct mb_file_copy file = {
+        .source = source, .content = &content, .name = mb_basename(source), .dest = dest};
+    return mb_copy_file(context, &file, err);
 }
 
 const struct mb_action mb_action_template = {
-    .start = start,
+    .run = run,
     .reads_names = true,
     .options = (const char *const[]){MB_COPY_OPTIONS, RENDERING_OPTIONS, "remote_src", NULL},
-    .state_size = sizeof(struct rendering),
-    .release = release,
 };

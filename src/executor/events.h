@@ -1,0 +1,59 @@
+/* What a run tells its caller as it goes. */
+#ifndef MB_EXECUTOR_EVENTS_H
+#define MB_EXECUTOR_EVENTS_H
+
+#include "action/task.h"
+
+struct mb_hosts;
+struct mb_node;
+
+/* What became of one host's tasks. */
+struct mb_recap {
+    size_t ok, changed, unreachable, failed, skipped, rescued, ignored;
+};
+
+/* A task that is starting on some hosts. */
+struct mb_heading {
+    const struct mb_node *node;
+    const char *role; /* or NULL */
+    const char *name;
+    bool is_handler;
+    size_t hosts;
+};
+
+/* A result, or a step towards one. The receiver must censor `result` under `no_log`. */
+struct mb_report {
+    const struct mb_node *node;
+    const char *host;
+    const char *delegate; /* or NULL */
+    const char *task;     /* its name, or else its module's */
+    const char *module;
+    const struct mb_result *result;
+    const json_t *label; /* of a loop's item; NULL under no_log */
+    bool no_log;
+    bool is_include;
+    bool looped;  /* `result` sums up items that were each reported */
+    bool ignored; /* a failure that the host survives */
+};
+
+/* Any may be NULL. Each is called from a coroutine, with what is borrowed for the length of the
+ * call.
+ */
+struct mb_play_events {
+    /* A play starts on a batch of hosts, which is empty if none matched. */
+    void (*play)(void *context, const char *name, const struct mb_hosts *batch);
+    /* The reports that follow are of this task. Where hosts are not in step, it comes again
+     * whenever the last one was of another. */
+    void (*task)(void *context, const struct mb_heading *heading);
+    void (*started)(void *context, const struct mb_node *task, const char *host);
+    void (*retry)(void *context, const struct mb_report *report, unsigned retries_left);
+    void (*item)(void *context, const struct mb_report *report);
+    void (*result)(void *context, const struct mb_report *report);
+    void (*included)(void *context, const char *what, const struct mb_strv *hosts);
+    /* Failures end the run early. */
+    void (*halted)(void *context, const char *reason);
+    /* At the end, for each host that had a task, by name. */
+    void (*recap)(void *context, const char *host, const struct mb_recap *tally);
+};
+
+#endif

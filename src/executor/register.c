@@ -1,0 +1,78 @@
+#include "executor/register.h"
+
+#include "executor/facts.h"
+#include "module/args.h"
+
+/* A task that runs once speaks for the whole batch. */
+static struct mb_host_set audience(const struct mb_progress *progress)
+{
+    if (progress->plan->run_once)
+        return progress->plan->vars->play_hosts.batch;
+    return (struct mb_host_set){(struct mb_host_state **)&progress->state, 1};
+}
+
+static int teach(const struct mb_item *item, struct mb_host_state *state,
+                 const struct mb_result *result, struct mb_error *err)
+{
+    const struct mb_node *task = item->plan->task;
+    bool is_included = mb_streq(mb_args_short_name(task->module), "include_vars");
+    bool cacheable = false;
+
+    if (mb_host_state_open(state) < 0)
+        return mb_fail_memory(err);
+    if (!result->variables) {
+        state->gathered |= mb_node_gathers(task);
+        return mb_facts_learn(state, json_object_get(result->value, "ansible_facts"),
+                              item->plan->vars->project->options.log, err);
+    }
+    if (json_object_update(is_included ? state->included : state->assigned, result->variables) < 0)
+        return mb_fail_memory(err);
+    mb_json_to_bool(json_object_get(item->params.task.args, "cacheable"), &cacheable);
+    return cacheable ? mb_facts_learn(state, result->variables, NULL, err) : 0;
+}
+
+int mb_learn(const struct mb_item *item, const struct mb_result *result, struct mb_error *err)
+{
+    struct mb_host_set set = audience(item->progress);
+
+    if (result->status != MB_STATUS_OK && result->status != MB_STATUS_CHANGED)
+        return 0;
+    if (item->params.delegate_facts)
+        return teach(item, item->params.delegate, result, err);
+    for (size_t i = 0; i < set.count; i++)
+        if (teach(item, set.items[i], result, err) < 0)
+            return -1;
+    return 0;
+}
+
+/* A copy in which a task that ran says whether it failed, as does each such item of a loop. */
+static json_t *with_failed(json_t *value, bool is_loop)
+{
+    json_auto_t *copy = json_copy(value);
+    json_auto_t *items = is_loop ? json_copy(json_object_get(value, "results")) : NULL;
+    int failed = is_loop && mb_json_set(copy, "results", json_incref(items)) < 0;
+
+    for (size_t i = 0; i < json_array_size(items); i++)
+        failed |= json_array_set_new(items, i, with_failed(json_array_get(items, i), false));
+    if (!is_loop && !json_object_get(copy, "failed") && !json_object_get(copy, "skip_reason"))
+        failed |= mb_json_set(copy, "failed", json_false());
+    return failed ? NULL : mb_take(&copy);
+}
+
+int mb_register(const struct mb_progress *progress, json_t *value, bool is_loop,
+                struct mb_error *err)
+{
+    const char *name = json_string_value(mb_node_own(progress->plan->task, MB_KW_REGISTER));
+    struct mb_host_set set = audience(progress);
+
+    if (!name)
+        return 0;
+
+    json_auto_t *copy = with_failed(value, is_loop);
+    json_object_del(copy, "invocation");
+    for (size_t i = 0; i < set.count; i++)
+        if (mb_host_state_open(set.items[i]) < 0 ||
+            mb_json_set(set.items[i]->assigned, name, json_incref(copy)) < 0)
+            return mb_fail_memory(err);
+    return 0;
+}
