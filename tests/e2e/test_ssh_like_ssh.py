@@ -7,14 +7,10 @@ import subprocess
 import pytest
 
 from support.servers import Dropbear, Machine, Sshd, make_key
-from support.ssh import (CHEAP, PING, TRANSPORTS, agent, assert_pong, authorize, current_openssh,
-                         flags, keygen, logins, public, refusal, write)
+from support.ssh import (CHEAP, PAM, PHRASE, PING, TRANSPORTS, agent, assert_pong, authorize,
+                         current_openssh, flags, keygen, logins, public, refusal, write)
 from support.terminal import Terminal
 from support.tools import SYSTEM_PATH, need_program, need_root, wait_until
-
-PHRASE = "open sesame"
-PAM = "auth required pam_unix.so nodelay\naccount required pam_permit.so\n" \
-      "session required pam_permit.so\n"
 
 
 @pytest.fixture(scope="module")

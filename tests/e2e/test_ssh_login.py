@@ -7,13 +7,9 @@ from pathlib import Path
 import pytest
 
 from support.servers import Dropbear, Machine, Sshd, make_key
-from support.ssh import (CHEAP, PING, TRANSPORTS, agent, assert_pong, authorize, flags, keygen,
-                         logins, public, refusal, write)
+from support.ssh import (CHEAP, PAM, PHRASE, PING, TRANSPORTS, agent, assert_pong, authorize,
+                         flags, keygen, logins, public, refusal, write)
 from support.terminal import Terminal
-
-PHRASE = "open sesame"
-PAM = "auth required pam_unix.so nodelay\naccount required pam_permit.so\n" \
-      "session required pam_permit.so\n"
 
 
 @pytest.fixture(scope="module")

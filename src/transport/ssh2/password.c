@@ -20,11 +20,10 @@ enum mb_step mb_list_methods(struct mb_session *session, struct mb_error *err)
 {
     struct mb_login *login = session->login;
     LIBSSH2_SESSION *ssh = session->wire.ssh;
-    const char *user = session->settings->user;
 
     if (login->methods_are_current)
         return MB_STEP_DONE;
-    const char *methods = libssh2_userauth_list(ssh, user, (unsigned)strlen(user));
+    const char *methods = mb_wire_list_methods(&session->wire, session->settings->user);
     if (methods)
         note_methods(login, methods);
     else if (libssh2_userauth_authenticated(ssh))

@@ -38,6 +38,10 @@ static LIBSSH2_FREE_FUNC(deallocate)
     size_t size = malloc_usable_size(ptr);
 
     wire->allocated -= size < wire->allocated ? size : wire->allocated;
+    for (size_t i = 0; i < wire->list_count; i++) {
+        if (wire->lists[i] == ptr)
+            wire->lists[i] = NULL;
+    }
     if (ptr)
         explicit_bzero(ptr, size);
     free(ptr);
@@ -148,6 +152,15 @@ int mb_wire_shake_hands(struct mb_wire *wire)
     return result;
 }
 
+const char *mb_wire_list_methods(struct mb_wire *wire, const char *user)
+{
+    char *methods = libssh2_userauth_list(wire->ssh, user, (unsigned)strlen(user));
+
+    if (methods && mb_grow(&wire->lists, wire->list_count, sizeof *wire->lists))
+        wire->lists[wire->list_count++] = methods;
+    return methods;
+}
+
 static void flush(struct mb_wire *wire)
 {
     if (!wire->out.len)
@@ -215,6 +228,9 @@ void mb_wire_close(struct mb_wire *wire)
             (void)mb_wire_shake_hands(wire);
         (void)libssh2_session_free(wire->ssh);
     }
+    for (size_t i = 0; i < wire->list_count; i++)
+        free(wire->lists[i]);
+    free(wire->lists);
     mb_watch_close(&wire->watch);
     mb_buf_free(&wire->out);
     *wire = (struct mb_wire){0};

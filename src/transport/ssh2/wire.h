@@ -24,6 +24,8 @@ struct mb_wire {
     size_t allocated; /* by libssh2 */
     size_t received;  /* in this turn */
     unsigned probes;  /* sent since anything was received */
+    void **lists;     /* the blocks of mb_wire_list_methods() that libssh2 has not freed */
+    size_t list_count;
     bool readable;
     bool starved;       /* libssh2 asked for more in this turn */
     bool shaking_hands; /* the handshake has begun, and has neither ended nor failed */
@@ -37,6 +39,9 @@ int mb_wire_open(struct mb_wire *wire, uv_loop_t *loop, int fd, void (*wake)(voi
 
 /* Goes on with the handshake, and returns libssh2's result. */
 int mb_wire_shake_hands(struct mb_wire *wire);
+
+/* libssh2_userauth_list(), which forgets to free each answer but the last. */
+const char *mb_wire_list_methods(struct mb_wire *wire, const char *user);
 
 /* Sends what it can, and watches for whatever would let the next turn get further. */
 void mb_wire_end_turn(struct mb_wire *wire);

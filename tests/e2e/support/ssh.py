@@ -13,6 +13,9 @@ PING = ["run", "all", "-m", "ping", "--interpreter", "stub", "--json", "-vvv"]
 TRANSPORTS = ["libssh2", "openssh"]
 # ssh's first choice costs ten times as much.
 CHEAP = "KexAlgorithms curve25519-sha256"
+PHRASE = "open sesame"
+PAM = "auth required pam_unix.so nodelay\naccount required pam_permit.so\n" \
+      "session required pam_permit.so\n"
 
 
 def current_openssh(name):
