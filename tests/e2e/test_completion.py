@@ -92,7 +92,7 @@ def test_choices_are_those_that_help_names(shell):
         if flag.value in ("KIND", "METHOD"):
             named = set(re.findall(r"\w+", flag.help)) - {"default", "or"}
             assert shell.matches(f"modball run all --{flag.name} ") == named
-    arches = re.search(r"^STUB_ARCHES = (.*)",
+    arches = re.search(r"^STUB_ARCHES \?= (.*)",
                        (tools.SOURCE / "payloads/stub/local.mk").read_text(), re.M)[1]
     assert shell.matches("modball pack ping --stub ") == set(arches.split())
 
