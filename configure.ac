@@ -37,7 +37,8 @@ AS_IF([test -z "$STUB_ARCH"], [
 ])
 
 AS_IF([test "$enable_stub_only" != yes], [
-    PKG_CHECK_MODULES([DEPS], [jansson >= 2.13 libcrypto >= 1.1.1 libmd libpcre2-8 >= 10.34
+    PKG_CHECK_MODULES([DEPS], [jansson >= 2.13 libarchive >= 3.4
+        libcrypto >= 1.1.1 libmd libpcre2-8 >= 10.34
         libssh2 >= 1.10 libuv >= 1.40 yaml-0.1 zlib])
 ])
 

@@ -11,6 +11,7 @@ STUB_BASE_FILES = \
 	src/base/buf.c \
 	src/base/common.c \
 	src/base/error.c \
+	src/format/entries.c \
 	src/format/explode.c \
 	src/base/file.c \
 	src/format/frame.c \
@@ -44,7 +45,7 @@ STUB_SANITIZERS = $(filter -fsanitize% -fno-sanitize%,$(CC) $(CFLAGS) $(LDFLAGS)
 STUB_SYSTEM_CC = $(filter-out $(STUB_SANITIZERS),$(CC) $(CPPFLAGS) $(CFLAGS))
 
 # `make stubs`. STUB_CC_ARCH=COMMAND replaces the compiler that stub-sdk would provide.
-STUB_ARCHES = x86_64 aarch64 armv7 mipsel s390x
+STUB_ARCHES ?= x86_64 i686 aarch64 armv7 armv5 mips mipsel riscv64 ppc64le s390x
 STUB_SDK = stub-sdk
 STUB_MUSL_FLAGS = -Oz -fno-asynchronous-unwind-tables -fno-unwind-tables $(STUB_TRIM)
 STUB_MUSL_MAKE = $(STUB_MAKE) output=stubs/objects/$*/modball-stub-$* objdir=stubs/objects/$* \
@@ -90,15 +91,15 @@ refresh-stub-%: stub-always
 if CONTROLLER
 # The tests that need only a stub, on each of STUB_ARCHES; foreign ones run under qemu-user.
 # Of the comparisons with the real modules it takes every STUB_STRIDE-th; 1 takes them all.
-# qemu 7.2 garbles netlink for a big-endian program, so s390x cannot list interfaces under it.
+# qemu 7.2 garbles netlink for a big-endian program, so those cannot list interfaces under it.
 STUB_STRIDE = 10
-STUB_TESTS = test_runner*.py test_stub_payloads.py test_native*.py
+STUB_TESTS = test_device.py test_runner*.py test_stub_payloads.py test_native*.py
 
 check-stubs: all stubs
 	set -e; for arch in $(STUB_ARCHES); do \
 	    echo "Testing the $$arch stub"; \
 	    wanted='(stub or native) and not equals_ansible'; \
-	    [ $$arch != s390x ] || wanted="$$wanted and not test_network"; \
+	    case $$arch in mips | s390x) wanted="$$wanted and not test_network" ;; esac; \
 	    MODBALL_TEST_STUB=$$arch MODBALL_TEST_STRIDE=$(STUB_STRIDE) \
 	    $(RUN_TESTS) -k "$$wanted" \
 	        $(subst $(srcdir)/,,$(wildcard $(STUB_TESTS:%=$(srcdir)/tests/e2e/%))); \

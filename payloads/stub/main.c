@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "native.h"
+#include "payload/carry.h"
 #include "payload/interpreter.h"
 #include "payload/payload.h"
 #include "runner/runner.h"
@@ -16,7 +17,7 @@ static const char usage[] =
     "       modball-stub [WRAPPER]               stand in for Ansible's Python\n"
     "       modball-stub --module NAME [FILE]    run a native module on the args in FILE or stdin\n"
     "       modball-stub --describe              list the native modules, as JSON\n"
-    "       modball-stub --runner MARK [--unlink]\n"
+    "       modball-stub --runner | --carry MARK [--unlink]\n"
     "       modball-stub --help | --version\n";
 
 static int print(const char *text)
@@ -65,6 +66,8 @@ static int run_option(int count, char **words, const char *self, struct mb_error
 
     if (mb_streq(words[0], "--runner") && (count == 2 || unlink_self))
         return serve(self, words[1], unlink_self);
+    if (mb_streq(words[0], "--carry") && (count == 2 || unlink_self))
+        return unlink_self && (!self || unlink(self) < 0) ? EXIT_FAILURE : carry_serve(words[1]);
     if (mb_streq(words[0], "--module") && (count == 2 || count == 3))
         return payload_run_native(words[1], words[2], err);
     if (mb_streq(words[0], "--describe") && count == 1)

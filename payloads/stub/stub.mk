@@ -22,7 +22,8 @@ full_modules := $(small_modules) $(call modules_in,$(full_sources))
 ifdef libraries
 small_objects += $(call objects_of,$(addprefix libraries/, \
 	$(patsubst %,zlib/%.c,adler32 crc32 inffast inflate inftrees zutil) \
-	$(patsubst %,jansson/src/%.c,error hashtable hashtable_seed memory utf value) \
+	$(patsubst %,jansson/src/%.c,error hashtable hashtable_seed memory pack_unpack strbuffer \
+	utf value) \
 	$(patsubst %,libmd/src/%.c,md5 sha1 sha2)))
 # PCRE2's files differ by release, so this names the ones that are not wanted.
 pcre2_unwanted := convert dfa_match dftables fuzzsupport jit_% printint serialize ucptables

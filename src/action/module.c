@@ -7,6 +7,7 @@
 #include "module/args.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
+#include "payload/variant.h"
 #include "template/template.h"
 
 /* A module on its way to the host. */
@@ -83,8 +84,11 @@ static struct mb_bundle *choose_code(const struct launch *launch, const struct m
 
     if (runner->is_stub && launch->native)
         return mb_pack_native(packer, launch->native, err);
-    if (launch->module && !(runner->is_stub && has_python_style(launch->module)))
-        return mb_pack_module(packer, launch->module, runner->inflates, err);
+    if (launch->module && !(runner->is_stub && has_python_style(launch->module))) {
+        const struct mb_module *module =
+            mb_module_variant(launch->context->runtime->finder, launch->module, runner->arch, err);
+        return module ? mb_pack_module(packer, module, runner->inflates, err) : NULL;
+    }
     mb_fail(err, MB_ERR_UNSUPPORTED, "%s cannot run under this host's runner", launch->job.name);
     return NULL;
 }
@@ -173,13 +177,16 @@ static enum mb_runner_preference preference_of(const struct launch *launch)
 
     if (!launch->module)
         return MB_NEED_STUB;
+    /* What the stub cannot run is worth carrying a Python for. */
+    enum mb_runner_preference python =
+        launch->context->task->target->carry_python ? MB_NEED_PYTHON : MB_PREFER_PYTHON;
     if (!has_python_style(launch->module))
-        return is_python_script(launch) ? MB_PREFER_PYTHON : MB_PREFER_OPEN;
+        return is_python_script(launch) ? python : MB_PREFER_OPEN;
     if (!launch->native)
         return MB_NEED_PYTHON;
-    return prefer_native && mb_stubs_support(runtime->stubs, launch->native, launch->run->args)
-               ? MB_PREFER_STUB
-               : MB_PREFER_PYTHON;
+    if (!mb_stubs_support(runtime->stubs, launch->native, launch->run->args))
+        return python;
+    return prefer_native ? MB_PREFER_STUB : MB_PREFER_PYTHON;
 }
 
 static int plan_job(struct launch *launch, struct mb_error *err)
@@ -201,7 +208,8 @@ static int plan_job(struct launch *launch, struct mb_error *err)
             run->needs_exec || (launch->module && launch->module->style == MB_STYLE_BINARY),
         .keep = should_keep(launch),
     };
-    if (launch->job.preference == MB_NEED_PYTHON && mb_streq(task->target->interpreter, "stub"))
+    if (launch->job.preference == MB_NEED_PYTHON && mb_streq(task->target->interpreter, "stub") &&
+        !task->target->carry_python)
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "%s is a Python module, and the stub has no native version of it; "
                        "'modball modules --native' lists those that it has",

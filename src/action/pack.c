@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "module/args.h"
+#include "module/source.h"
 #include "payload/arch.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
+#include "payload/variant.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -89,8 +91,24 @@ static int check_native(struct job *job, struct mb_error *err)
     return 0;
 }
 
+/* A binary module must be for the CPU of the stub in front of it. */
+static int choose_binary(struct job *job, const char *arch, struct mb_error *err)
+{
+    if (!(job->module = mb_module_variant(job->finder, job->module, arch, err)))
+        return -1;
+    const struct mb_buf *program = &job->module->source->text;
+    const char *other = mb_arch_misfit(arch, program->data, program->len);
+    if (!other)
+        return 0;
+    return mb_fail(err, MB_ERR_INPUT, "%s is built for %s, so it cannot go behind the %s stub",
+                   job->module->path, other, arch);
+}
+
 static struct mb_bundle *bundle_of(struct job *job, struct mb_error *err)
 {
+    if (job->module && job->module->style == MB_STYLE_BINARY && job->order->stub_arch &&
+        choose_binary(job, mb_arch_named(job->order->stub_arch), err) < 0)
+        return NULL;
     if (job->module && (job->module->style != MB_STYLE_PYTHON || !job->order->stub_arch))
         return mb_pack_module(job->packer, job->module, true, err);
     return check_native(job, err) < 0 ? NULL : mb_pack_native(job->packer, job->builtin, err);

@@ -205,6 +205,13 @@ static const char *get_text(struct resolver *resolver, enum mb_setting id)
     return text && *text ? text : NULL;
 }
 
+static const char *get_path(struct resolver *resolver, enum mb_setting id)
+{
+    const char *path = get_text(resolver, id);
+
+    return path ? keep(resolver, mb_expand_home(path)) : NULL;
+}
+
 /* Also for a boolean. */
 static unsigned get_number(struct resolver *resolver, enum mb_setting id)
 {
@@ -269,9 +276,7 @@ static const char *get_ssh_extra_args(struct resolver *resolver)
 
 static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
 {
-    const char *key = get_text(resolver, MB_CFG_PRIVATE_KEY_FILE);
-
-    endpoint->private_key = key ? keep(resolver, mb_expand_home(key)) : NULL;
+    endpoint->private_key = get_path(resolver, MB_CFG_PRIVATE_KEY_FILE);
     endpoint->password = get_text(resolver, MB_CFG_PASSWORD);
     endpoint->known_hosts = get_text(resolver, MB_CFG_KNOWN_HOSTS);
     endpoint->ssh_config = get_text(resolver, MB_CFG_SSH_CONFIG);
@@ -417,6 +422,7 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
     if (mb_streq(target->shell, "/bin/sh"))
         target->shell = NULL;
     target->remote_tmp = get_text(&resolver, MB_CFG_REMOTE_TMP);
+    target->carry_python = get_path(&resolver, MB_CFG_CARRY_PYTHON);
     target->heartbeat = mb_config_number(config, MB_CFG_HEARTBEAT);
     if (!resolver.failed)
         return target;

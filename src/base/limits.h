@@ -37,4 +37,8 @@
 #define MB_MAX_COMMAND_OUTPUT (64 * MB_MIB) /* from one program that a native module runs */
 #define MB_MAX_SLURP (256 * MB_MIB)         /* a file that the native slurp reads */
 
+/* An archive that the controller unpacks for a host. */
+#define MB_MAX_ARCHIVE ((uint64_t)16 << 30)
+#define MB_MAX_ARCHIVE_ENTRIES 1000000
+
 #endif

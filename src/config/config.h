@@ -56,6 +56,7 @@ enum mb_setting {
     MB_CFG_DUPLICATE_KEYS, /* "warn", "error" or "ignore" */
     MB_CFG_INTERPRETER,
     MB_CFG_REMOTE_TMP,
+    MB_CFG_CARRY_PYTHON,
     MB_CFG_ANSIBLE_ROOT,
     MB_CFG_ANSIBLE_HOME,
     MB_CFG_PLUGIN_FILTERS,

@@ -226,6 +226,8 @@ const struct mb_setting_spec mb_settings[] = {
                                   ENV("ANSIBLE_KEEP_REMOTE_FILES")},
     [MB_CFG_PREFER_NATIVE] = {MB_TYPE_BOOL, NULL, KEYS("modball.prefer_native"),
                               ENV("MODBALL_PREFER_NATIVE")},
+    [MB_CFG_CARRY_PYTHON] = {MB_TYPE_PATH, NULL, KEYS("modball.carry_python"),
+                             ENV("MODBALL_CARRY_PYTHON"), VARS("modball_carry_python")},
     [MB_CFG_REMOTE_CACHE] = {MB_TYPE_BOOL, NULL, KEYS("modball.remote_cache"),
                              ENV("MODBALL_REMOTE_CACHE")},
     [MB_CFG_MAX_OUTPUT] = {MB_TYPE_SIZE, "64M", KEYS("modball.max_output"),

@@ -30,14 +30,18 @@ int mb_frame_add_json(struct mb_buf *out, enum mb_frame_type type, const json_t 
     return mb_buf_check(out, err);
 }
 
+size_t mb_frame_body_size(const unsigned char header[MB_FRAME_HEADER])
+{
+    return (size_t)header[1] << 24 | (size_t)header[2] << 16 | (size_t)header[3] << 8 | header[4];
+}
+
 ssize_t mb_frame_parse(const char *data, size_t len, struct mb_frame *frame, struct mb_error *err)
 {
     const unsigned char *header = (const unsigned char *)data;
 
     if (len < MB_FRAME_HEADER)
         return 0;
-    size_t size =
-        (size_t)header[1] << 24 | (size_t)header[2] << 16 | (size_t)header[3] << 8 | header[4];
+    size_t size = mb_frame_body_size(header);
     if (size > MB_FRAME_MAX_BODY)
         return mb_fail(err, MB_ERR_LIMIT, "a frame claims %zu bytes, over the limit of %zu", size,
                        MB_FRAME_MAX_BODY);

@@ -47,6 +47,8 @@ void mb_frame_add(struct mb_buf *out, enum mb_frame_type type, const void *body,
 int mb_frame_add_json(struct mb_buf *out, enum mb_frame_type type, const json_t *body,
                       struct mb_error *err);
 
+size_t mb_frame_body_size(const unsigned char header[MB_FRAME_HEADER]);
+
 /* Returns the size of the first frame in `data`, 0 if it is not all there yet, or -1. */
 ssize_t mb_frame_parse(const char *data, size_t len, struct mb_frame *frame, struct mb_error *err);
 

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/format/ansiballz.c \
 	src/format/ansiballz.h \
+	src/format/entries.c \
+	src/format/entries.h \
 	src/format/explode.c \
 	src/format/explode.h \
 	src/format/frame.c \

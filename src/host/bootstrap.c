@@ -25,8 +25,17 @@ static int open_shell(struct mb_link *link, struct mb_error *err)
     return mb_link_open_shell(link, &mb_link_events, script.data, err);
 }
 
+static int start_carrying(struct mb_link *link, struct mb_error *err)
+{
+    link->bootstrap.for_stub = true;
+    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    return mb_carry_prepare(link, err) < 0 ? -1 : open_shell(link, err);
+}
+
 int mb_bootstrap_start(struct mb_link *link, struct mb_error *err)
 {
+    if (link->preference == MB_NEED_PYTHON && mb_streq(link->target->interpreter, "stub"))
+        return start_carrying(link, err);
     link->bootstrap.for_stub = mb_prefers_stub(link->preference);
     link->bootstrap.may_switch =
         link->preference != MB_NEED_PYTHON && link->preference != MB_NEED_STUB;
@@ -105,23 +114,29 @@ static int on_no_python(struct mb_link *link, const char *rest, struct mb_error 
     const char *tried = mb_buf_str(&link->bootstrap.refusals), *said = mb_shell_noise(link->shell);
 
     (void)rest;
+    if (link->bootstrap.carried)
+        return mb_fail(err, MB_ERR_HOST, "cannot use the carried Python %s%s%s%s", tried,
+                       *said ? " (" : "", said, *said ? ")" : "");
     if (mb_target_python(link->target))
         return mb_fail(err, MB_ERR_HOST,
                        "cannot use the interpreter %s%s%s%s; correct --interpreter or "
                        "ansible_python_interpreter",
                        tried, *said ? " (" : "", said, *said ? ")" : "");
     mb_fail(err, MB_ERR_HOST, "the host has no usable Python (%s)", *tried ? tried : "none found");
+    if (!link->bootstrap.may_switch && link->target->carry_python)
+        return start_carrying(link, err);
     if (!link->bootstrap.may_switch)
         return mb_fail(err, MB_ERR_HOST,
-                       "%s, and the stub has no native module for this task; install Python, or "
-                       "name one with --interpreter",
+                       "%s, and the stub has no native module for this task; install Python, "
+                       "name one with --interpreter, or bring one with --carry-python",
                        err->message);
     return switch_runner(link, err);
 }
 
 static void list_roots(const struct mb_link *link, struct mb_strv *roots)
 {
-    if (link->stub && link->bootstrap.spare_flash && !link->target->remote_tmp)
+    if ((link->stub || link->bootstrap.carried) && link->bootstrap.spare_flash &&
+        !link->target->remote_tmp)
         mb_strv_add(roots, "/tmp");
     mb_target_roots(link->target, roots);
 }
@@ -148,6 +163,8 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
 {
     mb_auto_buf struct mb_buf out = {0};
 
+    if (link->bootstrap.python)
+        return mb_fail(err, MB_ERR_HOST, "the host started a Python that it was not sent");
     link->compiler = mb_bytecode_compiler(link->engine->bytecode, magic);
     mb_buf_printf(&out, "%s ", mb_shell_mark(link->shell));
     mb_compiler_add_runner(link->compiler, &out);
@@ -169,7 +186,7 @@ static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struc
     else
         return mb_stubs_load(link->engine->settings.stubs,
                              arch ? arch : mb_arch_of_host(words.items[1], words.count == 3),
-                             link->request->job.needs_full_stub, err);
+                             link->request->job.needs_full_stub && !link->bootstrap.carried, err);
     return NULL;
 }
 
@@ -190,9 +207,11 @@ static int on_machine(struct mb_link *link, const char *machine, struct mb_error
         err->code = MB_ERR_HOST;
         return switch_runner(link, err);
     }
+    if (link->bootstrap.carried && mb_carry_check_cpu(link, err) < 0)
+        return -1;
     list_roots(link, &roots);
-    mb_script_start_stub(&script, link->stub, "--runner", link->engine->settings.remote_cache,
-                         &roots);
+    mb_script_start_stub(&script, link->stub, link->bootstrap.carried ? "--carry" : "--runner",
+                         link->engine->settings.remote_cache, &roots);
     mb_link_send(link, &script);
     return 0;
 }
@@ -250,6 +269,7 @@ void mb_bootstrap_drained(struct mb_link *link)
         bootstrap->unsent -= len;
         link->silent_beats = 0;
     }
+    mb_carry_drained(link);
 }
 
 static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
@@ -271,16 +291,37 @@ static int on_failed(struct mb_link *link, const char *why, struct mb_error *err
     return mb_fail(err, MB_ERR_HOST, "cannot upload the stub: %s", why);
 }
 
+static int note_stub_started(struct mb_link *link, bool as_carrier, struct mb_error *err)
+{
+    if (!link->stub || link->bootstrap.unsent || as_carrier != (link->bootstrap.carried != NULL))
+        return mb_fail(err, MB_ERR_HOST, "the host announced a stub that it was not sent");
+    if (!link->bootstrap.sending)
+        mb_link_trace(link, "the host has the stub in its cache");
+    return 0;
+}
+
 static int on_stub(struct mb_link *link, const char *rest, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf out = {0};
 
     (void)rest;
-    if (!link->stub || link->bootstrap.unsent)
-        return mb_fail(err, MB_ERR_HOST, "the host announced a stub that it was not sent");
-    if (!link->bootstrap.sending)
-        mb_link_trace(link, "the host has the stub in its cache");
-    return greet(link, &out, err);
+    return note_stub_started(link, false, err) < 0 ? -1 : greet(link, &out, err);
+}
+
+/* From here on the stub speaks for the Python, as python.sh would. */
+static int on_carrier(struct mb_link *link, const char *rest, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv roots = {0};
+
+    (void)rest;
+    if (note_stub_started(link, true, err) < 0)
+        return -1;
+    link->stub = NULL;
+    link->bootstrap.for_stub = link->bootstrap.sending = false;
+    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    list_roots(link, &roots);
+    return on_trying(link, link->target->carry_python, err) < 0 ? -1
+                                                                : mb_carry_greet(link, &roots, err);
 }
 
 int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
@@ -304,10 +345,13 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
         {"stub", true, on_stub},
         {"flash", true, on_flash},
         {"cannot-start", true, on_cannot_start},
+        {"carrier", true, on_carrier},
+        {"send-python", false, mb_carry_send},
     };
 
     /* Once an upload has begun it can only fail, or end and be run or refused. */
-    if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "failed") ||
+    if (!link->bootstrap.sending || mb_streq(word, "stub") || mb_streq(word, "carrier") ||
+        mb_streq(word, "failed") ||
         ((mb_streq(word, "refused") || mb_streq(word, "cannot-start")) && !link->bootstrap.unsent))
         for (size_t i = 0; i < MB_COUNT(markers); i++)
             if (mb_streq(word, markers[i].word) && markers[i].for_stub == link->bootstrap.for_stub)
@@ -342,7 +386,9 @@ static int describe_python(struct mb_link *link, struct mb_error *err)
     }
     mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->python,
                   version ? version : "?",
-                  mb_target_python(link->target) ? "configured" : "discovered",
+                  link->bootstrap.carried          ? "carried"
+                  : mb_target_python(link->target) ? "configured"
+                                                   : "discovered",
                   mb_now_ms() - link->opened_ms);
     return command.failed ? mb_fail_memory(err)
                           : mb_python_head(&link->head, mb_buf_str(&command), err);

@@ -64,6 +64,8 @@ static bool serves(const struct mb_link *link, const struct mb_job *job)
         return false;
     if (link->stub && !link->stub->full && job->needs_full_stub)
         return false;
+    if (link->bootstrap.carried && preference == MB_PREFER_PYTHON)
+        return false;
     /* If a link that was opened with the same preference has the other runner, no better is to be
      * had. */
     return preference == MB_PREFER_OPEN || mb_prefers_stub(preference) == link->runner.is_stub ||
@@ -204,6 +206,7 @@ void mb_request_free(struct mb_request *request)
     mb_buf_free(&request->outcome.out);
     mb_buf_free(&request->outcome.err);
     mb_close(&request->upload_fd);
+    mb_archive_close(&request->upload_entries);
     json_decref(request->report);
     free(request->dir);
     free(request->payload);
@@ -339,5 +342,6 @@ void mb_engine_free(struct mb_engine *engine)
     mb_bytecode_close(engine->bytecode);
     uv_run(engine->settings.loop, UV_RUN_DEFAULT);
     mb_transports_free(engine->transports);
+    mb_carried_forget(&engine->carried);
     free(engine);
 }

@@ -38,7 +38,8 @@ struct mb_target {
     const char *interpreter; /* "auto", "stub", or a Python's command line */
     const char *shell;       /* the command line of the shell that starts runners and become */
     const char *remote_tmp;
-    unsigned heartbeat; /* seconds of silence that end a link */
+    const char *carry_python; /* an archive or directory, for jobs that need a Python it lacks */
+    unsigned heartbeat;       /* seconds of silence that end a link */
 };
 
 /* The runner that a job was given to, as it described itself. */
@@ -54,6 +55,7 @@ struct mb_upload {
     const char *path;
     const struct mb_buf *content;
     unsigned mode;
+    bool is_archive; /* a native module gets the plain entries of what is at `path` */
 };
 
 enum mb_job_kind {

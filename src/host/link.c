@@ -57,6 +57,7 @@ static void on_timer_closed(uv_handle_t *timer)
     mb_buf_free(&link->bootstrap.candidate);
     mb_buf_free(&link->bootstrap.refusals);
     free(link->bootstrap.first_failure);
+    mb_archive_close(&link->bootstrap.python);
     mb_buf_free(&link->input);
     mb_buf_free(&link->head.bytes);
     json_decref(link->ready);

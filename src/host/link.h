@@ -4,6 +4,7 @@
  *   engine.c     gives waiting requests to links, and opens and closes those
  *   link.c       a link's life: its frames, its heartbeat and its end
  *   bootstrap.c  from a shell to a runner that is ready
+ *   carry.c      sends a Python, for the stub to start in place of a runner
  *   request.c    sends a request
  *   reply.c      takes the runner's answer
  *   raw.c        a link that is only a shell, for one command
@@ -15,7 +16,9 @@
 #include "format/frame.h"
 #include "host/shell.h"
 #include "host/target.h"
+#include "payload/archive.h"
 #include "payload/bytecode.h"
+#include "payload/carried.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 
@@ -28,7 +31,8 @@ struct mb_engine {
     struct mb_engine_settings settings;
     struct mb_transports *transports;
     struct mb_bytecode *bytecode;
-    uv_idle_t pump; /* active while `waiting` or `finished` may have something to do */
+    struct mb_table carried; /* the Pythons to carry that have been surveyed */
+    uv_idle_t pump;          /* active while `waiting` or `finished` may have something to do */
     struct mb_list peers[MB_PEER_BUCKETS];
     struct mb_list waiting, finished; /* requests */
     struct mb_list idle, busy;        /* links; the idle ones oldest first */
@@ -58,10 +62,12 @@ struct mb_request {
     struct mb_link *asker; /* the link that waits for the payload, or NULL */
     char *dir, *payload, *root;
     json_t *report;
+    bool is_native;
     int upload_fd;
-    size_t upload_index; /* which upload is being sent */
-    uint64_t uploaded;   /* and how much of it has been */
-    size_t printed[2];   /* on stdout and stderr */
+    struct mb_archive *upload_entries; /* in its place, for an archive */
+    size_t upload_index;               /* which upload is being sent */
+    uint64_t uploaded;                 /* and how much of it has been */
+    size_t printed[2];                 /* on stdout and stderr */
     struct mb_raw_stream raw[2];
     bool sending;
     bool under_way; /* the host has been told to go */
@@ -79,7 +85,10 @@ struct mb_bootstrap {
     bool spare_flash;       /* the home is on flash, and /tmp in memory */
     const char *arch;       /* if the stub for the host's own has failed, the next to try */
     bool sending;
-    size_t unsent; /* of the stub */
+    size_t unsent;                    /* of the stub */
+    const struct mb_carried *carried; /* if the runner is to be a Python that the stub unpacks */
+    struct mb_archive *python;        /* while that is being sent */
+    bool python_asked_for;
 };
 
 enum mb_link_state {
@@ -166,6 +175,13 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
                       struct mb_error *err);
 void mb_bootstrap_drained(struct mb_link *link);
 int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err);
+
+/* carry.c, in the order of the dialogue */
+int mb_carry_prepare(struct mb_link *link, struct mb_error *err);
+int mb_carry_check_cpu(const struct mb_link *link, struct mb_error *err);
+int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_error *err);
+int mb_carry_send(struct mb_link *link, const char *rest, struct mb_error *err);
+void mb_carry_drained(struct mb_link *link);
 
 /* request.c */
 void mb_request_send(struct mb_link *link);

@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/host/become.c \
 	src/host/become.h \
 	src/host/bootstrap.c \
+	src/host/carry.c \
 	src/host/engine.c \
 	src/host/engine.h \
 	src/host/link.c \

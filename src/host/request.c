@@ -155,6 +155,7 @@ static int add_run(struct mb_link *link, struct mb_bundle *bundle, const struct 
         add_file(frames, mb_basename(request->payload), PAYLOAD_MODE, err) < 0)
         return -1;
 
+    request->is_native = bundle->style == MB_STYLE_NATIVE;
     forget_if_full(link, frames);
     add_payload(link, bundle, payload, frames);
     if (job->secret_args)
@@ -182,8 +183,13 @@ static void go(struct mb_link *link, struct mb_buf *frames)
 static int begin_upload(struct mb_request *request, const struct mb_upload *upload,
                         struct mb_buf *frames, struct mb_error *err)
 {
-    if (upload->path && (request->upload_fd = open(upload->path, O_RDONLY | O_CLOEXEC)) < 0)
+    if (upload->is_archive && request->is_native) {
+        if (!(request->upload_entries = mb_archive_open(upload->path, err)))
+            return -1;
+    } else if (upload->path &&
+               (request->upload_fd = open(upload->path, O_RDONLY | O_CLOEXEC)) < 0) {
         return mb_fail_errno(err, "cannot open %s", upload->path);
+    }
     return add_file(frames, upload->name, upload->mode, err);
 }
 
@@ -192,13 +198,19 @@ static int add_upload_piece(struct mb_link *link, struct mb_buf *frames, struct 
 {
     struct mb_request *request = link->request;
     const struct mb_upload *upload = &request->job.uploads[request->upload_index];
+    mb_auto_buf struct mb_buf entries = {0};
     char piece[MB_PIECE];
     const char *data = piece;
     ssize_t len;
 
     if (request->uploaded == 0 && begin_upload(request, upload, frames, err) < 0)
         return -1;
-    if (upload->path) {
+    if (request->upload_entries) {
+        if (mb_archive_stream(request->upload_entries, &entries, err) < 0)
+            return -1;
+        data = entries.data;
+        len = (ssize_t)entries.len;
+    } else if (upload->path) {
         while ((len = read(request->upload_fd, piece, sizeof piece)) < 0)
             if (errno != EINTR)
                 return mb_fail_errno(err, "cannot read %s", upload->path);
@@ -215,6 +227,7 @@ static int add_upload_piece(struct mb_link *link, struct mb_buf *frames, struct 
     mb_link_trace(link, "PUT %s/%s (%" PRIu64 " bytes)", request->dir, upload->name,
                   request->uploaded);
     mb_close(&request->upload_fd);
+    mb_archive_close(&request->upload_entries);
     request->upload_index++;
     request->uploaded = 0;
     return 0;

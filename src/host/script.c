@@ -111,13 +111,18 @@ int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
     add_code(&loader, loader_py);
     add_code(out, python_sh);
     add_assignment(out, "loader", mb_buf_str(&loader));
-    add_assignment(out, "oldest", oldest ? oldest : "2.7");
+    add_assignment(out, "oldest", oldest ? oldest : MB_OLDEST_PYTHON);
     if (python)
         add_chosen_python(out, python);
     else
         mb_buf_add_str(out, "discover_python");
     mb_buf_add_char(out, '\n');
     return loader.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
+}
+
+void mb_script_loader(struct mb_buf *out)
+{
+    add_code(out, loader_py);
 }
 
 void mb_script_describe_machine(struct mb_buf *out)

@@ -12,9 +12,14 @@
 #define MB_START_SHELL "exec /bin/sh"
 #define MB_START_SHELL_QUIETLY "exec /bin/sh +i 2>/dev/null"
 
+#define MB_OLDEST_PYTHON "2.7"
+
 /* Starts the Python runner under `python`, a path or a command line, or one that it discovers. */
 int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
                      struct mb_error *err);
+
+/* The program that a Python is given first, for one that no shell starts. */
+void mb_script_loader(struct mb_buf *out);
 
 /* Reports the CPU, then waits for the text of mb_script_start_stub(). */
 void mb_script_describe_machine(struct mb_buf *out);

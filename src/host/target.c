@@ -14,8 +14,8 @@ static const size_t login_strings[] = {
     AT(endpoint.ssh_extra_args), AT(endpoint.exec_line),
 };
 static const size_t link_strings[] = {
-    AT(become.user), AT(become.password), AT(become.executable), AT(become.flags), AT(interpreter),
-    AT(remote_tmp),  AT(shell),
+    AT(become.user), AT(become.password), AT(become.executable), AT(become.flags),
+    AT(interpreter), AT(remote_tmp),      AT(carry_python),      AT(shell),
 };
 
 #define STRING_COUNT (MB_COUNT(login_strings) + MB_COUNT(link_strings))
@@ -95,6 +95,8 @@ const char *mb_target_python(const struct mb_target *target)
 enum mb_runner_preference mb_runner_preference_for(const struct mb_target *target,
                                                    enum mb_runner_preference preference)
 {
+    if (preference == MB_NEED_PYTHON && target->carry_python)
+        return MB_NEED_PYTHON;
     if (preference == MB_NEED_STUB || mb_streq(target->interpreter, "stub"))
         return MB_NEED_STUB;
     return mb_target_python(target) && preference != MB_PREFER_STUB ? MB_NEED_PYTHON : preference;

@@ -1,30 +1,15 @@
 """modball run on hosts that have no Python."""
+import json
 import os
+import re
 import subprocess
 
 import pytest
 
 from support import tools
-from support.devices import INSIDE, make_box
+from support.devices import make_box, start_dropbear, start_sshd
 from support.runners import with_mounts
-from support.servers import Dropbear, Machine, Sshd
 from support.tools import leftovers
-
-
-def start_sshd(folder, mounts):
-    machine = Machine(folder / "machine", mounts=mounts)
-    return Sshd(folder / "sshd", machine, config=[f"ChrootDirectory {INSIDE}"])
-
-
-def start_dropbear(folder, mounts):
-    """Dropbear cannot change root, so the login shell does."""
-    shell = f'#!/bin/sh\nexec unshare -r --root={INSIDE} /bin/sh "$@"\n'
-    machine = Machine(folder / "machine", etc={"enter": shell, "shells": "/etc/enter\n"},
-                      mounts=mounts)
-    (machine.folder / "etc/enter").chmod(0o755)
-    passwd = machine.folder / "etc/passwd"
-    passwd.write_text(passwd.read_text().replace("/home/alice:/bin/sh", "/home/alice:/etc/enter"))
-    return Dropbear(folder / "dropbear", machine)
 
 
 @pytest.mark.parametrize("start_server", [start_sshd, start_dropbear])
@@ -130,6 +115,38 @@ def test_a_home_on_flash_is_spared(modball, tmp_path):
             done = modball("run", "all", *server.flags, "--json", "-m", "ping",
                            "--keep-remote-files", *flags)
             assert done.event["kept"].startswith(root + "/"), (table, done)
+
+
+def test_the_full_stub_travels_only_for_a_module_that_needs_it(modball, tmp_path):
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "localhost", "tasks": [
+        {"ping": None}, {"find": "paths=.", "tags": "full"}, {"ping": None}]}]))
+    for flags, sizes in (["--skip-tags", "full"], ["small"]), ([], ["small", "full"]):
+        done = modball("play", "play.yml", "--interpreter", "stub", "-vvv", *flags)
+        assert done.status == 0, done
+        assert re.findall(r"PUT the stub \(\w+, (\w+)", done.stderr) == sizes
+    for module, args, size in ("ping", "", "-small"), ("find", "paths=.", ""):
+        modball("pack", module, "-a", args, "--stub", tools.NATIVE_ARCH, "-o", "task")
+        stub = tools.BUILD / f"stubs/modball-stub-{tools.NATIVE_ARCH}{size}"
+        assert (tmp_path / "task").read_bytes().startswith(stub.read_bytes())
+        assert "failed" not in json.loads(subprocess.check_output(tmp_path / "task", cwd=tmp_path))
+
+
+def test_a_binary_module_with_a_file_for_each_cpu(modball, tmp_path, runner):
+    library = tmp_path / "library"
+    library.mkdir()
+    foreign = b"\x7fELF\1\2\1".ljust(18, b"\0") + b"\0\x08" + bytes(100)
+    (library / "hello.mips").write_bytes(foreign)
+    (library / "lone").write_bytes(foreign)
+    run = "run", "localhost", "--json", "--interpreter", runner, "-m", "hello"
+    assert f"add {library}/hello.{tools.NATIVE_ARCH}" in modball(*run).result["msg"]
+    subprocess.run([tools.need_program("cc"), "-xc", "-o", library / f"hello.{tools.NATIVE_ARCH}", "-"],
+                   input=br'''int puts(const char *); int main(void) { puts("{\"a\": 1}"); }''',
+                   check=True)
+    assert modball(*run).result["a"] == 1
+    assert modball("pack", "hello", "--stub", tools.NATIVE_ARCH, "-o", "task").status == 0
+    assert json.loads(subprocess.check_output(tmp_path / "task")) == {"a": 1}
+    refused = modball("pack", "lone", "--stub", tools.NATIVE_ARCH, "-o", "task")
+    assert refused.status != 0 and "is built for mips" in refused.stderr
 
 
 def test_prefer_native_outranks_a_named_python(modball):

@@ -34,7 +34,7 @@ def playbook(tmp_path, stub):
         interpreter.chmod(0o755)
         env = dict(tools.PASSED_ON, PATH=tools.SYSTEM_PATH, HOME=tmp_path, LANG="C.UTF-8",
                    TMPDIR=tmp_path, ANSIBLE_REMOTE_TMP=tmp_path / "remote",
-                   ANSIBLE_PIPELINING=str(pipelining))
+                   ANSIBLE_ASYNC_DIR=tmp_path / "jobs", ANSIBLE_PIPELINING=str(pipelining))
         with (tmp_path / "log").open("w") as log:
             status = subprocess.run(
                 [tools.ansible_program("ansible-playbook"), "-i", CASES / "hosts.ini", path, "-e",
@@ -87,6 +87,25 @@ def test_a_host_without_python(playbook, tmp_path):
               "'ansible.modules.find needs Python' in lacking.msg"),
         gather_facts=True))
     assert (tmp_path / "fetched").read_text() == text
+
+
+def test_async_and_unarchive_without_python(playbook, tmp_path):
+    (tmp_path / "bin/tar").symlink_to(tools.need_program("tar"))
+    subprocess.run(["tar", "cf", tmp_path / "notes.tar", "-C", CASES, "hosts.ini"], check=True)
+    playbook(write_play(
+        tmp_path,
+        {"shell": "echo polled; exit 3", "async": 600, "poll": 1, "register": "polled",
+         "ignore_errors": True},
+        {"command": "/bin/sleep 600", "async": 1, "poll": 0, "register": "job"},
+        {"async_status": {"jid": "{{ job.ansible_job_id }}"}, "register": "late", "delay": 1,
+         "until": "late is finished", "retries": 120, "ignore_errors": True},
+        {"async_status": {"jid": "{{ job.ansible_job_id }}", "mode": "cleanup"}},
+        {"unarchive": {"src": f"{tmp_path}/notes.tar", "dest": str(tmp_path)}},
+        check("polled is failed", "polled.stdout == 'polled'", "polled.rc == 3",
+              "late.msg == 'Timeout exceeded'")))
+    assert (tmp_path / "hosts.ini").read_bytes() == (CASES / "hosts.ini").read_bytes()
+    assert tools.leftovers(tmp_path / "remote") == []
+    assert tools.leftovers(tmp_path / "jobs") == []
 
 
 def test_what_it_lacks_goes_to_python(playbook, bare_python, tmp_path):

@@ -61,6 +61,7 @@ struct native_task {
     long ansible_minor; /* N if the caller is ansible-core 2.N, else LONG_MAX; results differ a
                            little */
     const char *shell;
+    const char *tmpdir; /* the task's own directory, or NULL */
     int live_fd;
     void (*before_report)(void); /* runs once, on success or failure */
 };

@@ -277,6 +277,19 @@ void replace_file(const char *dest, const struct replacement *with)
         unlink(with->source);
 }
 
+void replace_with_new(const char *dest, void (*make)(const char *draft, const void *arg),
+                      const void *arg)
+{
+    const char *draft = name_draft(dest);
+    struct stat old;
+
+    make(draft, arg);
+    if ((lstat(dest, &old) == 0 && S_ISDIR(old.st_mode) && rmdir(dest) < 0) ||
+        rename(draft, dest) < 0)
+        module_fail_errno("cannot replace %s", dest);
+    discard_unfinished();
+}
+
 void replace_with_link(const char *dest, const char *target, bool hard)
 {
     const char *draft = name_draft(dest);

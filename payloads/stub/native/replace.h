@@ -26,6 +26,10 @@ void replace_back_up(const char *path);
  * but for what the task's options change. It has them all before it has its name. */
 void replace_file(const char *dest, const struct replacement *with);
 
+/* `make` creates what takes the place of `dest`, of which nothing is kept. */
+void replace_with_new(const char *dest, void (*make)(const char *draft, const void *arg),
+                      const void *arg);
+
 /* Makes `dest` a symbolic or a hard link to `target`. */
 void replace_with_link(const char *dest, const char *target, bool hard);
 

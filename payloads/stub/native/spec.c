@@ -377,6 +377,7 @@ static void apply_settings(const json_t *args)
     const char *minor = version ? mb_after(version, "2.") : NULL;
     const char *shell = mb_json_get_string(args, "_ansible_shell_executable");
 
+    task.tmpdir = mb_json_get_string(args, "_ansible_tmpdir");
     task.check_mode = setting(args, "_ansible_check_mode");
     task.diff = setting(args, "_ansible_diff");
     task.ansible_minor = minor ? strtol(minor, NULL, 10) : LONG_MAX;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "native.h"
+#include "payload/async.h"
 #include "payload/builtin.h"
 #include "payload/python.h"
 
@@ -78,15 +79,6 @@ static int read_script(struct script *script, const char *path, struct mb_error 
     return 0;
 }
 
-static int replay_stdin(const struct script *script, struct mb_error *err)
-{
-    mb_auto_fd int fd = python_replay(&script->text, err);
-
-    if (fd < 0)
-        return -1;
-    return dup2(fd, STDIN_FILENO) < 0 ? mb_fail_errno(err, "cannot pass stdin on") : 0;
-}
-
 int interpreter_run(char *const *arguments, struct mb_error *err)
 {
     __attribute__((cleanup(free_script))) struct script script = {0};
@@ -103,7 +95,11 @@ int interpreter_run(char *const *arguments, struct mb_error *err)
     }
     mb_auto_free char *python = script.twin && script.twin_is_exact ? NULL : python_find();
     if (python)
-        return !path && replay_stdin(&script, err) < 0 ? -1 : python_exec(python, arguments, err);
+        return !path && python_replay_stdin(&script.text, err) < 0
+                   ? -1
+                   : python_exec(python, arguments, err);
+    if (async_is_wrapper(arguments))
+        return async_start(arguments, err);
     if (!script.twin || !json_is_object(script.args))
         return python_fail_missing(mb_buf_str(&script.description), err);
     native_run(script.twin, script.args, -1);

@@ -52,6 +52,15 @@ int python_replay(const struct mb_buf *data, struct mb_error *err)
     return mb_fail(err, MB_ERR_SYSTEM, "cannot start a process");
 }
 
+int python_replay_stdin(const struct mb_buf *data, struct mb_error *err)
+{
+    mb_auto_fd int fd = python_replay(data, err);
+
+    if (fd < 0)
+        return -1;
+    return dup2(fd, STDIN_FILENO) < 0 ? mb_fail_errno(err, "cannot pass stdin on") : 0;
+}
+
 int python_exec(const char *python, char *const *arguments, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv argv = {0};

@@ -9,6 +9,7 @@ char *python_find(void);
 
 /* Returns a descriptor, inherited by exec, from which `data` can be read once more; or -1. */
 int python_replay(const struct mb_buf *data, struct mb_error *err);
+int python_replay_stdin(const struct mb_buf *data, struct mb_error *err);
 
 /* Becomes `python` with these NULL-terminated arguments. Returns only -1. */
 int python_exec(const char *python, char *const *arguments, struct mb_error *err);

@@ -22,7 +22,8 @@ static mb_waits json_t *unpack(struct mb_action_context *context, struct mb_erro
     struct mb_module_run module = {
         .name = "ansible.legacy.unarchive",
         .args = json_incref(context->args),
-        .uploads = &(struct mb_upload){.name = "source", .path = source, .mode = 0600},
+        .uploads =
+            &(struct mb_upload){.name = "source", .path = source, .mode = 0600, .is_archive = true},
         .upload_count = source != NULL,
     };
     return mb_execute_module(context, &module, err);
