@@ -34,6 +34,7 @@ include src/module/local.mk
 include src/payload/local.mk
 include src/transport/local.mk
 include src/host/local.mk
+include src/plugin/local.mk
 include src/template/local.mk
 include src/inventory/local.mk
 include src/action/local.mk

@@ -7,7 +7,8 @@ include tests/corpus/local.mk
 include tests/fuzz/local.mk
 include tests/unit/local.mk
 
-EXTRA_DIST += tests/bench tests/e2e tests/fuzz tests/record-templates tests/run tests/unit
+EXTRA_DIST += tests/bench tests/e2e tests/fuzz tests/in_coroutine.h tests/record-templates \
+	tests/run tests/unit
 
 RUN_TESTS = MODBALL_BUILD='$(abs_builddir)' $(srcdir)/tests/run
 

@@ -28,7 +28,7 @@ const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime
     return mb_finder_installation(runtime->finder, err);
 }
 
-static void locate_jinja(void *context, struct mb_jinja_setup *setup)
+static void locate_python(void *context, struct mb_python_setup *setup)
 {
     struct mb_runtime *runtime = context;
     struct mb_error unused;
@@ -48,11 +48,8 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
 {
     const struct mb_config *config = runtime->config;
     struct mb_templar_options templating = {
-        .locate = locate_jinja,
-        .context = runtime,
-        .log = runtime->hooks.log,
+        .python = {runtime->scheduler, locate_python, runtime, runtime->hooks.log},
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
-        .scheduler = runtime->scheduler,
     };
 
     if (!(runtime->checksums = json_object()) || !(runtime->templar = mb_templar_new(&templating)))

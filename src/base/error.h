@@ -17,6 +17,7 @@ enum mb_code {
     MB_ERR_LIMIT,       /* past a stated limit */
     MB_ERR_UNREACHABLE, /* no connection to the host, or the connection was lost */
     MB_ERR_HOST,        /* the host was reached but could not run the task */
+    MB_ERR_TIMEOUT,     /* work on the controller passed its time limit */
     MB_ERR_VAULT,       /* a vault is damaged, or no password opens it */
 };
 

@@ -72,19 +72,19 @@ static json_t *change_parts(const json_t *container, change_fn *change, const vo
     return mb_allocated(failed ? NULL : json_incref(copy ? copy : original), err);
 }
 
-static int check_for_loop(struct mb_templar *templar, const struct mb_active *next,
+static int check_for_loop(struct mb_evaluation *evaluation, const struct mb_active *next,
                           struct mb_error *err)
 {
     bool loop = next->depth > MB_MAX_TEMPLATE_DEPTH;
 
     if (!next->outer)
-        templar->loops = 0;
+        evaluation->loops = 0;
     for (const struct mb_active *at = next->outer; at && !loop; at = at->outer)
         loop = json_equal(at->source, next->source) &&
                (at->owner == next->owner || mb_streq(at->owner, next->owner));
-    if (!loop && templar->loops <= MAX_LOOPS_TOLERATED)
+    if (!loop && evaluation->loops <= MAX_LOOPS_TOLERATED)
         return 0;
-    templar->loops++;
+    evaluation->loops++;
     if (next->depth > MB_MAX_TEMPLATE_DEPTH)
         return mb_fail(err, MB_ERR_LIMIT,
                        "variables refer to each other deeper than the limit of %d",
@@ -93,22 +93,23 @@ static int check_for_loop(struct mb_templar *templar, const struct mb_active *ne
                    json_string_value(next->source));
 }
 
-static json_t *evaluate_template(const struct mb_scope *scope, const json_t *source,
-                                 struct mb_error *err)
+static mb_waits json_t *evaluate_template(const struct mb_scope *scope, const json_t *source,
+                                          struct mb_error *err)
 {
-    struct mb_templar *templar = scope->templar;
-    const struct mb_active *outer = templar->active;
+    struct mb_evaluation *evaluation = mb_evaluation_of(scope);
+    const struct mb_active *outer = evaluation->active;
     struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1};
     struct mb_plain plain = {0};
 
-    if (mb_templar_check(templar, err) < 0 || check_for_loop(templar, &active, err) < 0)
+    mb_yield_if_due(scope->templar->options.python.scheduler);
+    if (mb_evaluation_check(scope, err) < 0 || check_for_loop(evaluation, &active, err) < 0)
         return NULL;
-    templar->memo.templates++;
-    templar->active = &active;
+    evaluation->memo.templates++;
+    evaluation->active = &active;
     if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
                           MB_PLAIN_VALUE, &plain, err) == 0)
         plain.value = mb_jinja_call(scope, "template", json_pack("[O]", source), err);
-    templar->active = outer;
+    evaluation->active = outer;
     return plain.value;
 }
 
@@ -150,20 +151,20 @@ static int weigh(const json_t *value, struct bulk *bulk, struct mb_error *err)
     return 0;
 }
 
-struct evaluation {
+struct whole {
     const struct mb_scope *scope;
     struct bulk *bulk;
 };
 
 static change_fn evaluate_part;
 
-static json_t *evaluate_untemplated(const struct evaluation *evaluation, const json_t *source,
-                                    struct mb_error *err)
+static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const json_t *source,
+                                             struct mb_error *err)
 {
     if (mb_json_is_literal(source))
         return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
                             err);
-    return change_parts(source, evaluate_part, evaluation, err);
+    return change_parts(source, evaluate_part, whole, err);
 }
 
 /* Whether an error can wait until the part that it is in is used. */
@@ -172,26 +173,27 @@ static bool can_wait(const struct mb_error *err)
     return err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM && err->code != MB_ERR_LIMIT;
 }
 
-static int evaluate_part(const void *context, const json_t *part, json_t **result,
-                         struct mb_error *err)
+static mb_waits int evaluate_part(const void *context, const json_t *part, json_t **result,
+                                  struct mb_error *err)
 {
-    const struct evaluation *evaluation = context;
+    const struct whole *whole = context;
 
     if (!mb_is_template(part))
-        return (*result = evaluate_untemplated(evaluation, part, err)) ? 0 : -1;
-    *result = evaluate_template(evaluation->scope, part, err);
+        return (*result = evaluate_untemplated(whole, part, err)) ? 0 : -1;
+    *result = evaluate_template(whole->scope, part, err);
     if (!*result && can_wait(err))
-        *result = mb_allocated(mb_marker_from_error(evaluation->scope->templar, err), err);
-    if (*result && weigh(*result, evaluation->bulk, err) < 0)
+        *result = mb_allocated(mb_marker_from_error(whole->scope->templar, err), err);
+    if (*result && weigh(*result, whole->bulk, err) < 0)
         json_decref(mb_take(result));
     return *result ? 0 : -1;
 }
 
-json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct mb_error *err)
+mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err)
 {
     if (mb_is_template(source))
         return evaluate_template(scope, source, err);
-    return evaluate_untemplated(&(struct evaluation){scope, &(struct bulk){0}}, source, err);
+    return evaluate_untemplated(&(struct whole){scope, &(struct bulk){0}}, source, err);
 }
 
 static int settle_part(const void *templar, const json_t *part, json_t **result,

@@ -82,8 +82,8 @@ static json_t *choose_syntax(const json_t *options, struct mb_error *err)
     return json_incref(syntax);
 }
 
-static json_t *render(const struct mb_scope *scope, const char *path, const struct mb_buf *text,
-                      json_t *syntax, struct mb_error *err)
+static mb_waits json_t *render(const struct mb_scope *scope, const char *path,
+                               const struct mb_buf *text, json_t *syntax, struct mb_error *err)
 {
     struct mb_plain plain = {0};
 
@@ -96,8 +96,8 @@ static json_t *render(const struct mb_scope *scope, const char *path, const stru
                          err);
 }
 
-json_t *mb_render_file(const struct mb_scope *scope, const char *path, const json_t *options,
-                       struct mb_error *err)
+mb_waits json_t *mb_render_file(const struct mb_scope *scope, const char *path,
+                                const json_t *options, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
     json_auto_t *syntax = choose_syntax(options, err);
@@ -121,11 +121,14 @@ json_t *mb_render_file(const struct mb_scope *scope, const char *path, const jso
     return mb_settle(own->templar, render(own, path, &text, syntax, err), err);
 }
 
-int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,
-                     struct mb_buf *out, struct mb_error *err)
+mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,
+                              struct mb_buf *out, struct mb_error *err)
 {
     const char *encoding = mb_json_get_string(options, "output_encoding");
-    json_auto_t *value = mb_render_file(scope, path, options, err);
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+    json_auto_t *value = mb_evaluation_begin(&evaluation, scope, err) < 0
+                             ? NULL
+                             : mb_render_file(scope, path, options, err);
     mb_auto_buf struct mb_buf text = {0};
     bool recode = encoding && !mb_streq(encoding, "utf-8");
 

@@ -8,13 +8,24 @@
 #define MB_TEMPLATE_INTERNAL_H
 
 #include "base/file.h"
+#include "base/list.h"
 #include "template/template.h"
 
-struct mb_helper {
-    pid_t pid;
-    int fd; /* negative while no helper runs */
-    struct mb_buf input;
+/* One Jinja helper. */
+struct mb_jinja {
+    struct mb_helper helper;
+    struct mb_list node; /* among the idle ones */
     size_t plugin_dirs_sent;
+    double acquired_ms;
+    bool loading; /* it is importing plugins */
+};
+
+/* See pool.c. */
+struct mb_pool {
+    struct mb_list idle, waiters;
+    size_t count, loading;
+    double moved_ms; /* when the queue last did */
+    bool growing;
 };
 
 /* A template that is being evaluated. */
@@ -38,17 +49,24 @@ struct mb_growth {
     unsigned steps;
 };
 
+/* One call from outside, with all that it leads to. It belongs to the calling coroutine. */
+struct mb_evaluation {
+    void **local; /* where the coroutine keeps it */
+    double deadline_ms;
+    const struct mb_active *active;
+    struct mb_memo memo;
+    unsigned loops;          /* met since the outermost template began */
+    unsigned calls;          /* to the helper, not yet answered */
+    struct mb_jinja *jinja;  /* held while there are any */
+    struct mb_growth growth; /* of the calls made for the call in hand */
+};
+
 struct mb_templar {
     struct mb_templar_options options;
     struct mb_strv plugin_dirs;
-    struct mb_helper helper;
+    struct mb_pool pool;
     char marker_key[MB_TOKEN_SIZE];
-    const struct mb_active *active;
-    struct mb_memo memo;
-    struct mb_growth growth; /* of the calls made for the call in hand */
-    size_t children;         /* scopes made by mb_scope_child() */
-    unsigned loops;          /* met since the outermost template began */
-    unsigned calls;          /* to the helper, not yet answered */
+    size_t children; /* scopes made by mb_scope_child() */
 };
 
 struct mb_scope_layer {
@@ -81,8 +99,16 @@ json_t *mb_scope_names(const struct mb_scope *scope);
 
 /* templar.c */
 
-/* Fails once the run has been interrupted. */
-int mb_templar_check(const struct mb_templar *templar, struct mb_error *err);
+#define mb_auto_evaluation __attribute__((cleanup(mb_evaluation_end)))
+
+/* Each way in begins one, from `{0}`. It is left unused if the coroutine already has one. */
+int mb_evaluation_begin(struct mb_evaluation *evaluation, const struct mb_scope *scope,
+                        struct mb_error *err);
+void mb_evaluation_end(struct mb_evaluation *evaluation);
+struct mb_evaluation *mb_evaluation_of(const struct mb_scope *scope);
+
+/* Fails once the run has been cancelled. */
+int mb_evaluation_check(const struct mb_scope *scope, struct mb_error *err);
 
 /* marker.c */
 
@@ -101,7 +127,8 @@ int mb_marker_raise(const struct mb_templar *templar, const json_t *value, struc
 bool mb_is_template(const json_t *value);
 
 /* Like mb_template(), but leaves markers in the result. */
-json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source, struct mb_error *err);
+mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err);
 
 /* Takes over `value`, which may be NULL. Drops what is omitted, and fails if any part did. */
 json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err);
@@ -115,8 +142,8 @@ int mb_fail_too_long(struct mb_error *err);
 /* memo.c */
 
 /* mb_evaluate() for a variable, or a part of one. A failure may come back as a marker. */
-json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
-                             struct mb_error *err);
+mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
+                                      struct mb_error *err);
 
 /* walk.c */
 
@@ -130,7 +157,7 @@ struct mb_walk {
     bool verbatim;   /* out: the result is as the user wrote it */
 };
 
-json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err);
+mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err);
 
 /* plain.c */
 
@@ -145,29 +172,36 @@ struct mb_plain {
 };
 
 /* Evaluates text that needs no Jinja. Returns 1 with a result, 0 if it is for Jinja, or -1. */
-int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
-                      enum mb_plain_form form, struct mb_plain *result, struct mb_error *err);
+mb_waits int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
+                               enum mb_plain_form form, struct mb_plain *result,
+                               struct mb_error *err);
 
 /* jinja.c */
 
 /* Has the helper do `job`. Takes over `arguments`, a list; NULL counts as a failed allocation. */
-json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
-                      struct mb_error *err);
+mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
+                               struct mb_error *err);
 
-/* helper.c */
+/* program.c */
 
-int mb_helper_start(struct mb_templar *templar, struct mb_error *err);
-void mb_helper_stop(struct mb_helper *helper);
+mb_waits struct mb_jinja *mb_jinja_start(const struct mb_templar *templar, struct mb_error *err);
+void mb_jinja_free(struct mb_jinja *jinja);
 
-/* Both stop the helper when they fail, since the conversation is then out of step. */
-int mb_helper_send(struct mb_helper *helper, const json_t *message, struct mb_error *err);
-json_t *mb_helper_receive(struct mb_templar *templar, struct mb_error *err);
+/* pool.c */
+
+void mb_pool_init(struct mb_pool *pool);
+void mb_pool_free(struct mb_pool *pool);
+mb_waits struct mb_jinja *mb_pool_acquire(const struct mb_scope *scope, struct mb_error *err);
+void mb_pool_set_loading(struct mb_pool *pool, struct mb_jinja *jinja, bool loading);
+
+/* Ends the helper if its channel has closed. */
+void mb_pool_release(struct mb_pool *pool, struct mb_jinja *jinja);
 
 /* file.c */
 
 /* Like mb_template_file(), but gives a value, and ignores output_encoding. */
-json_t *mb_render_file(const struct mb_scope *scope, const char *path, const json_t *options,
-                       struct mb_error *err);
+mb_waits json_t *mb_render_file(const struct mb_scope *scope, const char *path,
+                                const json_t *options, struct mb_error *err);
 
 /* lookup.c */
 

@@ -11,13 +11,19 @@
 typedef json_t *service_fn(const struct mb_scope *scope, const json_t *request,
                            struct mb_error *err);
 
+static struct mb_channel *channel_of(const struct mb_scope *scope)
+{
+    return &mb_evaluation_of(scope)->jinja->helper.channel;
+}
+
 /* ["get", path] gives [steps taken, whether the last named nothing, value]. */
-static json_t *serve_get(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+static mb_waits json_t *serve_get(const struct mb_scope *scope, const json_t *request,
+                                  struct mb_error *err)
 {
     struct mb_walk walk = {.path = json_array_get(request, 1)};
     json_t *value = mb_walk(scope, &walk, err);
 
-    if (!value && scope->templar->helper.fd < 0)
+    if (!value && !mb_channel_is_open(channel_of(scope)))
         return NULL;
     if (!value)
         value = mb_marker_from_error(scope->templar, err);
@@ -25,8 +31,8 @@ static json_t *serve_get(const struct mb_scope *scope, const json_t *request, st
 }
 
 /* ["names", path] gives the keys of a lazy mapping. */
-static json_t *serve_names(const struct mb_scope *scope, const json_t *request,
-                           struct mb_error *err)
+static mb_waits json_t *serve_names(const struct mb_scope *scope, const json_t *request,
+                                    struct mb_error *err)
 {
     struct mb_walk walk = {.path = json_array_get(request, 1), .list_names = true};
 
@@ -43,8 +49,8 @@ static json_t *serve_lookup(const struct mb_scope *scope, const json_t *request,
 }
 
 /* ["render", path, options, more variables] serves the template lookup. */
-static json_t *serve_render(const struct mb_scope *scope, const json_t *request,
-                            struct mb_error *err)
+static mb_waits json_t *serve_render(const struct mb_scope *scope, const json_t *request,
+                                     struct mb_error *err)
 {
     const char *path = json_string_value(json_array_get(request, 1));
     mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
@@ -53,45 +59,51 @@ static json_t *serve_render(const struct mb_scope *scope, const json_t *request,
     return mb_render_file(inner, path ? path : "", json_array_get(request, 2), err);
 }
 
+/* ["loading", whether it now is] */
+static json_t *serve_loading(const struct mb_scope *scope, const json_t *request,
+                             struct mb_error *err)
+{
+    (void)err;
+    mb_pool_set_loading(&scope->templar->pool, mb_evaluation_of(scope)->jinja,
+                        json_is_true(json_array_get(request, 1)));
+    return json_null();
+}
+
 static const struct {
     const char *job;
     service_fn *serve;
 } services[] = {
-    {"get", serve_get},
-    {"names", serve_names},
-    {"lookup", serve_lookup},
-    {"render", serve_render},
+    {"get", serve_get},       {"names", serve_names},     {"lookup", serve_lookup},
+    {"render", serve_render}, {"loading", serve_loading},
 };
 
-static int serve(const struct mb_scope *scope, const char *job, const json_t *request,
-                 struct mb_error *err)
+static mb_waits int serve(const struct mb_scope *scope, const char *job, const json_t *request,
+                          struct mb_error *err)
 {
-    struct mb_helper *helper = &scope->templar->helper;
-    pid_t asker = helper->pid;
+    struct mb_channel *channel = channel_of(scope);
     json_t *value = NULL;
 
     mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper made an unknown request");
     for (size_t i = 0; i < MB_COUNT(services); i++)
         if (mb_streq(services[i].job, job))
             value = services[i].serve(scope, request, err);
-    if (!value && helper->pid != asker)
+    if (!value && !mb_channel_is_open(channel))
         return -1; /* for the reason that stopped the helper */
     if (!value)
         value = mb_marker_from_error(scope->templar, err);
     json_auto_t *reply = json_pack("[so]", "return", value);
-    if (helper->pid != asker)
-        return mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper stopped unexpectedly");
-    return mb_helper_send(helper, reply, err);
+    return mb_channel_send(channel, reply, err);
 }
 
-static json_t *converse(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+static mb_waits json_t *converse(const struct mb_scope *scope, const json_t *request,
+                                 struct mb_error *err)
 {
     struct mb_templar *templar = scope->templar;
 
-    if (mb_helper_send(&templar->helper, request, err) < 0)
+    if (mb_channel_send(channel_of(scope), request, err) < 0)
         return NULL;
     for (;;) {
-        json_auto_t *message = mb_helper_receive(templar, err);
+        json_auto_t *message = mb_channel_receive(channel_of(scope), err);
         const char *job = json_string_value(json_array_get(message, 0));
         json_t *value = json_array_get(message, 1);
         if (value && mb_streq(job, "return"))
@@ -101,13 +113,14 @@ static json_t *converse(const struct mb_scope *scope, const json_t *request, str
     }
 }
 
-static int offer_plugins(const struct mb_scope *scope, struct mb_error *err)
+static mb_waits int offer_plugins(const struct mb_scope *scope, struct mb_error *err)
 {
     struct mb_templar *templar = scope->templar;
+    struct mb_jinja *jinja = mb_evaluation_of(scope)->jinja;
 
-    if (templar->helper.plugin_dirs_sent == templar->plugin_dirs.count)
+    if (jinja->plugin_dirs_sent == templar->plugin_dirs.count)
         return 0;
-    templar->helper.plugin_dirs_sent = templar->plugin_dirs.count;
+    jinja->plugin_dirs_sent = templar->plugin_dirs.count;
     json_auto_t *request = json_pack("[so]", "plugins", mb_json_from_strv(&templar->plugin_dirs));
     json_auto_t *reply = converse(scope, request, err);
     return reply ? 0 : -1;
@@ -116,14 +129,14 @@ static int offer_plugins(const struct mb_scope *scope, struct mb_error *err)
 /* Each level of variables crosses the pipe whole, so those that multiply one another would take
  * many seconds to reach the limits on one result. They are known long before, by how often a result
  * has outgrown, by half, all that went into it. */
-static json_t *converse_within_growth(const struct mb_scope *scope, const json_t *request,
-                                      struct mb_error *err)
+static mb_waits json_t *converse_within_growth(const struct mb_scope *scope, const json_t *request,
+                                               struct mb_error *err)
 {
-    struct mb_growth *growth = &scope->templar->growth, siblings = *growth;
+    struct mb_growth *growth = &mb_evaluation_of(scope)->growth, siblings = *growth;
 
     *growth = (struct mb_growth){0};
     json_auto_t *value = converse(scope, request, err);
-    size_t size = value ? scope->templar->helper.input.len : 0;
+    size_t size = value ? channel_of(scope)->last_size : 0;
     bool grew = size >= MB_KIB && size >= growth->size + growth->size / 2;
     unsigned steps = growth->steps + grew;
 
@@ -138,24 +151,25 @@ static json_t *converse_within_growth(const struct mb_scope *scope, const json_t
     return NULL;
 }
 
-json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
-                      struct mb_error *err)
+mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
+                               struct mb_error *err)
 {
-    struct mb_templar *templar = scope->templar;
+    struct mb_evaluation *evaluation = mb_evaluation_of(scope);
     json_auto_t *request = arguments;
 
     if (json_array_insert_new(request, 0, mb_json_string(job)) < 0)
         return mb_allocated(NULL, err);
-    if (templar->calls > MB_MAX_TEMPLATE_DEPTH) {
+    if (evaluation->calls > MB_MAX_TEMPLATE_DEPTH) {
         mb_fail(err, MB_ERR_LIMIT, "templates use each other deeper than the limit of %d",
                 MB_MAX_TEMPLATE_DEPTH);
         return NULL;
     }
-    if ((templar->helper.fd < 0 && mb_helper_start(templar, err) < 0) ||
-        offer_plugins(scope, err) < 0)
+    if (!evaluation->calls && !(evaluation->jinja = mb_pool_acquire(scope, err)))
         return NULL;
-    templar->calls++;
-    json_t *value = converse_within_growth(scope, request, err);
-    templar->calls--;
+    evaluation->calls++;
+    json_t *value =
+        offer_plugins(scope, err) < 0 ? NULL : converse_within_growth(scope, request, err);
+    if (--evaluation->calls == 0)
+        mb_pool_release(&scope->templar->pool, mb_take(&evaluation->jinja));
     return value;
 }

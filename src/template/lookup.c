@@ -92,10 +92,12 @@ static const char *folder_for(const char *module)
                                         : "files";
 }
 
-json_t *mb_template_lookup(const struct mb_scope *scope, const char *name, const json_t *source,
-                           const char *module, struct mb_error *err)
+mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *name,
+                                    const json_t *source, const char *module, struct mb_error *err)
 {
-    if (mb_scope_check(scope, err) < 0 || mb_lookup_check(name, err) < 0)
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0 || mb_lookup_check(name, err) < 0)
         return NULL;
     json_auto_t *value = mb_evaluate(scope, source, err);
     if (!value)

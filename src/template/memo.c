@@ -38,12 +38,13 @@ static void remember(struct mb_memo *memo, const struct mb_scope *scope, const j
     mb_json_set(memo->outcomes, key, json_pack("[oO]", outcome, source));
 }
 
-json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
-                             struct mb_error *err)
+mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
+                                      struct mb_error *err)
 {
-    struct mb_memo *memo = &scope->templar->memo;
+    struct mb_evaluation *evaluation = mb_evaluation_of(scope);
+    struct mb_memo *memo = &evaluation->memo;
     size_t before = memo->templates;
-    unsigned loops = scope->templar->loops;
+    unsigned loops = evaluation->loops;
     json_t *value = recall(memo, scope, source);
 
     if (value)
@@ -53,7 +54,7 @@ json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t *source,
     /* An outcome that met a loop depends on where the loop was entered. */
     if (--memo->depth == 0)
         json_decref(mb_take(&memo->outcomes));
-    else if (memo->templates - before >= COSTLY && scope->templar->loops == loops)
+    else if (memo->templates - before >= COSTLY && evaluation->loops == loops)
         remember(memo, scope, source, value, err);
     return value;
 }

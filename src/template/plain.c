@@ -22,7 +22,7 @@ static const char *const methods[] = {"get", "items", "keys", "values", "copy", 
 
 static json_t *parse_path(const char **at, unsigned depth);
 
-static bool accept(const char **at, const char *token)
+static bool consume(const char **at, const char *token)
 {
     const char *rest = mb_after(*at + strspn(*at, " \t\n"), token);
 
@@ -53,7 +53,7 @@ static json_t *parse_integer(const char **at, bool negative)
 
 static json_t *parse_subscript(const char **at, unsigned depth)
 {
-    if (accept(at, "'") || accept(at, "\"")) {
+    if (consume(at, "'") || consume(at, "\"")) {
         const char *text = *at, quote = text[-1];
         size_t len = strcspn(text, "'\"\\\n");
         if (text[len] != quote)
@@ -61,7 +61,7 @@ static json_t *parse_subscript(const char **at, unsigned depth)
         *at += len + 1;
         return mb_json_bytes(text, len);
     }
-    if (accept(at, "-"))
+    if (consume(at, "-"))
         return parse_integer(at, true);
     if (strspn(*at, DIGITS))
         return parse_integer(at, false);
@@ -73,12 +73,12 @@ static json_t *parse_step(const char **at, unsigned depth)
     if (*(*at)++ == '.')
         return strspn(*at, DIGITS) ? parse_integer(at, false) : parse_word(at);
     json_auto_t *step = parse_subscript(at, depth);
-    return accept(at, "]") ? json_incref(step) : NULL;
+    return consume(at, "]") ? json_incref(step) : NULL;
 }
 
 static json_t *parse_path(const char **at, unsigned depth)
 {
-    accept(at, "");
+    consume(at, "");
     json_auto_t *path = json_pack("[o]", parse_word(at));
 
     if (!path || mb_one_of(json_string_value(json_array_get(path, 0)), reserved))
@@ -105,7 +105,7 @@ static json_t *parse_template(const char *text, size_t size)
         size_t len = (size_t)((braces ? braces : text + size) - at);
         at += len ? len : 2;
         json_t *piece = len ? mb_json_bytes(at - len, len) : parse_path(&at, 0);
-        if (json_array_append_new(pieces, piece) < 0 || (!len && !accept(&at, "}}")))
+        if (json_array_append_new(pieces, piece) < 0 || (!len && !consume(&at, "}}")))
             return NULL;
     }
     return json_incref(pieces);
@@ -115,7 +115,7 @@ static json_t *parse_expression(const char *text)
 {
     json_auto_t *path = parse_path(&text, 0);
 
-    return accept(&text, "") && !*text ? json_incref(path) : NULL;
+    return consume(&text, "") && !*text ? json_incref(path) : NULL;
 }
 
 bool mb_is_plain_path(const char *expression)
@@ -142,8 +142,8 @@ bool mb_is_variable_name(const char *text)
 }
 
 /* From here on, functions return as mb_plain_evaluate() does. */
-static int evaluate_path(const struct mb_scope *scope, json_t *path, struct mb_plain *result,
-                         struct mb_error *err)
+static mb_waits int evaluate_path(const struct mb_scope *scope, json_t *path,
+                                  struct mb_plain *result, struct mb_error *err)
 {
     struct mb_walk walk = {.path = path};
 
@@ -170,7 +170,7 @@ static int evaluate_path(const struct mb_scope *scope, json_t *path, struct mb_p
 /* The operand of a membership test, as a path or as a string that holds no template. */
 static json_t *parse_member(const char **at)
 {
-    accept(at, "");
+    consume(at, "");
     if (**at != '\'' && **at != '"')
         return parse_path(at, 0);
     json_auto_t *text = parse_subscript(at, 0);
@@ -178,7 +178,7 @@ static json_t *parse_member(const char **at)
 }
 
 /* NULL for whatever is not plainly there, failures included: Jinja knows what those come to. */
-static json_t *evaluate_operand(const struct mb_scope *scope, json_t *operand)
+static mb_waits json_t *evaluate_operand(const struct mb_scope *scope, json_t *operand)
 {
     struct mb_plain plain = {0};
     struct mb_error ignored;
@@ -191,12 +191,12 @@ static json_t *evaluate_operand(const struct mb_scope *scope, json_t *operand)
 
 /* `STRING [not] in LIST`, so that `inventory_hostname in groups.web` does not send the whole group
  * to the helper once for each host. */
-static int evaluate_membership(const struct mb_scope *scope, const char *text,
-                               struct mb_plain *result)
+static mb_waits int evaluate_membership(const struct mb_scope *scope, const char *text,
+                                        struct mb_plain *result)
 {
     json_auto_t *left = parse_member(&text);
-    bool negated = accept(&text, "not ");
-    json_auto_t *right = left && accept(&text, "in ") ? parse_expression(text) : NULL;
+    bool negated = consume(&text, "not ");
+    json_auto_t *right = left && consume(&text, "in ") ? parse_expression(text) : NULL;
     json_auto_t *wanted = right ? evaluate_operand(scope, left) : NULL;
     json_auto_t *list = mb_json_is_string(wanted) ? evaluate_operand(scope, right) : NULL;
     bool found = false;
@@ -219,8 +219,8 @@ static bool prints_plainly(const json_t *value)
            json_is_null(value);
 }
 
-static int join_pieces(const struct mb_scope *scope, const json_t *pieces, struct mb_plain *result,
-                       struct mb_error *err)
+static mb_waits int join_pieces(const struct mb_scope *scope, const json_t *pieces,
+                                struct mb_plain *result, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
     size_t scalars = 0, strings = 0;
@@ -274,8 +274,9 @@ static int restore_newline(const char *template, size_t len, struct mb_plain *re
     return result->value ? 1 : -1;
 }
 
-int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
-                      enum mb_plain_form form, struct mb_plain *result, struct mb_error *err)
+mb_waits int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
+                               enum mb_plain_form form, struct mb_plain *result,
+                               struct mb_error *err)
 {
     if (strlen(text) != len)
         return 0;

@@ -1,5 +1,7 @@
 #include "template/internal.h"
 
+#include <math.h>
+
 struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
 {
     mb_auto_free struct mb_templar *templar = calloc(1, sizeof *templar);
@@ -7,9 +9,8 @@ struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
 
     if (!templar || mb_random_token(templar->marker_key, &ignored) < 0)
         return NULL;
-    if (options)
-        templar->options = *options;
-    templar->helper.fd = -1;
+    templar->options = *options;
+    mb_pool_init(&templar->pool);
     return mb_take(&templar);
 }
 
@@ -17,7 +18,7 @@ void mb_templar_free(struct mb_templar *templar)
 {
     if (!templar)
         return;
-    mb_helper_stop(&templar->helper);
+    mb_pool_free(&templar->pool);
     mb_strv_free(&templar->plugin_dirs);
     free(templar);
 }
@@ -29,9 +30,33 @@ int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct m
     return mb_strv_check(&templar->plugin_dirs, err);
 }
 
-int mb_templar_check(const struct mb_templar *templar, struct mb_error *err)
+int mb_evaluation_begin(struct mb_evaluation *evaluation, const struct mb_scope *scope,
+                        struct mb_error *err)
 {
-    if (templar->options.interrupted && *templar->options.interrupted)
+    if (mb_scope_check(scope, err) < 0)
+        return -1;
+    void **local = mb_coroutine_local(scope->templar->options.python.scheduler);
+    if (!*local) {
+        *evaluation = (struct mb_evaluation){.local = local, .deadline_ms = INFINITY};
+        *local = evaluation;
+    }
+    return 0;
+}
+
+void mb_evaluation_end(struct mb_evaluation *evaluation)
+{
+    if (evaluation->local)
+        *evaluation->local = NULL;
+}
+
+struct mb_evaluation *mb_evaluation_of(const struct mb_scope *scope)
+{
+    return *mb_coroutine_local(scope->templar->options.python.scheduler);
+}
+
+int mb_evaluation_check(const struct mb_scope *scope, struct mb_error *err)
+{
+    if (mb_scheduler_cancelled(scope->templar->options.python.scheduler))
         return mb_fail(err, MB_ERR_SYSTEM, "the run was stopped before a template could finish");
     return 0;
 }

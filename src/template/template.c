@@ -2,17 +2,20 @@
 
 #include "base/text.h"
 
-json_t *mb_template(const struct mb_scope *scope, const json_t *source, struct mb_error *err)
+mb_waits json_t *mb_template(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err)
 {
-    if (mb_scope_check(scope, err) < 0)
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
     return mb_settle(scope->templar, mb_evaluate(scope, source ? source : json_null(), err), err);
 }
 
 /* `job` is "expression" or "condition", which differ in how Jinja reads string constants.
  * The result is not yet settled. */
-static json_t *evaluate_expression(const struct mb_scope *scope, const char *job, const char *text,
-                                   struct mb_error *err)
+static mb_waits json_t *evaluate_expression(const struct mb_scope *scope, const char *job,
+                                            const char *text, struct mb_error *err)
 {
     struct mb_plain plain = {0};
 
@@ -21,18 +24,23 @@ static json_t *evaluate_expression(const struct mb_scope *scope, const char *job
     return plain.value;
 }
 
-json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
-                               struct mb_error *err)
+mb_waits json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
+                                        struct mb_error *err)
 {
-    if (mb_scope_check(scope, err) < 0)
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
     return mb_settle_for_show(scope->templar,
                               evaluate_expression(scope, "expression", expression, err), err);
 }
 
-json_t *mb_template_variable(const struct mb_scope *scope, const char *name, struct mb_error *err)
+mb_waits json_t *mb_template_variable(const struct mb_scope *scope, const char *name,
+                                      struct mb_error *err)
 {
-    if (mb_scope_check(scope, err) < 0)
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
     if (!mb_scope_has(scope, name)) {
         mb_fail(err, MB_ERR_NOT_FOUND, "'%s' is undefined", name);
@@ -54,7 +62,8 @@ bool mb_template_omitted(const struct mb_scope *scope, const json_t *result)
 
 /* A condition in braces may name a variable that holds the expression, or a list of them. That is
  * evaluated in turn only if the user wrote it, word for word. */
-static json_t *evaluate_braced(const struct mb_scope *scope, const char *text, struct mb_error *err)
+static mb_waits json_t *evaluate_braced(const struct mb_scope *scope, const char *text,
+                                        struct mb_error *err)
 {
     struct mb_plain plain = {0};
 
@@ -70,7 +79,8 @@ static json_t *evaluate_braced(const struct mb_scope *scope, const char *text, s
     return json_incref(value);
 }
 
-static int test_text(const struct mb_scope *scope, const char *written, struct mb_error *err)
+static mb_waits int test_text(const struct mb_scope *scope, const char *written,
+                              struct mb_error *err)
 {
     mb_auto_free char *copy = strdup(written);
 
@@ -92,7 +102,8 @@ static int test_text(const struct mb_scope *scope, const char *written, struct m
     return json_is_true(value);
 }
 
-static int test_one(const struct mb_scope *scope, const json_t *condition, struct mb_error *err)
+static mb_waits int test_one(const struct mb_scope *scope, const json_t *condition,
+                             struct mb_error *err)
 {
     if (json_is_boolean(condition))
         return json_is_true(condition);
@@ -106,15 +117,16 @@ static int test_one(const struct mb_scope *scope, const json_t *condition, struc
     return test_text(scope, json_string_value(condition), err);
 }
 
-int mb_template_condition(const struct mb_scope *scope, const json_t *condition,
-                          const json_t **culprit, struct mb_error *err)
+mb_waits int mb_template_condition(const struct mb_scope *scope, const json_t *condition,
+                                   const json_t **culprit, struct mb_error *err)
 {
     size_t count = json_is_array(condition) ? json_array_size(condition) : 1;
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
     int holds = 1;
 
     if (!condition || json_is_null(condition))
         return 1;
-    if (mb_scope_check(scope, err) < 0)
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return -1;
     for (size_t i = 0; i < count && holds > 0; i++) {
         const json_t *part = json_is_array(condition) ? json_array_get(condition, i) : condition;

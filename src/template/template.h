@@ -1,4 +1,4 @@
-/* Evaluating templates, as ansible-core 2.20 does. Calls are synchronous.
+/* Evaluating templates, as ansible-core 2.20 does.
  *
  * A lone {{ expression }} keeps its type, and any text around it gives a string. Members and
  * elements that come to `omit` are dropped. Results are new references that may share parts with
@@ -13,15 +13,17 @@
 #include "template/scope.h"
 
 /* Evaluates every string in `source`, at any depth. Keys stay as they are. */
-json_t *mb_template(const struct mb_scope *scope, const json_t *source, struct mb_error *err);
+mb_waits json_t *mb_template(const struct mb_scope *scope, const json_t *source,
+                             struct mb_error *err);
 
 /* One variable, evaluated. MB_ERR_NOT_FOUND if no layer has it. */
-json_t *mb_template_variable(const struct mb_scope *scope, const char *name, struct mb_error *err);
+mb_waits json_t *mb_template_variable(const struct mb_scope *scope, const char *name,
+                                      struct mb_error *err);
 
 /* An expression with no braces around it, as in `debug: var=`. Whatever is undefined in the result
  * is replaced by text that says so. */
-json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
-                               struct mb_error *err);
+mb_waits json_t *mb_template_expression(const struct mb_scope *scope, const char *expression,
+                                        struct mb_error *err);
 
 /* Whether a whole result is `omit`, so that the keyword or variable counts as not given. */
 bool mb_template_omitted(const struct mb_scope *scope, const json_t *result);
@@ -29,19 +31,19 @@ bool mb_template_omitted(const struct mb_scope *scope, const json_t *result);
 /* A `when`: an expression, a boolean, or a list of these that must all hold. NULL holds. Returns 1,
  * 0 or -1; a result that is not a boolean is an error. On 0, `*culprit` (if `culprit` is not NULL)
  * is the part of `condition` that was false, borrowed. */
-int mb_template_condition(const struct mb_scope *scope, const json_t *condition,
-                          const json_t **culprit, struct mb_error *err);
+mb_waits int mb_template_condition(const struct mb_scope *scope, const json_t *condition,
+                                   const json_t **culprit, struct mb_error *err);
 
 /* Adds the rendered file to `out`. `options` is NULL or the template action's arguments, of which
  * this reads trim_blocks, lstrip_blocks, newline_sequence, output_encoding, the six *_string
  * delimiters, and `src` and `dest` (for template_path and template_destpath). */
-int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,
-                     struct mb_buf *out, struct mb_error *err);
+mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,
+                              struct mb_buf *out, struct mb_error *err);
 
 /* The list that `with_NAME: source` loops over. `source` is not yet evaluated. `module` is the
  * task's, or NULL: it decides whether first_found looks in templates/, vars/ or files/. */
-json_t *mb_template_lookup(const struct mb_scope *scope, const char *name, const json_t *source,
-                           const char *module, struct mb_error *err);
+mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *name,
+                                    const json_t *source, const char *module, struct mb_error *err);
 
 /* The rest evaluate nothing and start no helper. */
 

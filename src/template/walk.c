@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 
-static json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bool is_root,
-                          struct mb_error *err);
+static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bool is_root,
+                                   struct mb_error *err);
 
 /* The next step as a key; NULL at the end, or if Jinja might take it for a method of the mapping.
  */
@@ -86,8 +86,8 @@ static json_t *walk_data(const struct mb_scope *scope, struct mb_walk *walk, jso
     return NULL;
 }
 
-static json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk, const json_t *value,
-                           struct mb_error *err)
+static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk,
+                                    const json_t *value, struct mb_error *err)
 {
     int stepped;
 
@@ -100,8 +100,8 @@ static json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk, c
     return walk_data(scope, walk, result, err);
 }
 
-static json_t *walk_map(const struct mb_scope *scope, const struct mb_scope_layer *layer,
-                        struct mb_walk *walk, struct mb_error *err)
+static mb_waits json_t *walk_map(const struct mb_scope *scope, const struct mb_scope_layer *layer,
+                                 struct mb_walk *walk, struct mb_error *err)
 {
     const char *name = next_name(walk);
 
@@ -120,20 +120,22 @@ static json_t *walk_map(const struct mb_scope *scope, const struct mb_scope_laye
     return mb_scope_check(member, err) < 0 ? NULL : walk_scope(member, walk, false, err);
 }
 
-static json_t *walk_layer(const struct mb_scope *scope, const struct mb_scope_layer *layer,
-                          const char *name, struct mb_walk *walk, struct mb_error *err)
+static mb_waits json_t *walk_layer(const struct mb_scope *scope, const struct mb_scope_layer *layer,
+                                   const char *name, struct mb_walk *walk, struct mb_error *err)
 {
     if (layer->map)
         return walk_map(scope, layer, walk, err);
     if (layer->compute)
         return walk_data(scope, walk, layer->compute(layer->context, err), err);
-    json_t *value = layer->name ? layer->value : json_object_get(layer->value, name);
+    /* Held, since another task may replace the variable while this one waits. */
+    json_auto_t *value =
+        json_incref(layer->name ? layer->value : json_object_get(layer->value, name));
     return layer->is_source ? walk_source(scope, walk, value, err)
                             : walk_data(scope, walk, json_incref(value), err);
 }
 
-static json_t *walk_managed(const struct mb_scope *scope, struct mb_walk *walk,
-                            struct mb_error *err)
+static mb_waits json_t *walk_managed(const struct mb_scope *scope, struct mb_walk *walk,
+                                     struct mb_error *err)
 {
     const char *text = scope->templar->options.ansible_managed;
     json_auto_t *source = mb_allocated(mb_json_string(text ? text : "Ansible managed"), err);
@@ -141,8 +143,8 @@ static json_t *walk_managed(const struct mb_scope *scope, struct mb_walk *walk,
     return source ? walk_source(scope, walk, source, err) : NULL;
 }
 
-static json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bool is_root,
-                          struct mb_error *err)
+static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bool is_root,
+                                   struct mb_error *err)
 {
     const char *name = next_name(walk);
 
@@ -164,7 +166,7 @@ static json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bo
     return mb_streq(name, "ansible_managed") ? walk_managed(scope, walk, err) : missing(walk, err);
 }
 
-json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err)
+mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err)
 {
     return walk_scope(scope, walk, true, err);
 }

@@ -48,14 +48,18 @@ ENDLESS = ("{{ lookup('file', 'begun') }}" + "{% for i in range(10 ** 6) %}" * 3
 
 
 def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
+    """Even within one step of Python's, during which no other thread runs."""
     os.mkfifo(tmp_path / "begun")
-    process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps({"msg": ENDLESS}))
+    args = {"msg": "{{ lookup('file', 'begun') }}{{ 7 ** (7 ** 12) }}"}
+    process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps(args))
     (tmp_path / "begun").write_text("")
-    helper, = (stat for stat in Path("/proc").glob("[0-9]*/stat")
-               if status_of(stat)[1] == str(process.pid))
+    keeper, = children_of(process.pid)
+    helper, = children_of(keeper.parent.name)
+    wait_until(lambda: status_of(helper)[0] == "R", "the helper to compute")
     process.kill()
     process.communicate()
-    wait_until(lambda: status_of(helper)[0] in "ZX", "the helper to end")
+    wait_until(lambda: all(status_of(stat)[0] in "ZX" for stat in (keeper, helper)),
+               "the helper to end")
 
 
 @pytest.mark.parametrize("command", ["run", "play"])
@@ -84,6 +88,10 @@ def test_run_knows_the_ansible_in_use(task):
 def test_a_test_of_membership_needs_no_helper(task):
     done = task("assert", "-vvv", that=["'a' not in group_names", "which in letters"])
     assert done.status == 0 and "Jinja helper" not in done.stderr, done
+
+
+def children_of(pid):
+    return [stat for stat in Path("/proc").glob("[0-9]*/stat") if status_of(stat)[1] == str(pid)]
 
 
 def status_of(stat):

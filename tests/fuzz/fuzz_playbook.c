@@ -1,5 +1,6 @@
 /* Any text loads as a playbook, or is refused with a reason. */
 #include "fuzz/fuzz.h"
+#include "in_coroutine.h"
 
 #include "config/config.h"
 #include "inventory/inventory.h"
@@ -22,26 +23,24 @@ static bool stays_inside(const uint8_t *data, size_t size)
            !(has_template && evaluates);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void load(struct mb_scheduler *scheduler, const void *source)
 {
     mb_auto_strv struct mb_strv sources = {0};
     mb_auto_strv struct mb_strv refusals = {0};
     struct mb_error err;
 
-    if (!stays_inside(data, size))
-        return 0;
     mb_strv_add(&sources, "a,");
 
     struct mb_config *config = mb_config_new(&err);
     struct mb_run_options options = {
         .config = config,
         .inventory = mb_inventory_load(config, &sources, NULL, &err),
-        .templar = mb_templar_new(&(struct mb_templar_options){0}),
+        .templar = mb_templar_new(&(struct mb_templar_options){.python.scheduler = scheduler}),
     };
     struct mb_playbook *playbook = mb_playbook_new(&options, NULL, NULL, &err);
 
-    if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", (const char *)data, size,
-                              &refusals, &err) < 0)
+    if (mb_playbook_load_text(playbook, "/nonexistent/site.yml", json_string_value(source),
+                              json_string_length(source), &refusals, &err) < 0)
         abort();
     for (size_t i = 0; i < refusals.count; i++)
         if (!strchr(refusals.items[i], ':'))
@@ -50,5 +49,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     mb_templar_free(options.templar);
     mb_inventory_free(options.inventory);
     mb_config_free(config);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    json_auto_t *source = mb_json_bytes((const char *)data, size);
+
+    if (stays_inside(data, size))
+        in_coroutine(load, source);
     return 0;
 }

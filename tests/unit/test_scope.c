@@ -1,10 +1,12 @@
 /* What the recorded table cannot show: layers, laziness, the helper's life and exact messages. */
+#include "in_coroutine.h"
 #include "unit/suites.h"
 
 #include "data/yaml.h"
 #include "template/internal.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static struct mb_templar *templar;
@@ -27,9 +29,9 @@ static void add(struct mb_scope *to, const char *text, enum mb_layer layer)
     mb_scope_add(to, mapping, layer);
 }
 
-static void begin(const char *source, const char *data)
+static void begin(struct mb_scheduler *scheduler, const char *source, const char *data)
 {
-    templar = mb_templar_new(NULL);
+    templar = mb_templar_new(&(struct mb_templar_options){.python.scheduler = scheduler});
     scope = mb_scope_new(templar);
     add(scope, source, MB_LAYER_SOURCE);
     add(scope, data, MB_LAYER_DATA);
@@ -61,9 +63,9 @@ static void assert_fails(const char *text, enum mb_code code, const char *words)
     ck_assert_msg(err.code == code && strstr(err.message, words), "%s: %s", text, err.message);
 }
 
-START_TEST(plain_paths_start_no_helper)
+START_WAITING_TEST(plain_paths_start_no_helper)
 {
-    begin("{a: {b: [x, '{{ c }}']}, c: 1, k: b}", "{c: 2}");
+    begin(scheduler, "{a: {b: [x, '{{ c }}']}, c: 1, k: b}", "{c: 2}");
     json_auto_t *terms = parse("['{{ a.b }}', '{{ omit }}', 3]");
     struct mb_error err;
     json_auto_t *items = mb_template_lookup(scope, "items", terms, NULL, &err);
@@ -76,11 +78,11 @@ START_TEST(plain_paths_start_no_helper)
     assert_fails("{{ a.b[2] }}", MB_ERR_UNDEFINED, "'a.b[2]' is undefined");
     ck_assert_ptr_null(mb_template_variable(scope, "absent", &err));
     ck_assert_int_eq(err.code, MB_ERR_NOT_FOUND);
-    ck_assert_int_eq(templar->helper.pid, 0);
+    ck_assert_uint_eq(templar->pool.count, 0);
     end();
 }
 
-START_TEST(data_is_never_evaluated)
+START_WAITING_TEST(data_is_never_evaluated)
 {
     static const char *const ways[] = {"{{ fact }}",
                                        "{{ via }}",
@@ -91,7 +93,7 @@ START_TEST(data_is_never_evaluated)
                                        "{{ q('list', via)[0] }}"};
     struct mb_error err;
 
-    begin("{via: '{{ fact }}'}", "{fact: '{{ 6 * 7 }}', claim: 1 == 1, omit: 1}");
+    begin(scheduler, "{via: '{{ fact }}'}", "{fact: '{{ 6 * 7 }}', claim: 1 == 1, omit: 1}");
     for (size_t i = 0; i < MB_COUNT(ways); i++)
         assert_gives(ways[i], "\"{{ 6 * 7 }}\"");
     assert_gives("{{ [omit] }}", "[]");
@@ -101,9 +103,9 @@ START_TEST(data_is_never_evaluated)
 }
 
 /* ansible-core 2.20 fails on each of these. */
-START_TEST(some_templates_are_taken_leniently)
+START_WAITING_TEST(some_templates_are_taken_leniently)
 {
-    begin("{site: {}}", "{}");
+    begin(scheduler, "{site: {}}", "{}");
     assert_gives("{{ site[absent] | default(1) }}", "1");
     assert_gives("{{ 1 if site }}", "\"\"");
     assert_gives("{% for i in [1, 2] %}{% do i %}{{ i }}{% break %}{% endfor %}", "1");
@@ -112,12 +114,12 @@ START_TEST(some_templates_are_taken_leniently)
     end();
 }
 
-START_TEST(values_survive_the_helper)
+START_WAITING_TEST(values_survive_the_helper)
 {
 #define ODD                                                                                        \
     "[1208925819614629174706176,1.10,1e999,NaN,\"a\\u0000\\udcff\\ud83d\\ude00\",{"                \
     "\"\\udce9\\u0000\":1}]"
-    begin("{vlans: {30: voice}}", "{\"odd\": " ODD "}");
+    begin(scheduler, "{vlans: {30: voice}}", "{\"odd\": " ODD "}");
     assert_gives("{{ odd | list }}", ODD);
     assert_gives("v{{ odd[1] }}", "\"v1.1\"");
     add(scope, "{copy: '{{ dict(vlans) }}'}", MB_LAYER_SOURCE);
@@ -146,11 +148,11 @@ static struct mb_scope *open_host(void *map, const char *name, struct mb_error *
     return host;
 }
 
-START_TEST(hostvars_opens_only_what_is_used)
+START_WAITING_TEST(hostvars_opens_only_what_is_used)
 {
     static struct mb_scope_map map = {host_names, open_host};
 
-    begin("{me: asker, other: '{{ hostvars[peer] }}'}", "{peer: b}");
+    begin(scheduler, "{me: asker, other: '{{ hostvars[peer] }}'}", "{peer: b}");
     mb_scope_set_map(scope, "hostvars", &map, &map);
     assert_gives("{{ hostvars[peer].url }}", "\"x://b\"");
     assert_gives("{{ hostvars[peer].url | upper }}", "\"X://B\"");
@@ -176,9 +178,9 @@ static void assert_file_fails(const char *text, enum mb_code code, const char *w
     ck_assert_msg(err.code == code && strstr(err.message, words), "%s: %s", text, err.message);
 }
 
-START_TEST(errors_name_the_cause_and_the_place)
+START_WAITING_TEST(errors_name_the_cause_and_the_place)
 {
-    begin("{via: '{{ absent }}'}", "{}");
+    begin(scheduler, "{via: '{{ absent }}'}", "{}");
     assert_file_fails("a\n{{ via }}\n", MB_ERR_UNDEFINED, "t.j2:2: 'absent' is undefined");
     assert_file_fails("#jinja2: trim_blocks: False\n\n{% if via %}{% endif %}", MB_ERR_UNDEFINED,
                       "t.j2:3: 'absent'");
@@ -191,12 +193,14 @@ START_TEST(errors_name_the_cause_and_the_place)
     end();
 }
 
-START_TEST(the_helper_has_its_own_session_and_is_replaced_if_it_dies)
+START_WAITING_TEST(the_helper_has_its_own_session_and_is_replaced_if_it_dies)
 {
-    begin("{}", "{}");
+    begin(scheduler, "{}", "{}");
     assert_gives("{{ 1 + 1 }}", "2");
-    ck_assert_int_eq(getsid(templar->helper.pid), templar->helper.pid);
-    kill(templar->helper.pid, SIGKILL);
+    pid_t pid = MB_CONTAINER(templar->pool.idle.next, struct mb_jinja, node)->helper.pid;
+    ck_assert_int_eq(getsid(pid), pid);
+    kill(pid, SIGTERM);
+    ck_assert_int_eq(waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
     assert_fails("{{ 1 + 1 }}", MB_ERR_SYSTEM, "stopped unexpectedly");
     assert_gives("{{ 1 + 1 }}", "2");
     end();

@@ -1,3 +1,4 @@
+#include "in_coroutine.h"
 #include "unit/suites.h"
 
 #include "action/target.h"
@@ -52,8 +53,15 @@ static void describe(struct mb_buf *out, const struct mb_target *target)
         mb_buf_printf(out, " python=%s", target->interpreter);
 }
 
-static void check(const char *host, const struct situation *situation)
+struct question {
+    const char *host;
+    const struct situation *situation;
+};
+
+static void resolve(struct mb_scheduler *scheduler, const void *arg)
 {
+    const struct question *question = arg;
+    const struct situation *situation = question->situation;
     struct mb_error err;
     mb_auto_buf struct mb_buf seen = {0};
     mb_auto_free char *file = strdup(situation->file);
@@ -69,12 +77,13 @@ static void check(const char *host, const struct situation *situation)
         .become_exe = json_object_get(given, "become_exe"),
     };
     struct mb_config *config = mb_config_new(&err);
-    struct mb_templar *templar = mb_templar_new(&(struct mb_templar_options){0});
+    struct mb_templar *templar =
+        mb_templar_new(&(struct mb_templar_options){.python.scheduler = scheduler});
     struct mb_scope *scope = mb_scope_new(templar);
 
     ck_assert_int_eq(mb_config_parse(config, file, "/site/ansible.cfg", &err), 0);
     mb_scope_add(scope, variables, MB_LAYER_SOURCE);
-    struct mb_target *target = mb_target_resolve(config, host, &keywords, scope, &err);
+    struct mb_target *target = mb_target_resolve(config, question->host, &keywords, scope, &err);
     mb_scope_free(scope);
     mb_templar_free(templar);
     mb_config_free(config);
@@ -82,6 +91,11 @@ static void check(const char *host, const struct situation *situation)
         describe(&seen, target);
     mb_target_free(target);
     ck_assert_str_eq(target ? seen.data : err.message, situation->expected);
+}
+
+static void check(const char *host, const struct situation *situation)
+{
+    in_coroutine(resolve, &(struct question){host, situation});
 }
 
 static void check_all(const char *host, const struct situation *situations, size_t count)

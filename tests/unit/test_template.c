@@ -1,4 +1,5 @@
 /* Holds templating to the outcomes that tests/record-templates took from ansible-core 2.20. */
+#include "in_coroutine.h"
 #include "unit/suites.h"
 
 #include "base/file.h"
@@ -14,7 +15,7 @@ static const unsigned char outcomes_json[] = {
 
 typedef json_t *evaluate_fn(const struct mb_scope *scope, json_t *source, struct mb_error *err);
 
-static void locate(void *unused, struct mb_jinja_setup *setup)
+static void locate(void *unused, struct mb_python_setup *setup)
 {
     const char *root = getenv("MODBALL_TEST_ANSIBLE_ROOT");
 
@@ -95,7 +96,7 @@ static void compare(const struct mb_scope *scope, const json_t *outcome, evaluat
     mb_buf_printf(report, "\n    but got %s %s\n", got.data, value ? "" : err.message);
 }
 
-START_TEST(outcomes_are_those_of_ansible)
+START_WAITING_TEST(outcomes_are_those_of_ansible)
 {
     static const struct {
         const char *name;
@@ -105,7 +106,8 @@ START_TEST(outcomes_are_those_of_ansible)
                  {"loops", as_loop},
                  {"renders", as_render}};
     json_auto_t *cases = load(cases_yml), *outcomes = load(outcomes_json);
-    struct mb_templar *templar = mb_templar_new(&(struct mb_templar_options){.locate = locate});
+    struct mb_templar *templar =
+        mb_templar_new(&(struct mb_templar_options){.python = {scheduler, locate}});
     struct mb_scope *scope = mb_scope_new(templar);
     mb_auto_strv struct mb_strv search = {0};
     mb_auto_buf struct mb_buf report = {0};

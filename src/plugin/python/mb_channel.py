@@ -1,12 +1,11 @@
 """The helper's end of the conversation that jinja.c describes."""
 from __future__ import annotations
 
+import contextlib
 import datetime
 import json
 import os
-import select
-import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Callable
 
 import jinja2
@@ -75,7 +74,8 @@ class Writer:
 
 
 class Channel:
-    def __init__(self, marker_key: str, key_mark: str, serve: Callable[..., Any]) -> None:
+    def __init__(self, descriptor: int, marker_key: str, key_mark: str,
+                 serve: Callable[..., Any]) -> None:
         self.marker_key = marker_key
         self.key_mark = key_mark
         self.serve = serve
@@ -83,18 +83,8 @@ class Channel:
         # Reals that Python would spell differently, by id, so that they go back as they came.
         self.spellings: dict[int, tuple[float, str]] = {}
         self.decoder = json.JSONDecoder(object_hook=self.read_mapping, parse_float=self.read_real)
-        descriptor = os.dup(0)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # out of reach of what a plugin starts
         self.input = open(descriptor, "rb")
         self.output = open(descriptor, "wb", closefd=False)
-        threading.Thread(target=self.exit_with_controller, daemon=True).start()
-
-    def exit_with_controller(self) -> None:
-        """Ends even a template that would never finish."""
-        poller = select.poll()
-        poller.register(self.input, select.POLLHUP)
-        poller.poll()
-        os._exit(0)
 
     def read_real(self, digits: str) -> float:
         value = float(digits)
@@ -152,3 +142,12 @@ class Channel:
     def ask(self, *request: Any) -> Any:
         self.send(self.write(request))
         return used(self.wait())
+
+    @contextlib.contextmanager
+    def loading(self) -> Iterator[None]:
+        """Tells the controller that another helper would be no quicker."""
+        self.ask("loading", True)
+        try:
+            yield
+        finally:
+            self.ask("loading", False)

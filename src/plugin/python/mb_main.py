@@ -90,11 +90,11 @@ class Template(jinja2.Template):
 
 
 class Helper:
-    def __init__(self, greeting: dict[str, Any]) -> None:
+    def __init__(self, greeting: dict[str, Any], descriptor: int) -> None:
+        self.channel = Channel(descriptor, greeting["marker_key"], greeting["key_mark"], self.serve)
         ansible = Ansible(greeting["ansible_root"], greeting["collections"])
-        self.filters = Plugins("filter", jinja2.defaults.DEFAULT_FILTERS, ansible)
-        self.tests = Plugins("test", jinja2.defaults.DEFAULT_TESTS, ansible)
-        self.channel = Channel(greeting["marker_key"], greeting["key_mark"], self.serve)
+        self.filters = Plugins("filter", jinja2.defaults.DEFAULT_FILTERS, ansible, self.channel)
+        self.tests = Plugins("test", jinja2.defaults.DEFAULT_TESTS, ansible, self.channel)
         self.root = Place(self.channel)  # the variables of the job in hand
 
     def serve(self, job: str, arguments: list[Any], write: Callable[[Any], str]) -> str:
@@ -207,11 +207,9 @@ def locate(error: Exception, files: set[str]) -> tuple[str, int] | None:
     return next((place for place in reversed(places) if place[0] in files), None)
 
 
-def main(greeting: dict[str, Any]) -> None:
+def main(greeting: dict[str, Any], descriptor: int) -> None:
     sys.setrecursionlimit(4000)  # room for variables nested to the controller's limit
     gc.set_threshold(100000)  # or most of the time for a large value goes on looking for cycles
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
-    channel = Helper(greeting).channel
-    channel.send("null")
-    channel.wait()
+    Helper(greeting, descriptor).channel.wait()

@@ -16,6 +16,7 @@ from typing import Any, Callable
 
 import jinja2
 
+from mb_channel import Channel
 from mb_values import Broken, Failure, Undefined, describe, listed, settled, used
 from mb_variables import is_lazy
 
@@ -160,11 +161,13 @@ def python_files(folder: str) -> list[str]:
 class Plugins(dict):
     """An environment's table of filters or of tests, filled as names are used."""
 
-    def __init__(self, kind: str, jinjas: dict[str, Any], ansible: Ansible) -> None:
+    def __init__(self, kind: str, jinjas: dict[str, Any], ansible: Ansible,
+                 channel: Channel) -> None:
         super().__init__()
         self.kind = kind
         self.jinjas = jinjas
         self.ansible = ansible
+        self.channel = channel
         self.unread: list[str] = []
         self.seen: set[str] = set()
         self.local: dict[str, Plugin] = {}
@@ -227,7 +230,8 @@ class Plugins(dict):
 
     def __missing__(self, name: str) -> Plugin:
         try:
-            self[name] = self.find(name)
+            with self.channel.loading():
+                self[name] = self.find(name)
         except Exception as error:
             problem = describe(error)[1]
 

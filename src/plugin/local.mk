@@ -1,0 +1,15 @@
+libcore_la_SOURCES += \
+	src/plugin/channel.c \
+	src/plugin/channel.h \
+	src/plugin/helper.c \
+	src/plugin/helper.h
+
+EMBEDDED += \
+	src/plugin/python/boot.py \
+	src/plugin/python/mb_channel.py \
+	src/plugin/python/mb_environment.py \
+	src/plugin/python/mb_lookups.py \
+	src/plugin/python/mb_main.py \
+	src/plugin/python/mb_plugins.py \
+	src/plugin/python/mb_values.py \
+	src/plugin/python/mb_variables.py

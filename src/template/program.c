@@ -1,0 +1,56 @@
+/* The Jinja helper's program, and starting it. */
+#include "template/internal.h"
+
+static const unsigned char main_py[] = {
+#include "src/plugin/python/mb_main.py.inc"
+};
+static const unsigned char channel_py[] = {
+#include "src/plugin/python/mb_channel.py.inc"
+};
+static const unsigned char environment_py[] = {
+#include "src/plugin/python/mb_environment.py.inc"
+};
+static const unsigned char lookups_py[] = {
+#include "src/plugin/python/mb_lookups.py.inc"
+};
+static const unsigned char plugins_py[] = {
+#include "src/plugin/python/mb_plugins.py.inc"
+};
+static const unsigned char values_py[] = {
+#include "src/plugin/python/mb_values.py.inc"
+};
+static const unsigned char variables_py[] = {
+#include "src/plugin/python/mb_variables.py.inc"
+};
+
+static const struct mb_python_module modules[] = {
+    {"mb_main", main_py},           {"mb_channel", channel_py}, {"mb_environment", environment_py},
+    {"mb_lookups", lookups_py},     {"mb_plugins", plugins_py}, {"mb_values", values_py},
+    {"mb_variables", variables_py},
+};
+
+static const struct mb_helper_program program = {"the Jinja helper", modules, MB_COUNT(modules)};
+
+mb_waits struct mb_jinja *mb_jinja_start(const struct mb_templar *templar, struct mb_error *err)
+{
+    json_auto_t *greeting = json_pack("{so}", "marker_key", mb_json_string(templar->marker_key));
+    mb_auto_free struct mb_jinja *jinja = calloc(1, sizeof *jinja);
+
+    if (!greeting || !jinja)
+        return mb_fail_memory_null(err);
+    mb_list_init(&jinja->node);
+    if (mb_helper_start(&jinja->helper, &program, &templar->options.python, greeting, err) == 0)
+        return mb_take(&jinja);
+    if (err->code == MB_ERR_NOT_FOUND)
+        mb_fail(err, MB_ERR_SYSTEM,
+                "this template needs Python 3 with Jinja2 3 on the controller; install Ansible "
+                "or python3-jinja2 (%s)",
+                err->message);
+    return NULL;
+}
+
+void mb_jinja_free(struct mb_jinja *jinja)
+{
+    mb_helper_stop(&jinja->helper);
+    free(jinja);
+}
