@@ -179,7 +179,7 @@ START_TEST(what_is_wrong_or_unsupported_is_named)
     static const struct situation situations[] = {
         {"", "", "{ansible_connection: winrm}",
          "ansible_connection: the connection 'winrm' is not supported; "
-         "use ssh, libssh2, openssh or local"},
+         "use ssh, libssh2, openssh, local, docker, podman, kubectl, lxd, incus or chroot"},
         {"", "{become: true, become_method: pbrun}", "",
          "become_method: the become method 'pbrun' is not supported; use sudo, su or doas"},
         {"", "", "{ansible_shell_type: powershell}",
