@@ -23,6 +23,8 @@ libcore_la_SOURCES += \
 	src/action/copy_file.h \
 	src/action/files.c \
 	src/action/files.h \
+	src/action/foresight.c \
+	src/action/foresight.h \
 	src/action/job.c \
 	src/action/job.h \
 	src/action/local_tree.c \

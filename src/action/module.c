@@ -1,6 +1,7 @@
 #include "action/module.h"
 
 #include "action/async.h"
+#include "action/foresight.h"
 #include "action/registry.h"
 #include "action/result.h"
 #include "base/text.h"
@@ -24,9 +25,8 @@ static bool has_python_style(const struct mb_module *module)
     return module && module->style == MB_STYLE_PYTHON;
 }
 
-/* Sets what is installed under this name, and the stub's twin of it. Either may be NULL. */
-static int find(struct mb_runtime *runtime, const char *name, const struct mb_search *search,
-                const struct mb_module **module, const char **native, struct mb_error *err)
+int mb_module_find(struct mb_runtime *runtime, const char *name, const struct mb_search *search,
+                   const struct mb_module **module, const char **native, struct mb_error *err)
 {
     *module = mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
     if (!*module && err->code != MB_ERR_NOT_FOUND)
@@ -45,7 +45,7 @@ int mb_module_check(struct mb_runtime *runtime, const char *name, const struct m
     const struct mb_module *module;
     const char *native;
 
-    if (find(runtime, name, search, &module, &native, err) < 0)
+    if (mb_module_find(runtime, name, search, &module, &native, err) < 0)
         return -1;
     /* Packing finds a missing import, and what cannot run at all. It is kept for the task. */
     return native || mb_pack_module(runtime->packer, module, true, err) ? 0 : -1;
@@ -122,6 +122,9 @@ static mb_waits struct mb_bundle *prepare(void *arg, const struct mb_runner *run
         mb_fail_memory(err);
         return NULL;
     }
+    if (runner->is_stub && !task->target->carry_python &&
+        (launch->job.preference == MB_PREFER_PYTHON || mb_streq(task->target->interpreter, "stub")))
+        mb_warn_of_python_tasks(launch->context->runtime, task->target->endpoint.name);
     if (bundle->style == MB_STYLE_NATIVE)
         mb_log(runtime->hooks.log, MB_LOG_TRACE, task->host, "Using native module %s",
                launch->native);
@@ -194,8 +197,8 @@ static int plan_job(struct launch *launch, struct mb_error *err)
     const struct mb_module_run *run = launch->run;
     const struct mb_task *task = launch->context->task;
 
-    if (find(launch->context->runtime, run->name ? run->name : task->module, &task->search,
-             &launch->module, &launch->native, err) < 0)
+    if (mb_module_find(launch->context->runtime, run->name ? run->name : task->module,
+                       &task->search, &launch->module, &launch->native, err) < 0)
         return -1;
     launch->job = (struct mb_job){
         .kind = MB_JOB_RUN,

@@ -25,6 +25,10 @@ mb_waits json_t *mb_execute_module(struct mb_action_context *context,
 mb_waits json_t *mb_execute_named(struct mb_action_context *context, const char *name, json_t *args,
                                   struct mb_error *err);
 
+/* Sets what is installed under this name, and the stub's twin of it. Either may be NULL. */
+int mb_module_find(struct mb_runtime *runtime, const char *name, const struct mb_search *search,
+                   const struct mb_module **module, const char **native, struct mb_error *err);
+
 /* Whether this module can be run: it is installed, or the stub has it. */
 int mb_module_check(struct mb_runtime *runtime, const char *name, const struct mb_search *search,
                     struct mb_error *err);

@@ -17,6 +17,8 @@ struct mb_runtime {
     struct mb_engine *engine;
     json_t *checksums; /* of local files, by identity and age */
     struct mb_wait_queue checksum_waiters, held_back;
+    json_t *python_tasks; /* borrowed: see foresight.h */
+    size_t python_tasks_told;
     bool held, warned_of_kept;
 };
 

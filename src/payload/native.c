@@ -67,6 +67,16 @@ bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *
     return true;
 }
 
+bool mb_stubs_lack(struct mb_stubs *stubs, const char *module, const char *option,
+                   const json_t *value)
+{
+    struct mb_error ignored;
+    const json_t *entry = find_named(mb_stubs_modules(stubs, &ignored), module);
+    const json_t *known = find_named(json_object_get(entry, "options"), option);
+
+    return known && !implements(known, value);
+}
+
 bool mb_stubs_need_full(struct mb_stubs *stubs, const char *module)
 {
     struct mb_error ignored;

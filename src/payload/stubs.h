@@ -39,6 +39,10 @@ const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err);
  * may be NULL. Members that start with "_ansible_" do not count. */
 bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args);
 
+/* Whether that module knows this option, and does not implement it with this value. */
+bool mb_stubs_lack(struct mb_stubs *stubs, const char *module, const char *option,
+                   const json_t *value);
+
 /* Whether only the full stub has the native module of this short name, which may be NULL. */
 bool mb_stubs_need_full(struct mb_stubs *stubs, const char *module);
 

@@ -1,7 +1,10 @@
 /* Lists of tasks, blocks, and the tasks that run a module. */
 #include "playbook/loader.h"
 
+#include "action/foresight.h"
+#include "config/config.h"
 #include "module/args.h"
+#include "playbook/tags.h"
 #include "template/template.h"
 
 static bool is_action_or_loop(const struct mb_node *task, const char *key)
@@ -76,6 +79,38 @@ static void load_meta(struct mb_loader *loader, struct mb_node *task)
         task->meta = (enum mb_meta)i;
 }
 
+static bool runs_elsewhere(const struct mb_node *task)
+{
+    for (const struct mb_node *node = task; node; node = mb_node_above(node))
+        if (mb_node_own(node, MB_KW_DELEGATE_TO))
+            return true;
+    return mb_streq(task->action_key, "local_action");
+}
+
+/* Where every host gets the stub, this is told at once; otherwise when a host turns out to. */
+static void note_need_of_python(struct mb_loader *loader, const struct mb_node *task,
+                                const struct mb_search *search)
+{
+    const struct mb_run_options *options = &loader->project->options;
+    bool only_stub = mb_streq(mb_config_string(options->config, MB_CFG_INTERPRETER), "stub") &&
+                     !mb_config_string(options->config, MB_CFG_CARRY_PYTHON);
+    mb_auto_buf struct mb_buf message = {0};
+    struct mb_error ignored;
+
+    mb_buf_printf(&message, "%s:%u: ", task->origin.file, task->origin.line);
+    if (!mb_task_needs_python(options->runtime, task->module, task->args, search, &message) ||
+        !mb_loader_allocated(loader, !message.failed) ||
+        json_object_get(task->play->python_tasks, message.data) ||
+        (!only_stub && runs_elsewhere(task)) ||
+        (!mb_tags_need_scope(task) && mb_tags_select(options->config, task, NULL, &ignored) == 0))
+        return;
+    if (only_stub)
+        mb_log(options->log, MB_LOG_WARNING, NULL,
+               "%s, so it will fail under the stub without --carry-python", message.data);
+    mb_loader_allocated(
+        loader, mb_json_set(task->play->python_tasks, message.data, json_boolean(only_stub)) == 0);
+}
+
 void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
 {
     struct mb_runtime *runtime = loader->project->options.runtime;
@@ -88,8 +123,11 @@ void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
         return;
     mb_node_module_dirs(task, &dirs);
     mb_node_collections(task, &collections);
-    if (mb_loader_allocated(loader, !dirs.failed && !collections.failed) &&
-        mb_task_check(runtime, task->module, task->args, &search, &err) < 0)
+    if (!mb_loader_allocated(loader, !dirs.failed && !collections.failed))
+        return;
+    if (mb_task_check(runtime, task->module, task->args, &search, &err) == 0)
+        note_need_of_python(loader, task, &search);
+    else
         mb_refuse_error(loader,
                         task->action_key ? mb_loader_origin(loader, task, task->action_key)
                                          : task->origin,

@@ -60,6 +60,7 @@ bool mb_play_open(struct mb_node *node, char *dir)
         .role_defaults = json_object(),
         .role_vars = json_object(),
         .role_names = json_array(),
+        .python_tasks = json_object(),
         .dependency_names = json_array(),
         .vars_files = json_object(),
     };
@@ -67,7 +68,7 @@ bool mb_play_open(struct mb_node *node, char *dir)
         if (!mb_node_add(node, &node->body, MB_NODE_BLOCK, MB_ON_TASK, NULL, node->origin))
             return false;
     return dir && play->role_defaults && play->role_vars && play->role_names &&
-           play->dependency_names && play->vars_files;
+           play->python_tasks && play->dependency_names && play->vars_files;
 }
 
 static void free_role(struct mb_role *role)
@@ -95,6 +96,7 @@ static void free_play(struct mb_play *play)
     json_decref(play->role_defaults);
     json_decref(play->role_vars);
     json_decref(play->role_names);
+    json_decref(play->python_tasks);
     json_decref(play->dependency_names);
     json_decref(play->vars_files);
     mb_strv_free(&play->module_dirs);

@@ -62,6 +62,7 @@ struct mb_play {
     json_t *role_defaults, *role_vars;     /* what its roles share with all its tasks */
     json_t *role_names, *dependency_names; /* of those roles, and of all that they depend on */
     json_t *vars_files;                    /* the variables of those found so far, by name */
+    json_t *python_tasks;                  /* for mb_runtime_foresee() */
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
 };
 

@@ -1,6 +1,7 @@
 /* A play: its hosts, and their batches. */
 #include "strategy/run.h"
 
+#include "action/foresight.h"
 #include "config/config.h"
 #include "playbook/batches.h"
 #include "strategy/failure.h"
@@ -205,8 +206,10 @@ mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
         return 0;
     }
     play_hosts->play_name = name;
+    mb_runtime_foresee(run->options->runtime, play->play->python_tasks);
 
     int status = prepare(run, play, hosts, err) < 0 ? -1 : run_batches(run, play, hosts, err);
+    mb_runtime_foresee(run->options->runtime, NULL);
     mb_host_set_free(&play_hosts->all);
     json_decref(play_hosts->lists);
     *play_hosts = (struct mb_play_hosts){0};

@@ -149,6 +149,42 @@ def test_a_binary_module_with_a_file_for_each_cpu(modball, tmp_path, runner):
     assert refused.status != 0 and "is built for mips" in refused.stderr
 
 
+NEEDING_PYTHON = """\
+- hosts: all
+  gather_facts: false
+  tasks:
+    - file: {path: /tmp/changed, state: touch}
+    - getent: database=passwd
+    - file: {path: /tmp/changed, setype: etc_t}
+    - include_tasks: more.yml
+    - {getent: database=passwd, delegate_to: other}
+    - {getent: database=passwd, tags: never}
+    - {template: {src: a, dest: b}}
+    - {package: {name: a}}
+    - {shell: "true"}
+"""
+
+
+@pytest.mark.modules
+def test_tasks_that_need_python_are_named_first(modball, tmp_path):
+    def named(done):
+        return re.findall(r"(\w+\.yml:\d+): \w+ needs Python", done.stderr)
+
+    (tmp_path / "play.yml").write_text(NEEDING_PYTHON)
+    (tmp_path / "more.yml").write_text("- hostname: name=a\n")
+    check = "play", "play.yml", "-i", "a,", "--syntax-check"
+    wanted = ["play.yml:5", "play.yml:6", "more.yml:1"]
+    done = modball(*check, "--interpreter", "stub")
+    assert done.status == 0 and named(done) == [*wanted, "play.yml:8"], done
+    assert "for its option 'setype'" in done.stderr
+    assert named(modball(*check)) == []
+    assert named(modball(*check, "--interpreter", "stub", "--carry-python", "python")) == []
+    with start_sshd(tmp_path, make_box(tmp_path / "box")) as server:
+        done = modball("play", "play.yml", *server.flags, "-vvv")
+    assert named(done) == wanted, done
+    assert done.stderr.index("more.yml:1: hostname needs") < done.stderr.index("file.modball")
+
+
 def test_prefer_native_outranks_a_named_python(modball):
     def runner(*args):
         return modball("run", "localhost", "--json", "--prefer-native", "-e",
