@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.link import frame
-from support.runners import every_runner
+from support.runners import every_runner, with_mounts
 from support.tools import NATIVE_ARCH, is_alive, leftovers, wait_until
 
 FAMILY = "sleep 600 & echo $$ $!; wait"
@@ -43,6 +43,8 @@ def test_cancel(link, root):
 def test_every_descendant_is_ended_but_not_an_earlier_daemon(link):
     daemon = int(link.run("setsid sleep 600 >/dev/null 2>&1 & echo $!").stdout)
     try:
+        for _ in range(2):  # after which Python's keeper forks ahead
+            link.run("true")
         link.start(SCATTERED)
         pids = link.first_words()
         link.send("K")
@@ -79,6 +81,18 @@ def test_a_task_ends_when_its_keeper_is_killed(link, root):
     os.kill(keeper, signal.SIGKILL)
     assert link.reply().done["signal"] == signal.SIGKILL
     assert_gone(pids, root)
+
+
+def test_after_a_task_has_hidden_proc_the_group_is_still_ended(start, root):
+    link = start(prefix=with_mounts()).hello()
+    for script in "true", "true", "mount -t tmpfs tmpfs /proc":
+        assert link.run(script).done["rc"] == 0
+    link.start(FAMILY)
+    pids = link.first_words()
+    link.send("K")
+    assert link.reply().done["cut"] == "cancel"
+    assert_gone(pids, root)
+    os.kill(link.process.pid, signal.SIGKILL)  # LeakSanitizer cannot exit without /proc
 
 
 def test_cancel_before_go(link, root):

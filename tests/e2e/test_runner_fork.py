@@ -105,6 +105,38 @@ def test_start_up_files_that_are_edited_in_place(launch, tmp_path):
           lambda: edit(venv / "pyvenv.cfg", "= false", "= true"))
 
 
+def children_of(pid):
+    listing = subprocess.run([tools.need_program("ps"), "-o", "pid=", "--ppid", str(pid)],
+                             capture_output=True)
+    return list(map(int, listing.stdout.split()))
+
+
+@pytest.mark.parametrize("python", [tools.SYSTEM_PYTHON, *other_pythons()])
+def test_a_keeper_lasts_and_forks_ahead(launch, python):
+    def task():
+        return evaluate(link, "[os.getppid(), os.getpid()]")[0]
+
+    def ahead():
+        keeper, _ = [task() for _ in range(3)][-1]
+        return keeper, tools.wait_until(lambda: children_of(keeper), "it has forked")[0]
+
+    link = launch("python", [python]).hello()
+    keeper, waiting = ahead()
+    assert task() == [keeper, waiting]
+    assert link.run_payload(tiny(""), env={"A=": "b"}).done["error"]["step"] == "exec"
+
+    for victim in range(2):
+        pids = ahead()
+        os.kill(pids[victim], signal.SIGKILL)
+        tools.wait_until(lambda: not tools.is_alive(pids[0]), "the keeper has gone")
+        assert task()[0] != pids[0]
+        tools.wait_until(lambda: not tools.is_alive(pids[1]), "and so has its child")
+
+    pids = ahead()
+    link.close()
+    assert not any(os.path.exists(f"/proc/{pid}") for pid in pids)
+
+
 def test_the_interpreters_options_last(launch, bare_python):
     link = launch("python", [bare_python, "-bb", "-Xutf8", "-Wignore::UserWarning"],
                   program=None).hello()

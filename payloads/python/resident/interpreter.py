@@ -18,7 +18,7 @@ from resident.system import STOP_SIGNALS, open_pipe, own, release, release_all, 
 from resident.warm import WarmImporter
 
 if MYPY:
-    from typing import Any, Callable, Dict, Optional
+    from typing import Any, Callable, Dict
 
 # After a fork without an exec, macOS's own libraries crash: looking up a proxy is enough.
 CAN_FORK = sys.platform != "darwin"
@@ -71,7 +71,6 @@ class Interpreter(object):
         self.importer = WarmImporter(self.store)
         self.snapshot = Snapshot()
         self.other_core = self.retired = False
-        self.manifest = {}  # type: Dict[str, Any]
 
     def is_stale(self):
         # type: () -> bool
@@ -97,26 +96,31 @@ class Interpreter(object):
         os.umask(self.umask)
         exec_script(self.command, RESUME % (share(own(os.dup(0))), share(reader)))
 
-    def importer_for(self, path, env, offered, proceed):
-        # type: (str, Dict[str, str], Dict[str, bytes], Callable[[], bool]) -> Optional[Importer]
-        """What a fork needs to run this payload, or None if it takes a real exec."""
+    def prepare(self, path, env, offered, proceed):
+        # type: (str, Dict[str, str], Dict[str, bytes], Callable[[], bool]) -> bool
+        """Loads what a fork needs to run this payload. False if it takes a real exec."""
         try:
             archive = Archive(path)
-            manifest = self.manifest = read_manifest(archive)
+            manifest = read_manifest(archive)
             if manifest.get("style") != "python":
-                return Importer(archive)
+                return True
             check_python(manifest)
             if self.retired or not CAN_FORK or not manifest.get("core") or alters_startup(env):
-                return None
+                return False
             self.other_core = self.importer.core not in (None, manifest["core"])
             if self.other_core:
-                return None
+                return False
             self.importer.prepare(archive, manifest, dict(
                 (to_native(name), code) for name, code in offered.items()), proceed)
         except Failure:
-            return None
+            return False
         self.snapshot.add_modules()
-        return self.importer if self.importer.usable and not other_threads() else None
+        return self.importer.usable and not other_threads()
+
+    def warmth(self):
+        # type: () -> Any
+        """Changes whenever the runner has loaded more for its tasks."""
+        return self.store.size, len(self.importer.ahead), len(self.importer.pins)
 
     def reset(self):
         # type: () -> None
@@ -126,8 +130,8 @@ class Interpreter(object):
         for number in self.altered_signals:
             RAW_SIGNAL.signal(number, RAW_SIGNAL.SIG_DFL)
 
-    def enter(self, path, importer):
-        # type: (str, Importer) -> None
+    def enter(self, path):
+        # type: (str) -> None
         """In the task, from the top of its stack: runs the payload, and exits."""
         if hasattr(gc, "freeze"):
             gc.freeze()  # or a collection would copy every page that is shared with the runner
@@ -138,17 +142,26 @@ class Interpreter(object):
             sys.exc_clear()  # type: ignore
         sys.argv[:] = [path]
         sys.path.insert(0, path)
-        if importer is self.importer and self.coerced:
-            os.environ.setdefault("LC_CTYPE", self.coerced)
         try:
-            end_task(self.run_payload(importer))
+            end_task(self.exit_code_of(path))
         finally:
             if hasattr(gc, "unfreeze"):
                 gc.unfreeze()  # Python's exit is next, and must reach what the core holds too
 
-    def run_payload(self, importer):
-        # type: (Importer) -> Any
+    def exit_code_of(self, path):
+        # type: (str) -> Any
         try:
-            return reporting(run, importer, self.manifest)
+            return reporting(self.run_payload, path)
         except SystemExit as stop:
             return stop.code
+
+    def run_payload(self, path):
+        # type: (str) -> int
+        archive = Archive(path)
+        manifest = read_manifest(archive)
+        if manifest.get("style") != "python":
+            return run(Importer(archive), manifest)
+        if self.coerced:
+            os.environ.setdefault("LC_CTYPE", self.coerced)
+        self.importer.move_to(archive)
+        return run(self.importer, manifest)

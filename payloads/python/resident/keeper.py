@@ -1,61 +1,95 @@
-"""The process between the runner and a task. It adopts the task's orphans, so that all its
-descendants can be found, and ends them when the runner closes the lifeline or dies. When the task
-ends by itself the keeper exits, and any daemon passes to init."""
+"""The process between the runner and its tasks. It adopts a task's orphans, so that all its
+descendants can be found, and ends them when the runner closes the lifeline or dies.
+
+A fork of a warm Python is dear, so a keeper serves one task after another, and forks each ahead of
+its order. It exits when one leaves a daemon, which then passes to init and is never taken for a
+later task's."""
 import marshal
 import os
+import select
 import signal
 import struct
-import time
 
-from payload.base import MYPY, import_module
+from payload.base import MYPY, import_module, write_all
 from resident.descendants import IS_LINUX, Descendants, attempt
-from resident.system import clock, open_pipe, open_wakeup, read_some, release, release_all
-from resident.system import unblock, wait_for
+from resident.system import clock, open_pipe, open_wakeup, own, release, release_all, wait_for
 
 if MYPY:
     from typing import Any, Callable, List, Optional, Tuple
+    Ending = Tuple[int, List[Tuple[int, str]]]  # a task's wait status, and the survivors
 
 GRACE_SECONDS = 1  # after TERM, and again after KILL
 CHECK_SECONDS = 0.02  # nothing tells us when a grandchild ends
 MAX_SURVIVORS = 16
 PR_SET_CHILD_SUBREAPER = 36
-PID = struct.Struct("i")
+LENGTH = struct.Struct("I")
 
 
-def bind_prctl():
-    # type: () -> Callable[[], Any]
-    """What makes a process adopt orphans. Without it, one that has a new session is lost."""
+def send_value(fd, value):
+    # type: (int, Any) -> None
+    """A reader that has died is noticed when its own pipe ends."""
+    data = marshal.dumps(value)
+    attempt(write_all, fd, LENGTH.pack(len(data)) + data)
+
+
+def read_exactly(fd, size):
+    # type: (int, int) -> bytes
+    data = b""
+    while len(data) < size:
+        piece = os.read(fd, size - len(data))
+        if not piece:
+            raise EOFError()
+        data += piece
+    return data
+
+
+def receive_value(fd):
+    # type: (int) -> Any
+    return marshal.loads(read_exactly(fd, *LENGTH.unpack(read_exactly(fd, LENGTH.size))))
+
+
+def find_prctl():
+    # type: () -> Optional[Callable[..., int]]
     try:
         ctypes = import_module("ctypes") if IS_LINUX else None  # type: Any
         prctl = ctypes.CDLL(None).prctl
     except (ImportError, AttributeError, OSError):
-        return lambda: None
-    words = list(map(ctypes.c_ulong, (PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)))
-    return lambda: prctl(*words)
+        return None
+    prctl.argtypes = [ctypes.c_int] + [ctypes.c_ulong] * 4
+    return prctl
 
 
 class Keeper(object):
-    adopt_orphans = []  # type: List[Callable[[], Any]]
+    """The runner's end. `warmth` stands for what the runner had loaded when it forked this."""
 
-    def __init__(self):
-        # type: () -> None
-        if not self.adopt_orphans:
-            self.adopt_orphans.append(bind_prctl())
-        self.watched, self.lifeline = open_pipe()
-        self.reports, self.report = open_pipe()
-        self.pid = self.task = -1
-        self.status = None  # type: Optional[int]
-
-    # In the runner.
-
-    def fork(self):
-        # type: () -> bool
-        """True in the keeper."""
+    def __init__(self, warmth):
+        # type: (Any) -> None
+        self.warmth, self.runner, self.prctl = warmth, os.getpid(), find_prctl()
+        orders, self.orders = open_pipe()
+        lifeline, self.lifeline = open_pipe()
+        self.reports, reports = open_pipe()
+        self.far_ends = orders, lifeline, reports
+        self.task = 0
         self.pid = os.fork()
-        if self.pid:
-            release(self.watched)
-            release(self.report)
-        return self.pid == 0
+        for fd in self.far_ends if self.pid else ():
+            release(fd)
+
+    def descriptors(self):
+        # type: () -> Tuple[int, ...]
+        return self.orders, self.lifeline, self.reports
+
+    def take_report(self):
+        # type: () -> Optional[Tuple[Ending, bool]]
+        """Reads a report that is ready. Once the task is over, gives its ending, and whether the
+        keeper can take another. Kills a task that has lost its keeper."""
+        try:
+            report = receive_value(self.reports)
+        except EOFError:
+            if self.task:
+                Descendants(self.task).signal(signal.SIGKILL)
+            return (int(signal.SIGKILL), []), False
+        self.task = report if isinstance(report, int) else 0
+        return None if self.task else (report[0], report[1] and self.lifeline >= 0)
 
     def cut_short(self):
         # type: () -> None
@@ -63,68 +97,126 @@ class Keeper(object):
             release(self.lifeline)
             self.lifeline = -1
 
-    def has_exited(self):
+    def is_alive(self):
         # type: () -> bool
-        if self.status is None:
-            pid, status = os.waitpid(self.pid, os.WNOHANG)
-            self.status = status if pid else None
-        return self.status is not None
+        return attempt(os.waitpid, self.pid, os.WNOHANG) == (0, 0)
 
-    def collect(self):
-        # type: () -> Tuple[int, List[Tuple[int, str]]]
-        """The task's wait status, and the survivors. Kills a task that has lost its keeper."""
-        data = read_some(unblock(self.reports), 1 << 16) or b""
-        if len(data) > PID.size:
-            return marshal.loads(data[PID.size:])
-        if data:
-            Descendants(*PID.unpack(data)).signal(signal.SIGKILL)
-        return self.status or 0, []
+    def dismiss(self):
+        # type: () -> None
+        """A task that awaits its order exits, and the keeper with it."""
+        release(self.orders)
+        release(self.reports)
+        attempt(os.waitpid, self.pid, 0)
+        self.cut_short()
 
-    # In the keeper.
 
-    def fork_task(self, held):
-        # type: (List[int]) -> None
-        """Returns only in the task. The keeper holds on to the descriptors `held`."""
+class KeeperProcess(object):
+    """The keeper's own end. It holds on to the descriptors `held`."""
+
+    def __init__(self, keeper, held):
+        # type: (Keeper, List[int]) -> None
+        self.orders, self.lifeline, self.reports = keeper.far_ends
+        self.held = held + list(keeper.far_ends)
+        self.runner_fds, self.probe = "/proc/%d/fd/" % keeper.runner, keeper.reports
+        self.is_first = True
+        self.task, self.status = 0, None  # type: int, Optional[int]
+
+    def set_up(self, keeper):
+        # type: (Keeper) -> None
         os.setsid()
-        self.adopt_orphans[0]()
-        self.task = os.fork()
-        if self.task:
-            try:
-                release_all(self.watched, self.report, *held)
-                attempt(os.write, self.report, PID.pack(self.task))
-                os.write(self.report, marshal.dumps(self.watch()))
-            finally:
-                os._exit(1)
+        self.wakeup, waker = open_wakeup()
+        self.held += [self.wakeup, waker]
+        # Without prctl, an orphan that has a new session is lost.
+        self.adopts = bool(keeper.prctl and keeper.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+    def can_reach_runner(self):
+        # type: () -> bool
+        """Later tasks open their pipes by way of /proc, which any task may unmount."""
+        copy = attempt(os.open, self.runner_fds + str(self.probe), os.O_RDONLY | os.O_NONBLOCK)
+        if copy < 0:
+            return False
+        is_same = os.path.sameopenfile(copy, self.reports)
+        os.close(copy)
+        return is_same
+
+    def reach(self, fd, flags):
+        # type: (int, int) -> int
+        """In a task: its own descriptor for a pipe that the runner has as `fd`."""
+        return fd if self.is_first else own(os.open(self.runner_fds + str(fd), flags))
+
+    def fork(self):
+        # type: () -> int
+        self.task, self.status = os.fork(), None
+        return self.task
+
+    def await_order(self):
+        # type: () -> bool
+        """False if the runner has closed the pipe instead."""
+        orders = select.poll()
+        orders.register(self.orders, select.POLLIN)
+        return bool(orders.poll()[0][1] & select.POLLIN)
+
+    def take_order(self, while_idle):
+        # type: (Callable[[], None]) -> Any
+        """In a task that was forked ahead."""
+        release_all(self.orders)
+        if not select.select([self.orders], [], [], 0)[0]:
+            while_idle()
+        try:
+            return receive_value(self.orders)
+        except EOFError:
+            os.kill(os.getpid(), signal.SIGKILL)  # after which the keeper forks no other
+
+    def keep_task(self):
+        # type: () -> None
+        """Returns when it is time to fork the next one, or exits."""
+        was_first, self.is_first = self.is_first, False
+        try:
+            if was_first:
+                release_all(*self.held)
+            # Many links have a single task, so nothing is forked ahead until there is a second.
+            if self.see_through() and (not was_first or self.await_order()):
+                return
+        except Exception:
+            pass  # the runner learns of the fault from the pipe's end
+        os._exit(0)
+
+    def see_through(self):
+        # type: () -> bool
+        """Returns whether it can take another task. One that was killed may not have read its
+        order, which must not go to the next."""
+        send_value(self.reports, self.task)
+        cut = []  # type: List[int]
+        while self.reap() and self.status is None and not cut:
+            cut = wait_for(self.wakeup, [self.lifeline], [], None)
+        survivors = self.end_descendants() if self.status is None else []
+        status = int(signal.SIGKILL) if self.status is None else self.status
+        lasts = (self.adopts and not cut and os.WIFEXITED(status) and not self.reap()
+                 and self.can_reach_runner())
+        send_value(self.reports, ((status, survivors), lasts))
+        return lasts
 
     def reap(self):
         # type: () -> bool
-        """True once the task has exited."""
-        while self.status is None:
-            pid, status = os.waitpid(-1, os.WNOHANG)
-            if pid == 0:
-                return False
-            self.status = status if pid == self.task else None
+        """Returns whether any child is left."""
+        try:
+            for pid, status in iter(lambda: os.waitpid(-1, os.WNOHANG), (0, 0)):
+                if pid == self.task:
+                    self.status = status
+        except OSError:
+            return False
         return True
 
-    def watch(self):
-        # type: () -> Tuple[int, List[Tuple[int, str]]]
-        wakeup = open_wakeup()
-        ready = []  # type: List[int]
-        while not self.reap():
-            if ready:
-                return self.end_descendants()
-            ready = wait_for(wakeup, [self.watched], [], None)
-        return self.status, []  # type: ignore
-
     def end_descendants(self):
-        # type: () -> Tuple[int, List[Tuple[int, str]]]
+        # type: () -> List[Tuple[int, str]]
+        """Returns the survivors."""
         descendants = Descendants(self.task, os.getpid())
         for number, again in (signal.SIGTERM, 0), (signal.SIGKILL, signal.SIGKILL):
             alive, deadline = descendants.signal(number), clock() + GRACE_SECONDS
             while clock() < deadline:
-                if self.reap() and alive is None:
-                    return self.status, []  # type: ignore
-                time.sleep(CHECK_SECONDS)
+                wait_for(self.wakeup, [], [], clock() + CHECK_SECONDS)
+                self.reap()
                 alive = descendants.signal(again)
-        status = self.status if self.reap() else int(signal.SIGKILL)
-        return status, (alive or [])[:MAX_SURVIVORS]  # type: ignore
+                if alive is None and self.status is not None:
+                    return []
+        return (alive or [])[:MAX_SURVIVORS]

@@ -10,6 +10,7 @@ from resident.system import Waiter, clock, own, read_some, unblock, write_some
 
 if MYPY:
     from typing import Any, Callable, Dict, List, Optional, Tuple
+    from resident.keeper import Keeper
 
 FRAME_HEADER = struct.Struct(">cL")
 MAX_BODY = 1 << 20
@@ -47,6 +48,13 @@ class Outlet(Waiter):
     """Where a task's output goes, and whence the word to cut it short comes."""
 
     stdio = []  # type: List[int]
+    keeper = None  # type: Optional[Keeper]
+
+    def dismiss_keeper(self):
+        # type: () -> None
+        keeper, self.keeper = self.keeper, None
+        if keeper:
+            keeper.dismiss()
 
     def send(self, kind, body):
         # type: (bytes, bytes) -> None

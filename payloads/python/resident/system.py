@@ -109,11 +109,11 @@ def write_some(fd, pending):
 
 
 def open_wakeup():
-    # type: () -> int
-    """A descriptor that turns readable when a signal is caught."""
+    # type: () -> Tuple[int, int]
+    """A pipe that turns readable when a signal is caught."""
     reader, writer = map(unblock, open_pipe())
     signal.set_wakeup_fd(writer)
-    return reader
+    return reader, writer
 
 
 def wait_for(wakeup, readers, writers, deadline):
@@ -138,7 +138,7 @@ class Waiter(object):
     def __init__(self):
         # type: () -> None
         self.stopped = False
-        self.wakeup = open_wakeup()
+        self.wakeup = open_wakeup()[0]
         for number in STOP_SIGNALS + (signal.SIGCHLD,):
             signal.signal(number, self.on_signal)
             signal.siginterrupt(number, False)

@@ -10,7 +10,6 @@ from resident.system import Forked, StepError, clock, lock, own, release, remove
 
 if MYPY:
     from typing import Any, Dict, List, Optional
-    from payload.importer import Importer
     from resident.interpreter import Interpreter
     from resident.link import Link, Outlet
 
@@ -32,7 +31,6 @@ class Task(object):
         self.lock_fd = self.file_fd = -1
         self.args = None  # type: Optional[bytearray]
         self.offered = {}  # type: Dict[str, bytes]
-        self.importer = None  # type: Optional[Importer]
         self.opened = clock()
 
     def open(self):
@@ -100,8 +98,8 @@ class Task(object):
         self.path = self.within(self.request.get("payload", ""), "exec")
         self.env = environment_of(self.request)
         with StepError("exec", self.path):
-            self.importer = self.interpreter.importer_for(self.path, self.env, self.offered,
-                                                          self.link.proceed)
+            self.forks = self.interpreter.prepare(self.path, self.env, self.offered,
+                                                  self.link.proceed)
 
     def execute(self, outlet):
         # type: (Outlet) -> Dict[str, Any]
@@ -110,7 +108,7 @@ class Task(object):
         process = Process(self.request, self.path, self.env, self.args)
         try:
             with StepError("exec", self.path):
-                process.start(self.interpreter, self.importer, outlet)
+                process.start(self.interpreter, self.forks, outlet)
         except Forked:
             self.made = False  # the directory is for the runner to remove
             raise
@@ -153,7 +151,7 @@ class Command(object):
         process = Process(self.request, SHELL, environment_of(self.request), self.stdin or None,
                           to_native(self.request.get("command", "")))
         with StepError("exec", SHELL):
-            process.start(self.interpreter, None, outlet)
+            process.start(self.interpreter, False, outlet)
         return process.watch(outlet)
 
     def close(self, done):

@@ -18,11 +18,12 @@ MAX_COMPILED_AHEAD = 1 << 20  # a larger source would keep the link waiting
 
 # Standard modules that take no note of the time, the environment or the host as they load.
 INERT_MODULES = frozenset("""
-    ast base64 bz2 calendar codecs configparser copy csv ctypes datetime decimal difflib email
-    email.mime.application email.mime.multipart email.mime.nonmultipart email.parser email.policy
-    email.utils filecmp fnmatch getpass glob gzip hmac http.client ipaddress lzma math mimetypes
-    netrc operator pathlib pty queue socket ssl string struct tarfile termios textwrap typing
-    urllib.error urllib.parse urllib.request xml.etree.ElementTree zipfile""".split())
+    ast base64 bz2 calendar codecs configparser copy csv ctypes ctypes.util dataclasses datetime
+    decimal difflib email email.mime.application email.mime.multipart email.mime.nonmultipart
+    email.parser email.policy email.utils filecmp fnmatch getpass glob gzip heapq hmac http.client
+    inspect ipaddress lzma math mimetypes netrc operator pathlib pickle pty queue socket ssl string
+    struct tarfile termios textwrap typing urllib.error urllib.parse urllib.request
+    xml.etree.ElementTree zipfile""".split())
 
 
 def load_locale():
@@ -59,7 +60,7 @@ class WarmImporter(Importer):
 
     def import_core(self, core):
         # type: (str) -> None
-        self.core = core
+        self.core, self.root = core, self.payload.path
         sys.meta_path.insert(0, self)  # type: ignore
         gc.disable()
         try:
@@ -87,8 +88,8 @@ class WarmImporter(Importer):
 
     def find_pins(self):
         # type: () -> None
-        """Finds the variables that hold a path within this payload, such as __file__."""
-        root = self.payload.path
+        """Finds the variables that hold a path within the first payload, such as __file__."""
+        root = self.root
         kinds = {str: str, list: lambda path: [path]}  # type: Dict[Any, Callable[[str], Any]]
         if "pathlib" in sys.modules:
             kinds[sys.modules["pathlib"].PosixPath] = sys.modules["pathlib"].PosixPath
@@ -120,8 +121,9 @@ class WarmImporter(Importer):
         # type: (Archive, Dict[str, Any], Dict[str, bytes], Callable[[], bool]) -> None
         """Only a member that comes a second time is compiled ahead: until then, that might be
         work which no task repays. `proceed` serves the link meanwhile."""
-        if self.core is not None and self.usable:
-            self.move_to(archive.path)
+        if self.core is not None and self.usable and not self.pins:
+            self.find_pins()
+            load_locale()
         self.payload = archive
         again = []
         for member, (_, crc, _, size, _, _) in archive.members.items():
@@ -138,12 +140,21 @@ class WarmImporter(Importer):
                 self.compile_ahead(member)
                 self.ahead.add((member, crc))
 
-    def move_to(self, root):
+    def move_to(self, archive):
+        # type: (Archive) -> None
+        """In a task: makes the core look as if it had come from the task's own payload."""
+        self.payload = archive
+        if archive.path != self.root:
+            self.point_at(archive.path)
+
+    def rehearse(self):
+        # type: () -> None
+        """In a task that has time to spare: takes its own copy of the pages that a move writes."""
+        if self.pins:
+            self.point_at("/")
+
+    def point_at(self, root):
         # type: (str) -> None
-        """Makes the core look as if it had come from the next task's own payload."""
-        if not self.pins:
-            self.find_pins()
-            load_locale()
         for scope, key, kind, rest in self.pins:
             scope[key] = kind(root + rest)
         for member, code in self.loaded.items():
