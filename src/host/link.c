@@ -155,7 +155,10 @@ static void on_deadline(uv_timer_t *timer)
     struct mb_link *link = timer->data;
 
     mb_request_time_out(link->request);
-    mb_link_close(link);
+    if (link->request->job.kind == MB_JOB_RAW)
+        mb_raw_cut_short(link);
+    else
+        mb_link_close(link);
 }
 
 void mb_link_set_deadline(struct mb_link *link, uint64_t seconds)
@@ -175,6 +178,8 @@ void mb_link_cancel(struct mb_link *link)
         mb_link_finish(link);
     else if (link->state == MB_LINK_READY)
         mb_request_cut_short(link);
+    else if (link->request->job.kind == MB_JOB_RAW)
+        mb_raw_cut_short(link);
     else
         mb_link_close(link);
 }

@@ -197,4 +197,7 @@ bool mb_reply_collect(struct mb_request *request, bool is_stderr, const char *da
 /* raw.c */
 int mb_raw_start(struct mb_link *link, struct mb_error *err);
 
+/* Has the command ended, and then closes the link. A second call closes it at once. */
+void mb_raw_cut_short(struct mb_link *link);
+
 #endif

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define MARKER_SIZE (MB_TOKEN_SIZE + 16)
+#define MAX_CUT_LINE (4 * MB_KIB)
+#define WATCHDOG_SECONDS 5 /* for TERM, KILL and a second after each */
 
 /* Finds a whole marker line in what has arrived, searching no further back than `fresh` bytes. */
 static char *find_marker(const struct mb_link *link, const struct mb_buf *output, const char *word,
@@ -55,6 +57,53 @@ static void show(struct mb_request *request, bool is_stderr, size_t fresh)
     request->job.events->output(request->job.owner, is_stderr, output->data + from, to - from);
 }
 
+/* `listing` is the host's word: "PID NAME/" for each process. NULL when out of memory. */
+static json_t *report_survivors(const char *listing)
+{
+    json_auto_t *survivors = json_array();
+    char name[64];
+
+    for (const char *end; (end = strpbrk(listing, "/\n")) && *end == '/'; listing = end + 1) {
+        char *rest;
+        json_int_t pid = strtoll(listing, &rest, 10);
+        rest += strspn(rest, " ");
+        snprintf(name, sizeof name, "%.*s", (int)(end - rest), rest);
+        if (json_array_append_new(
+                survivors, json_pack("{s:I, s:o}", "pid", pid, "name", mb_json_string(name))) < 0)
+            return NULL;
+    }
+    return json_pack("{s:O}", "survivors", survivors);
+}
+
+/* Of what comes once the command is being ended, only the watchdog's last line matters. */
+static void await_watchdog(struct mb_link *link, const char *data, size_t len)
+{
+    struct mb_buf *heard = &link->input;
+    char *listing;
+
+    mb_buf_add(heard, data, len);
+    if (find_marker(link, heard, "cut ", heard->len, &listing))
+        link->request->report = report_survivors(listing);
+    if (link->request->report || find_marker(link, heard, "end ", heard->len, &listing))
+        mb_link_close(link);
+    else if (heard->len > MAX_CUT_LINE)
+        mb_buf_drop_front(heard, heard->len - MAX_CUT_LINE);
+}
+
+void mb_raw_cut_short(struct mb_link *link)
+{
+    mb_auto_buf struct mb_buf line = {0};
+
+    if (link->request->cut || !link->request->raw[0].begun) {
+        mb_link_close(link);
+        return;
+    }
+    link->request->cut = true;
+    mb_link_set_deadline(link, WATCHDOG_SECONDS);
+    mb_buf_printf(&line, "%s\n", mb_shell_mark(link->shell));
+    mb_link_send(link, &line);
+}
+
 static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
 {
     struct mb_link *link = owner;
@@ -63,7 +112,11 @@ static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
     struct mb_raw_stream *stream = &request->raw[is_stderr];
     char *end, *status;
 
-    if (stream->complete)
+    if (request->cut && !is_stderr) {
+        await_watchdog(link, data, len);
+        return;
+    }
+    if (request->cut || stream->complete)
         return;
     if (!mb_reply_collect(request, is_stderr, data, len)) {
         mb_link_close(link);

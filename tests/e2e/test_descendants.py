@@ -47,13 +47,9 @@ def test_a_raw_timeout_ends_that_command_and_no_other(modball, server, started, 
     runner = {"shell": "ls ~/.ansible/tmp"}
     (modball.cwd / "play.yml").write_text(json.dumps([{
         "hosts": "all", "gather_facts": False, "become": become, "tasks": [
-            runner, {"raw": SCATTERED, "timeout": 3, "ignore_errors": True},
-            {"shell": "for pid in $(cat /home/alice/pids); do "
-                      "while grep -qs '^State:.[RSD]' /proc/$pid/status; do sleep 0.1; done; done",
-             "timeout": 60},
-            runner]}]))
+            runner, {"raw": SCATTERED, "timeout": 3, "ignore_errors": True}, runner]}]))
     done = modball("play", "play.yml", *server.flags, "--json", "--interpreter", "stub")
-    before, raw, _, after = (event["result"] for event in done.results)
+    before, raw, after = (event["result"] for event in done.results)
     assert done.status == 0 and raw["timedout"] == {"period": 3}, done
     assert not any(map(is_alive, started(1)))
     assert runner_of(before) == runner_of(after)
@@ -64,17 +60,21 @@ def runner_of(result):
     return result["stdout"].split("-")[3]
 
 
-@pytest.mark.parametrize("interpreter", [SYSTEM_PYTHON, "stub"])
+@pytest.mark.parametrize("module, interpreter", [("shell", SYSTEM_PYTHON), ("shell", "stub"),
+                                                 ("raw", "stub")])
 @pytest.mark.parametrize("server", [Sshd], indirect=True)
-def test_an_interrupt_ends_all_that_it_may_and_names_the_rest(modball, server, started,
+def test_an_interrupt_ends_all_that_it_may_and_names_the_rest(modball, server, started, module,
                                                               interpreter):
+    others = "sudo -u bob sh -c 'trap \"\" TERM; echo $$ >/home/bob/pid; exec sleep 600' &"
+    pid_file = server.machine.home("bob") / "pid"
+    pid_file.unlink(missing_ok=True)
     process = modball.start("run", "all", *server.flags, "--json", "--interpreter", interpreter,
-                            "-m", "shell", "-a", f"sudo -u bob setsid -f sleep 600; {SCATTERED}")
+                            "-m", module, "-a", f"{others} {SCATTERED}")
+    survivor = int(wait_until(lambda: pid_file.exists() and pid_file.read_text(), "bob's runs"))
     pids = started(3)
     process.send_signal(signal.SIGINT)
     result = modball.finish(process).result
-    survivor, = result["survivors"]
-    assert os.stat(f"/proc/{survivor['pid']}").st_uid == server.machine.uids["bob"]
-    os.kill(survivor["pid"], signal.SIGKILL)
-    assert result["msg"].endswith(f"could not be ended, and run on: sleep (pid {survivor['pid']})")
+    os.kill(survivor, signal.SIGKILL)
+    assert {"pid": survivor, "name": "sleep"} in result["survivors"]
+    assert f"sleep (pid {survivor})" in result["msg"].partition("could not be ended")[2]
     assert not any(map(is_alive, pids))
