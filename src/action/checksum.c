@@ -81,9 +81,7 @@ mb_waits int mb_local_sha1(struct mb_runtime *runtime, const char *path,
     if (status.st_size <= (off_t)MB_MIB)
         return read_sha1(runtime, path, sha1, err);
 
-    mb_auto_free char *key = mb_format("%ju %ju %jd %jd.%ld", (uintmax_t)status.st_dev,
-                                       (uintmax_t)status.st_ino, (intmax_t)status.st_size,
-                                       (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    mb_auto_free char *key = mb_file_version(&status);
     return key ? share_sha1(runtime, key, path, sha1, err) : mb_fail_memory(err);
 }
 

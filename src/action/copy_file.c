@@ -217,12 +217,15 @@ static int complete_result(json_t *result, const struct survey *survey)
     return failed;
 }
 
-mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb_file_copy *file,
+mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb_file_copy *given,
                               struct mb_error *err)
 {
     __attribute__((cleanup(free_survey))) struct survey survey = {0};
+    struct mb_file_copy decrypted = *given, *file = &decrypted;
     json_auto_t *result = NULL;
 
+    if (!file->content && mb_decrypt_source(context, file->source, &file->content, err) < 0)
+        return NULL;
     if (make_survey(context, file, &survey, err) < 0)
         return NULL;
     if (mb_member_true(survey.old, "exists") && !survey.force)

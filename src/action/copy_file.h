@@ -13,14 +13,14 @@
 /* All borrowed. */
 struct mb_file_copy {
     const char *source;           /* the local file that it comes from, or NULL */
-    const struct mb_buf *content; /* what to send; NULL for `source` as it is */
+    const struct mb_buf *content; /* what to send; NULL for what `source` holds */
     const char *name;             /* its path below `dest`, should that be a directory; or NULL */
     const char *dest;
     bool in_tree;
 };
 
 /* The result for this file. The context's arguments are those of `copy`. */
-mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb_file_copy *file,
+mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb_file_copy *given,
                               struct mb_error *err);
 
 /* A new mapping with those of the context's arguments that `file` takes too, and with `path`. */

@@ -2,12 +2,12 @@
 
 #include "action/module.h"
 #include "base/text.h"
+#include "config/config.h"
+#include "data/loader.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define VAULT_HEADER "$ANSIBLE_VAULT;"
 
 static void add_places(struct mb_strv *places, const char *dir, const char *subdir,
                        const char *name)
@@ -61,28 +61,30 @@ int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_er
     return 0;
 }
 
-int mb_refuse_vault(struct mb_action_context *context, const char *path, struct mb_error *err)
+int mb_decrypt_source(struct mb_action_context *context, const char *path,
+                      const struct mb_buf **plaintext, struct mb_error *err)
 {
-    mb_auto_buf struct mb_buf start = {0};
     bool decrypt = true;
 
-    if (mb_action_bool(context, "decrypt", &decrypt, err) < 0 ||
-        mb_read_start(path, sizeof VAULT_HEADER, &start, err) < 0)
+    *plaintext = NULL;
+    if (mb_action_bool(context, "decrypt", &decrypt, err) < 0)
         return -1;
-    if (decrypt && mb_after(start.data, VAULT_HEADER))
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "%s is a vault file, which modball cannot decrypt; decrypt=false sends it "
-                       "as it is",
-                       path);
-    return 0;
+    if (access(path, F_OK) == 0 && !mb_is_file(path))
+        return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", path);
+    if (!decrypt)
+        return 0;
+    return mb_vault_decrypt_file(&mb_config_loader(context->runtime->config)->vault, path,
+                                 plaintext, err);
 }
 
-char *mb_find_source(struct mb_action_context *context, const char *subdir, const char *name,
-                     struct mb_error *err)
+int mb_prepare_upload(struct mb_action_context *context, struct mb_upload *upload,
+                      struct mb_error *err)
 {
-    mb_auto_free char *path = mb_find_local(context, subdir, name, err);
-
-    return path && mb_refuse_vault(context, path, err) == 0 ? mb_take(&path) : NULL;
+    if (mb_decrypt_source(context, upload->path, &upload->content, err) < 0)
+        return -1;
+    if (upload->content)
+        upload->path = NULL;
+    return 0;
 }
 
 mb_waits json_t *mb_remote_stat(struct mb_action_context *context, const char *path, bool follow,

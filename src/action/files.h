@@ -12,12 +12,14 @@ char *mb_find_local(const struct mb_action_context *context, const char *subdir,
 /* Adds the first `len` bytes of a regular file, or all if it is shorter. */
 int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_error *err);
 
-/* Refuses a vault file unless the task says decrypt=false. */
-int mb_refuse_vault(struct mb_action_context *context, const char *path, struct mb_error *err);
+/* Sets `*plaintext`, which lasts for the run, if the regular file `path` is a vault and the task
+ * does not say decrypt=false. Otherwise sets it to NULL: the file is to be sent as it is. */
+int mb_decrypt_source(struct mb_action_context *context, const char *path,
+                      const struct mb_buf **plaintext, struct mb_error *err);
 
-/* mb_find_local() for a file that is to be sent, and so must not be a vault file. */
-char *mb_find_source(struct mb_action_context *context, const char *subdir, const char *name,
-                     struct mb_error *err);
+/* The same for an upload that has a path, which a plaintext replaces. */
+int mb_prepare_upload(struct mb_action_context *context, struct mb_upload *upload,
+                      struct mb_error *err);
 
 /* What the module `stat` says of a path on the host: a new reference. */
 mb_waits json_t *mb_remote_stat(struct mb_action_context *context, const char *path, bool follow,

@@ -1,5 +1,6 @@
 #include "action/runtime.h"
 
+#include "data/loader.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 #include "template/templar.h"
@@ -49,6 +50,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
     const struct mb_config *config = runtime->config;
     struct mb_templar_options templating = {
         .python = {runtime->scheduler, locate_python, runtime, runtime->hooks.log},
+        .vault = &mb_config_loader(config)->vault,
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
     };
 

@@ -58,6 +58,7 @@ struct mb_result {
     char *kept;         /* the payload's path on the host, or NULL */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
+    bool no_log;       /* whatever the task says, since the value holds what a vault did */
 };
 
 #define mb_auto_result __attribute__((cleanup(mb_result_free)))

@@ -213,6 +213,13 @@ bool mb_is_dir(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+char *mb_file_version(const struct stat *status)
+{
+    return mb_format("%ju %ju %jd %jd.%ld", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino,
+                     (intmax_t)status->st_size, (intmax_t)status->st_ctim.tv_sec,
+                     (long)status->st_ctim.tv_nsec);
+}
+
 const char *mb_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');

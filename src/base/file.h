@@ -40,6 +40,11 @@ int mb_list_dir(const char *path, struct mb_strv *names, struct mb_error *err);
 bool mb_is_file(const char *path);
 bool mb_is_dir(const char *path);
 
+/* A file's identity, size and time of change, as a key to what was read from it. The caller frees
+ * it. NULL when out of memory. */
+struct stat;
+char *mb_file_version(const struct stat *status);
+
 /* The last component of `path`, within it. */
 const char *mb_basename(const char *path);
 

@@ -14,6 +14,7 @@ int mb_load_text(struct mb_data_loader *loader, const char *path, struct mb_buf 
     const struct mb_buf *plaintext = mb_vault_decrypt(&loader->vault, out->data, path, err);
     if (!plaintext)
         return -1;
+    loader->vaults_loaded++;
     mb_buf_truncate(out, 0);
     mb_buf_add(out, plaintext->data, plaintext->len);
     return mb_buf_check(out, err) < 0 ? -1 : mb_clean_text(out, path, err);

@@ -20,6 +20,7 @@ struct mb_data_loader {
     enum mb_duplicate_keys duplicate_keys;
     const struct mb_log *log; /* borrowed; may be NULL */
     struct mb_table warned;
+    size_t vaults_loaded; /* so far, for a caller that must not show what came from one */
 };
 
 /* Like mb_read_text(), but a vault gives its plaintext. */

@@ -13,11 +13,13 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ITERATIONS 10000
 #define BLOCK_SIZE 16
 #define DIGEST_SIZE 32
+#define LEAST_BODY 300 /* hex digits, roughly; no header is that long */
 
 struct envelope {
     char *label; /* NULL if there is none */
@@ -59,6 +61,7 @@ void mb_vault_clear(struct mb_vault *vault)
         mb_buf_wipe(&vault->secrets[i].password);
     }
     free(vault->secrets);
+    mb_table_free(&vault->large_files, NULL);
     mb_table_free(&vault->plaintexts, free_plaintext);
     *vault = (struct mb_vault){0};
 }
@@ -105,10 +108,10 @@ static int read_header(struct envelope *envelope, const char *text, size_t len,
         return mb_fail_memory(err);
     if (!mb_is_vault(line) || fields.count < 3)
         return damaged("its first line must be like " MB_VAULT_HEADER "1.1;AES256", err);
+    if (len > LEAST_BODY)
+        return damaged("its lines have been joined; in YAML, write `!vault |`", err);
 
     const char *cipher = mb_trim(fields.items[2]);
-    if (mb_after(cipher, "AES256 "))
-        return damaged("its lines have been joined; in YAML, write `!vault |`", err);
     if (!mb_streq(cipher, "AES256"))
         return mb_fail(err, MB_ERR_VAULT, "the cipher '%.20s' is unknown; vaults use AES256",
                        cipher);
@@ -286,11 +289,30 @@ json_t *mb_vault_decrypt_value(struct mb_vault *vault, const json_t *value, stru
     return string;
 }
 
+/* A large file that goes to many hosts is read once. A small one is cheap to read again, and could
+ * change twice within one tick of the clock. */
+static const struct mb_buf *decrypt_open_file(struct mb_vault *vault, int fd, const char *path,
+                                              struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf text = {0};
+    struct stat status;
+    bool is_large = fstat(fd, &status) == 0 && status.st_size > (off_t)MB_MIB;
+    mb_auto_free char *version = is_large ? mb_file_version(&status) : NULL;
+    const struct mb_buf *plaintext = mb_table_get(&vault->large_files, version);
+
+    if (plaintext || mb_read_fd(fd, path, MB_MAX_VAULT_FILE, &text, err) < 0)
+        return plaintext;
+    plaintext = mb_vault_decrypt(vault, mb_buf_str(&text), path, err);
+    if (plaintext && version &&
+        mb_table_set(&vault->large_files, version, (void *)plaintext, err) < 0)
+        return NULL;
+    return plaintext;
+}
+
 int mb_vault_decrypt_file(struct mb_vault *vault, const char *path, const struct mb_buf **plaintext,
                           struct mb_error *err)
 {
     mb_auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    mb_auto_buf struct mb_buf text = {0};
     char start[sizeof MB_VAULT_HEADER] = "";
 
     *plaintext = NULL;
@@ -298,7 +320,5 @@ int mb_vault_decrypt_file(struct mb_vault *vault, const char *path, const struct
         return mb_fail_errno(err, "cannot read %s", path);
     if (!mb_is_vault(start))
         return 0;
-    if (mb_read_fd(fd, path, MB_MAX_VAULT_FILE, &text, err) < 0)
-        return -1;
-    return (*plaintext = mb_vault_decrypt(vault, mb_buf_str(&text), path, err)) ? 0 : -1;
+    return (*plaintext = decrypt_open_file(vault, fd, path, err)) ? 0 : -1;
 }

@@ -20,7 +20,8 @@ struct mb_vault {
      * label then has `default_id`, which is borrowed. */
     bool match_ids;
     const char *default_id;
-    struct mb_table plaintexts; /* by salt and digest, since deriving a key is slow by design */
+    struct mb_table plaintexts;  /* by salt and digest, since deriving a key is slow by design */
+    struct mb_table large_files; /* some of the same, by their file's identity and age */
 };
 
 /* Copies both. */

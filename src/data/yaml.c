@@ -287,6 +287,23 @@ static json_t *read_container(struct reader *in, const char *type, struct contex
     return container.value;
 }
 
+static json_t *read_encrypted(struct reader *in)
+{
+    if (!in->source.loader || in->event.type != YAML_SCALAR_EVENT) {
+        refuse(in, MB_ERR_UNSUPPORTED, "!vault cannot be used here");
+        return NULL;
+    }
+    if (account(in, (struct size){.values = 1, .bytes = in->event.data.scalar.length}) < 0)
+        return NULL;
+
+    mb_auto_free char *place = mb_format("%s:%u", in->source.name, current_line(in));
+    json_t *value =
+        place ? mb_json_encrypted((const char *)in->event.data.scalar.value, place) : NULL;
+    if (!value)
+        mb_fail_memory(in->err);
+    return value;
+}
+
 static json_t *read_tagged(struct reader *in, const char *tag, struct context context)
 {
     const char *type = tag ? mb_after(tag, STANDARD_TAG) : NULL;
@@ -294,8 +311,7 @@ static json_t *read_tagged(struct reader *in, const char *tag, struct context co
     if (mb_streq(tag, "!unsafe")) {
         context.unsafe = true;
     } else if (mb_streq(tag, "!vault") || mb_streq(tag, "!vault-encrypted")) {
-        refuse(in, MB_ERR_UNSUPPORTED, "!vault cannot be used here");
-        return NULL;
+        return read_encrypted(in);
     } else if (tag && !type && !mb_streq(tag, "!")) {
         refuse(in, MB_ERR_INPUT, "unknown tag %s; text that starts with ! must be in quotes", tag);
         return NULL;

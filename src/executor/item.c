@@ -75,6 +75,8 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
             0)
             return NULL;
         note_attempt(&item->progress->outcome->result, &result);
+        item->no_log |= result.no_log;
+        item->progress->outcome->report.no_log |= result.no_log;
 
         int done = mb_learn(item, &result, &err);
         if (done == 0)

@@ -184,7 +184,9 @@ static int begin_upload(struct mb_request *request, const struct mb_upload *uplo
                         struct mb_buf *frames, struct mb_error *err)
 {
     if (upload->is_archive && request->is_native) {
-        if (!(request->upload_entries = mb_archive_open(upload->path, err)))
+        request->upload_entries = mb_archive_open_content(
+            upload->path ? upload->path : upload->name, upload->content, err);
+        if (!request->upload_entries)
             return -1;
     } else if (upload->path &&
                (request->upload_fd = open(upload->path, O_RDONLY | O_CLOEXEC)) < 0) {

@@ -45,7 +45,7 @@ static int open_dir(struct mb_archive *archive)
     return archive_read_disk_open(archive->reader, archive->path);
 }
 
-static int open_file(struct mb_archive *archive)
+static int open_file(struct mb_archive *archive, const struct mb_buf *content)
 {
     archive_read_support_filter_gzip(archive->reader);
     archive_read_support_filter_bzip2(archive->reader);
@@ -54,21 +54,29 @@ static int open_file(struct mb_archive *archive)
     archive_read_support_format_tar(archive->reader);
     /* Only the central directory has modes and links, and every size. */
     archive_read_support_format_zip_seekable(archive->reader);
+    if (content)
+        return archive_read_open_memory(archive->reader, mb_buf_str(content), content->len);
     return archive_read_open_filename(archive->reader, archive->path, PIECE);
 }
 
 struct mb_archive *mb_archive_open(const char *path, struct mb_error *err)
+{
+    return mb_archive_open_content(path, NULL, err);
+}
+
+struct mb_archive *mb_archive_open_content(const char *path, const struct mb_buf *content,
+                                           struct mb_error *err)
 {
     mb_auto_archive struct mb_archive *archive = calloc(1, sizeof *archive);
 
     mb_fail_memory(err);
     if (!archive || !(archive->path = strdup(path)))
         return NULL;
-    archive->is_dir = mb_is_dir(path);
+    archive->is_dir = !content && mb_is_dir(path);
     archive->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
     if (!(archive->reader = archive->is_dir ? archive_read_disk_new() : archive_read_new()))
         return NULL;
-    if ((archive->is_dir ? open_dir(archive) : open_file(archive)) == ARCHIVE_OK)
+    if ((archive->is_dir ? open_dir(archive) : open_file(archive, content)) == ARCHIVE_OK)
         return mb_take(&archive);
     fail(archive, err);
     return NULL;

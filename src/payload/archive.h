@@ -13,6 +13,10 @@ struct mb_archive;
 
 struct mb_archive *mb_archive_open(const char *path, struct mb_error *err);
 
+/* Reads `content`, which is borrowed, unless it is NULL. `path` is then only for messages. */
+struct mb_archive *mb_archive_open_content(const char *path, const struct mb_buf *content,
+                                           struct mb_error *err);
+
 /* Sets *archive, which may be NULL already, to NULL. */
 void mb_archive_close(struct mb_archive **archive);
 

@@ -59,6 +59,9 @@ static int add_arguments(struct mb_node *task, json_t *written, struct mb_error 
         return 0;
     if (json_is_object(written))
         return json_object_update(task->args, written) < 0 ? mb_fail_memory(err) : 0;
+    if (mb_json_encrypted_place(written))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "a !vault can be one argument of '%s', but not all of them", task->module);
     if (mb_json_is_string(written))
         return add_pairs(task, json_string_value(written), err);
     return mb_fail(err, MB_ERR_INPUT, "the arguments of '%s' must be a mapping or text, not %s",

@@ -161,6 +161,8 @@ static change_fn evaluate_part;
 static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const json_t *source,
                                              struct mb_error *err)
 {
+    if (mb_json_encrypted_place(source))
+        return mb_vault_decrypt_value(whole->scope->templar->options.vault, source, err);
     if (mb_json_is_literal(source))
         return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
                             err);
@@ -178,9 +180,9 @@ static mb_waits int evaluate_part(const void *context, const json_t *part, json_
 {
     const struct whole *whole = context;
 
-    if (!mb_is_template(part))
+    if (!mb_is_template(part) && !mb_json_encrypted_place(part))
         return (*result = evaluate_untemplated(whole, part, err)) ? 0 : -1;
-    *result = evaluate_template(whole->scope, part, err);
+    *result = mb_evaluate(whole->scope, part, err);
     if (!*result && can_wait(err))
         *result = mb_allocated(mb_marker_from_error(whole->scope->templar, err), err);
     if (*result && weigh(*result, whole->bulk, err) < 0)

@@ -101,6 +101,7 @@ mb_waits json_t *mb_render_file(const struct mb_scope *scope, const char *path,
 {
     mb_auto_buf struct mb_buf text = {0};
     json_auto_t *syntax = choose_syntax(options, err);
+    const struct mb_buf *source = &text;
     struct stat status;
 
     if (!syntax || mb_read_file(path, MB_MAX_TEXT_FILE, &text, err) < 0)
@@ -109,16 +110,14 @@ mb_waits json_t *mb_render_file(const struct mb_scope *scope, const char *path,
         mb_fail_errno(err, "cannot read %s", path);
         return NULL;
     }
-    if (mb_after(mb_buf_str(&text), "$ANSIBLE_VAULT;")) {
-        mb_fail(err, MB_ERR_UNSUPPORTED,
-                "%s: vault files are not supported; decrypt this one with ansible-vault", path);
+    if (mb_is_vault(mb_buf_str(&text)) &&
+        !(source = mb_vault_decrypt(scope->templar->options.vault, text.data, path, err)))
         return NULL;
-    }
     mb_auto_scope struct mb_scope *own = mb_scope_child(scope);
     describe_file(own, path, &status, options);
     if (mb_scope_check(own, err) < 0)
         return NULL;
-    return mb_settle(own->templar, render(own, path, &text, syntax, err), err);
+    return mb_settle(own->templar, render(own, path, source, syntax, err), err);
 }
 
 mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/list.h"
+#include "data/vault.h"
 #include "template/template.h"
 
 /* One Jinja helper. */
@@ -63,6 +64,7 @@ struct mb_evaluation {
 
 struct mb_templar {
     struct mb_templar_options options;
+    struct mb_vault no_secrets; /* stands in for a NULL options.vault */
     struct mb_strv plugin_dirs;
     struct mb_pool pool;
     char marker_key[MB_TOKEN_SIZE];

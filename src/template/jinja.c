@@ -69,12 +69,24 @@ static json_t *serve_loading(const struct mb_scope *scope, const json_t *request
     return json_null();
 }
 
+/* ["decrypt", text, path] serves the file lookup. */
+static json_t *serve_decrypt(const struct mb_scope *scope, const json_t *request,
+                             struct mb_error *err)
+{
+    const char *text = json_string_value(json_array_get(request, 1));
+    const char *path = json_string_value(json_array_get(request, 2));
+    const struct mb_buf *plaintext =
+        mb_vault_decrypt(scope->templar->options.vault, text ? text : "", path ? path : "", err);
+
+    return plaintext ? mb_allocated(mb_json_from_buf(plaintext), err) : NULL;
+}
+
 static const struct {
     const char *job;
     service_fn *serve;
 } services[] = {
     {"get", serve_get},       {"names", serve_names},     {"lookup", serve_lookup},
-    {"render", serve_render}, {"loading", serve_loading},
+    {"render", serve_render}, {"loading", serve_loading}, {"decrypt", serve_decrypt},
 };
 
 static mb_waits int serve(const struct mb_scope *scope, const char *job, const json_t *request,

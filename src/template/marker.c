@@ -7,6 +7,7 @@ static const struct {
 } codes[] = {
     {"undefined", MB_ERR_UNDEFINED},
     {"unsupported", MB_ERR_UNSUPPORTED},
+    {"vault", MB_ERR_VAULT},
     {"limit", MB_ERR_LIMIT},
 };
 

@@ -10,6 +10,8 @@ struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
     if (!templar || mb_random_token(templar->marker_key, &ignored) < 0)
         return NULL;
     templar->options = *options;
+    if (!options->vault)
+        templar->options.vault = &templar->no_secrets;
     mb_pool_init(&templar->pool);
     return mb_take(&templar);
 }

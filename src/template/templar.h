@@ -7,9 +7,11 @@
 #include "plugin/helper.h"
 
 struct mb_templar;
+struct mb_vault;
 
 struct mb_templar_options {
     struct mb_helper_options python; /* once its scheduler is cancelled, templates fail */
+    struct mb_vault *vault;          /* NULL for one with no secrets */
     const char *ansible_managed;     /* NULL for "Ansible managed" */
 };
 

@@ -108,7 +108,7 @@ static mb_waits int test_one(const struct mb_scope *scope, const json_t *conditi
     if (json_is_boolean(condition))
         return json_is_true(condition);
     if (mb_json_is_literal(condition))
-        return mb_fail(err, MB_ERR_INPUT, "a condition cannot be !unsafe");
+        return mb_fail(err, MB_ERR_INPUT, "a condition cannot be !unsafe or !vault");
     if (!mb_json_is_string(condition))
         return mb_fail(err, MB_ERR_INPUT,
                        "a condition must be an expression or a boolean, not %s%s",

@@ -370,8 +370,6 @@ BAD_SOURCES = [
     ("script", "#!/bin/sh\r\necho {}", "check its #! line"),
     ("script", "#!/bin/sh\necho hello", "must be a JSON object, not a string"),
     ("script", "#!/bin/sh\necho '{\"g\": {\"hosts\": \"a\"}}'", "'hosts' must be a list of names"),
-    ("script", "#!/bin/sh\necho '{\"g\": {\"vars\": {\"v\": {\"__ansible_vault\": \"\"}}}}'",
-     "vault"),
 ]
 
 

@@ -112,10 +112,13 @@ static mb_waits json_t *copy_tree(struct mb_action_context *context, const char 
     if (mb_action_bool(context, "local_follow", &tree.follow_links, err) < 0 ||
         mb_local_tree_read(&tree, source, name, err) < 0)
         return NULL;
-    for (size_t i = 0; i < tree.count; i++)
+    /* A file that cannot be read or decrypted stops the copy before any of it is done. */
+    for (size_t i = 0; i < tree.count; i++) {
+        const struct mb_buf *plaintext;
         if (tree.entries[i].kind == MB_ENTRY_FILE &&
-            mb_refuse_vault(context, tree.entries[i].source, err) < 0)
+            mb_decrypt_source(context, tree.entries[i].source, &plaintext, err) < 0)
             return NULL;
+    }
     return copy_entries(context, &tree, source, folder, err);
 }
 
@@ -158,8 +161,6 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
         return NULL;
     if (mb_is_dir(source))
         return copy_tree(context, source, dest, err);
-    if (mb_refuse_vault(context, source, err) < 0)
-        return NULL;
 
     struct mb_file_copy file = {.source = source, .name = mb_basename(source), .dest = dest};
     return mb_copy_file(context, &file, err);

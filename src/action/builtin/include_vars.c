@@ -16,16 +16,18 @@ struct inclusion {
     struct mb_strv files, extensions, ignored;
     const char *matching;
     uint64_t depth; /* 0 for any */
-    bool skip_other_extensions;
+    bool skip_other_extensions, has_secrets;
 };
 
 static int read_file(struct inclusion *inclusion, const char *path, struct mb_error *err)
 {
-    json_auto_t *variables =
-        mb_load_yaml(mb_config_loader(inclusion->context->runtime->config), path, NULL, err);
+    struct mb_data_loader *loader = mb_config_loader(inclusion->context->runtime->config);
+    size_t vaults_before = loader->vaults_loaded;
+    json_auto_t *variables = mb_load_yaml(loader, path, NULL, err);
 
     if (!variables)
         return -1;
+    inclusion->has_secrets |= loader->vaults_loaded != vaults_before;
     if (!json_is_object(variables) && !json_is_null(variables))
         return mb_fail(err, MB_ERR_INPUT, "%s must hold a mapping of variables, not %s", path,
                        mb_json_kind(variables));
@@ -172,6 +174,7 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
     if (read_source(&inclusion, err) < 0)
         return NULL;
 
+    context->result->no_log = inclusion.has_secrets;
     json_t *variables = context->result->variables =
         name ? json_object() : json_incref(inclusion.variables);
     if (name && mb_json_set(variables, name, json_incref(inclusion.variables)) < 0)

@@ -13,6 +13,7 @@
 
 struct script {
     char *source;
+    struct mb_upload upload;
     struct mb_buf before, after; /* the shell words around the script's path */
     bool is_binary;
 };
@@ -27,12 +28,17 @@ static void free_script(struct script *script)
 /* Naming the interpreter ourselves lets a script run from a directory mounted noexec. */
 static int add_interpreter(struct script *script, struct mb_error *err)
 {
+    const struct mb_buf *plaintext = script->upload.content;
     mb_auto_buf struct mb_buf start = {0};
 
-    if (mb_read_start(script->source, SHEBANG_MAX, &start, err) < 0)
+    if (plaintext)
+        mb_buf_printf(&start, "%.*s", SHEBANG_MAX, mb_buf_str(plaintext));
+    else if (mb_read_start(script->source, SHEBANG_MAX, &start, err) < 0)
         return -1;
-    script->is_binary = mb_after(start.data, "\177ELF") != NULL;
-    if (!mb_after(start.data, "#!")) {
+    if (mb_buf_check(&start, err) < 0)
+        return -1;
+    script->is_binary = mb_after(mb_buf_str(&start), "\177ELF") != NULL;
+    if (!mb_after(mb_buf_str(&start), "#!")) {
         mb_buf_add_str(&script->before, script->is_binary ? "" : "/bin/sh");
         return 0;
     }
@@ -76,7 +82,11 @@ static int read_script(struct mb_action_context *context, struct script *script,
         return mb_fail_within(err, "the script's command line");
     if (words.count == 0)
         return mb_fail(err, MB_ERR_INPUT, "script needs the path of a script");
-    if (!(script->source = mb_find_source(context, "files", words.items[0], err)))
+    if (!(script->source = mb_find_local(context, "files", words.items[0], err)))
+        return -1;
+    script->upload = (struct mb_upload){
+        .name = mb_basename(script->source), .path = script->source, .mode = 0700};
+    if (mb_prepare_upload(context, &script->upload, err) < 0)
         return -1;
     mb_buf_add_str(&script->after, arguments_in(line));
     if (!executable)
@@ -102,13 +112,11 @@ static mb_waits json_t *execute(struct mb_action_context *context, struct script
                                 struct mb_error *err)
 {
     static const char *const of_command[] = {"cmd", "start", "end", "delta"};
-    struct mb_upload upload = {
-        .name = mb_basename(script->source), .path = script->source, .mode = 0700};
     struct mb_module_run command = {
         .name = "ansible.legacy.command",
         .args = json_pack("{s:b, s:b, s:O*}", "_uses_shell", true, "strip_empty_ends", false,
                           "chdir", json_object_get(context->args, "chdir")),
-        .uploads = &upload,
+        .uploads = &script->upload,
         .upload_count = 1,
         .name_uploads = write_command_line,
         .arg = script,

@@ -24,7 +24,7 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
     if (!src || !dest || !*dest)
         return mb_fail_null(err, MB_ERR_INPUT, "src and dest are required");
 
-    mb_auto_free char *source = mb_find_source(context, "templates", src, err);
+    mb_auto_free char *source = mb_find_local(context, "templates", src, err);
     if (!source || mb_template_file(context->task->scope, source, context->args, &content, err) < 0)
         return NULL;
     for (size_t i = 0; i < MB_COUNT(rendering_options); i++)

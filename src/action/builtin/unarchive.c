@@ -6,6 +6,7 @@
 static mb_waits json_t *unpack(struct mb_action_context *context, struct mb_error *err)
 {
     bool remote = false, copy = true;
+    struct mb_upload archive = {.name = "source", .mode = 0600, .is_archive = true};
     mb_auto_free char *source = NULL;
 
     if (mb_action_bool(context, "copy", &copy, err) < 0 ||
@@ -15,15 +16,16 @@ static mb_waits json_t *unpack(struct mb_action_context *context, struct mb_erro
     if (!copy && mb_json_set(context->args, "remote_src", json_true()) < 0)
         return mb_fail_memory_null(err);
     if (copy && !remote &&
-        !(source = mb_find_source(context, "files", mb_action_text(context, "src"), err)))
+        !(source = mb_find_local(context, "files", mb_action_text(context, "src"), err)))
+        return NULL;
+    if ((archive.path = source) && mb_prepare_upload(context, &archive, err) < 0)
         return NULL;
     json_object_del(context->args, "decrypt");
 
     struct mb_module_run module = {
         .name = "ansible.legacy.unarchive",
         .args = json_incref(context->args),
-        .uploads =
-            &(struct mb_upload){.name = "source", .path = source, .mode = 0600, .is_archive = true},
+        .uploads = &archive,
         .upload_count = source != NULL,
     };
     return mb_execute_module(context, &module, err);

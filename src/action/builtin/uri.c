@@ -21,11 +21,13 @@ static int add_upload(struct mb_action_context *context, struct uploads *uploads
                       const char *name, struct mb_error *err)
 {
     struct mb_strv *strings = &uploads->strings;
-    char *path = mb_find_source(context, "files", src, err);
+    char *path = mb_find_local(context, "files", src, err);
 
     if (!path)
         return -1;
     mb_strv_adopt(strings, path);
+    if (!strings->failed && !mb_is_file(path))
+        return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", path);
     mb_strv_add(strings, name);
     if (strings->failed || !mb_grow(&uploads->items, uploads->count, sizeof *uploads->items))
         return mb_fail_memory(err);

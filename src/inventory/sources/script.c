@@ -8,26 +8,22 @@
 
 /* Ansible writes text that must not be evaluated as {"__ansible_unsafe": TEXT}, and vault so too.
  * Returns a new reference to what `value` stands for, and decodes what it holds in place. */
-static json_t *decode(json_t *value, struct mb_error *err)
+static json_t *decode(json_t *value, const char *place)
 {
     const json_t *unsafe = json_object_get(value, "__ansible_unsafe");
-    const char *key;
+    const char *vault = mb_json_get_string(value, "__ansible_vault"), *key;
     json_t *member;
     size_t i;
 
-    if (json_object_get(value, "__ansible_vault")) {
-        mb_fail(err, MB_ERR_UNSUPPORTED,
-                "it holds a value encrypted with vault, which modball "
-                "does not support");
-        return NULL;
-    }
+    if (vault)
+        return mb_json_encrypted(vault, place);
     if (mb_json_is_string(unsafe))
         return mb_json_literal(json_string_value(unsafe), mb_json_text_length(unsafe));
     json_object_foreach(value, key, member)
-        if (mb_json_set(value, key, decode(member, err)) < 0)
+        if (mb_json_set(value, key, decode(member, place)) < 0)
             return NULL;
     json_array_foreach(value, i, member)
-        if (json_array_set_new(value, i, decode(member, err)) < 0)
+        if (json_array_set_new(value, i, decode(member, place)) < 0)
             return NULL;
     return json_incref(value);
 }
@@ -50,9 +46,9 @@ static json_t *ask(const char *path, const char *flag, const char *host, struct 
         return NULL;
     }
     json_t *decoded =
-        strstr(mb_buf_str(&output), "__ansible_") ? decode(answer, err) : json_incref(answer);
+        strstr(mb_buf_str(&output), "__ansible_") ? decode(answer, name) : json_incref(answer);
     if (!decoded)
-        mb_fail_within(err, "%s", name);
+        mb_fail_memory(err);
     return decoded;
 }
 

@@ -104,7 +104,7 @@ class Lookups:
             with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
                 text = file.read()
             if text.startswith("$ANSIBLE_VAULT;"):
-                raise Failure(f"{path}: vault files are not supported", "unsupported")
+                text = self.channel.ask("decrypt", text, path)
             text = text.lstrip() if to_bool(lstrip) else text
             results.append(text.rstrip() if to_bool(rstrip) else text)
         return results
