@@ -33,9 +33,8 @@ int mb_module_find(struct mb_runtime *runtime, const char *name, const struct mb
         return -1;
     *native = !*module             ? mb_args_short_name(name)
               : (*module)->builtin ? (*module)->short_name
-                                   : NULL;
-    if (*native && !mb_stubs_support(runtime->stubs, *native, NULL))
-        *native = NULL;
+                                   : (*module)->name;
+    *native = mb_stubs_twin(runtime->stubs, *native);
     return *module || *native ? 0 : -1;
 }
 

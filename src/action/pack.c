@@ -21,7 +21,7 @@ struct job {
     struct mb_packer *packer;
     json_t *args;
     const struct mb_module *module; /* NULL if there is only the stub's */
-    const char *builtin;            /* its short name, if it is one of Ansible's own */
+    const char *builtin; /* its short name, if it is one of Ansible's own or has a twin */
 };
 
 /* With no Ansible installed, the name of a native module is still good. */
@@ -31,12 +31,13 @@ static int find(struct job *job, const char *name, struct mb_error *err)
 
     job->module = mb_find_module(job->finder, name, &job->dirs, NULL, err);
     if (job->module) {
-        job->builtin = job->module->builtin ? job->module->short_name : NULL;
+        job->builtin = job->module->builtin ? job->module->short_name
+                                            : mb_stubs_twin(job->stubs, job->module->name);
         return 0;
     }
-    job->builtin = short_name;
-    bool native = mb_streq(short_name, "shell") || mb_stubs_support(job->stubs, short_name, NULL);
-    if (err->code != MB_ERR_NOT_FOUND || !native)
+    job->builtin =
+        mb_streq(short_name, "shell") ? short_name : mb_stubs_twin(job->stubs, short_name);
+    if (err->code != MB_ERR_NOT_FOUND || !job->builtin)
         return -1;
     if (job->order->stub_arch)
         return 0;

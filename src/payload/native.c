@@ -51,6 +51,13 @@ static bool implements(const json_t *option, const json_t *value)
            (!members || has_members(members, value));
 }
 
+const char *mb_stubs_twin(struct mb_stubs *stubs, const char *module)
+{
+    struct mb_error ignored;
+
+    return mb_json_get_string(find_named(mb_stubs_modules(stubs, &ignored), module), "name");
+}
+
 bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args)
 {
     struct mb_error ignored;

@@ -35,6 +35,10 @@ char *mb_stubs_local_path(const struct mb_stubs *stubs, struct mb_error *err);
  * stub. */
 const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err);
 
+/* The short name of the native module that stands for `module`, borrowed; or NULL. That is a
+ * builtin's short name, or a full one in a collection: ansible.posix.mount. */
+const char *mb_stubs_twin(struct mb_stubs *stubs, const char *module);
+
 /* Whether there is a native module of this short name that implements every member of `args`, which
  * may be NULL. Members that start with "_ansible_" do not count. */
 bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args);

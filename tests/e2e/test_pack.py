@@ -180,7 +180,7 @@ def test_with_the_stub_in_front_it_needs_nothing_else(modball, tmp_path, root):
     (["ping", "--ansible-root", "/"], "has no ansible/release.py"),
     (["ping", "--ansible-root", "none"], "no Ansible was found"),
     (["ping", "--stub", "vax"], "vax"),
-    (["apt", "--stub", tools.NATIVE_ARCH], "apt needs Python"),
+    (["getent", "--stub", tools.NATIVE_ARCH], "getent needs Python"),
     (["ping", "--stub", tools.NATIVE_ARCH, "-a", "colour=red"], "the option colour"),
 ])
 def test_bad_input_is_named(modball, words, message):

@@ -182,8 +182,8 @@ def test_prefer_native_looks_at_the_subsets_of_setup(local, args, served_by):
 
 
 def test_the_stub_refuses_a_python_module_by_name(local):
-    outcome = local("lineinfile", "-a", "path=/nowhere line=x")
-    assert outcome.status == 2 and "lineinfile is a Python module" in outcome.result["msg"]
+    outcome = local("getent", "-a", "database=passwd")
+    assert outcome.status == 2 and "getent is a Python module" in outcome.result["msg"]
 
 
 @pytest.fixture(scope="module")

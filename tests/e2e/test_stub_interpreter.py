@@ -80,13 +80,17 @@ def test_a_host_without_python(playbook, tmp_path):
         {"ping": None, "register": "own", "ignore_errors": True},
         {"ansible.builtin.ping": None, "register": "builtin"},
         {"tempfile": None, "register": "edited", "ignore_errors": True},
-        {"find": {"paths": str(tmp_path)}, "register": "lacking", "ignore_errors": True},
+        {"lineinfile": {"path": f"{tmp_path}/fstab", "line": "# mine", "create": True}},
+        {"ansible.posix.mount": {"path": "/a", "src": "b", "fstype": "c", "state": "present",
+                                 "fstab": f"{tmp_path}/fstab"}},
+        {"getent": {"database": "passwd"}, "register": "lacking", "ignore_errors": True},
         check("ansible_system == 'Linux'", "echoed.stdout == 'passed'", "builtin.ping == 'pong'",
               "'needs Python' in own.msg",
               "'path' in edited" if hidden else "'needs Python' in edited.msg",
-              "'ansible.modules.find needs Python' in lacking.msg"),
+              "'ansible.modules.getent needs Python' in lacking.msg"),
         gather_facts=True))
     assert (tmp_path / "fetched").read_text() == text
+    assert (tmp_path / "fstab").read_text() == "# mine\nb /a c defaults 0 0\n"
 
 
 def test_async_and_unarchive_without_python(playbook, tmp_path):

@@ -126,7 +126,7 @@ def test_args_beside_the_payload(stub, file):
 
 @pytest.mark.parametrize("manifest, cause", [
     ({"format": 2}, "format 2"), ({"style": None}, "style"), ({"style": "other"}, "other module"),
-    ({"native": "apt"}, "no native module apt"), ({"style": "old"}, "names no file"),
+    ({"native": "dnf"}, "no native module dnf"), ({"style": "old"}, "names no file"),
     ({"style": "binary", "file": "module/x"}, "has no module/x")])
 def test_manifests_that_cannot_run(stub, file, manifest, cause):
     file.write_bytes(make_zip(members({}, **manifest)))

@@ -92,6 +92,10 @@ static _Noreturn void become_child(const struct running *run)
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     mb_close(&task.live_fd);
+    if (child->detached)
+        setsid();
+    if (child->locale && setenv("LC_ALL", child->locale, true) < 0)
+        _exit(127);
     while (fd <= ERRORS && dup2(run->theirs[fd], fd) == fd && fcntl(fd, F_SETFD, 0) == 0)
         fd++;
     const char *program = child->program ? child->program : child->argv[0];

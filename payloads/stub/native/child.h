@@ -1,4 +1,4 @@
-/* Other programs, run on a module's behalf. They stay in its process group. */
+/* Other programs, run on a module's behalf. They stay in its process group unless detached. */
 #ifndef MB_NATIVE_CHILD_H
 #define MB_NATIVE_CHILD_H
 
@@ -10,7 +10,9 @@ struct child {
     const char *program; /* if it is not argv[0] */
     const char *input;
     size_t input_len;
-    bool live; /* pass the output on to task.live_fd too */
+    bool live;          /* pass the output on to task.live_fd too */
+    bool detached;      /* in a session of its own */
+    const char *locale; /* its LC_ALL, if that is not to be ours */
 
     int start_error; /* an errno value, if it never ran */
     int rc;          /* the exit status, or minus the signal */

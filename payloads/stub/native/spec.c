@@ -381,6 +381,7 @@ static void apply_settings(const json_t *args)
     task.check_mode = setting(args, "_ansible_check_mode");
     task.diff = setting(args, "_ansible_diff");
     task.ansible_minor = minor ? strtol(minor, NULL, 10) : LONG_MAX;
+    task.tmpdir = mb_json_get_string(args, "_ansible_tmpdir");
     task.shell = shell && *shell ? shell : "/bin/sh";
 }
 

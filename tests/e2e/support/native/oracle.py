@@ -17,11 +17,13 @@ import traceback
 @functools.lru_cache(maxsize=None)
 def load(name):
     """The module's code, with all that it imports already in memory."""
-    module = importlib.import_module("ansible.modules." + name)
-    return module.__loader__.get_code(module.__name__)
+    collection, _, name = name.rpartition(".")
+    package = f"ansible_collections.{collection}.plugins" if collection else "ansible"
+    module = importlib.import_module(f"{package}.modules.{name}")
+    return module.__loader__.get_code(module.__name__), module.__package__
 
 
-def become_module(request, code, stdout):
+def become_module(request, code, package, stdout):
     from ansible.module_utils import basic
 
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -34,7 +36,7 @@ def become_module(request, code, stdout):
     basic._ANSIBLE_PROFILE = "legacy"
     basic.AnsibleModule.log = lambda *args, **kwargs: None
     try:
-        exec(code, {"__name__": "__main__", "__package__": "ansible.modules"})
+        exec(code, {"__name__": "__main__", "__package__": package})
     except SystemExit:
         pass
     except Exception:
@@ -49,11 +51,11 @@ def become_module(request, code, stdout):
 
 
 def run(request):
-    code = load(request["module"])
+    code, package = load(request["module"])
     reader, writer = os.pipe()
     pid = os.fork()
     if pid == 0:
-        become_module(request, code, writer)
+        become_module(request, code, package, writer)
     os.close(writer)
     with open(reader) as stream:
         output = stream.read()

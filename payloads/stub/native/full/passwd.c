@@ -1,0 +1,95 @@
+#include "native/full/passwd.h"
+
+#include "native/facts/facts.h"
+
+#include <unistd.h>
+
+const struct account_editor *account_editor(void)
+{
+    return child_find_tool("useradd") && child_find_tool("usermod") && child_find_tool("groupadd")
+               ? &editor_of_tools
+               : &editor_of_files;
+}
+
+const char *passwd_field(const char *option)
+{
+    const char *text = arg_str(option);
+
+    if (json_is_integer(arg_value(option)))
+        return pool_format("%lld", (long long)arg_int(option));
+    if (text && strpbrk(text, ":\n"))
+        module_fail("%s cannot hold a colon or a line break", option);
+    return text;
+}
+
+const char **passwd_split(const char *line)
+{
+    const char **fields = pool_adopt(calloc(SHADOW_FIELDS + 1, sizeof *fields));
+
+    for (size_t i = 0; i < SHADOW_FIELDS; i++) {
+        size_t len = strcspn(line, ":\n");
+        fields[i] = pool_copy(line, len);
+        line += len + (line[len] == ':');
+    }
+    return fields;
+}
+
+const char **passwd_shadow(const char *name)
+{
+    const char *prefix = pool_format("%s:", name);
+    char **account = account_in_file(USERS, name);
+
+    for (char **line = probe_lines("/etc/shadow"); *line; line++)
+        if (mb_after(*line, prefix))
+            return passwd_split(*line);
+    return passwd_split(pool_format("%s%s", prefix, account ? account[SHADOW_PASSWORD] : ""));
+}
+
+bool passwd_lists(const char *members, const char *name)
+{
+    return mb_one_of(name, (const char *const *)pool_split(members, ","));
+}
+
+static mode_t home_mode(const char *mask)
+{
+    const char *settings = probe_file("/etc/login.defs");
+    const char *mode = probe_value(settings, "HOME_MODE", " \t");
+
+    if (mode && !mask)
+        return (mode_t)strtol(mode, NULL, 8) & 07777;
+    if (!mask)
+        mask = probe_value(settings, "UMASK", " \t");
+    return 0777 & ~(mode_t)strtol(mask ? mask : "022", NULL, 8);
+}
+
+static void give_away(const struct path_walk *walk, const char *path, bool enters)
+{
+    char *const *account = walk->context;
+
+    (void)enters;
+    if (lchown(path, (uid_t)probe_number(account[ACCOUNT_ID]),
+               (gid_t)probe_number(account[ACCOUNT_GROUP_ID])) < 0)
+        module_fail_errno("chown failed on %s", path);
+}
+
+void passwd_make_home(const char *name, const struct account_change *change)
+{
+    const char *skeleton = change->skeleton ? change->skeleton : "/etc/skel";
+    char **account = account_named(USERS, name);
+    struct path_walk walk = {.visit = give_away, .context = account};
+
+    if (!account || path_exists(account[ACCOUNT_HOME]))
+        return;
+    /* It stays root's alone until it is full, so that the user can put no link in the way. */
+    const char *home = path_absolute(account[ACCOUNT_HOME]);
+    path_make_dirs(path_parent(home), NULL);
+    if (mkdir(home, 0700) < 0)
+        module_fail_errno("cannot create the directory %s", home);
+    for (char **entry = path_list(skeleton); *entry; entry++)
+        tool_check(
+            tool_run(WORDS("cp", "-pPR", path_as_operand(path_join(skeleton, *entry)), home)));
+    path_walk(&walk, home);
+    if (path_set_mode(home, home_mode(change->umask)) < 0)
+        module_fail_errno("chmod failed on %s", home);
+    give_away(&walk, home, false);
+}
