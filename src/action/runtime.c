@@ -51,6 +51,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
     struct mb_templar_options templating = {
         .python = {runtime->scheduler, locate_python, runtime, runtime->hooks.log},
         .vault = &mb_config_loader(config)->vault,
+        .lookup_dirs = mb_config_list(config, MB_CFG_LOOKUP_PLUGINS),
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
     };
 

@@ -125,7 +125,7 @@ static int read_task(struct run *run, struct mb_error *err)
         return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
                        cli_has(run->args, CLI_OPT_MODULE) ? ""
                                                           : "; or name another module with -m");
-    return mb_template_check(task->args, false, err) < 0 ? -1 : read_async(run, err);
+    return read_async(run, err);
 }
 
 static int run_task(struct run *run, struct mb_error *err)

@@ -59,6 +59,8 @@ const struct mb_setting_spec mb_settings[] = {
                                KEYS("defaults.action_plugins"), ENV("ANSIBLE_ACTION_PLUGINS")},
     [MB_CFG_FILTER_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("filter"),
                                KEYS("defaults.filter_plugins"), ENV("ANSIBLE_FILTER_PLUGINS")},
+    [MB_CFG_LOOKUP_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("lookup"),
+                               KEYS("defaults.lookup_plugins"), ENV("ANSIBLE_LOOKUP_PLUGINS")},
     [MB_CFG_TEST_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("test"),
                              KEYS("defaults.test_plugins"), ENV("ANSIBLE_TEST_PLUGINS")},
     [MB_CFG_STUB_DIRS] = {MB_TYPE_SEARCH_PATH, NULL, KEYS("modball.stub_dir"),

@@ -30,8 +30,6 @@ static const struct unhonoured {
      "no log is written", "/dev/null"},
     {NAMES("defaults.fact_caching", "ANSIBLE_CACHE_PLUGIN"),
      "facts last for one run", "memory ansible.builtin.memory"},
-    {NAMES("defaults.lookup_plugins", "ANSIBLE_LOOKUP_PLUGINS"),
-     "only modball's own lookups run", ""},
     {NAMES("defaults.vars_plugins", "ANSIBLE_VARS_PLUGINS"),
      "no vars plugin runs", ""},
     {NAMES("inventory.enable_plugins", "ANSIBLE_INVENTORY_ENABLED"),

@@ -1,5 +1,6 @@
 #include "executor/item.h"
 
+#include "config/config.h"
 #include "executor/loop.h"
 #include "executor/register.h"
 #include "executor/results.h"
@@ -131,6 +132,16 @@ static void complete_report(const struct mb_progress *progress)
         progress->is_loop && json_array_size(json_object_get(result->value, "results")) > 0;
 }
 
+/* A timeout that cannot be evaluated yet is reported, if need be, with the task's parameters. */
+static mb_waits void limit_templates(const struct mb_task_plan *plan, struct mb_scope *scope)
+{
+    double seconds = mb_config_number(plan->vars->project->options.config, MB_CFG_TASK_TIMEOUT);
+    struct mb_error ignored;
+
+    if (scope && mb_evaluate_number(plan->task, MB_KW_TIMEOUT, scope, &seconds, &ignored) == 0)
+        mb_scope_set_timeout(scope, seconds);
+}
+
 mb_waits int mb_execute_task(const struct mb_task_plan *plan, struct mb_host_state *state,
                              struct mb_task_outcome *outcome, struct mb_error *err)
 {
@@ -139,6 +150,7 @@ mb_waits int mb_execute_task(const struct mb_task_plan *plan, struct mb_host_sta
     mb_auto_scope struct mb_scope *scope =
         mb_variables(plan->vars, task, state, MB_VIEW_FULL, &plan->dirs, err);
 
+    limit_templates(plan, scope);
     if (!(outcome->name = mb_evaluate_name(task, scope)))
         return mb_fail_memory(err);
     outcome->report = (struct mb_report){.node = task,

@@ -245,11 +245,5 @@ int mb_keyword_check(enum mb_keyword keyword, const json_t *value, struct mb_err
 {
     if (json_is_null(value))
         return 0;
-    if (check_shape(keyword, value, err) < 0 || check_support(keyword, value, err) < 0)
-        return -1;
-    /* The loader checks tasks and actions part by part, for their own line numbers. */
-    if (keywords[keyword].shape == TASKS || keyword == MB_KW_ACTION ||
-        keyword == MB_KW_LOCAL_ACTION || keyword == MB_KW_ARGS || keyword == MB_KW_VARS)
-        return 0;
-    return mb_template_check(value, keywords[keyword].shape == CONDITION, err);
+    return check_shape(keyword, value, err) < 0 ? -1 : check_support(keyword, value, err);
 }

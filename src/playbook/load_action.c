@@ -149,30 +149,6 @@ static int read_action(struct mb_node *task, const char *key, struct mb_error *e
     return add_arguments(task, written, err);
 }
 
-static void check_arguments(struct mb_loader *loader, const struct mb_node *task, const char *key)
-{
-    const struct mb_origins *origins = &loader->project->documents.origins;
-    const json_t *written = json_object_get(task->source, key);
-    bool is_assert = mb_streq(mb_args_short_name(task->module), "assert");
-    bool is_debug = mb_streq(mb_args_short_name(task->module), "debug");
-    struct mb_origin whole = mb_loader_origin(loader, task, key);
-    struct mb_error err;
-    const char *name;
-    json_t *value;
-
-    json_object_foreach(task->args, name, value) {
-        bool bare = (is_assert && mb_streq(name, "that")) || (is_debug && mb_streq(name, "var"));
-
-        if (mb_template_check(value, bare, &err) < 0)
-            mb_refuse_error(loader,
-                            json_is_object(written) ? mb_origin_of_member(origins, written, name)
-                                                    : whole,
-                            &err);
-    }
-    if (task->args_templates && mb_template_check(task->args_templates, false, &err) < 0)
-        mb_refuse_error(loader, whole, &err);
-}
-
 bool mb_load_action(struct mb_loader *loader, struct mb_node *task)
 {
     struct mb_error err;
@@ -185,6 +161,5 @@ bool mb_load_action(struct mb_loader *loader, struct mb_node *task)
         mb_refuse_error(loader, mb_loader_origin(loader, task, task->action_key), &err);
         return false;
     }
-    check_arguments(loader, task, task->action_key);
     return true;
 }

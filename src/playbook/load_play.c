@@ -67,13 +67,9 @@ static void check_vars_files(struct mb_loader *loader, const struct mb_node *pla
 
     for (size_t i = 0; i < mb_listed_count(files); i++) {
         json_t *entry = mb_listed_get(files, i);
-        json_t *variables;
 
-        if (mb_has_template(entry))
-            continue;
-        if ((variables = mb_vars_file(loader->project, play->play, entry, NULL, &err)))
-            mb_check_templates(loader, variables);
-        else
+        if (!mb_has_template(entry) &&
+            !mb_vars_file(loader->project, play->play, entry, NULL, &err))
             mb_refuse_error(loader, mb_loader_origin(loader, play, "vars_files"), &err);
     }
 }

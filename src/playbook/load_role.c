@@ -42,7 +42,6 @@ static void load_variables(const struct use *use, const char *part, const char *
     for (size_t i = 0; i < paths.count; i++) {
         json_t *variables = mb_loader_variables(use->loader, paths.items[i]);
 
-        mb_check_templates(use->loader, variables);
         merge(use->loader, into, variables);
     }
 }
@@ -243,12 +242,8 @@ static struct mb_node *load_role(struct mb_loader *loader, struct mb_node *node,
     if (!use.role || !mb_loader_descend(loader, node))
         return NULL;
     json_object_foreach(node->source, key, value) {
-        struct mb_error err;
-
         if (!is_parameter(node, key) || mb_streq(key, "role"))
             continue;
-        if (mb_template_check(value, false, &err) < 0)
-            mb_refuse_error(loader, mb_loader_origin(loader, node, key), &err);
         mb_loader_allocated(loader,
                             mb_json_set(use.role->parameters, key, json_incref(value)) == 0);
     }

@@ -12,7 +12,7 @@ static bool is_action_or_loop(const struct mb_node *task, const char *key)
     return key == task->action_key || key == task->with;
 }
 
-static void load_with(struct mb_loader *loader, struct mb_node *task)
+static mb_waits void load_with(struct mb_loader *loader, struct mb_node *task)
 {
     struct mb_error err;
     const char *key;
@@ -27,7 +27,7 @@ static void load_with(struct mb_loader *loader, struct mb_node *task)
         if (mb_node_own(task, MB_KW_LOOP))
             mb_refuse(loader, mb_loader_origin(loader, task, key),
                       "a task has one loop, but this has both 'loop' and '%s'", key);
-        if (mb_lookup_check(lookup, &err) < 0 || mb_template_check(value, false, &err) < 0)
+        if (mb_lookup_check(loader->project->options.templar, lookup, &err) < 0)
             mb_refuse(loader, mb_loader_origin(loader, task, key), "%s: %s", key, err.message);
     }
 }

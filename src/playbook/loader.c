@@ -145,18 +145,6 @@ char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_
     return text;
 }
 
-void mb_check_templates(struct mb_loader *loader, json_t *mapping)
-{
-    const struct mb_origins *origins = &loader->project->documents.origins;
-    struct mb_error err;
-    const char *key;
-    json_t *value;
-
-    json_object_foreach(mapping, key, value)
-        if (mb_template_check(value, false, &err) < 0)
-            mb_refuse_error(loader, mb_origin_of_member(origins, mapping, key), &err);
-}
-
 static void refuse_unknown(struct mb_loader *loader, struct mb_origin origin,
                            const struct mb_suggestion *suggestion, const char *kind,
                            const char *what)
@@ -226,6 +214,5 @@ void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, con
                            what);
         }
     }
-    mb_check_templates(loader, mb_node_own(node, MB_KW_VARS));
     check_module_defaults(loader, node);
 }

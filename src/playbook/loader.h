@@ -70,9 +70,6 @@ mb_waits char *mb_loader_name(struct mb_loader *loader, const struct mb_node *no
 void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, const char *what,
                        bool (*is_other)(const struct mb_node *node, const char *key));
 
-/* Refuses each member of a mapping that calls a lookup which modball lacks. */
-void mb_check_templates(struct mb_loader *loader, json_t *mapping);
-
 /* Refuses the members of `mapping` that are not among the NULL-terminated `known`. */
 void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json_t *mapping,
                       const char *what, const char *const *known);

@@ -6,10 +6,13 @@ libcore_la_SOURCES += \
 
 EMBEDDED += \
 	src/plugin/python/boot.py \
+	src/plugin/python/mb_ansible.py \
 	src/plugin/python/mb_channel.py \
 	src/plugin/python/mb_environment.py \
+	src/plugin/python/mb_lookup_plugins.py \
 	src/plugin/python/mb_lookups.py \
 	src/plugin/python/mb_main.py \
 	src/plugin/python/mb_plugins.py \
+	src/plugin/python/mb_task_vars.py \
 	src/plugin/python/mb_values.py \
 	src/plugin/python/mb_variables.py

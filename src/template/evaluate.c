@@ -172,7 +172,8 @@ static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const js
 /* Whether an error can wait until the part that it is in is used. */
 static bool can_wait(const struct mb_error *err)
 {
-    return err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM && err->code != MB_ERR_LIMIT;
+    return err->code != MB_ERR_MEMORY && err->code != MB_ERR_SYSTEM && err->code != MB_ERR_LIMIT &&
+           err->code != MB_ERR_TIMEOUT;
 }
 
 static mb_waits int evaluate_part(const void *context, const json_t *part, json_t **result,

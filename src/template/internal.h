@@ -16,7 +16,7 @@
 struct mb_jinja {
     struct mb_helper helper;
     struct mb_list node; /* among the idle ones */
-    size_t plugin_dirs_sent;
+    size_t plugins_sent; /* folders and names */
     double acquired_ms;
     bool loading; /* it is importing plugins */
 };
@@ -52,8 +52,8 @@ struct mb_growth {
 
 /* One call from outside, with all that it leads to. It belongs to the calling coroutine. */
 struct mb_evaluation {
-    void **local; /* where the coroutine keeps it */
-    double deadline_ms;
+    void **local;   /* where the coroutine keeps it */
+    double timeout; /* in seconds, for each turn with a helper; 0 for none */
     const struct mb_active *active;
     struct mb_memo memo;
     unsigned loops;          /* met since the outermost template began */
@@ -66,6 +66,8 @@ struct mb_templar {
     struct mb_templar_options options;
     struct mb_vault no_secrets; /* stands in for a NULL options.vault */
     struct mb_strv plugin_dirs;
+    struct mb_strv own_lookups; /* the names of the user's plugins */
+    json_t *warned;             /* a set of the warnings given */
     struct mb_pool pool;
     char marker_key[MB_TOKEN_SIZE];
     size_t children; /* scopes made by mb_scope_child() */
@@ -89,6 +91,7 @@ struct mb_scope {
     const struct mb_scope_map *map; /* that it was opened from, or NULL */
     const char *owner;              /* its name there */
     size_t serial;                  /* 0 unless it is a child */
+    double timeout;
     bool failed;
 };
 
@@ -100,6 +103,9 @@ const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope);
 json_t *mb_scope_names(const struct mb_scope *scope);
 
 /* templar.c */
+
+/* Gives each warning once in a run. Takes NULL. */
+void mb_templar_warn(struct mb_templar *templar, const char *warning);
 
 #define mb_auto_evaluation __attribute__((cleanup(mb_evaluation_end)))
 

@@ -8,12 +8,23 @@
 
 #include "base/limits.h"
 
+/* How long importing a plugin may take, beyond the timeout. */
+#define LOADING_SECONDS 30
+
 typedef json_t *service_fn(const struct mb_scope *scope, const json_t *request,
                            struct mb_error *err);
 
 static struct mb_channel *channel_of(const struct mb_scope *scope)
 {
     return &mb_evaluation_of(scope)->jinja->helper.channel;
+}
+
+static void start_clock(const struct mb_scope *scope, double extra_seconds)
+{
+    double timeout = mb_evaluation_of(scope)->timeout;
+
+    channel_of(scope)->deadline_ms =
+        timeout > 0 ? mb_now_ms() + (timeout + extra_seconds) * 1000 : 0;
 }
 
 /* ["get", path] gives [steps taken, whether the last named nothing, value]. */
@@ -63,9 +74,19 @@ static mb_waits json_t *serve_render(const struct mb_scope *scope, const json_t 
 static json_t *serve_loading(const struct mb_scope *scope, const json_t *request,
                              struct mb_error *err)
 {
+    bool loading = json_is_true(json_array_get(request, 1));
+
     (void)err;
-    mb_pool_set_loading(&scope->templar->pool, mb_evaluation_of(scope)->jinja,
-                        json_is_true(json_array_get(request, 1)));
+    mb_pool_set_loading(&scope->templar->pool, mb_evaluation_of(scope)->jinja, loading);
+    start_clock(scope, loading ? LOADING_SECONDS : 0);
+    return json_null();
+}
+
+/* ["warn", text] */
+static json_t *serve_warn(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+{
+    (void)err;
+    mb_templar_warn(scope->templar, json_string_value(json_array_get(request, 1)));
     return json_null();
 }
 
@@ -87,6 +108,7 @@ static const struct {
 } services[] = {
     {"get", serve_get},       {"names", serve_names},     {"lookup", serve_lookup},
     {"render", serve_render}, {"loading", serve_loading}, {"decrypt", serve_decrypt},
+    {"warn", serve_warn},
 };
 
 static mb_waits int serve(const struct mb_scope *scope, const char *job, const json_t *request,
@@ -129,11 +151,13 @@ static mb_waits int offer_plugins(const struct mb_scope *scope, struct mb_error 
 {
     struct mb_templar *templar = scope->templar;
     struct mb_jinja *jinja = mb_evaluation_of(scope)->jinja;
+    size_t known = templar->plugin_dirs.count + templar->own_lookups.count;
 
-    if (jinja->plugin_dirs_sent == templar->plugin_dirs.count)
+    if (jinja->plugins_sent == known)
         return 0;
-    jinja->plugin_dirs_sent = templar->plugin_dirs.count;
-    json_auto_t *request = json_pack("[so]", "plugins", mb_json_from_strv(&templar->plugin_dirs));
+    jinja->plugins_sent = known;
+    json_auto_t *request = json_pack("[soo]", "plugins", mb_json_from_strv(&templar->plugin_dirs),
+                                     mb_json_from_strv(&templar->own_lookups));
     json_auto_t *reply = converse(scope, request, err);
     return reply ? 0 : -1;
 }
@@ -178,10 +202,14 @@ mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, js
     }
     if (!evaluation->calls && !(evaluation->jinja = mb_pool_acquire(scope, err)))
         return NULL;
-    evaluation->calls++;
+    if (evaluation->calls++ == 0)
+        start_clock(scope, 0);
     json_t *value =
         offer_plugins(scope, err) < 0 ? NULL : converse_within_growth(scope, request, err);
     if (--evaluation->calls == 0)
         mb_pool_release(&scope->templar->pool, mb_take(&evaluation->jinja));
+    if (!value && err->code == MB_ERR_TIMEOUT)
+        mb_fail(err, MB_ERR_TIMEOUT, "a template or lookup ran past the task's timeout of %g s",
+                evaluation->timeout);
     return value;
 }

@@ -1,5 +1,4 @@
 libcore_la_SOURCES += \
-	src/template/check.c \
 	src/template/evaluate.c \
 	src/template/file.c \
 	src/template/internal.h \

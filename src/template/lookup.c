@@ -1,9 +1,9 @@
-/* Which lookups exist, and the three that everyday loops use, which need no helper. */
+/* Which lookups are built in, and the three that everyday loops use, which need no helper. */
 #include "template/internal.h"
 
 #include "base/text.h"
 
-/* These are in jinja/mb_lookups.py. */
+/* These are in mb_lookups.py. */
 static const char *const in_helper[] = {"env",           "file",     "fileglob",      "first_found",
                                         "indexed_items", "nested",   "random_choice", "sequence",
                                         "subelements",   "template", "together",      "varnames",
@@ -42,40 +42,50 @@ static const struct lookup {
     int (*add)(json_t *results, json_t *term, struct mb_error *err);
 } in_c[] = {{"dict", add_pairs}, {"items", add_item}, {"list", add_whole}};
 
-static const char *short_name(const char *name)
+/* NULL if the user's own plugin hides the built-in one. */
+static const char *twin_name(const struct mb_templar *templar, const char *name)
 {
     const char *rest = mb_after(name, "ansible.builtin.");
 
-    if (!rest)
-        rest = mb_after(name, "ansible.legacy.");
-    return rest ? rest : name;
+    if (rest)
+        return rest;
+    if ((rest = mb_after(name, "ansible.legacy.")))
+        name = rest;
+    return mb_strv_has(&templar->own_lookups, name) ? NULL : name;
 }
 
-static const struct lookup *find_in_c(const char *name)
+static const struct lookup *find_in_c(const struct mb_templar *templar, const char *name)
 {
     for (size_t i = 0; i < MB_COUNT(in_c); i++)
-        if (mb_streq(in_c[i].name, short_name(name)))
+        if (mb_streq(in_c[i].name, twin_name(templar, name)))
             return &in_c[i];
     return NULL;
 }
 
-int mb_lookup_check(const char *name, struct mb_error *err)
+mb_waits int mb_lookup_check(struct mb_templar *templar, const char *name, struct mb_error *err)
 {
-    if (find_in_c(name) || mb_one_of(short_name(name), in_helper))
+    const char *twin = twin_name(templar, name);
+
+    if (!twin || find_in_c(templar, name) || mb_one_of(twin, in_helper))
         return 0;
-    return mb_fail(err, MB_ERR_UNSUPPORTED, "the lookup '%s' is not supported", name);
+
+    mb_auto_scope struct mb_scope *scope = mb_scope_new(templar);
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
+        return -1;
+    json_auto_t *found =
+        mb_jinja_call(scope, "find_lookup", json_pack("[o]", mb_json_string(name)), err);
+    return found ? 0 : -1;
 }
 
 json_t *mb_lookup_in_c(const struct mb_templar *templar, const char *name, json_t *terms,
                        struct mb_error *err)
 {
-    const struct lookup *lookup = find_in_c(name);
+    const struct lookup *lookup = find_in_c(templar, name);
     json_auto_t *results = mb_allocated(json_array(), err);
 
-    if (!lookup) {
-        mb_fail(err, MB_ERR_UNSUPPORTED, "the lookup '%s' is not supported", name);
-        return NULL;
-    }
+    if (!lookup)
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "there is no lookup named '%s'", name);
     for (size_t i = 0; results && i < json_array_size(terms); i++) {
         json_t *term = json_array_get(terms, i);
         if (mb_marker_raise(templar, term, err) < 0 || lookup->add(results, term, err) < 0)
@@ -97,7 +107,7 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
 {
     mb_auto_evaluation struct mb_evaluation evaluation = {0};
 
-    if (mb_evaluation_begin(&evaluation, scope, err) < 0 || mb_lookup_check(name, err) < 0)
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
     json_auto_t *value = mb_evaluate(scope, source, err);
     if (!value)
@@ -105,7 +115,7 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
     json_auto_t *terms = json_is_array(value) ? json_incref(value) : json_pack("[O]", value);
     if (!terms)
         return mb_allocated(NULL, err);
-    if (find_in_c(name))
+    if (find_in_c(scope->templar, name))
         return mb_settle(scope->templar, mb_lookup_in_c(scope->templar, name, terms, err), err);
     json_t *arguments =
         json_pack("[oOo]", mb_json_string(name), terms, mb_json_string(folder_for(module)));

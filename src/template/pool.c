@@ -88,11 +88,11 @@ static mb_waits int wait_in_queue(const struct mb_scope *scope, struct waiter *w
     while (!waiter->granted) {
         if (mb_evaluation_check(scope, err) < 0)
             return -1;
-        double until = mb_evaluation_of(scope)->deadline_ms;
+        double until = INFINITY;
         if (waiter == first_waiter(pool) && !pool->growing) {
             if (mb_now_ms() >= time_to_grow(pool))
                 return 0;
-            until = fmin(until, time_to_grow(pool));
+            until = time_to_grow(pool);
         }
         mb_wait_until(scope->templar->options.python.scheduler, &waiter->queue, until);
     }

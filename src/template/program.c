@@ -4,17 +4,26 @@
 static const unsigned char main_py[] = {
 #include "src/plugin/python/mb_main.py.inc"
 };
+static const unsigned char ansible_py[] = {
+#include "src/plugin/python/mb_ansible.py.inc"
+};
 static const unsigned char channel_py[] = {
 #include "src/plugin/python/mb_channel.py.inc"
 };
 static const unsigned char environment_py[] = {
 #include "src/plugin/python/mb_environment.py.inc"
 };
+static const unsigned char lookup_plugins_py[] = {
+#include "src/plugin/python/mb_lookup_plugins.py.inc"
+};
 static const unsigned char lookups_py[] = {
 #include "src/plugin/python/mb_lookups.py.inc"
 };
 static const unsigned char plugins_py[] = {
 #include "src/plugin/python/mb_plugins.py.inc"
+};
+static const unsigned char task_vars_py[] = {
+#include "src/plugin/python/mb_task_vars.py.inc"
 };
 static const unsigned char values_py[] = {
 #include "src/plugin/python/mb_values.py.inc"
@@ -24,8 +33,15 @@ static const unsigned char variables_py[] = {
 };
 
 static const struct mb_python_module modules[] = {
-    {"mb_main", main_py},           {"mb_channel", channel_py}, {"mb_environment", environment_py},
-    {"mb_lookups", lookups_py},     {"mb_plugins", plugins_py}, {"mb_values", values_py},
+    {"mb_main", main_py},
+    {"mb_ansible", ansible_py},
+    {"mb_channel", channel_py},
+    {"mb_environment", environment_py},
+    {"mb_lookup_plugins", lookup_plugins_py},
+    {"mb_lookups", lookups_py},
+    {"mb_plugins", plugins_py},
+    {"mb_task_vars", task_vars_py},
+    {"mb_values", values_py},
     {"mb_variables", variables_py},
 };
 

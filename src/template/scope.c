@@ -18,6 +18,7 @@ struct mb_scope *mb_scope_child(const struct mb_scope *parent)
     if (scope) {
         scope->parent = parent;
         scope->owner = parent->owner;
+        scope->timeout = parent->timeout;
         scope->serial = ++scope->templar->children;
     }
     return scope;
@@ -89,6 +90,12 @@ const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope)
         if (scope->search_path)
             return scope->search_path;
     return &none;
+}
+
+void mb_scope_set_timeout(struct mb_scope *scope, double seconds)
+{
+    if (scope)
+        scope->timeout = seconds;
 }
 
 int mb_scope_check(const struct mb_scope *scope, struct mb_error *err)

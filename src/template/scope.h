@@ -56,6 +56,9 @@ void mb_scope_set_map(struct mb_scope *scope, const char *name, const struct mb_
  * inherit it, and so do the scopes of a map that have none. */
 void mb_scope_set_search_path(struct mb_scope *scope, const struct mb_strv *dirs);
 
+/* How long Jinja, with its filters and lookups, may take over one template. Children inherit it. */
+void mb_scope_set_timeout(struct mb_scope *scope, double seconds);
+
 /* Whether some layer has the variable. Evaluates nothing. */
 bool mb_scope_has(const struct mb_scope *scope, const char *name);
 

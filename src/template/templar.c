@@ -1,6 +1,19 @@
 #include "template/internal.h"
 
-#include <math.h>
+#include "base/text.h"
+
+/* A folder that cannot be listed has none. */
+static void note_lookups(struct mb_templar *templar, const char *dir)
+{
+    mb_auto_strv struct mb_strv files = {0};
+    struct mb_error ignored;
+
+    mb_list_dir(dir, &files, &ignored);
+    for (size_t i = 0; i < files.count; i++)
+        if (mb_ends_with(files.items[i], ".py"))
+            mb_strv_adopt(&templar->own_lookups,
+                          strndup(files.items[i], strlen(files.items[i]) - strlen(".py")));
+}
 
 struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
 {
@@ -13,6 +26,8 @@ struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
     if (!options->vault)
         templar->options.vault = &templar->no_secrets;
     mb_pool_init(&templar->pool);
+    for (size_t i = 0; options->lookup_dirs && i < options->lookup_dirs->count; i++)
+        note_lookups(templar, options->lookup_dirs->items[i]);
     return mb_take(&templar);
 }
 
@@ -22,14 +37,34 @@ void mb_templar_free(struct mb_templar *templar)
         return;
     mb_pool_free(&templar->pool);
     mb_strv_free(&templar->plugin_dirs);
+    mb_strv_free(&templar->own_lookups);
+    json_decref(templar->warned);
     free(templar);
 }
 
 int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct mb_error *err)
 {
-    if (!mb_strv_has(&templar->plugin_dirs, dir))
-        mb_strv_add(&templar->plugin_dirs, dir);
-    return mb_strv_check(&templar->plugin_dirs, err);
+    if (mb_strv_has(&templar->plugin_dirs, dir))
+        return 0;
+
+    mb_auto_free char *lookups = mb_path_join(dir, "lookup_plugins");
+    if (!lookups)
+        return mb_fail_memory(err);
+    note_lookups(templar, lookups);
+    mb_strv_add(&templar->plugin_dirs, dir);
+    return mb_strv_check(&templar->own_lookups, err) < 0
+               ? -1
+               : mb_strv_check(&templar->plugin_dirs, err);
+}
+
+void mb_templar_warn(struct mb_templar *templar, const char *warning)
+{
+    if (!templar->warned)
+        templar->warned = json_object();
+    if (!warning || json_object_get(templar->warned, warning))
+        return;
+    mb_json_set(templar->warned, warning, json_true());
+    mb_log(templar->options.python.log, MB_LOG_WARNING, NULL, "%s", warning);
 }
 
 int mb_evaluation_begin(struct mb_evaluation *evaluation, const struct mb_scope *scope,
@@ -39,7 +74,7 @@ int mb_evaluation_begin(struct mb_evaluation *evaluation, const struct mb_scope 
         return -1;
     void **local = mb_coroutine_local(scope->templar->options.python.scheduler);
     if (!*local) {
-        *evaluation = (struct mb_evaluation){.local = local, .deadline_ms = INFINITY};
+        *evaluation = (struct mb_evaluation){.local = local, .timeout = scope->timeout};
         *local = evaluation;
     }
     return 0;

@@ -10,9 +10,10 @@ struct mb_templar;
 struct mb_vault;
 
 struct mb_templar_options {
-    struct mb_helper_options python; /* once its scheduler is cancelled, templates fail */
-    struct mb_vault *vault;          /* NULL for one with no secrets */
-    const char *ansible_managed;     /* NULL for "Ansible managed" */
+    struct mb_helper_options python;   /* once its scheduler is cancelled, templates fail */
+    struct mb_vault *vault;            /* NULL for one with no secrets */
+    const char *ansible_managed;       /* NULL for "Ansible managed" */
+    const struct mb_strv *lookup_dirs; /* the lookup_plugins setting; may be NULL */
 };
 
 /* Starts nothing. What `options` points to is borrowed. NULL when out of memory. */
@@ -21,7 +22,7 @@ struct mb_templar *mb_templar_new(const struct mb_templar_options *options);
 /* Ends the helpers. Free the scopes first. */
 void mb_templar_free(struct mb_templar *templar);
 
-/* Offers the filter_plugins/ and test_plugins/ of a playbook's or role's folder, if it has any. */
+/* Offers the filter, test and lookup plugins in a playbook's or role's folder. */
 int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct mb_error *err);
 
 #endif

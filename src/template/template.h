@@ -45,6 +45,9 @@ mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, co
 mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *name,
                                     const json_t *source, const char *module, struct mb_error *err);
 
+/* Fails unless there is such a lookup. Starts a helper for one that only Ansible can find. */
+mb_waits int mb_lookup_check(struct mb_templar *templar, const char *name, struct mb_error *err);
+
 /* The rest evaluate nothing and start no helper. */
 
 /* Whether any string in `source` holds a template. */
@@ -57,12 +60,5 @@ bool mb_is_plain_template(const char *text);
 
 /* False for NULL. */
 bool mb_is_variable_name(const char *text);
-
-/* MB_ERR_UNSUPPORTED unless modball has this lookup. */
-int mb_lookup_check(const char *name, struct mb_error *err);
-
-/* MB_ERR_UNSUPPORTED, naming them, if strings in `source` call lookups that modball lacks. With
- * `bare`, the strings are expressions, as in `when`. */
-int mb_template_check(const json_t *source, bool bare, struct mb_error *err);
 
 #endif

@@ -60,7 +60,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
           - debug:
               msg: "{{ lookup('dig', 'x') }}"
           - ping:
-            with_consul_kv: x
+            with_nothing: x
           - meta: refresh_inventory
           - include_tasks: later.yml
           - include_tasks: later.yml
@@ -80,7 +80,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     expected = [
         ("site.yml:3:", "'debug'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:", "ault"),
         ("main.yml:2:", "did you mean 'become'"), ("site.yml:6:", "no role 'absent'"),
-        ("site.yml:10:", "dig"), ("site.yml:12:", "consul_kv"),
+        ("site.yml:12:", "no lookup named 'nothing'"),
         ("site.yml:13:", "refresh_inventory"), ("later.yml:2:", "no_such_module"),
         ("site.yml:16:", "'become' is not a keyword of include_tasks"), ("site.yml:18:", "winrm"),
         ("site.yml:20:", "must be a number"), ("site.yml:21:", "no module"),

@@ -9,8 +9,18 @@
 
 #include <stdlib.h>
 
+static bool loops_over_plugin(const uint8_t *data, size_t size)
+{
+    const uint8_t *end = data + size;
+
+    for (const uint8_t *at = data; (at = memmem(at, (size_t)(end - at), "with_", 5)); at++)
+        if (end - at < 12 || memcmp(at, "with_items: ", 12) != 0)
+            return true;
+    return false;
+}
+
 /* An input must not reach this machine's files, which takes an absolute path, a home or "..", or
- * start Jinja, which takes a template in the name of an import. */
+ * start Jinja, which takes a template in the name of an import, or a loop over a lookup. */
 static bool stays_inside(const uint8_t *data, size_t size)
 {
     bool has_template =
@@ -20,7 +30,7 @@ static bool stays_inside(const uint8_t *data, size_t size)
 
     return !memchr(data, '/', size) && !memchr(data, '~', size) && !memchr(data, '\\', size) &&
            !memchr(data, '\0', size) && !memmem(data, size, "..", 2) &&
-           !(has_template && evaluates);
+           !loops_over_plugin(data, size) && !(has_template && evaluates);
 }
 
 static void load(struct mb_scheduler *scheduler, const void *source)

@@ -1,4 +1,4 @@
-/* The two readers of templates that are written in C: plain paths, and the check for lookups. */
+/* The reader of templates that is written in C, for plain paths. */
 #include "fuzz/fuzz.h"
 #include "in_coroutine.h"
 
@@ -21,7 +21,6 @@ static void evaluate(struct mb_scheduler *scheduler, const void *arg)
         abort();
     for (enum mb_plain_form form = MB_PLAIN_EXPRESSION; form <= MB_PLAIN_VALUE; form++) {
         struct mb_plain result = {0};
-        mb_template_check(source, form == MB_PLAIN_EXPRESSION, &err);
         int status = mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
                                        form, &result, &err);
         if ((status > 0) != (result.value != NULL))

@@ -188,7 +188,7 @@ START_WAITING_TEST(errors_name_the_cause_and_the_place)
     assert_file_fails("{% include 'absent.j2' %}", MB_ERR_INPUT, "t.j2:1: could not find");
     assert_file_fails("{% include 't.j2' %}", MB_ERR_LIMIT, "without end");
     assert_file_fails("{{ lookup('template', 't.j2') }}", MB_ERR_LIMIT, "deeper than the limit");
-    assert_fails("{{ lookup('pi' ~ 'pe', 'x', errors='ignore') }}", MB_ERR_UNSUPPORTED, "'pipe'");
+    assert_fails("{{ lookup('absent', errors='ignore') }}", MB_ERR_UNSUPPORTED, "'absent'");
     assert_fails("{{ lookup.__globals__ }}", MB_ERR_INPUT, "unsafe");
     end();
 }
@@ -206,25 +206,6 @@ START_WAITING_TEST(the_helper_has_its_own_session_and_is_replaced_if_it_dies)
     end();
 }
 
-static void assert_check(const char *text, bool bare, const char *refusal)
-{
-    struct mb_error err = {0};
-    json_auto_t *source = mb_json_string(text);
-
-    ck_assert_int_eq(mb_template_check(source, bare, &err), *refusal ? -1 : 0);
-    ck_assert_msg(strstr(err.message, refusal), "%s: %s", text, err.message);
-}
-
-START_TEST(unsupported_lookups_are_found_in_code_only)
-{
-    assert_check("{{ lookup('ansible.builtin.env', 'A') }} lookup('pipe')", false, "");
-    assert_check("{# {{ q('pipe') }} #}{% raw %}{{ q('pipe') }}{% endraw %}", false, "");
-    assert_check("{{ \"q('pipe')\" ~ a.query('pipe') ~ seq('pipe') ~ q('fi' ~ 'le') }}", false, "");
-    assert_check("{{ {'a': {}} and query ( \"url\", 1) }}", false, "lookup 'url' is");
-    assert_check("{% if q('a.b.c') %}{{ q('pipe') }}", false, "lookups 'a.b.c', 'pipe' are");
-    assert_check("lookup('pipe', 'x') == 1", true, "'pipe'");
-}
-
 Suite *scope_suite(void)
 {
     const TTest *tests[] = {
@@ -235,7 +216,6 @@ Suite *scope_suite(void)
         hostvars_opens_only_what_is_used,
         errors_name_the_cause_and_the_place,
         the_helper_has_its_own_session_and_is_replaced_if_it_dies,
-        unsupported_lookups_are_found_in_code_only,
         NULL,
     };
 

@@ -1,6 +1,8 @@
-"""The lookups that modball has. lookup.c lists their names too, and holds items, list and dict."""
+"""Lookups. Those written here, and in lookup.c, spare a run the import of Ansible, or need none to
+be installed. Any other is Ansible's own plugin."""
 from __future__ import annotations
 
+import functools
 import glob
 import itertools
 import math
@@ -11,13 +13,15 @@ from typing import Any
 
 import jinja2
 
+from mb_ansible import Ansible
 from mb_channel import Channel
 from mb_plugins import BUILTIN_PREFIXES, is_defined
-from mb_values import MAX_VALUES, Failure, Undefined, describe, too_many, used
+from mb_values import MAX_RENDERED, MAX_VALUES, Failure, Undefined, describe, too_many, used
 
 ENVIRONMENT = dict(os.environ)  # the controller's, before any plugin changes it
 TEMPLATE_SYNTAX = {f"{tag}_{side}_string" for tag in ("block", "variable", "comment")
                    for side in ("start", "end")} | {"trim_blocks", "lstrip_blocks"}
+IN_CONTROLLER = ("dict", "items", "list")
 REQUIRED = object()
 
 
@@ -38,19 +42,69 @@ def split_all(value: Any, separators: str) -> list[str]:
             for piece in re.split(f"[{separators}]", str(text)) if piece]
 
 
+class LookupPlugins:
+    """Finds the user's and Ansible's."""
+
+    def __init__(self, ansible: Ansible, channel: Channel) -> None:
+        self.ansible = ansible
+        self.channel = channel
+        self.own: list[str] = []
+        self.found: set[str] = set()
+
+    def twin_name(self, name: str) -> str:
+        """The name of the built-in lookup that is meant, if any is. As in lookup.c."""
+        short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
+        return "" if short in self.own and not name.startswith("ansible.builtin.") else short
+
+    def load(self, name: str) -> Any:
+        try:
+            loader = self.ansible.loaders().lookup_loader
+            import mb_lookup_plugins  # noqa: F401
+        except ImportError as error:
+            raise Failure(f"the lookup '{name}' needs Ansible, which could not be loaded "
+                          f"({error}); install it, or give --ansible-root", "unsupported")
+        try:
+            return loader.get(name, class_only=True)
+        except Exception as error:
+            raise Failure(f"cannot load the lookup '{name}': {error}", "unsupported") from None
+
+    def find(self, name: str) -> Any:
+        """Gives a function that makes the plugin."""
+        if name not in self.found:
+            with self.channel.loading():
+                if not self.load(name):
+                    raise Failure(f"there is no lookup named '{name}'", "unsupported")
+            self.found.add(name)
+        return functools.partial(self.ansible.loaders().lookup_loader.get, name)
+
+
 class Lookups:
     """Each lookup_NAME method takes the terms, then the lookup's options, and gives a list."""
 
-    def __init__(self, channel: Channel, variables: Mapping[str, Any], folder: str = "files"):
-        self.channel = channel
+    def __init__(self, plugins: LookupPlugins, variables: Mapping[str, Any], folder: str = "files"):
+        self.plugins = plugins
+        self.channel = plugins.channel
         self.variables = variables
         self.folder = folder  # where first_found looks
 
+    def run_plugin(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
+        plugin = self.plugins.find(name)
+        from mb_lookup_plugins import run_lookup
+        try:
+            return run_lookup(plugin, self.channel, self.variables, terms, options)
+        except Exception as error:
+            code, problem = describe(error)
+            if code != "input":
+                raise
+            raise Failure(f"the lookup '{name}' failed: {problem}") from None
+
     def run(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
-        short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
+        short = self.plugins.twin_name(name)
+        if short in IN_CONTROLLER:
+            return self.channel.ask("lookup", name, terms)
         method = getattr(self, f"lookup_{short}", None)
         if not method:
-            return self.channel.ask("lookup", name, terms)
+            return self.run_plugin(name, terms, options)
         try:
             return method(terms if short == "first_found" else list(map(used, terms)), **options)
         except (TypeError, ValueError, OSError, re.error) as error:
@@ -70,6 +124,8 @@ class Lookups:
         except Failure as error:
             if errors not in ("warn", "ignore") or describe(error)[0] != "input":
                 raise
+            if errors == "warn":
+                self.channel.ask("warn", str(error))
             return [] if wantlist else None
         if wantlist or not results:
             return results
@@ -102,7 +158,10 @@ class Lookups:
         for term in terms:
             path = self.find("files", term)
             with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
-                text = file.read()
+                text = file.read(MAX_RENDERED + 1)
+            if len(text) > MAX_RENDERED:
+                raise Failure(f"{path} is larger than the limit of {MAX_RENDERED >> 20} MiB",
+                              "limit")
             if text.startswith("$ANSIBLE_VAULT;"):
                 text = self.channel.ask("decrypt", text, path)
             text = text.lstrip() if to_bool(lstrip) else text

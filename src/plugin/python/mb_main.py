@@ -14,10 +14,11 @@ import jinja2
 from jinja2 import nodes
 from jinja2.parser import Parser
 
+from mb_ansible import Ansible
 from mb_channel import Channel
 from mb_environment import LOOKUP_NAMES, Environment, run
-from mb_lookups import TEMPLATE_SYNTAX, Lookups
-from mb_plugins import Ansible, Plugins
+from mb_lookups import TEMPLATE_SYNTAX, LookupPlugins, Lookups
+from mb_plugins import Plugins
 from mb_values import Failure, Undefined, bounded_range, describe, settled
 from mb_variables import LazyMapping, Place, Reference
 
@@ -92,7 +93,8 @@ class Template(jinja2.Template):
 class Helper:
     def __init__(self, greeting: dict[str, Any], descriptor: int) -> None:
         self.channel = Channel(descriptor, greeting["marker_key"], greeting["key_mark"], self.serve)
-        ansible = Ansible(greeting["ansible_root"], greeting["collections"])
+        self.ansible = ansible = Ansible(greeting)
+        self.lookup_plugins = LookupPlugins(ansible, self.channel)
         self.filters = Plugins("filter", jinja2.defaults.DEFAULT_FILTERS, ansible, self.channel)
         self.tests = Plugins("test", jinja2.defaults.DEFAULT_TESTS, ansible, self.channel)
         self.root = Place(self.channel)  # the variables of the job in hand
@@ -109,7 +111,7 @@ class Helper:
         """Variables hide the global functions."""
         function = GLOBALS.get(name)
         if name in LOOKUP_NAMES:
-            lookups = Lookups(self.channel, LazyMapping(self.root))
+            lookups = Lookups(self.lookup_plugins, LazyMapping(self.root))
             function = lookups.lookup if name == "lookup" else lookups.query
         if sees_variables:
             return Reference(self.root, name, function)
@@ -188,9 +190,14 @@ class Helper:
         return base64.b64encode(text.encode(encoding, "surrogateescape")).decode()
 
     def job_loop(self, name: str, terms: list[Any], folder: str) -> list[Any]:
-        return Lookups(self.channel, LazyMapping(self.root), folder).run(name, terms, {})
+        return Lookups(self.lookup_plugins, LazyMapping(self.root), folder).run(name, terms, {})
 
-    def job_plugins(self, folders: list[str]) -> None:
+    def job_find_lookup(self, name: str) -> None:
+        self.lookup_plugins.find(name)
+
+    def job_plugins(self, folders: list[str], own_lookups: list[str]) -> None:
+        self.ansible.folders = folders
+        self.lookup_plugins.own = own_lookups
         for folder in folders:
             self.filters.add_folder(folder)
             self.tests.add_folder(folder)

@@ -7,8 +7,6 @@ from __future__ import annotations
 import functools
 import glob
 import importlib
-import importlib.machinery
-import importlib.util
 import os
 import sys
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
@@ -16,6 +14,7 @@ from typing import Any, Callable
 
 import jinja2
 
+from mb_ansible import Ansible
 from mb_channel import Channel
 from mb_values import Broken, Failure, Undefined, describe, listed, settled, used
 from mb_variables import is_lazy
@@ -76,6 +75,7 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
     passed = 1 if hasattr(plugin, "jinja_pass_arg") else 0
     # These hand their arguments on, to a filter that may be `default`.
     relays = name in ("map", "select", "reject", "selectattr", "rejectattr")
+    is_jinjas = str(getattr(plugin, "__module__", "")).startswith("jinja2")
 
     @functools.wraps(plugin)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -85,7 +85,7 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
         try:
             if name in SERIALISERS:
                 args = (*args[:passed], *map(settled, args[passed:]))
-            elif not plugin.__module__.startswith("jinja2"):
+            elif not is_jinjas:
                 args = tuple(value.copy() if is_lazy(value) else value for value in args)
             result = plugin(*args, **kwargs)
             return listed(result) if isinstance(result, BECOME_LISTS) else result
@@ -97,61 +97,6 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
             raise Failure(f"the {kind} '{name}' failed: {describe(error)[1]}") from None
 
     return call
-
-
-class Ansible:
-    """The user's installation."""
-
-    def __init__(self, root: str, collection_paths: list[str]) -> None:
-        self.root = root
-        self.collection_paths = collection_paths
-        self.imported = False
-        self.finds_collections = False
-
-    def load(self) -> None:
-        if self.imported:
-            return
-        import shutil
-        import tempfile
-        spec = importlib.machinery.PathFinder.find_spec("ansible", [self.root] if self.root else [])
-        if spec and spec.loader:
-            sys.path.append(self.root)
-            sys.modules["ansible"] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules["ansible"])
-        # Ansible makes a temp directory as it reads its settings. Filters have no use for it.
-        scratch = os.environ["ANSIBLE_LOCAL_TEMP"] = tempfile.mkdtemp(prefix="modball-")
-        try:
-            importlib.import_module("ansible.constants")
-        except Exception as error:  # such as a SyntaxError, under a Python that is too old for it
-            raise ImportError(f"{sys.executable}: {error}") from None
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-        self.imported = True
-
-    def builtins(self, kind: str) -> Iterator[Any]:
-        """Its modules of this kind, the likeliest first."""
-        self.load()
-        package = importlib.import_module(f"ansible.plugins.{kind}")
-        stems = {os.path.basename(path)[:-3] for path in python_files(package.__path__[0])}
-        for stem in sorted(stems, key=lambda stem: (stem != "core", stem == "encryption", stem)):
-            yield importlib.import_module(f"{package.__name__}.{stem}")
-
-    def routed(self, kind: str, name: str) -> Plugin | None:
-        """What Ansible's own loader finds: a collection's plugin, or one that moved to one."""
-        self.load()
-        loaders = importlib.import_module("ansible.plugins.loader")
-        if not self.finds_collections and hasattr(loaders, "init_plugin_loader"):
-            loaders.init_plugin_loader(self.collection_paths)
-        elif not self.finds_collections:
-            finders = importlib.import_module("ansible.utils.collection_loader._collection_finder")
-            paths = self.collection_paths + sys.modules["ansible.constants"].COLLECTIONS_PATHS
-            finders._AnsibleCollectionFinder(paths)._install()
-        self.finds_collections = True
-        try:
-            found = getattr(loaders, f"{kind}_loader").get(name)
-        except KeyError:
-            return None
-        return found.j2_function if found else None
 
 
 def python_files(folder: str) -> list[str]:
@@ -197,11 +142,27 @@ class Plugins(dict):
         except Exception as error:
             raise Failure(f"cannot load {path}: {error}") from None
 
+    def ansible_modules(self) -> Iterator[Any]:
+        """Ansible's own of this kind, the likeliest first."""
+        self.ansible.load()
+        package = importlib.import_module(f"ansible.plugins.{self.kind}")
+        stems = {os.path.basename(path)[:-3] for path in python_files(package.__path__[0])}
+        for stem in sorted(stems, key=lambda stem: (stem != "core", stem == "encryption", stem)):
+            yield importlib.import_module(f"{package.__name__}.{stem}")
+
+    def routed(self, name: str) -> Plugin | None:
+        """What Ansible's own loader finds: a collection's plugin, or one that moved to one."""
+        try:
+            found = getattr(self.ansible.loaders(), f"{self.kind}_loader").get(name)
+        except KeyError:
+            return None
+        return found.j2_function if found else None
+
     def find_builtin(self, name: str) -> Plugin | None:
         if name in self.jinjas and name not in ANSIBLE_REPLACES:
             return self.jinjas[name]
         try:
-            for module in self.ansible.builtins(self.kind):
+            for module in self.ansible_modules():
                 if name in self.offered_by(module):
                     return self.offered_by(module)[name]
         except ImportError:
@@ -220,7 +181,7 @@ class Plugins(dict):
         try:
             if not plugin and "." not in short:
                 plugin = self.find_builtin(short)
-            plugin = plugin or self.ansible.routed(self.kind, name)
+            plugin = plugin or self.routed(name)
         except ImportError as error:
             raise Failure(f"the {self.kind} '{name}' is not one of Jinja's, and Ansible's could "
                           f"not be loaded ({error}); install Ansible, or give --ansible-root")
