@@ -49,6 +49,8 @@ static int open_file(struct mb_archive *archive, const struct mb_buf *content)
 {
     archive_read_support_filter_gzip(archive->reader);
     archive_read_support_filter_bzip2(archive->reader);
+    archive_read_support_filter_compress(archive->reader);
+    archive_read_support_filter_lzma(archive->reader);
     archive_read_support_filter_xz(archive->reader);
     archive_read_support_filter_zstd(archive->reader);
     archive_read_support_format_tar(archive->reader);

@@ -29,7 +29,7 @@ def carry(modball):
 
 @pytest.mark.modules
 def test_a_python_module_in_a_busybox_root(modball, python, tmp_path):
-    subprocess.run(["tar", "cf", tmp_path / "python.tar", "-C", python.parent, "python"], check=True)
+    subprocess.check_call(["tar", "cf", tmp_path / "python.tar", "python"], cwd=python.parent)
     ini_file = {"community.general.ini_file": "path=/tmp/a.ini section=s option=o value=v"}
     (tmp_path / "play.yml").write_text(json.dumps([{
         "hosts": "all", "gather_facts": False, "vars": {"modball_carry_python": "python.tar"},

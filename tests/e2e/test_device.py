@@ -32,3 +32,12 @@ def test_a_playbook_converges_under_the_stub(modball, tmp_path):
         "# END ANSIBLE MANAGED BLOCK"]
     assert (box / "opt/app/site.yml").read_bytes() == (PROJECT / "site.yml").read_bytes()
     assert os.listdir(box / "tmp") == os.listdir(box / "root/.ansible/tmp") == []
+
+
+if tools.STUB_ARCH == "armv7":
+    def test_the_armv5_stub_serves_where_there_is_no_vfp(modball, tmp_path):
+        tools.stub_command("armv5")
+        with start_device(tmp_path, "armv7", cpu="cortex-a8,vfp=off,neon=off") as server:
+            done = modball("run", "all", *server.flags, "-m", "ping", "-vvv")
+        assert done.status == 0, done
+        assert re.findall(r"PUT the stub \((\w+)", done.stderr) == ["armv7", "armv5"]

@@ -139,7 +139,8 @@ def test_a_binary_module_with_a_file_for_each_cpu(modball, tmp_path, runner):
     (library / "lone").write_bytes(foreign)
     run = "run", "localhost", "--json", "--interpreter", runner, "-m", "hello"
     assert f"add {library}/hello.{tools.NATIVE_ARCH}" in modball(*run).result["msg"]
-    subprocess.run([tools.need_program("cc"), "-xc", "-o", library / f"hello.{tools.NATIVE_ARCH}", "-"],
+    own = library / f"hello.{tools.NATIVE_ARCH}"
+    subprocess.run([tools.need_program("cc"), "-xc", "-o", own, "-"],
                    input=br'''int puts(const char *); int main(void) { puts("{\"a\": 1}"); }''',
                    check=True)
     assert modball(*run).result["a"] == 1

@@ -136,12 +136,14 @@ def test_what_is_refused_changes_nothing(unarchive, tmp_path):
     os.truncate(tmp_path / "cut.tgz", 400)
     with zipfile.ZipFile(tmp_path / "crc.zip", "w") as archive:
         archive.writestr("a", "sound")
-    (tmp_path / "crc.zip").write_bytes((tmp_path / "crc.zip").read_bytes().replace(b"sound", b"wrong"))
+    sound = (tmp_path / "crc.zip").read_bytes()
+    (tmp_path / "crc.zip").write_bytes(sound.replace(b"sound", b"wrong"))
     (tmp_path / "text").write_text("no archive\n")
     write_tar(tmp_path / "app.tar", APP)
     for src, args, cause in [
             ("huge.tar", {}, "16 GiB"), ("cut.tgz", {}, "cannot read the archive"),
             ("crc.zip", {}, "CRC"), ("text", {}, "Unrecognized archive format"),
+            ("outside", {}, "is a directory"),
             ("app.tar", {"extra_opts": ["--transform=s/a/b/"]}, "--transform"),
             ("app.tar", {"include": ["top", "missing"]}, "missing: Not found"),
             (f"{tmp_path}/text", {"remote_src": True}, "tar failed")]:

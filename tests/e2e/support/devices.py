@@ -86,7 +86,7 @@ def start_device(folder, arch, cpu=None):
     emulation = ["-", "-", "-"]
     if arch != tools.NATIVE_ARCH:
         qemu, _, weakest, stub = tools.stub_command(arch)
-        probe = ["unshare", "-Urm", "mount", "-t", "binfmt_misc", "none", "/proc/sys/fs/binfmt_misc"]
+        probe = "unshare -Urm mount -t binfmt_misc none /proc/sys/fs/binfmt_misc".split()
         tools.need(subprocess.run(probe).returncode == 0, "a private binfmt_misc (Linux 6.7)")
         emulation = [qemu, cpu or weakest, stub]
         pose_as(box, arch, stub)
