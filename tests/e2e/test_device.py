@@ -4,12 +4,15 @@ import re
 import shutil
 import subprocess
 
+import pytest
+
 from support import tools
 from support.devices import start_device
 
 PROJECT = tools.SOURCE / "tests/e2e/fixtures/device"
 
 
+@pytest.mark.modules
 def test_a_playbook_converges_under_the_stub(modball, tmp_path):
     def changes():
         done = modball("play", "project/site.yml", *server.flags, "--json", "-vvv")
@@ -30,6 +33,9 @@ def test_a_playbook_converges_under_the_stub(modball, tmp_path):
     assert (box / "opt/app/app.conf").read_text().splitlines() == [
         "name=app", "level=2", "port=81", "# BEGIN ANSIBLE MANAGED BLOCK", "debug=no",
         "# END ANSIBLE MANAGED BLOCK"]
+    operator, = re.findall(r"operator:.:(\d+):", (box / "etc/passwd").read_text())
+    assert (box / "home/operator/.ssh/authorized_keys").stat().st_uid == int(operator)
+    assert "5 * * * * /bin/true" in (box / "var/spool/cron/crontabs/root").read_text()
     assert (box / "opt/app/site.yml").read_bytes() == (PROJECT / "site.yml").read_bytes()
     assert os.listdir(box / "tmp") == os.listdir(box / "root/.ansible/tmp") == []
 

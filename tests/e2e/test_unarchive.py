@@ -1,10 +1,13 @@
 """unarchive on a host with no Python: the controller reads the archive, and the stub places it."""
+import functools
+import http.server
 import io
 import json
 import os
 import stat
 import subprocess
 import tarfile
+import threading
 import zipfile
 
 import pytest
@@ -143,7 +146,7 @@ def test_what_is_refused_changes_nothing(unarchive, tmp_path):
     for src, args, cause in [
             ("huge.tar", {}, "16 GiB"), ("cut.tgz", {}, "cannot read the archive"),
             ("crc.zip", {}, "CRC"), ("text", {}, "Unrecognized archive format"),
-            ("outside", {}, "is a directory"),
+            ("outside", {}, "not a regular file"),
             ("app.tar", {"extra_opts": ["--transform=s/a/b/"]}, "--transform"),
             ("app.tar", {"include": ["top", "missing"]}, "missing: Not found"),
             (f"{tmp_path}/text", {"remote_src": True}, "tar failed")]:
@@ -176,6 +179,19 @@ def test_odd_entries(unarchive, tmp_path):
     assert f"{tmp_path}/dest/sparse\n" in result["diff"]["prepared"], result
     (source / "kept/newer").write_text("edited")
     assert tree.survey(tmp_path / "dest", times=False) == tree.survey(source, times=False)
+
+
+def test_a_url(unarchive, tmp_path):
+    tools.need_program("curl")
+    write_tar(tmp_path / "app.tgz", APP)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/app.tgz"
+        assert [unarchive(url, remote_src=True)["changed"] for _ in range(2)] == [True, False]
+        assert "404" in json.dumps(unarchive(url + ".absent", remote_src=True))
+        server.shutdown()
+    assert (tmp_path / "dest/top").read_text() == "top\n"
 
 
 def test_a_hosts_archive_leaves_the_directories_that_it_does_not_list(unarchive, tmp_path):

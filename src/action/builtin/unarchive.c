@@ -20,8 +20,6 @@ static mb_waits json_t *unpack(struct mb_action_context *context, struct mb_erro
         return NULL;
     if ((archive.path = source) && mb_prepare_upload(context, &archive, err) < 0)
         return NULL;
-    if (source && mb_is_dir(source))
-        return mb_fail_null(err, MB_ERR_INPUT, "%s is a directory, not an archive", source);
     json_object_del(context->args, "decrypt");
 
     struct mb_module_run module = {

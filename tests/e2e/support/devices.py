@@ -79,8 +79,8 @@ def start_device(folder, arch, cpu=None):
     """Dropbear, whose login is root in `folder`/box. A foreign `arch` is emulated."""
     box = folder / "box"
     mounts = make_box(box)
-    for name in "etc", "root", "home":
-        (box / name).mkdir()
+    for name in "etc", "root", "home", "var/spool/cron/crontabs":
+        (box / name).mkdir(parents=True)
     (box / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
     (box / "etc/group").write_text("root:x:0:\n")
     emulation = ["-", "-", "-"]

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "native/attrs.h"
+#include "native/full/http.h"
 #include "native/full/unpacking.h"
 #include "native/path.h"
 #include "native/wildcard.h"
@@ -179,12 +180,6 @@ static void unpack_all(void)
         put_str(object_at(task.result, "diff"), "prepared", pool_string(&differences));
 }
 
-static void finish(void)
-{
-    entry_source_close();
-    attrs_report();
-}
-
 static void run(void)
 {
     const char *src = arg_str("src");
@@ -192,15 +187,14 @@ static void run(void)
     put_str(task.result, "src", src);
     put_str(task.result, "dest", arg_str("dest"));
     module_changed(false);
-    task.before_report = finish;
+    task.before_report = attrs_report;
     if (!mb_is_dir(arg_str("dest")))
         module_fail("dest '%s' must be an existing dir", arg_str("dest"));
-    if (strstr(src, "://") && !path_exists(src))
-        module_fail("the stub's unarchive does not download; fetch %s with get_url first", src);
     dest = path_real(arg_str("dest"));
     attrs_check();
     read_tar_options();
-    entry_source_open(src);
+    bool is_url = arg_bool("remote_src") && strstr(src, "://") && !path_exists(src);
+    entry_source_open(is_url ? http_download(src, "archive") : src);
     check_all();
     unpack_all();
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "native/child.h"
+#include "native/full/tool.h"
 #include "native/path.h"
 
 #include <fcntl.h>
@@ -18,18 +19,6 @@ static struct {
     json_t *inodes;     /* the first name of each file that has several */
     void (*visit)(const struct item *item);
 } source;
-
-static void make_stage(void)
-{
-    const char *tmpdir = getenv("TMPDIR");
-    char *stage = pool_format("%s/modball-files-XXXXXX", task.tmpdir ? task.tmpdir
-                                                         : tmpdir    ? tmpdir
-                                                                     : "/tmp");
-
-    if (!mkdtemp(stage))
-        module_fail_errno("cannot make %s", stage);
-    source.stage = stage;
-}
 
 static char *run_tool(const char *const *argv)
 {
@@ -67,7 +56,9 @@ static void unpack_with_tool(void)
 
     if (pread(source.reader.fd, magic, sizeof magic - 1, 0) <= 0)
         module_fail("Invalid archive '%s', the file is 0 bytes", source.path);
-    make_stage();
+    source.stage = scratch_path("unpacked");
+    if (mkdir(source.stage, S_IRWXU) < 0)
+        module_fail_errno("cannot make %s", source.stage);
     source.prefix = "";
     if ((source.is_zip = mb_after(magic, "PK\3\4") || mb_after(magic, "PK\5\6")))
         run_tool(
@@ -87,14 +78,6 @@ void entry_source_open(const char *src)
         module_fail_errno("Source '%s' not readable", src);
     if (!mb_entry_read_magic(&source.reader))
         unpack_with_tool();
-}
-
-void entry_source_close(void)
-{
-    struct mb_error err;
-
-    if (source.stage && mb_remove_tree(mb_take(&source.stage), &err) < 0)
-        module_warn("%s", err.message);
 }
 
 static void each_streamed(void)

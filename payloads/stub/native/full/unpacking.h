@@ -21,7 +21,6 @@ void entry_source_open(const char *src);
 
 /* Visits every entry, and may be called again. What a visit takes from the pool is given back. */
 void entry_source_each(void (*visit)(const struct item *item));
-void entry_source_close(void);
 
 /* entry_place.c */
 
