@@ -84,7 +84,8 @@ def test_a_task_ends_when_its_keeper_is_killed(link, root):
 
 
 def test_after_a_task_has_hidden_proc_the_group_is_still_ended(start, root):
-    link = start(prefix=with_mounts()).hello()
+    """LeakSanitizer needs /proc."""
+    link = start(prefix=with_mounts(), env={"ASAN_OPTIONS": "detect_leaks=0"}).hello()
     for script in "true", "true", "mount -t tmpfs tmpfs /proc":
         assert link.run(script).done["rc"] == 0
     link.start(FAMILY)
@@ -92,7 +93,6 @@ def test_after_a_task_has_hidden_proc_the_group_is_still_ended(start, root):
     link.send("K")
     assert link.reply().done["cut"] == "cancel"
     assert_gone(pids, root)
-    os.kill(link.process.pid, signal.SIGKILL)  # LeakSanitizer cannot exit without /proc
 
 
 def test_cancel_before_go(link, root):
