@@ -3,6 +3,7 @@
 #include "data/loader.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
+#include "plugin/worker.h"
 #include "template/templar.h"
 
 struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
@@ -56,6 +57,9 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
     };
 
     if (!(runtime->checksums = json_object()) || !(runtime->templar = mb_templar_new(&templating)))
+        return mb_fail_memory(err);
+    if (!(runtime->bypassing = json_object()) ||
+        !(runtime->plugins = mb_plugins_new(&templating.python, config)))
         return mb_fail_memory(err);
     if (!(runtime->finder = mb_finder_from_config(config, runtime->hooks.log, err)) ||
         !(runtime->packer = mb_packer_new(runtime->finder, err)) ||
@@ -123,6 +127,11 @@ struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime)
     return runtime->templar;
 }
 
+struct mb_plugins *mb_runtime_plugins(const struct mb_runtime *runtime)
+{
+    return runtime->plugins;
+}
+
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host)
 {
     mb_engine_release(runtime->engine, host);
@@ -132,6 +141,8 @@ void mb_runtime_free(struct mb_runtime *runtime)
 {
     if (!runtime)
         return;
+    mb_plugins_free(runtime->plugins);
+    json_decref(runtime->bypassing);
     mb_engine_free(runtime->engine);
     mb_templar_free(runtime->templar);
     mb_stubs_free(runtime->stubs);

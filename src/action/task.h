@@ -11,6 +11,7 @@
 
 struct mb_config;
 struct mb_installation;
+struct mb_plugins;
 struct mb_scope;
 struct mb_templar;
 
@@ -99,6 +100,9 @@ mb_waits void mb_runtime_admit(struct mb_runtime *runtime);
 
 /* The runtime's Jinja helper, for making scopes. Borrowed. */
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime);
+
+/* What runs Ansible's own plugins: see plugin/worker.h. Borrowed. */
+struct mb_plugins *mb_runtime_plugins(const struct mb_runtime *runtime);
 
 /* The Ansible whose modules are used, borrowed. MB_ERR_NOT_FOUND if there is none. */
 const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime,

@@ -2,7 +2,11 @@ libcore_la_SOURCES += \
 	src/plugin/channel.c \
 	src/plugin/channel.h \
 	src/plugin/helper.c \
-	src/plugin/helper.h
+	src/plugin/helper.h \
+	src/plugin/plugins.c \
+	src/plugin/plugins.h \
+	src/plugin/worker.c \
+	src/plugin/worker.h
 
 EMBEDDED += \
 	src/plugin/python/boot.py \
@@ -13,6 +17,8 @@ EMBEDDED += \
 	src/plugin/python/mb_lookups.py \
 	src/plugin/python/mb_main.py \
 	src/plugin/python/mb_plugins.py \
+	src/plugin/python/mb_server.py \
 	src/plugin/python/mb_task_vars.py \
 	src/plugin/python/mb_values.py \
-	src/plugin/python/mb_variables.py
+	src/plugin/python/mb_variables.py \
+	src/plugin/python/mb_worker.py
