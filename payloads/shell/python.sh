@@ -35,6 +35,7 @@ discover_python() {
     for candidate in /usr/bin/python3 /usr/libexec/platform-python python3 python3.14 python3.13 \
         python3.12 python3.11 python3.10 python3.9 python3.8 python3.7 python3.6 python2.7 \
         python2 python; do
+        say looking "$candidate"
         if command -v "$candidate" >/dev/null 2>&1; then
             try_python "$candidate"
         fi

@@ -84,7 +84,7 @@ receive() {
         0:* | *'temporarily unavailable' | *'Try again') ;;
         *)
             why=${why##*: }
-            say failed "cannot write $file: ${why:-the upload ended early}"
+            say failed "$roots_tried $root: ${why:-the upload ended early}"
             exit 1
             ;;
         esac
@@ -125,6 +125,7 @@ expand_user() {
 
 # start_stub ROLE KIND SIZE DIGEST ROOT...: KIND is small or full. DIGEST is empty unless the stub
 # may be cached.
+# It passes over $roots_tried roots, in which an earlier shell found no room.
 start_stub() {
     role=$1 cached=stub-$2-$4 size=$3 digest=$4
     shift 4
@@ -133,7 +134,9 @@ start_stub() {
     trap discard EXIT
     trap 'exit 1' HUP INT PIPE TERM
     [ $# -gt 0 ] || say refused "none is set"
+    shift "${roots_tried:=0}"
     for root; do
+        roots_tried=$((roots_tried + 1))
         expand_user || continue
         [ -z "$digest" ] || run_cached "$root/modball-cache"
         place_in "$root" || continue

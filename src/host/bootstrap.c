@@ -10,6 +10,7 @@
 #include <signal.h>
 
 #define MAX_REFUSALS (2 * MB_KIB)
+#define MAX_PYTHONS 32
 
 static int open_shell(struct mb_link *link, struct mb_error *err)
 {
@@ -79,6 +80,16 @@ static void mention_noise(struct mb_link *link)
     mb_shell_forget_noise(link->shell);
 }
 
+/* Should a task install or remove one of these, discovery would end otherwise. */
+static int on_looking(struct mb_link *link, const char *name, struct mb_error *err)
+{
+    struct mb_strv *pythons = &link->bootstrap.pythons;
+
+    if (pythons->count < MAX_PYTHONS && strlen(name) < PATH_MAX)
+        mb_strv_add(pythons, name);
+    return pythons->failed ? mb_fail_memory(err) : 0;
+}
+
 static int on_trying(struct mb_link *link, const char *command, struct mb_error *err)
 {
     mb_buf_truncate(&link->bootstrap.candidate, 0);
@@ -144,14 +155,19 @@ static void list_roots(const struct mb_link *link, struct mb_strv *roots)
 static int greet(struct mb_link *link, struct mb_buf *out, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv roots = {0};
+    struct mb_strv *watched = &link->bootstrap.pythons;
+    const char *user = link->target->become.user;
 
     list_roots(link, &roots);
-    json_auto_t *hello = json_pack("{s:i, s:o, s:I, s:b}", "version", MB_PROTOCOL_VERSION, "roots",
-                                   mb_json_from_strv(&roots), "heartbeat",
-                                   (json_int_t)mb_target_heartbeat(link->target), "cache",
-                                   link->engine->settings.remote_cache);
+    mb_target_login_files(link->target, watched);
+    json_auto_t *hello = json_pack(
+        "{s:i, s:o, s:I, s:b, s:o, s:o}", "version", MB_PROTOCOL_VERSION, "roots",
+        mb_json_from_strv(&roots), "heartbeat", (json_int_t)mb_target_heartbeat(link->target),
+        "cache", link->owner->settings->remote_cache, "watch", mb_json_from_strv(watched), "user",
+        user ? mb_json_string(user) : json_null());
     if (mb_frame_add_json(out, MB_FRAME_HELLO, hello, err) < 0)
         return -1;
+    mb_strv_free(watched);
     mention_noise(link);
     mb_shell_hand_over(link->shell);
     link->state = MB_LINK_GREETING;
@@ -165,7 +181,7 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
 
     if (link->bootstrap.python)
         return mb_fail(err, MB_ERR_HOST, "the host started a Python that it was not sent");
-    link->compiler = mb_bytecode_compiler(link->engine->bytecode, magic);
+    link->compiler = mb_bytecode_compiler(link->owner->bytecode, magic);
     mb_buf_printf(&out, "%s ", mb_shell_mark(link->shell));
     mb_compiler_add_runner(link->compiler, &out);
     return greet(link, &out, err);
@@ -184,7 +200,7 @@ static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struc
         mb_fail(err, MB_ERR_HOST, "there is no stub for %.64s: stubs run only on Linux",
                 words.items[0]);
     else
-        return mb_stubs_load(link->engine->settings.stubs,
+        return mb_stubs_load(link->owner->settings->stubs,
                              arch ? arch : mb_arch_of_host(words.items[1], words.count == 3),
                              link->request->job.needs_full_stub && !link->bootstrap.carried, err);
     return NULL;
@@ -210,8 +226,9 @@ static int on_machine(struct mb_link *link, const char *machine, struct mb_error
     if (link->bootstrap.carried && mb_carry_check_cpu(link, err) < 0)
         return -1;
     list_roots(link, &roots);
+    mb_buf_printf(&script, "roots_tried=%u; ", link->bootstrap.roots_tried);
     mb_script_start_stub(&script, link->stub, link->bootstrap.carried ? "--carry" : "--runner",
-                         link->engine->settings.remote_cache, &roots);
+                         link->owner->settings->remote_cache, &roots);
     mb_link_send(link, &script);
     return 0;
 }
@@ -231,7 +248,7 @@ static int on_cannot_start(struct mb_link *link, const char *status, struct mb_e
                                                      : "the system cannot run it",
             *said ? ": " : "", said);
     const char *plainer = mb_arch_plainer(stub->arch);
-    if (!plainer || !mb_stubs_load(link->engine->settings.stubs, plainer, stub->full, &none)) {
+    if (!plainer || !mb_stubs_load(link->owner->settings->stubs, plainer, stub->full, &none)) {
         mb_fail(err, MB_ERR_HOST, "%s, and no plainer one is installed: see modball-stub(1)",
                 err->message);
         return switch_runner(link, err);
@@ -285,10 +302,21 @@ static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
     return 0;
 }
 
-static int on_failed(struct mb_link *link, const char *why, struct mb_error *err)
+/* The rest of the stub may be on its way, so the next root gets a new shell. */
+static int on_failed(struct mb_link *link, const char *count_and_why, struct mb_error *err)
 {
-    (void)link;
-    return mb_fail(err, MB_ERR_HOST, "cannot upload the stub: %s", why);
+    struct mb_bootstrap *bootstrap = &link->bootstrap;
+    char *why;
+    unsigned long tried = strtoul(count_and_why, &why, 10);
+
+    if (tried <= bootstrap->roots_tried || tried > MB_MAX_ROOTS)
+        return mb_fail(err, MB_ERR_HOST, "cannot upload the stub: %s", count_and_why);
+    note_refusal(link, why + strspn(why, " "), "");
+    bootstrap->roots_tried = (unsigned)tried;
+    bootstrap->sending = false;
+    bootstrap->unsent = 0;
+    link->stub = NULL;
+    return open_shell(link, err);
 }
 
 static int note_stub_started(struct mb_link *link, bool as_carrier, struct mb_error *err)
@@ -332,21 +360,14 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
         bool for_stub;
         int (*handle)(struct mb_link *link, const char *rest, struct mb_error *err);
     } markers[] = {
-        {"trying", false, on_trying},
-        {"unfit", false, on_unfit},
-        {"gave-up", false, on_gave_up},
-        {"no-python", false, on_no_python},
-        {"python", false, on_python},
-        {"machine", true, on_machine},
-        {"refused", true, on_refused},
-        {"no-root", true, on_no_root},
-        {"send", true, on_send},
-        {"failed", true, on_failed},
-        {"stub", true, on_stub},
-        {"flash", true, on_flash},
-        {"cannot-start", true, on_cannot_start},
-        {"carrier", true, on_carrier},
-        {"send-python", false, mb_carry_send},
+        {"looking", false, on_looking},     {"trying", false, on_trying},
+        {"unfit", false, on_unfit},         {"gave-up", false, on_gave_up},
+        {"no-python", false, on_no_python}, {"python", false, on_python},
+        {"machine", true, on_machine},      {"refused", true, on_refused},
+        {"no-root", true, on_no_root},      {"send", true, on_send},
+        {"failed", true, on_failed},        {"stub", true, on_stub},
+        {"flash", true, on_flash},          {"cannot-start", true, on_cannot_start},
+        {"carrier", true, on_carrier},      {"send-python", false, mb_carry_send},
     };
 
     /* Once an upload has begun it can only fail, or end and be run or refused. */
@@ -394,14 +415,28 @@ static int describe_python(struct mb_link *link, struct mb_error *err)
                           : mb_python_head(&link->head, mb_buf_str(&command), err);
 }
 
+int mb_bootstrap_take_roots(struct mb_link *link, const json_t *answer, struct mb_error *err)
+{
+    static const char *const members[] = {"root", "exec_root", "refused"};
+    int failed = 0;
+
+    for (size_t i = 0; i < MB_COUNT(members); i++) {
+        json_t *value = json_object_get(answer, members[i]);
+        failed |= json_object_set(link->ready, members[i], value ? value : json_null());
+    }
+    link->root = path_in(link->ready, "root");
+    link->exec_root = path_in(link->ready, "exec_root");
+    return failed ? mb_fail_memory(err) : 0;
+}
+
 int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err)
 {
     if (!(link->ready = mb_frame_object(frame, err)))
         return -1;
     if (!(link->chunks_held = json_object()))
         return mb_fail_memory(err);
-    link->root = path_in(link->ready, "root");
-    link->exec_root = path_in(link->ready, "exec_root");
+    if (mb_bootstrap_take_roots(link, link->ready, err) < 0)
+        return -1;
     link->tag = mb_json_get_string(link->ready, "tag");
     if (json_integer_value(json_object_get(link->ready, "version")) != MB_PROTOCOL_VERSION)
         return mb_fail(err, MB_ERR_HOST, "the runner is of another release; rebuild the stubs");

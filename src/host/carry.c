@@ -10,7 +10,7 @@
 int mb_carry_prepare(struct mb_link *link, struct mb_error *err)
 {
     link->bootstrap.carried =
-        mb_carried_survey(&link->engine->carried, link->target->carry_python, err);
+        mb_carried_survey(&link->owner->carried, link->target->carry_python, err);
     return link->bootstrap.carried ? 0 : mb_fail_within(err, "cannot carry a Python");
 }
 
@@ -36,7 +36,7 @@ int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_
     mb_auto_buf struct mb_buf out = {0};
 
     mb_script_loader(&loader);
-    if (link->engine->settings.remote_cache)
+    if (link->owner->settings->remote_cache)
         mb_add_hex(&digest, carried->digest, MB_DIGEST_SIZE);
     json_auto_t *hello =
         json_pack("{s:o, s:I, s:o, s:o, s:s, s:s*}", "roots", mb_json_from_strv(roots), "heartbeat",

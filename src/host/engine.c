@@ -1,188 +1,90 @@
+/* The queues of requests, and the turn of the loop in which they move on. */
+#include "host/engine.h"
+
 #include "host/link.h"
+#include "host/link_pool.h"
 
-#include "host/become.h"
+struct mb_engine {
+    struct mb_engine_settings settings;
+    struct mb_transports *transports;
+    struct mb_bytecode *bytecode;
+    struct mb_link_pool *pool;
+    uv_idle_t pump; /* active while `waiting` or `finished` may have something to do */
+    struct mb_list waiting, running, finished;
+    bool cancelled;
+};
 
-#include <sys/resource.h>
-#include <zlib.h>
+static void on_pump(uv_idle_t *pump);
 
-/* sshd allows ten channels a connection, and some may still be closing. */
-#define LINKS_PER_PEER 8
-
-/* At worst six for an ssh process and one for a transfer; and what all else may need. */
-#define FILES_PER_LINK 7
-#define FILES_SPARE 64
-
-static struct mb_list *bucket_of(struct mb_engine *engine, const char *name)
+static void wake(void *owner)
 {
-    return &engine->peers[crc32_z(0, (const Bytef *)name, strlen(name)) % MB_PEER_BUCKETS];
+    struct mb_engine *engine = owner;
+
+    if (!uv_is_closing((uv_handle_t *)&engine->pump))
+        uv_idle_start(&engine->pump, on_pump);
 }
 
-static struct mb_peer *find_peer(struct mb_engine *engine, const struct mb_target *target)
+static void move(struct mb_request *request, struct mb_list *queue)
 {
-    mb_list_foreach(node, bucket_of(engine, target->endpoint.name)) {
-        struct mb_peer *peer = MB_CONTAINER(node, struct mb_peer, node);
-        if (mb_same_login(peer->login, target))
-            return peer;
-    }
-    return NULL;
+    mb_list_remove(&request->node);
+    mb_list_append(queue, &request->node);
 }
 
-static void drop_peer_if_unused(struct mb_peer *peer)
+static void enqueue(struct mb_request *request)
 {
-    if (peer->link_count)
-        return;
-    mb_list_remove(&peer->node);
-    if (peer->connection)
-        mb_connection_close(peer->connection);
-    mb_target_discard(peer->login);
-    free(peer);
+    move(request, &request->engine->waiting);
+    wake(request->engine);
 }
 
-static struct mb_peer *add_peer(struct mb_engine *engine, const struct mb_target *target,
-                                struct mb_error *err)
+void mb_engine_finish(struct mb_request *request)
 {
-    struct mb_peer *peer = calloc(1, sizeof *peer);
-
-    mb_fail_memory(err);
-    if (!peer)
-        return NULL;
-    mb_list_init(&peer->links);
-    mb_list_append(bucket_of(engine, target->endpoint.name), &peer->node);
-    if ((peer->login = mb_target_copy(target)) &&
-        (peer->connection = mb_connection_new(engine->transports, &target->endpoint, err)))
-        return peer;
-    drop_peer_if_unused(peer);
-    return NULL;
+    if (request->outcome.runner)
+        request->outcome.elapsed_ms = mb_now_ms() - request->started_ms;
+    move(request, &request->engine->finished);
+    wake(request->engine);
 }
 
-static bool serves(const struct mb_link *link, const struct mb_job *job)
+void mb_engine_retry(struct mb_request *request)
 {
-    enum mb_runner_preference preference = mb_runner_preference_for(job->target, job->preference);
-
-    if (link->request || link->state != MB_LINK_READY || job->kind == MB_JOB_RAW ||
-        !mb_same_link(link->target, job->target))
-        return false;
-    if (link->stub && !link->stub->full && job->needs_full_stub)
-        return false;
-    if (link->bootstrap.carried && preference == MB_PREFER_PYTHON)
-        return false;
-    /* If a link that was opened with the same preference has the other runner, no better is to be
-     * had. */
-    return preference == MB_PREFER_OPEN || mb_prefers_stub(preference) == link->runner.is_stub ||
-           preference == link->preference;
+    mb_request_rewind(request);
+    request->retries++;
+    enqueue(request);
 }
 
-static struct mb_link *find_idle(struct mb_peer *peer, const struct mb_job *job)
+static void fail_unstarted(struct mb_request *request)
 {
-    mb_list_foreach(node, &peer->links) {
-        struct mb_link *link = MB_CONTAINER(node, struct mb_link, sibling);
-        if (job ? serves(link, job) : !link->request)
-            return link;
-    }
-    return NULL;
+    mb_request_fail(request, MB_ERR_HOST, "the task was cancelled before it started");
 }
 
-/* A session keeps the groups and limits that it began with, and makes usermod and userdel fail. So
- * an ordinary user's idle runners end before a job of anyone else's. False until they have. */
-static bool clear_other_users(struct mb_peer *peer, const struct mb_job *job)
+/* False if the request has failed already, or there is nothing left for it to do. */
+static bool needs_link(struct mb_request *request)
 {
-    const char *own = mb_become_ordinary_user(&job->target->become);
-    bool clear = true;
+    const struct mb_link *home = mb_request_home(request);
 
-    mb_list_foreach(node, &peer->links) {
-        struct mb_link *link = MB_CONTAINER(node, struct mb_link, sibling);
-        const char *user = mb_become_ordinary_user(&link->target->become);
-        if (link->request || !user || mb_streq(user, own))
-            continue;
-        if (link->state == MB_LINK_READY)
-            mb_link_dismiss(link);
-        clear &= link->state == MB_LINK_LEFT;
-    }
-    return clear;
+    if (request->engine->cancelled)
+        fail_unstarted(request);
+    if (home && request->job.kind == MB_JOB_RMTEMP)
+        request->job.target = home->target;
+    if (home || !request->job.tempdir)
+        return !request->outcome.error;
+    if (request->job.kind != MB_JOB_RMTEMP)
+        mb_request_fail(request, MB_ERR_HOST,
+                        "the task's temp directory has gone with the link that held it");
+    return false;
 }
 
-/* `keeper` must hold the peer meanwhile. */
-static void close_departed(const struct mb_link *keeper)
+static void place(struct mb_engine *engine, struct mb_request *request, bool may_open)
 {
-    mb_list_foreach(node, &keeper->peer->links) {
-        struct mb_link *link = MB_CONTAINER(node, struct mb_link, sibling);
-        if (link->state == MB_LINK_LEFT)
-            mb_link_close(link);
-    }
-}
-
-static void read_link_limit(struct mb_engine *engine, bool raise)
-{
-    struct rlimit files = {.rlim_cur = 1024};
-
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && raise && files.rlim_cur < files.rlim_max) {
-        struct rlimit more = files;
-        more.rlim_cur = files.rlim_cur < files.rlim_max / 2 ? files.rlim_cur * 2 : files.rlim_max;
-        if (setrlimit(RLIMIT_NOFILE, &more) == 0)
-            files = more;
-    }
-    engine->link_limit = files.rlim_cur < FILES_SPARE + FILES_PER_LINK
-                             ? 1
-                             : (files.rlim_cur - FILES_SPARE) / FILES_PER_LINK;
-}
-
-/* Closes an idle link if that is what it takes. False if the request must wait. */
-static bool make_room(struct mb_engine *engine, struct mb_peer *peer)
-{
-    struct mb_link *spare = NULL;
-
-    if (engine->link_count >= engine->link_limit)
-        read_link_limit(engine, engine->settings.raise_file_limit);
-    if (peer && peer->link_count >= LINKS_PER_PEER)
-        spare = find_idle(peer, NULL);
-    else if (engine->link_count < engine->link_limit)
-        return true;
-    else if (!mb_list_empty(&engine->idle))
-        spare = MB_CONTAINER(engine->idle.next, struct mb_link, node);
-    if (spare)
-        mb_link_close(spare);
-    return spare != NULL;
-}
-
-static struct mb_link *add_link(struct mb_engine *engine, const struct mb_job *job,
-                                struct mb_error *err)
-{
-    struct mb_peer *peer = find_peer(engine, job->target);
-
-    if (!peer && !(peer = add_peer(engine, job->target, err)))
-        return NULL;
-    struct mb_link *link = mb_link_new(engine, peer, job);
-    if (!link) {
-        drop_peer_if_unused(peer);
-        mb_fail_memory(err);
-        return NULL;
-    }
-    mb_list_append(&peer->links, &link->sibling);
-    peer->link_count++;
-    engine->link_count++;
-    return link;
-}
-
-static void place(struct mb_engine *engine, struct mb_request *request)
-{
-    struct mb_peer *peer = find_peer(engine, request->job.target);
-    struct mb_link *link = peer ? find_idle(peer, &request->job) : NULL;
+    struct mb_link *link = NULL;
     struct mb_error err;
 
-    if (engine->cancelled) {
-        mb_request_fail(request, MB_ERR_HOST, "the task was cancelled before it started");
-        mb_engine_finish(engine, request);
-    } else if ((peer && !clear_other_users(peer, &request->job)) ||
-               (!link && !make_room(engine, peer))) {
-        return;
-    } else if (!link && !(link = add_link(engine, &request->job, &err))) {
+    if (!needs_link(request)) {
+        mb_engine_finish(request);
+    } else if (mb_link_pool_find(engine->pool, request, may_open, &link, &err) < 0) {
         mb_request_fail(request, err.code, "%s", err.message);
-        mb_engine_finish(engine, request);
-    } else {
-        mb_list_remove(&request->node);
-        mb_list_remove(&link->node);
-        mb_list_append(&engine->busy, &link->node);
-        close_departed(link);
+        mb_engine_finish(request);
+    } else if (link) {
+        move(request, &engine->running);
         mb_link_start(link, request);
     }
 }
@@ -196,22 +98,12 @@ static void deliver(struct mb_request *request)
         mb_request_fail(request, MB_ERR_MEMORY, "out of memory");
     outcome->root = request->root;
     outcome->report = request->report;
-    request->job.events->done(request->job.owner, outcome);
-}
-
-void mb_request_free(struct mb_request *request)
-{
-    if (!request)
-        return;
-    mb_buf_free(&request->outcome.out);
-    mb_buf_free(&request->outcome.err);
-    mb_close(&request->upload_fd);
-    mb_archive_close(&request->upload_entries);
-    json_decref(request->report);
-    free(request->dir);
-    free(request->payload);
-    free(request->root);
-    free(request);
+    if (request->job.kind == MB_JOB_MKTEMP && !outcome->error)
+        outcome->tempdir = request->dir;
+    if (request->job.events)
+        request->job.events->done(request->job.owner, outcome);
+    else
+        mb_request_free(request);
 }
 
 static void on_pump(uv_idle_t *pump)
@@ -221,82 +113,91 @@ static void on_pump(uv_idle_t *pump)
     uv_idle_stop(pump);
     mb_list_foreach(node, &engine->finished)
         deliver(MB_CONTAINER(node, struct mb_request, node));
+    /* Open links are given out first, so that none is closed for room while it is wanted. */
     mb_list_foreach(node, &engine->waiting)
-        place(engine, MB_CONTAINER(node, struct mb_request, node));
+        place(engine, MB_CONTAINER(node, struct mb_request, node), false);
+    mb_list_foreach(node, &engine->waiting)
+        place(engine, MB_CONTAINER(node, struct mb_request, node), true);
 }
 
-void mb_engine_wake(struct mb_engine *engine)
+static int open_parts(struct mb_engine *engine, struct mb_error *err)
 {
-    if (!uv_is_closing((uv_handle_t *)&engine->pump))
-        uv_idle_start(&engine->pump, on_pump);
-}
+    const struct mb_engine_settings *settings = &engine->settings;
 
-void mb_engine_finish(struct mb_engine *engine, struct mb_request *request)
-{
-    request->asker = NULL;
-    if (request->outcome.runner)
-        request->outcome.elapsed_ms = mb_now_ms() - request->started_ms;
-    mb_list_remove(&request->node);
-    mb_list_append(&engine->finished, &request->node);
-    mb_engine_wake(engine);
-}
-
-void mb_engine_link_idle(struct mb_link *link)
-{
-    mb_list_remove(&link->node);
-    mb_list_append(&link->engine->idle, &link->node);
-}
-
-void mb_engine_link_gone(struct mb_link *link)
-{
-    mb_list_remove(&link->node);
-    mb_list_remove(&link->sibling);
-    link->engine->link_count--;
-    link->peer->link_count--;
-    drop_peer_if_unused(mb_take(&link->peer));
-    mb_engine_wake(link->engine);
+    engine->transports = mb_transports_new(settings->loop, settings->log, settings->prompter, err);
+    if (!engine->transports)
+        return -1;
+    mb_transports_replace(engine->transports, settings->transport);
+    if (!(engine->bytecode = mb_bytecode_new(settings->loop, settings->log, err)))
+        return -1;
+    struct mb_link_pool_setup setup = {settings, engine->transports, engine->bytecode, wake,
+                                       engine};
+    return (engine->pool = mb_link_pool_new(&setup, err)) ? 0 : -1;
 }
 
 struct mb_engine *mb_engine_new(const struct mb_engine_settings *settings, struct mb_error *err)
 {
-    mb_auto_free struct mb_engine *engine = calloc(1, sizeof *engine);
+    struct mb_engine *engine = calloc(1, sizeof *engine);
 
-    if (!engine) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!engine)
+        return mb_fail_memory_null(err);
     engine->settings = *settings;
-    engine->transports = mb_transports_new(settings->loop, settings->log, settings->prompter, err);
-    if (!engine->transports)
-        return NULL;
-    if (!(engine->bytecode = mb_bytecode_new(settings->loop, settings->log, err))) {
-        mb_transports_free(engine->transports);
-        return NULL;
-    }
-    for (size_t i = 0; i < MB_PEER_BUCKETS; i++)
-        mb_list_init(&engine->peers[i]);
     mb_list_init(&engine->waiting);
+    mb_list_init(&engine->running);
     mb_list_init(&engine->finished);
-    mb_list_init(&engine->idle);
-    mb_list_init(&engine->busy);
     uv_idle_init(settings->loop, &engine->pump);
     engine->pump.data = engine;
-    read_link_limit(engine, false);
-    return mb_take(&engine);
+    if (open_parts(engine, err) == 0)
+        return engine;
+    mb_engine_free(engine);
+    return NULL;
 }
 
 struct mb_request *mb_engine_submit(struct mb_engine *engine, const struct mb_job *job,
                                     struct mb_error *err)
 {
-    struct mb_request *request = calloc(1, sizeof *request);
+    struct mb_request *request = malloc(sizeof *request);
 
     if (!request)
         return mb_fail_memory_null(err);
-    request->job = *job;
-    request->upload_fd = -1;
-    mb_list_append(&engine->waiting, &request->node);
-    mb_engine_wake(engine);
+    *request = (struct mb_request){.engine = engine, .job = *job, .upload_fd = -1};
+    mb_list_init(&request->node);
+    mb_list_init(&request->held);
+    enqueue(request);
     return request;
+}
+
+/* The request that made a temp directory becomes one to remove it, which nobody waits for. */
+static void remove_tempdir(struct mb_request *request)
+{
+    mb_request_rewind(request);
+    request->job = (struct mb_job){.kind = MB_JOB_RMTEMP, .tempdir = request};
+    enqueue(request);
+}
+
+void mb_request_free(struct mb_request *request)
+{
+    if (!request)
+        return;
+    if (request->holder && request->job.kind == MB_JOB_MKTEMP) {
+        remove_tempdir(request);
+        return;
+    }
+    mb_link_drop_tempdir(request);
+    mb_request_rewind(request);
+    mb_strv_free(&request->full_roots);
+    free(request->dir);
+    free(request);
+}
+
+void mb_request_cancel(struct mb_request *request)
+{
+    if (request->link) {
+        mb_link_cancel(request->link);
+    } else if (!request->outcome.runner && !mb_list_empty(&request->node)) {
+        fail_unstarted(request);
+        wake(request->engine);
+    }
 }
 
 void mb_engine_cancel(struct mb_engine *engine)
@@ -304,28 +205,16 @@ void mb_engine_cancel(struct mb_engine *engine)
     if (engine->cancelled)
         return;
     engine->cancelled = true;
-    if (!mb_list_empty(&engine->busy))
+    if (!mb_list_empty(&engine->running))
         mb_bytecode_cancel(engine->bytecode);
-    mb_list_foreach(node, &engine->busy)
-        mb_link_cancel(MB_CONTAINER(node, struct mb_link, node));
-    mb_engine_wake(engine);
-}
-
-static struct mb_link *find_idle_by_name(struct mb_engine *engine, const char *name)
-{
-    mb_list_foreach(node, bucket_of(engine, name)) {
-        struct mb_peer *peer = MB_CONTAINER(node, struct mb_peer, node);
-        struct mb_link *link = find_idle(peer, NULL);
-        if (link && mb_streq(peer->login->endpoint.name, name))
-            return link;
-    }
-    return NULL;
+    mb_list_foreach(node, &engine->running)
+        mb_request_cancel(MB_CONTAINER(node, struct mb_request, node));
+    wake(engine);
 }
 
 void mb_engine_release(struct mb_engine *engine, const char *name)
 {
-    for (struct mb_link *link; (link = find_idle_by_name(engine, name));)
-        mb_link_close(link);
+    mb_link_pool_release(engine->pool, name);
 }
 
 void mb_engine_free(struct mb_engine *engine)
@@ -333,15 +222,14 @@ void mb_engine_free(struct mb_engine *engine)
     if (!engine)
         return;
     mb_engine_cancel(engine);
-    while (!mb_list_empty(&engine->busy) || !mb_list_empty(&engine->waiting) ||
+    while (!mb_list_empty(&engine->running) || !mb_list_empty(&engine->waiting) ||
            !mb_list_empty(&engine->finished))
         uv_run(engine->settings.loop, UV_RUN_ONCE);
     uv_close((uv_handle_t *)&engine->pump, NULL);
-    mb_list_foreach(node, &engine->idle)
-        mb_link_close(MB_CONTAINER(node, struct mb_link, node));
-    mb_bytecode_close(engine->bytecode);
+    mb_link_pool_free(engine->pool);
+    if (engine->bytecode)
+        mb_bytecode_close(engine->bytecode);
     uv_run(engine->settings.loop, UV_RUN_DEFAULT);
     mb_transports_free(engine->transports);
-    mb_carried_forget(&engine->carried);
     free(engine);
 }

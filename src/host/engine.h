@@ -49,7 +49,8 @@ struct mb_runner {
     const char *arch; /* of its host, as in modball-stub(1); a constant */
 };
 
-/* A file to put beside the payload: the one at `path`, which is streamed, or else `content`. */
+/* A file to put on the host, for MB_JOB_RUN as `name` beside the payload: the one at `path`, which
+ * is streamed, or else `content`. */
 struct mb_upload {
     const char *name;
     const char *path;
@@ -64,6 +65,10 @@ enum mb_job_kind {
     MB_JOB_STATUS, /* look at the async job `id` */
     MB_JOB_CLEAN,  /* remove what was kept */
     MB_JOB_RAW,    /* run `command` in a shell, with no runner */
+    MB_JOB_PUT,    /* write the one upload to `path` */
+    MB_JOB_SHELL,  /* have the runner run `command`, under `shell` if that is set */
+    MB_JOB_MKTEMP, /* make a temp directory, which lasts until the request is freed */
+    MB_JOB_RMTEMP, /* remove `tempdir` before that, for an owner who would wait for it */
 };
 
 /* Which runner a job wants when the target leaves the choice open. */
@@ -85,13 +90,15 @@ struct mb_outcome {
     double elapsed_ms;    /* without the login */
     const char *runner;   /* "python", "stub" or "shell"; NULL if none was reached */
     const char *kept;     /* the payload's path, if it was kept */
+    const char *tempdir;  /* what MB_JOB_MKTEMP has made */
     const char *root;     /* the temp root in use, or NULL */
     const json_t *report; /* the runner's done frame, or NULL. It is the host's word. */
 };
 
 struct mb_job_events {
     /* For MB_JOB_RUN, once the runner and the task directory are known. The job then waits for
-     * mb_request_supply() or mb_request_withdraw(). */
+     * mb_request_supply() or mb_request_withdraw(). It is asked again if it moves to another link
+     * or temp root. */
     void (*assigned)(void *owner, const struct mb_runner *runner, const char *dir);
     /* For MB_JOB_GET, the file's bytes. A failure ends the job. */
     int (*download)(void *owner, const char *data, size_t len, struct mb_error *err);
@@ -113,6 +120,9 @@ struct mb_job {
     unsigned timeout;       /* seconds; 0 for none */
     size_t max_output;
     bool live;
+    /* The MB_JOB_MKTEMP whose directory the job uses, or NULL. The job goes to the link that holds
+     * it, unless it needs another user or runner, and fails if that link has gone. */
+    struct mb_request *tempdir;
 
     const char *name; /* of the module, for the payload's file name */
     const struct mb_upload *uploads;
@@ -125,6 +135,7 @@ struct mb_job {
 
     const char *path;
     const char *command, *shell;
+    const struct mb_buf *input; /* the stdin of MB_JOB_SHELL, or NULL */
 };
 
 struct mb_engine;
@@ -135,6 +146,7 @@ struct mb_engine_settings {
     const struct mb_log *log;
     const struct mb_prompter *prompter;
     struct mb_stubs *stubs;
+    const struct mb_transport_ops *transport; /* if set, it carries every stream: for tests */
     bool remote_cache;
     bool raise_file_limit; /* the limit belongs to the whole process, so this is the caller's say */
 };
@@ -152,10 +164,13 @@ void mb_request_supply(struct mb_request *request, struct mb_bundle *bundle,
                        const struct mb_buf *args);
 void mb_request_withdraw(struct mb_request *request, const struct mb_error *cause);
 
+/* Cuts one job short. Its `done` is still called. Harmless if it has ended. */
+void mb_request_cancel(struct mb_request *request);
+
 /* Cuts every job short, and fails those submitted later. */
 void mb_engine_cancel(struct mb_engine *engine);
 
-/* Closes the idle links of the host of this name. */
+/* Has later jobs for the host of this name log in again. */
 void mb_engine_release(struct mb_engine *engine, const char *name);
 
 /* Cancels what is left, and runs the loop until it is dry. Call it from outside the loop. */

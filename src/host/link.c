@@ -1,5 +1,9 @@
 #include "host/link.h"
 
+#include "host/peer.h"
+
+#include <time.h>
+
 /* A link is given up after this many pulses, which span the heartbeat, with nothing heard. */
 #define BEATS 4
 
@@ -9,40 +13,37 @@
 /* A runner is silent on stderr, but sudo and ssh may have a little to say. */
 #define MAX_STRAY_BYTES MB_MIB
 
-void mb_request_fail(struct mb_request *request, enum mb_code code, const char *format, ...)
-{
-    mb_auto_buf struct mb_buf message = {0};
-    va_list args;
+/* A power cycle, or a NAT that forgets, takes longer than this. */
+#define QUIET_MS 500
+#define PROBE_SECONDS 10 /* unless the login has a limit of its own */
 
-    if (request->outcome.error)
-        return;
-    va_start(args, format);
-    mb_buf_vprintf(&message, format, args);
-    va_end(args);
-    mb_fail(&request->error, code, "%s", message.failed ? "out of memory" : mb_buf_str(&message));
-    request->outcome.error = &request->error;
+/* Unlike the loop's clock, this one goes on while the machine sleeps. */
+static double uptime_ms(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-void mb_request_time_out(struct mb_request *request)
+static void tell_owner(struct mb_link *link)
 {
-    request->outcome.timed_out |= !request->outcome.error;
-    mb_request_fail(request, MB_ERR_HOST, "the task did not end within its limit, and was stopped");
+    link->owner->changed(link->owner, link);
 }
 
-struct mb_link *mb_link_new(struct mb_engine *engine, struct mb_peer *peer,
-                            const struct mb_job *job)
+struct mb_link *mb_link_new(struct mb_link_owner *owner, const struct mb_job *job)
 {
     mb_auto_free struct mb_link *link = calloc(1, sizeof *link);
 
     if (!link || !(link->target = mb_target_copy(job->target)))
         return NULL;
-    link->engine = engine;
-    link->peer = peer;
+    link->owner = owner;
     link->preference = mb_runner_preference_for(job->target, job->preference);
     link->opened_ms = mb_now_ms();
     mb_list_init(&link->node);
-    uv_timer_init(engine->settings.loop, &link->heartbeat);
-    uv_timer_init(engine->settings.loop, &link->deadline);
+    mb_list_init(&link->tempdirs);
+    uv_timer_init(owner->settings->loop, &link->heartbeat);
+    uv_timer_init(owner->settings->loop, &link->deadline);
     link->heartbeat.data = link->deadline.data = link;
     link->open_timers = 2;
     return mb_take(&link);
@@ -56,6 +57,7 @@ static void on_timer_closed(uv_handle_t *timer)
         return;
     mb_buf_free(&link->bootstrap.candidate);
     mb_buf_free(&link->bootstrap.refusals);
+    mb_strv_free(&link->bootstrap.pythons);
     free(link->bootstrap.first_failure);
     mb_archive_close(&link->bootstrap.python);
     mb_buf_free(&link->input);
@@ -66,17 +68,62 @@ static void on_timer_closed(uv_handle_t *timer)
     free(link);
 }
 
+void mb_link_discard(struct mb_link *link)
+{
+    uv_close((uv_handle_t *)&link->heartbeat, on_timer_closed);
+    uv_close((uv_handle_t *)&link->deadline, on_timer_closed);
+}
+
+bool mb_link_holds_tempdir(const struct mb_link *link)
+{
+    return !mb_list_empty(&link->tempdirs);
+}
+
+bool mb_link_is_spare(const struct mb_link *link)
+{
+    return !link->request && !link->probing && !mb_link_holds_tempdir(link);
+}
+
+static void forget_tempdir(struct mb_request *tempdir)
+{
+    mb_list_remove(&tempdir->held);
+    tempdir->holder = NULL;
+}
+
+void mb_link_drop_tempdir(struct mb_request *tempdir)
+{
+    struct mb_link *link = tempdir->holder;
+
+    forget_tempdir(tempdir);
+    if (link)
+        tell_owner(link);
+}
+
+static struct mb_request *take_request(struct mb_link *link)
+{
+    struct mb_request *request = mb_take(&link->request);
+
+    uv_timer_stop(&link->deadline);
+    request->link = NULL;
+    request->assigned = false;
+    if (request->under_way)
+        mb_peer_reached(link);
+    return request;
+}
+
 void mb_link_close(struct mb_link *link)
 {
     if (link->state == MB_LINK_CLOSED)
         return;
     link->state = MB_LINK_CLOSED;
+    link->probing = false;
     if (link->request)
-        mb_engine_finish(link->engine, mb_take(&link->request));
+        mb_engine_finish(take_request(link));
+    mb_list_foreach(node, &link->tempdirs)
+        forget_tempdir(MB_CONTAINER(node, struct mb_request, held));
     mb_shell_close(mb_take(&link->shell));
-    mb_engine_link_gone(link);
-    uv_close((uv_handle_t *)&link->heartbeat, on_timer_closed);
-    uv_close((uv_handle_t *)&link->deadline, on_timer_closed);
+    tell_owner(link);
+    mb_link_discard(link);
 }
 
 static void note_departure(uv_timer_t *deadline)
@@ -86,7 +133,7 @@ static void note_departure(uv_timer_t *deadline)
     uv_timer_stop(&link->deadline);
     mb_shell_close(mb_take(&link->shell));
     link->state = MB_LINK_LEFT;
-    mb_engine_wake(link->engine);
+    tell_owner(link);
 }
 
 void mb_link_dismiss(struct mb_link *link)
@@ -95,7 +142,7 @@ void mb_link_dismiss(struct mb_link *link)
 
     link->state = MB_LINK_LEAVING;
     uv_timer_stop(&link->heartbeat);
-    uv_update_time(link->engine->settings.loop);
+    uv_update_time(link->owner->settings->loop);
     uv_timer_start(&link->deadline, note_departure, GRACE * 1000ULL, 0);
     mb_shell_write(link->shell, leave, sizeof leave);
 }
@@ -110,6 +157,9 @@ void mb_link_abort(struct mb_link *link, const struct mb_error *cause)
     }
     if (!request)
         mb_link_trace(link, "an idle link ended: %s", cause->message);
+    else if (link->state == MB_LINK_STARTING && !request->under_way &&
+             cause->code == MB_ERR_UNREACHABLE && mb_peer_fall_back(link, cause))
+        mb_link_decline(link);
     else if (request->under_way && request->job.kind != MB_JOB_GET)
         mb_request_fail(request, cause->code,
                         "%.900s; the task may have run, and its outcome is unknown",
@@ -134,9 +184,23 @@ void mb_link_fail(struct mb_link *link, enum mb_code code, const char *format, .
 
 void mb_link_finish(struct mb_link *link)
 {
-    uv_timer_stop(&link->deadline);
-    mb_engine_finish(link->engine, mb_take(&link->request));
-    mb_engine_link_idle(link);
+    struct mb_request *request = take_request(link);
+
+    if (request->job.kind == MB_JOB_MKTEMP && !request->made_dir)
+        forget_tempdir(request);
+    if (request->report)
+        link->proven_ms = uptime_ms();
+    mb_engine_finish(request);
+    tell_owner(link);
+}
+
+void mb_link_decline(struct mb_link *link)
+{
+    struct mb_request *request = take_request(link);
+
+    forget_tempdir(request);
+    mb_engine_retry(request);
+    tell_owner(link);
 }
 
 void mb_link_send(struct mb_link *link, const struct mb_buf *frames)
@@ -165,7 +229,7 @@ void mb_link_set_deadline(struct mb_link *link, uint64_t seconds)
 {
     bool has_runner = link->state == MB_LINK_READY;
 
-    uv_update_time(link->engine->settings.loop);
+    uv_update_time(link->owner->settings->loop);
     uv_timer_start(&link->deadline, on_deadline, (seconds + (has_runner ? GRACE : 0)) * 1000, 0);
 }
 
@@ -174,7 +238,7 @@ void mb_link_cancel(struct mb_link *link)
     mb_request_fail(link->request, MB_ERR_HOST, "the task was cancelled%s",
                     link->request->under_way ? ", and its outcome is unknown"
                                              : " before it started");
-    if (link->request->asker)
+    if (link->request->assigned)
         mb_link_finish(link);
     else if (link->state == MB_LINK_READY)
         mb_request_cut_short(link);
@@ -184,19 +248,71 @@ void mb_link_cancel(struct mb_link *link)
         mb_link_close(link);
 }
 
+static void send_pulse(struct mb_link *link)
+{
+    const char pulse[MB_FRAME_HEADER] = {MB_FRAME_PULSE};
+
+    link->unanswered_pulses++;
+    mb_shell_write(link->shell, pulse, sizeof pulse);
+}
+
+bool mb_link_is_quiet(const struct mb_link *link)
+{
+    return uptime_ms() - link->proven_ms > QUIET_MS;
+}
+
+static void on_probe_overdue(uv_timer_t *timer)
+{
+    struct mb_link *link = timer->data;
+
+    mb_peer_fell_silent(link);
+    mb_link_fail(link, MB_ERR_UNREACHABLE, "the host did not answer");
+}
+
+void mb_link_probe(struct mb_link *link)
+{
+    const struct mb_endpoint *endpoint = &link->target->endpoint;
+
+    if (link->probing)
+        return;
+    link->probing = true;
+    send_pulse(link);
+    if (endpoint->kind != MB_TRANSPORT_LOCAL) {
+        uv_update_time(link->owner->settings->loop);
+        uv_timer_start(&link->deadline, on_probe_overdue,
+                       (endpoint->timeout ? endpoint->timeout : PROBE_SECONDS) * 1000ULL, 0);
+    }
+    tell_owner(link);
+}
+
+/* The answer to an earlier pulse may have lain here unread, so only the last ends a probe. */
+static void on_pulse(struct mb_link *link, const struct mb_frame *frame)
+{
+    if (frame->len && !link->stale && mb_peer_renews(link->peer)) {
+        mb_link_trace(link, "STALE %.*s has changed", (int)(frame->len < 200 ? frame->len : 200),
+                      frame->body);
+        mb_peer_went_stale(link);
+    }
+    if (!link->unanswered_pulses || --link->unanswered_pulses || !link->probing)
+        return;
+    uv_timer_stop(&link->deadline);
+    link->probing = false;
+    link->proven_ms = uptime_ms();
+    tell_owner(link);
+}
+
 /* Counting beats, not time, keeps a controller that was itself held up from blaming the host. */
 static void on_beat(uv_timer_t *timer)
 {
     struct mb_link *link = timer->data;
-    mb_auto_buf struct mb_buf pulse = {0};
 
     if (++link->silent_beats > BEATS) {
+        mb_peer_fell_silent(link);
         mb_link_fail(link, MB_ERR_UNREACHABLE, "the host %s for %u s",
                      link->state == MB_LINK_READY ? "has been silent" : "has not started a runner",
                      mb_target_heartbeat(link->target));
     } else if (link->state == MB_LINK_READY) {
-        mb_frame_add(&pulse, MB_FRAME_PULSE, NULL, 0);
-        mb_link_send(link, &pulse);
+        send_pulse(link);
     }
 }
 
@@ -231,9 +347,11 @@ static int on_frame(struct mb_link *link, const struct mb_frame *frame, struct m
         mb_request_send(link);
         return 0;
     }
-    if (link->state == MB_LINK_READY && frame->type == MB_FRAME_PULSE)
+    if (link->state == MB_LINK_READY && frame->type == MB_FRAME_PULSE) {
+        on_pulse(link, frame);
         return 0;
-    if (link->state == MB_LINK_READY && link->request && !link->request->asker)
+    }
+    if (link->state == MB_LINK_READY && link->request && !link->request->assigned)
         return mb_reply_frame(link, frame, err);
     return mb_fail(err, MB_ERR_HOST, "the runner sent a frame of type 0x%02x out of turn",
                    (unsigned)frame->type);
@@ -322,9 +440,9 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
                        const char *script, struct mb_error *err)
 {
     struct mb_shell_setup setup = {
-        .loop = link->engine->settings.loop,
-        .log = link->engine->settings.log,
-        .connection = link->peer->connection,
+        .loop = link->owner->settings->loop,
+        .log = link->owner->settings->log,
+        .connection = mb_peer_connection(link->peer, err),
         .target = link->target,
         .events = events,
         .owner = link,
@@ -332,6 +450,8 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
         .keep_alive = link->request->job.kind == MB_JOB_RAW ? mb_target_heartbeat(link->target) : 0,
     };
 
+    if (!setup.connection)
+        return -1;
     uv_timer_stop(&link->heartbeat);
     mb_shell_close(link->shell);
     link->shell = mb_shell_open(&setup, script, err);
@@ -344,6 +464,12 @@ void mb_link_start(struct mb_link *link, struct mb_request *request)
 
     link->request = request;
     link->stray_bytes = 0;
+    request->link = link;
+    if (request->job.kind == MB_JOB_MKTEMP) {
+        request->holder = link;
+        mb_list_append(&link->tempdirs, &request->held);
+    }
+    tell_owner(link);
     if (link->state == MB_LINK_READY)
         mb_request_send(link);
     else if ((request->job.kind == MB_JOB_RAW ? mb_raw_start : mb_bootstrap_start)(link, &err) < 0)

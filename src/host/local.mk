@@ -13,12 +13,19 @@ libcore_la_SOURCES += \
 	src/host/engine.h \
 	src/host/link.c \
 	src/host/link.h \
+	src/host/link_pool.c \
+	src/host/link_pool.h \
+	src/host/peer.c \
+	src/host/peer.h \
 	src/host/raw.c \
 	src/host/reply.c \
 	src/host/request.c \
+	src/host/request.h \
 	src/host/script.c \
 	src/host/script.h \
+	src/host/send.c \
 	src/host/shell.c \
 	src/host/shell.h \
 	src/host/target.c \
-	src/host/target.h
+	src/host/target.h \
+	src/host/upload.c

@@ -113,6 +113,25 @@ void mb_target_add_command(struct mb_buf *out, const char *shell, const char *co
     mb_shell_quote(out, command);
 }
 
+void mb_target_login_files(const struct mb_target *target, struct mb_strv *paths)
+{
+    static const char of_login[] =
+        "/etc/passwd /etc/group /etc/nsswitch.conf /etc/login.defs /etc/login.conf /etc/pam.d "
+        "/etc/security /etc/security/limits.d /etc/environment /etc/default/locale "
+        "/etc/locale.conf /etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zshenv "
+        "/etc/zsh/zshenv ~/.profile ~/.bash_profile ~/.bash_login ~/.bashrc ~/.zshenv "
+        "~/.pam_environment ~/.ssh/environment";
+    static const char of_become[] =
+        "/etc/sudoers /etc/sudoers.d /etc/sudo.conf /etc/doas.conf /usr/local/etc/sudoers "
+        "/usr/local/etc/sudoers.d /usr/local/etc/doas.conf";
+    bool becomes = target->become.method != MB_BECOME_NONE;
+
+    if (becomes || target->shell || target->endpoint.kind != MB_TRANSPORT_LOCAL)
+        mb_strv_split(paths, of_login, " ");
+    if (becomes)
+        mb_strv_split(paths, of_become, " ");
+}
+
 void mb_target_roots(const struct mb_target *target, struct mb_strv *roots)
 {
     if (target->remote_tmp)

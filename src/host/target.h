@@ -31,6 +31,10 @@ unsigned mb_target_heartbeat(const struct mb_target *target);
 /* Adds a line that has `shell`, which is a target's or NULL, run `command`. */
 void mb_target_add_command(struct mb_buf *out, const char *shell, const char *command);
 
+/* Adds what a new session for this target would read on the host, in the form of hello's `watch`.
+ */
+void mb_target_login_files(const struct mb_target *target, struct mb_strv *paths);
+
 /* Adds the temp roots to try, in order, with ~ and $NAME still to be expanded on the host. */
 void mb_target_roots(const struct mb_target *target, struct mb_strv *roots);
 

@@ -38,6 +38,7 @@ struct mb_transports {
     uv_loop_t *loop;
     const struct mb_log *log;
     const struct mb_prompter *prompter;
+    const struct mb_transport_ops *replacement;
     struct mb_ssh_shared *ssh;
 };
 

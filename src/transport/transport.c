@@ -19,6 +19,11 @@ struct mb_transports *mb_transports_new(uv_loop_t *loop, const struct mb_log *lo
     return transports;
 }
 
+void mb_transports_replace(struct mb_transports *transports, const struct mb_transport_ops *ops)
+{
+    transports->replacement = ops;
+}
+
 void mb_transports_free(struct mb_transports *transports)
 {
     if (transports)
@@ -88,6 +93,8 @@ void mb_connection_close(struct mb_connection *connection)
 static const struct mb_transport_ops *choose_transport(struct mb_connection *connection,
                                                        struct mb_error *err)
 {
+    if (connection->transports->replacement)
+        return connection->transports->replacement;
     if (connection->endpoint.kind == MB_TRANSPORT_LOCAL)
         return &mb_local_ops;
     if (connection->endpoint.kind == MB_TRANSPORT_EXEC)

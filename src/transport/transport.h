@@ -76,6 +76,10 @@ struct mb_transports;
 struct mb_transports *mb_transports_new(uv_loop_t *loop, const struct mb_log *log,
                                         const struct mb_prompter *prompter, struct mb_error *err);
 
+/* Has `ops` (transport/internal.h) carry every stream, unless it is NULL. */
+struct mb_transport_ops;
+void mb_transports_replace(struct mb_transports *transports, const struct mb_transport_ops *ops);
+
 /* Call once every connection is closed and the loop has run dry. */
 void mb_transports_free(struct mb_transports *transports);
 
@@ -86,7 +90,7 @@ struct mb_connection;
 struct mb_connection *mb_connection_new(struct mb_transports *transports,
                                         const struct mb_endpoint *endpoint, struct mb_error *err);
 
-/* Call once its streams are closed. The logout finishes on the loop, within a deadline. */
+/* The logout follows once its streams are closed, and finishes on the loop within a deadline. */
 void mb_connection_close(struct mb_connection *connection);
 
 /* One running command, in a session of its own. */

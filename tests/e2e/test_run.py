@@ -248,11 +248,12 @@ def test_noexec_stops_only_what_must_be_executed(modball, odd_machine):
 
 
 @pytest.mark.parametrize("interpreter", ["/home/python", "stub"])
-def test_a_full_disk_fails_the_task_and_leaves_nothing(modball, odd_machine, interpreter):
+def test_a_full_disk_fails_only_a_named_root_and_leaves_nothing(modball, odd_machine, interpreter):
     flags = [*odd_machine[0].flags, "-u", "carol", "--json", "--interpreter", interpreter]
-    outcome = modball("run", "all", *flags, "-m", "ping")
+    assert modball("run", "all", *flags, "-m", "ping").status == 0
+    outcome = modball("run", "all", *flags, "-m", "ping", "--remote-tmp", "~/.ansible/tmp")
     assert (outcome.status, outcome.event["status"]) == (2, "failed")
-    assert "/home/carol/.ansible/tmp/" in outcome.result["msg"]
+    assert "/home/carol/.ansible/tmp" in outcome.result["msg"]
     assert "No space left on device" in outcome.result["msg"]
     listed = modball("run", "all", *flags, "-m", "raw", "-a", "ls -A ~/.ansible/tmp")
     assert listed.result["stdout"] == ""

@@ -3,6 +3,7 @@ UNIT_SUITES = \
 	base \
 	config \
 	coroutine \
+	engine \
 	inventory \
 	json \
 	known_hosts \
@@ -14,7 +15,7 @@ UNIT_SUITES = \
 	template \
 	yaml
 
-UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o
+UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o tests/unit/fake_transport.o
 
 # Check is looked for only now, since it may be installed after the first build.
 CHECK_CFLAGS = $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)

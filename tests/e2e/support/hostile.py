@@ -109,6 +109,8 @@ def main(trick, _, __, mark, ___):
 
 
 if __name__ == "__main__":
+    if sys.argv[2] == "-":
+        sys.exit(77)  # as the loader does to be started again, with the link on stdin
     try:
         main(*sys.argv[1:])
     except BrokenPipeError:

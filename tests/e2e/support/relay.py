@@ -15,6 +15,7 @@ class Relay:
         self.silent = False
         self._last_direction = None
         self._sockets = []
+        self._forgotten = {}
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=512)
         self.port = self._listener.getsockname()[1]
         self._spawn(self._accept)
@@ -52,6 +53,10 @@ class Relay:
             while True:
                 due, data = pending.get()
                 time.sleep(max(0.0, due - time.monotonic()))
+                if sink in self._forgotten:
+                    if not data or self._forgotten[sink] and direction == "up":
+                        return self._forgotten[sink] and self._hang_up(self._forgotten)
+                    continue
                 if not data:
                     return self.silent or sink.shutdown(socket.SHUT_WR)
                 if not self.silent:
@@ -69,8 +74,16 @@ class Relay:
         if room < len(data):
             self.cut()
 
+    def forget(self, resets):
+        """Drops what the present connections carry; with `resets`, they end once it is sent."""
+        self._forgotten = dict.fromkeys(self._sockets, resets)
+
     def cut(self):
-        for connection in list(self._sockets):
+        self._hang_up(self._sockets)
+
+    @staticmethod
+    def _hang_up(connections):
+        for connection in list(connections):
             try:
                 connection.shutdown(socket.SHUT_RDWR)
             except OSError:
