@@ -6,8 +6,9 @@
 
 #include <sys/types.h>
 
-/* `mb_auto_fd int fd = open(...);` is closed when it leaves scope. */
-#define mb_auto_fd __attribute__((cleanup(mb_close)))
+/* `mb_auto_fd int fd = open(...);` is closed when it leaves scope. It may be held only as a lock,
+ * which clang would call unused. */
+#define mb_auto_fd __attribute__((cleanup(mb_close), unused))
 
 /* Closes *fd unless it is negative, and sets it to -1. Preserves errno. */
 void mb_close(int *fd);
