@@ -47,3 +47,14 @@ def test_recorded(modball, playbook):
 def test_generated(modball, seed):
     trace, done = trace_of(modball, generate.write(seed, modball.cwd))
     assert trace == (traces.GENERATED / f"{seed}.expected").read_text(), done
+
+
+# Nothing in these depends on how far another host has come, so each host's trace is the same.
+@pytest.mark.parametrize("strategy", ["free", "host_pinned"])
+@pytest.mark.parametrize("name", ["handlers-chain", "handlers-listen", "include-tasks", "rescue",
+                                  "roles", "until"])
+def test_recorded_under_other_strategies(modball, name, strategy):
+    playbook = traces.RECORDED / f"{name}.yml"
+    modball.env["ANSIBLE_STRATEGY"] = strategy
+    trace, done = trace_of(modball, playbook)
+    assert trace == playbook.with_suffix(".expected").read_text(), done

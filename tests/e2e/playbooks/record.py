@@ -18,6 +18,7 @@ def record(program, playbook, scratch):
         os.environ,
         ANSIBLE_CALLBACK_PLUGINS=str(traces.HERE / "callback"),
         ANSIBLE_STDOUT_CALLBACK="events",
+        HOME=str(scratch),
         ANSIBLE_HOME=str(scratch),
         ANSIBLE_REMOTE_TMP=str(scratch),
         PYTHONDONTWRITEBYTECODE="1",
