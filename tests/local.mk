@@ -44,4 +44,8 @@ ANSIBLE_PLAYBOOK = ansible-playbook
 record-traces:
 	python3 -B $(srcdir)/tests/e2e/playbooks/record.py $(ANSIBLE_PLAYBOOK)
 
-.PHONY: current-openssh bench check-compat check-faults check-install check-modules record-traces test-programs
+# Holds the playbooks that assert Ansible's behaviour to Ansible itself.
+check-oracle:
+	MODBALL_TEST_ORACLE=$$(command -v $(ANSIBLE_PLAYBOOK)) $(RUN_TESTS) tests/e2e/test_play_asserting.py
+
+.PHONY: check-oracle current-openssh bench check-compat check-faults check-install check-modules record-traces test-programs

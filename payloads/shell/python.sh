@@ -30,11 +30,13 @@ use_python_file() {
     [ ! -f "${1-}" ] || use_python "$1"
 }
 
-# The system's own Python comes first, since it has the bindings of the package manager.
+# discover_python [CANDIDATE...]: by default the system's own Python comes first, since it has the
+# bindings of the package manager.
 discover_python() {
-    for candidate in /usr/bin/python3 /usr/libexec/platform-python python3 python3.14 python3.13 \
-        python3.12 python3.11 python3.10 python3.9 python3.8 python3.7 python3.6 python2.7 \
-        python2 python; do
+    [ $# -gt 0 ] || set -- /usr/bin/python3 /usr/libexec/platform-python python3 python3.14 \
+        python3.13 python3.12 python3.11 python3.10 python3.9 python3.8 python3.7 python3.6 \
+        python2.7 python2 python
+    for candidate in "$@"; do
         say looking "$candidate"
         if command -v "$candidate" >/dev/null 2>&1; then
             try_python "$candidate"

@@ -10,6 +10,7 @@ struct pending {
     const struct mb_job_hooks *hooks;
     struct mb_wait_queue owner;
     const struct mb_outcome *outcome;
+    bool names_python; /* so none is discovered */
 
     /* Of the link that asks for the payload. */
     bool assigned;
@@ -20,10 +21,14 @@ struct pending {
 static void on_assigned(void *owner, const struct mb_runner *runner, const char *dir)
 {
     struct pending *pending = owner;
+    struct mb_result *result = pending->context->result;
 
+    if (runner->python && !pending->names_python && !result->discovered_python)
+        result->discovered_python = strdup(runner->python);
     free(pending->dir);
     pending->dir = strdup(dir);
     pending->runner = *runner;
+    pending->runner.python = NULL; /* it goes with the link */
     pending->assigned = true;
     mb_wake_all(&pending->owner);
 }
@@ -137,7 +142,9 @@ static mb_waits const struct mb_outcome *submit(struct mb_action_context *contex
                                                 const struct mb_job_hooks *hooks,
                                                 struct mb_error *err)
 {
-    struct pending pending = {.context = context, .hooks = hooks};
+    struct pending pending = {.context = context,
+                              .hooks = hooks,
+                              .names_python = !mb_streq(job->target->interpreter, "auto")};
 
     job->owner = &pending;
     if (!(context->request = mb_engine_submit(context->runtime->engine, job, err)))

@@ -25,6 +25,8 @@ libcore_la_SOURCES += \
 	src/action/files.h \
 	src/action/foresight.c \
 	src/action/foresight.h \
+	src/action/invocation.c \
+	src/action/invocation.h \
 	src/action/job.c \
 	src/action/job.h \
 	src/action/local_tree.c \
@@ -44,6 +46,8 @@ libcore_la_SOURCES += \
 	src/action/status.c \
 	src/action/target.c \
 	src/action/target.h \
+	src/action/target_vars.c \
+	src/action/target_vars.h \
 	src/action/task.c \
 	src/action/task.h \
 	src/action/untag.c

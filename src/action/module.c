@@ -2,6 +2,7 @@
 
 #include "action/async.h"
 #include "action/foresight.h"
+#include "action/invocation.h"
 #include "action/registry.h"
 #include "action/result.h"
 #include "base/text.h"
@@ -9,7 +10,6 @@
 #include "payload/packer.h"
 #include "payload/stubs.h"
 #include "payload/variant.h"
-#include "template/template.h"
 
 /* A module on its way to the host. */
 struct launch {
@@ -18,6 +18,7 @@ struct launch {
     const struct mb_module *module; /* what `run` names, if it is installed */
     const char *native;             /* and the stub's own version, if that can serve */
     struct mb_job job;
+    struct mb_target target; /* of the job, if that is not the task's */
 };
 
 static bool has_python_style(const struct mb_module *module)
@@ -50,30 +51,12 @@ int mb_module_check(struct mb_runtime *runtime, const char *name, const struct m
     return native || mb_pack_module(runtime->packer, module, true, err) ? 0 : -1;
 }
 
-/* The name of the program in a script's #! line, or NULL. */
+/* The program in a script's #! line, or NULL. */
 static const char *program_of(const struct mb_bundle *bundle)
 {
     const json_t *words = json_object_get(bundle->manifest, "interpreter");
-    const char *path = json_string_value(json_array_get(words, 0));
 
-    return path ? mb_basename(path) : NULL;
-}
-
-/* ansible_B_interpreter replaces the program B in a script's #! line. */
-static mb_waits int find_interpreter(const struct mb_action_context *context,
-                                     const struct mb_bundle *bundle, json_t **chosen,
-                                     struct mb_error *err)
-{
-    const char *program = program_of(bundle);
-
-    if (!program || mb_streq(program, "python"))
-        return 0;
-    mb_auto_free char *variable = mb_format("ansible_%s_interpreter", program);
-    if (!variable)
-        return mb_fail_memory(err);
-    if (!mb_scope_has(context->task->scope, variable))
-        return 0;
-    return (*chosen = mb_template_variable(context->task->scope, variable, err)) ? 0 : -1;
+    return json_string_value(json_array_get(words, 0));
 }
 
 static struct mb_bundle *choose_code(const struct launch *launch, const struct mb_runner *runner,
@@ -112,10 +95,11 @@ static mb_waits struct mb_bundle *prepare(void *arg, const struct mb_runner *run
     const struct mb_task *task = launch->context->task;
     struct mb_bundle *bundle = choose_code(launch, runner, err);
     mb_auto_free char *tmpdir = mb_format("%s/", dir);
-    json_auto_t *interpreter = NULL;
+    mb_auto_free char *interpreter = NULL;
+    mb_auto_strv struct mb_strv strings = {0};
     struct mb_error unused;
 
-    if (!bundle || find_interpreter(launch->context, bundle, &interpreter, err) < 0)
+    if (!bundle || mb_interpreter_variable(task, program_of(bundle), &interpreter, err) < 0)
         return NULL;
     if (!tmpdir || name_uploads(launch, dir) < 0) {
         mb_fail_memory(err);
@@ -131,20 +115,13 @@ static mb_waits struct mb_bundle *prepare(void *arg, const struct mb_runner *run
         mb_log(runtime->hooks.log, MB_LOG_TRACE, task->host, "Using module file %s",
                launch->module->path);
 
-    struct mb_invocation invocation = {
-        .module_name = launch->run->name ? launch->run->name : task->module,
-        .check_mode = task->check_mode,
-        .diff = task->diff,
-        .no_log = task->no_log || mb_config_bool(runtime->config, MB_CFG_NO_TARGET_SYSLOG),
-        .keep_remote_files = launch->job.keep,
-        .verbosity = runtime->hooks.log ? runtime->hooks.log->verbosity : 0,
-        .tmpdir = tmpdir,
-        .remote_tmp = task->target->remote_tmp,
-        .shell_executable = mb_config_string(runtime->config, MB_CFG_EXECUTABLE),
-        .syslog_facility = mb_config_string(runtime->config, MB_CFG_SYSLOG_FACILITY),
-        .interpreter = json_string_value(interpreter),
-    };
-    if (mb_args_write(args, launch->run->args, &invocation,
+    struct mb_invocation invocation = mb_invocation_from_config(runtime->config);
+    invocation.module_name = launch->run->name ? launch->run->name : task->module;
+    invocation.keep_remote_files = launch->job.keep;
+    invocation.tmpdir = tmpdir;
+    invocation.interpreter = interpreter;
+    if (mb_describe_invocation(launch->context, &invocation, &strings, err) < 0 ||
+        mb_args_write(args, launch->run->args, &invocation,
                       mb_finder_installation(runtime->finder, &unused), err) < 0)
         return NULL;
     return bundle;
@@ -157,7 +134,7 @@ static bool is_python_script(const struct launch *launch)
     const struct mb_bundle *bundle =
         mb_pack_module(launch->context->runtime->packer, launch->module, true, &unused);
 
-    return bundle && mb_streq(program_of(bundle), "python");
+    return bundle && program_of(bundle) && mb_streq(mb_basename(program_of(bundle)), "python");
 }
 
 /* An upload may be a secret too, such as copy's content, and the payload is no use without it. */
@@ -219,16 +196,35 @@ static int plan_job(struct launch *launch, struct mb_error *err)
     return 0;
 }
 
+/* A Python module's #! line may ask for a Python of its own, and so for another link. */
+static mb_waits int follow_shebang(struct launch *launch, struct mb_buf *python,
+                                   struct mb_error *err)
+{
+    const struct mb_task *task = launch->context->task;
+
+    if (launch->job.preference != MB_NEED_PYTHON)
+        return 0;
+    if (mb_python_of_module(task, launch->module, python, err) < 0)
+        return -1;
+    if (python->len > 0) {
+        launch->target = *task->target;
+        launch->target.interpreter = python->data;
+        launch->job.target = &launch->target;
+    }
+    return 0;
+}
+
 mb_waits json_t *mb_execute_module(struct mb_action_context *context,
                                    const struct mb_module_run *run, struct mb_error *err)
 {
     json_auto_t *args = run->args;
+    mb_auto_buf struct mb_buf python = {0};
     struct launch launch = {.context = context, .run = run};
     struct mb_job_hooks hooks = {.prepare = prepare, .arg = &launch, .is_probe = run->is_probe};
 
     if (!args)
         return mb_fail_memory_null(err);
-    if (plan_job(&launch, err) < 0)
+    if (plan_job(&launch, err) < 0 || follow_shebang(&launch, &python, err) < 0)
         return NULL;
     if (context->task->async && !run->is_probe)
         return mb_async_run(context, &launch.job, &hooks, err);

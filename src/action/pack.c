@@ -1,5 +1,6 @@
 #include "action/pack.h"
 
+#include "action/invocation.h"
 #include "action/task.h"
 #include "base/text.h"
 #include "config/config.h"
@@ -125,16 +126,11 @@ static const struct mb_stub *stub_for(struct job *job, struct mb_error *err)
 static int write_args(struct job *job, struct mb_buf *out, struct mb_error *err)
 {
     const struct mb_config *config = job->order->config;
-    struct mb_invocation invocation = {
-        .module_name = job->builtin ? job->builtin : job->module->name,
-        .check_mode = job->order->check_mode,
-        .tracebacks = true,
-        .diff = mb_config_bool(config, MB_CFG_DIFF),
-        .remote_tmp = mb_config_string(config, MB_CFG_REMOTE_TMP),
-        .shell_executable = mb_config_string(config, MB_CFG_EXECUTABLE),
-        .syslog_facility = mb_config_string(config, MB_CFG_SYSLOG_FACILITY),
-    };
+    struct mb_invocation invocation = mb_invocation_from_config(config);
 
+    invocation.module_name = job->builtin ? job->builtin : job->module->name;
+    invocation.check_mode = job->order->check_mode;
+    invocation.tracebacks = true;
     return mb_args_write(out, job->args, &invocation, mb_finder_installation(job->finder, err),
                          err);
 }

@@ -1,7 +1,6 @@
 #include "action/run_vars.h"
 
 #include "base/file.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "module/installation.h"
 
@@ -50,21 +49,15 @@ json_t *mb_run_vars(const struct mb_config *config, const struct mb_strv *source
     return failed ? NULL : json_incref(vars);
 }
 
-/* Modules for localhost need the packages that were installed beside Ansible. Where that is the
- * system's Python, discovery finds it, and can still fall back on the stub. */
 char *mb_python_beside_ansible(const struct mb_config *config)
 {
     struct mb_error ignored;
-
-    if (mb_config_bool(config, MB_CFG_PREFER_NATIVE))
-        return NULL;
     struct mb_installation *ansible =
         mb_installation_find(mb_config_string(config, MB_CFG_ANSIBLE_ROOT), &ignored);
-    mb_auto_buf struct mb_buf command = {0};
-    if (ansible && ansible->python && !mb_after(ansible->python, "/usr/bin/"))
-        mb_shell_quote(&command, ansible->python);
+    char *python = ansible ? mb_take(&ansible->python) : NULL;
+
     mb_installation_free(ansible);
-    return command.len ? mb_buf_take(&command) : NULL;
+    return python;
 }
 
 static json_t *ansible_version(void *runtime, struct mb_error *err)

@@ -15,7 +15,7 @@ json_t *mb_run_vars(const struct mb_config *config, const struct mb_strv *source
 /* Adds ansible_version and ansible_playbook_python. Ansible is sought only if they are used. */
 void mb_add_installation_vars(struct mb_scope *scope, struct mb_runtime *runtime);
 
-/* For mb_inventory_on_local_python(): the Python of the virtualenv that holds Ansible, or NULL. */
+/* For mb_inventory_on_local_python(): the Python that Ansible runs under, or NULL. */
 char *mb_python_beside_ansible(const struct mb_config *config);
 
 #endif

@@ -1,6 +1,7 @@
 #include "action/target.h"
 
 #include "base/file.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "config/settings.h"
 #include "template/template.h"
@@ -96,7 +97,7 @@ int mb_check_plugin(enum mb_setting id, const char *value, struct mb_error *err)
 
 bool mb_steers_target(const char *variable)
 {
-    return mb_setting_of_variable(variable) ||
+    return mb_setting_of_variable(variable) || strstr(variable, "discovered_interpreter_") ||
            (mb_after(variable, "ansible_") && mb_ends_with(variable, "_interpreter"));
 }
 
@@ -387,13 +388,43 @@ static void resolve_become(struct resolver *resolver, struct mb_target *target)
     target->become = become;
 }
 
-static const char *get_interpreter(struct resolver *resolver)
+/* The Pythons to try: the one that the user says was discovered, or else their list. */
+static const char *get_candidates(struct resolver *resolver)
 {
-    static const char *const discovered[] = {"auto_silent", "auto_legacy", "auto_legacy_silent",
-                                             NULL};
-    const char *interpreter = get_text(resolver, MB_CFG_INTERPRETER);
+    const char *name = mb_settings[MB_CFG_INTERPRETER_FALLBACK].variables[0];
+    struct mb_buf words = {0};
 
-    return !interpreter || mb_one_of(interpreter, discovered) ? "auto" : interpreter;
+    if (resolver->failed || !resolver->scope)
+        return NULL;
+    if (mb_scope_has(resolver->scope, MB_DISCOVERED_PYTHON))
+        name = MB_DISCOVERED_PYTHON;
+    else if (!mb_scope_has(resolver->scope, name))
+        return NULL;
+
+    json_auto_t *value = mb_template_variable(resolver->scope, name, resolver->err);
+    if (!value)
+        blame(resolver, name);
+    for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
+        const char *python =
+            text_of(resolver, name, json_is_array(value) ? json_array_get(value, i) : value);
+        if (python) {
+            mb_shell_quote(&words, python);
+            mb_buf_add_char(&words, ' ');
+        }
+    }
+    return keep(resolver, mb_buf_take(&words));
+}
+
+static void resolve_interpreter(struct resolver *resolver, struct mb_target *target)
+{
+    static const char *const discovering[] = {"auto", "auto_silent", "auto_legacy",
+                                              "auto_legacy_silent", NULL};
+
+    target->interpreter = get_text(resolver, MB_CFG_INTERPRETER);
+    if (target->interpreter && !mb_one_of(target->interpreter, discovering))
+        return;
+    target->interpreter = "auto";
+    target->candidates = get_candidates(resolver);
 }
 
 struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
@@ -412,12 +443,15 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
                                 .err = err};
 
     resolve_endpoint(&resolver, host, &target->endpoint);
-    if (target->endpoint.kind == MB_TRANSPORT_LOCAL)
+    if (target->endpoint.kind == MB_TRANSPORT_LOCAL) {
         resolve_nominal(&resolver, owned);
+        if (resolver.keywords->dir)
+            target->endpoint.dir = keep(&resolver, strdup(resolver.keywords->dir));
+    }
     refuse_unsupported(&resolver);
     if (get_number(&resolver, MB_CFG_BECOME))
         resolve_become(&resolver, target);
-    target->interpreter = get_interpreter(&resolver);
+    resolve_interpreter(&resolver, target);
     target->shell = get_text(&resolver, MB_CFG_EXECUTABLE);
     if (mb_streq(target->shell, "/bin/sh"))
         target->shell = NULL;

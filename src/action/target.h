@@ -9,6 +9,8 @@
 
 struct mb_scope;
 
+#define MB_DISCOVERED_PYTHON "discovered_interpreter_python"
+
 /* The templated keywords of a task, each as written: "2222" is as good a port as 2222. NULL and
  * JSON null mean that the keyword is absent. */
 struct mb_target_keywords {
@@ -20,6 +22,7 @@ struct mb_target_keywords {
     const json_t *become_method;
     const json_t *become_flags;
     const json_t *become_exe;
+    const char *dir; /* the playbook's folder, in which a local task starts; or NULL */
 };
 
 /* `host` is the inventory's name for the host that is contacted, the delegate if there is one, and

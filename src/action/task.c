@@ -114,6 +114,7 @@ void mb_result_free(struct mb_result *result)
     json_decref(result->value);
     json_decref(result->variables);
     free(result->kept);
+    free(result->discovered_python);
     *result = (struct mb_result){0};
 }
 

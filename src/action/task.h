@@ -54,9 +54,10 @@ struct mb_task {
 /* `{0}` is valid and empty. */
 struct mb_result {
     enum mb_status status;
-    json_t *value;      /* a mapping that always has `changed`. Not censored for no_log. */
-    const char *runner; /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
-    char *kept;         /* the payload's path on the host, or NULL */
+    json_t *value;           /* a mapping that always has `changed`. Not censored for no_log. */
+    const char *runner;      /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
+    char *kept;              /* the payload's path on the host, or NULL */
+    char *discovered_python; /* the interpreter that ran it, unless that was given; or NULL */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
     bool no_log;       /* whatever the task says, since the value holds what a vault did */

@@ -65,6 +65,12 @@ enum mb_setting {
     MB_CFG_MODULE_NAME,
     MB_CFG_EXECUTABLE, /* the shell of the `shell` module */
     MB_CFG_SYSLOG_FACILITY,
+    MB_CFG_TARGET_LOG_INFO,
+    MB_CFG_DEBUG,
+    MB_CFG_SOCKET,
+    MB_CFG_SELINUX_SPECIAL_FS,
+    MB_CFG_STRING_CONVERSION,
+    MB_CFG_INTERPRETER_FALLBACK,
     MB_CFG_ANSIBLE_MANAGED,
     MB_CFG_GATHERING,             /* "implicit", "explicit" or "smart" */
     MB_CFG_HOST_PATTERN_MISMATCH, /* "warning", "error" or "ignore" */

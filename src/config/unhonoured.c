@@ -80,18 +80,6 @@ static const struct unhonoured {
      "jinja2.ext.do jinja2.ext.loopcontrols"},
 
     /* Modules. */
-    {NAMES("defaults.debug", "ANSIBLE_DEBUG"),
-     "use -vvvv for modball's own trace", "false"},
-    {NAMES("ansible_no_target_syslog"),
-     "only the setting no_target_syslog counts", "false"},
-    {NAMES("defaults.target_log_info", "ANSIBLE_TARGET_LOG_INFO", "ansible_target_log_info"),
-     "the host's log does not get this text", ""},
-    {NAMES("selinux.special_context_filesystems", "ANSIBLE_SELINUX_SPECIAL_FS"),
-     "modules get the default list", ""},
-    {NAMES("defaults.string_conversion_action", "ANSIBLE_STRING_CONVERSION_ACTION"),
-     "modules warn of a conversion", "warn"},
-    {NAMES("ansible_interpreter_python_fallback"),
-     "Python is looked for in the usual places", ""},
     {NAMES("defaults.module_strict_utf8_response", "ANSIBLE_MODULE_STRICT_UTF8_RESPONSE"),
      "a result may hold any bytes", "false"},
     {NAMES("defaults.python_module_rlimit_nofile", "ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE",

@@ -36,8 +36,8 @@ static mb_waits json_t *run_once(struct mb_progress *progress, struct mb_error *
         return NULL;
 
     json_t *value = weigh(&item, mb_item_run(&item, loop_error));
-    if (item.params.delegate)
-        progress->outcome->report.delegate = item.params.delegate->name;
+    if (item.params.connection.delegate)
+        progress->outcome->report.delegate = item.params.connection.delegate->name;
     return value;
 }
 

@@ -48,6 +48,13 @@ int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_l
     return 0;
 }
 
+int mb_facts_note_python(struct mb_host_state *state, const char *path)
+{
+    json_auto_t *value = mb_json_string(path);
+
+    return learn_one(state, MB_DISCOVERED_PYTHON, value);
+}
+
 void mb_facts_clear(struct mb_host_state *state)
 {
     json_object_clear(state->facts);

@@ -23,6 +23,8 @@ mb_waits int mb_item_open(struct mb_item *item, struct mb_progress *progress, js
     item->progress = progress;
     item->plan = progress->plan;
     item->loop_vars = loop_vars;
+    item->params.connection = (struct mb_task_connection){
+        .plan = item->plan, .state = progress->state, .loop_vars = loop_vars};
     if (!(item->scope = mb_scope_child(progress->scope)))
         return -1;
     mb_scope_add(item->scope, loop_vars, layer);
@@ -47,7 +49,8 @@ struct mb_report mb_item_report(const struct mb_item *item, json_t *value, struc
     result->status = mb_status_of(value);
     result->elapsed_ms = mb_now_ms() - item->progress->started_ms;
     report.result = result;
-    report.delegate = item->params.delegate ? item->params.delegate->name : NULL;
+    report.delegate =
+        item->params.connection.delegate ? item->params.connection.delegate->name : NULL;
     report.no_log = item->no_log;
     return report;
 }
@@ -123,7 +126,6 @@ static mb_waits int run_on_controller(const struct mb_item *item, struct mb_erro
 mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
 {
     const struct mb_task_plan *plan = item->plan;
-    struct mb_host_state *state = item->progress->state;
     const json_t *culprit = NULL;
     struct mb_error err;
 
@@ -131,7 +133,7 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
     if (loop_error && loop_error->code != MB_ERR_UNDEFINED)
         return mb_error_result(plan->task, loop_error);
 
-    int due = mb_task_is_due(plan, state, item->scope, item->loop_vars, &culprit, &err);
+    int due = mb_task_is_due(&item->params.connection, item->scope, &culprit, &err);
     if (due == 0)
         return mb_skipped_result("Conditional result was False", culprit);
     if (due < 0 || loop_error)
@@ -139,7 +141,7 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
     if (plan->task->kind != MB_NODE_TASK)
         return run_on_controller(item, &err) < 0 ? mb_error_result(plan->task, &err)
                                                  : mb_ok_result();
-    if (mb_task_params_prepare(&item->params, plan, state, item->scope, item->loop_vars, &err) < 0)
+    if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)
         return mb_error_result(plan->task, &err);
     return run_with_retries(item);
 }

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/executor/conditions.c \
 	src/executor/conditions.h \
+	src/executor/connection.c \
+	src/executor/connection.h \
 	src/executor/events.h \
 	src/executor/executor.c \
 	src/executor/executor.h \

@@ -23,8 +23,10 @@ void mb_magic_add_run(struct mb_scope *scope, struct mb_variable_manager *vars)
 {
     mb_scope_add(scope, vars->project->options.run_vars, MB_LAYER_DATA);
     mb_scope_set(scope, "playbook_dir", json_incref(vars->project->playbook_dir));
-    mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, vars);
-    mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, vars);
+    if (!vars->project->is_adhoc) {
+        mb_scope_set_lazy(scope, "ansible_run_tags", run_tags, vars);
+        mb_scope_set_lazy(scope, "ansible_skip_tags", skip_tags, vars);
+    }
     if (vars->project->options.runtime)
         mb_add_installation_vars(scope, vars->project->options.runtime);
 }

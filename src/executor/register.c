@@ -34,11 +34,16 @@ static int teach(const struct mb_item *item, struct mb_host_state *state,
 int mb_learn(const struct mb_item *item, const struct mb_result *result, struct mb_error *err)
 {
     struct mb_host_set set = audience(item->progress);
+    struct mb_host_state *contacted = item->params.connection.delegate;
 
+    if (result->discovered_python &&
+        mb_facts_note_python(contacted ? contacted : item->progress->state,
+                             result->discovered_python) < 0)
+        return mb_fail_memory(err);
     if (result->status != MB_STATUS_OK && result->status != MB_STATUS_CHANGED)
         return 0;
-    if (item->params.delegate_facts)
-        return teach(item, item->params.delegate, result, err);
+    if (item->params.connection.delegate_facts)
+        return teach(item, item->params.connection.delegate, result, err);
     for (size_t i = 0; i < set.count; i++)
         if (teach(item, set.items[i], result, err) < 0)
             return -1;

@@ -18,7 +18,7 @@ static int open_shell(struct mb_link *link, struct mb_error *err)
 
     if (link->bootstrap.for_stub)
         mb_script_describe_machine(&script);
-    else if (mb_script_python(&script, mb_target_python(link->target),
+    else if (mb_script_python(&script, mb_target_python(link->target), link->target->candidates,
                               link->request->job.python_min, err) < 0)
         return -1;
     if (mb_buf_check(&script, err) < 0)
@@ -398,14 +398,14 @@ static int describe_python(struct mb_link *link, struct mb_error *err)
     link->runner.inflates = json_is_true(json_object_get(link->ready, "inflate"));
     link->runner.arch = mb_arch_of_host(machine ? machine : "",
                                         json_is_true(json_object_get(link->ready, "big_endian")));
-    link->python = path_in(link->ready, "executable");
-    if (link->python) {
-        mb_shell_quote(&command, link->python);
+    link->runner.python = path_in(link->ready, "executable");
+    if (link->runner.python) {
+        mb_shell_quote(&command, link->runner.python);
     } else {
-        link->python = mb_buf_str(&link->bootstrap.candidate);
-        mb_buf_add_str(&command, link->python);
+        link->runner.python = mb_buf_str(&link->bootstrap.candidate);
+        mb_buf_add_str(&command, link->runner.python);
     }
-    mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->python,
+    mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->runner.python,
                   version ? version : "?",
                   link->bootstrap.carried          ? "carried"
                   : mb_target_python(link->target) ? "configured"

@@ -37,6 +37,7 @@ struct mb_target {
     struct mb_become become;
     const char *interpreter; /* "auto", "stub", or a Python's command line */
     const char *shell;       /* the command line of the shell that starts runners and become */
+    const char *candidates;  /* for "auto": the Pythons to try, as shell words */
     const char *remote_tmp;
     const char *carry_python; /* an archive or directory, for jobs that need a Python it lacks */
     unsigned heartbeat;       /* seconds of silence that end a link */
@@ -46,7 +47,8 @@ struct mb_target {
 struct mb_runner {
     bool is_stub;
     bool inflates;
-    const char *arch; /* of its host, as in modball-stub(1); a constant */
+    const char *python; /* the interpreter's path; NULL for the stub */
+    const char *arch;   /* of its host, as in modball-stub(1); a constant */
 };
 
 /* A file to put on the host, for MB_JOB_RUN as `name` beside the payload: the one at `path`, which

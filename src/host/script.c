@@ -103,8 +103,8 @@ static void add_chosen_python(struct mb_buf *out, const char *python)
     out->failed |= words.failed;
 }
 
-int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
-                     struct mb_error *err)
+int mb_script_python(struct mb_buf *out, const char *python, const char *candidates,
+                     const char *oldest, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf loader = {0};
 
@@ -115,7 +115,7 @@ int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
     if (python)
         add_chosen_python(out, python);
     else
-        mb_buf_add_str(out, "discover_python");
+        mb_buf_printf(out, "discover_python %s", candidates ? candidates : "");
     mb_buf_add_char(out, '\n');
     return loader.failed ? mb_fail_memory(err) : mb_buf_check(out, err);
 }

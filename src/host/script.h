@@ -15,8 +15,8 @@
 #define MB_OLDEST_PYTHON "2.7"
 
 /* Starts the Python runner under `python`, a path or a command line, or one that it discovers. */
-int mb_script_python(struct mb_buf *out, const char *python, const char *oldest,
-                     struct mb_error *err);
+int mb_script_python(struct mb_buf *out, const char *python, const char *candidates,
+                     const char *oldest, struct mb_error *err);
 
 /* The program that a Python is given first, for one that no shell starts. */
 void mb_script_loader(struct mb_buf *out);

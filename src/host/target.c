@@ -11,11 +11,12 @@ static const size_t login_strings[] = {
     AT(endpoint.name),           AT(endpoint.address),        AT(endpoint.user),
     AT(endpoint.password),       AT(endpoint.private_key),    AT(endpoint.known_hosts),
     AT(endpoint.ssh_config),     AT(endpoint.ssh_executable), AT(endpoint.ssh_args),
-    AT(endpoint.ssh_extra_args), AT(endpoint.exec_line),
+    AT(endpoint.ssh_extra_args), AT(endpoint.exec_line),      AT(endpoint.dir),
 };
 static const size_t link_strings[] = {
-    AT(become.user), AT(become.password), AT(become.executable), AT(become.flags),
-    AT(interpreter), AT(remote_tmp),      AT(carry_python),      AT(shell),
+    AT(become.user),  AT(become.password), AT(become.executable),
+    AT(become.flags), AT(interpreter),     AT(remote_tmp),
+    AT(carry_python), AT(shell),           AT(candidates),
 };
 
 #define STRING_COUNT (MB_COUNT(login_strings) + MB_COUNT(link_strings))

@@ -157,7 +157,8 @@ static struct mb_host *make_localhost(struct mb_inventory *inventory, const char
     json_auto_t *mapping = json_object();
 
     if (inventory->choose_local_python &&
-        !mb_config_is_set(inventory->config, MB_CFG_INTERPRETER) &&
+        mb_config_origin(inventory->config, MB_CFG_INTERPRETER) != MB_FROM_CALLER &&
+        !mb_streq(interpreter, "stub") &&
         (chosen = inventory->choose_local_python(inventory->config)))
         interpreter = chosen;
     if (mb_json_set(mapping, "ansible_connection", mb_json_string("local")) < 0 ||

@@ -35,7 +35,8 @@ void mb_inventory_free(struct mb_inventory *inventory);
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
                                   struct mb_error *err);
 
-/* Lets the caller choose the Python of a localhost that is not listed, where no setting does.
+/* Lets the caller choose the Python of a localhost that is not listed, unless the caller set one or
+ * the setting is "stub".
  * `choose` is called when that host is made, and returns a string to be freed, or NULL. */
 void mb_inventory_on_local_python(struct mb_inventory *inventory,
                                   char *(*choose)(const struct mb_config *config));

@@ -30,13 +30,16 @@ int mb_args_for_command(json_t *args, bool shell, struct mb_error *err);
 /* What a module is told beside its own arguments. NULL means the default. */
 struct mb_invocation {
     const char *module_name;
-    bool check_mode, diff, no_log, keep_remote_files;
+    bool check_mode, diff, no_log, keep_remote_files, debug;
     bool tracebacks; /* from ansible-core 2.19 on they must be asked for; keeping and -vvv do too */
     int verbosity;
     const char *tmpdir; /* the task directory, with a final slash */
     const char *remote_tmp;
     const char *shell_executable;
-    const char *syslog_facility;
+    const char *syslog_facility, *target_log_info;
+    const char *socket;
+    const char *string_conversion_action;
+    const struct mb_strv *selinux_special_fs;
     const char *interpreter; /* replaces the first word of a script module's #! line */
 };
 

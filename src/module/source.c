@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/shell.h"
+#include "base/text.h"
 
 static void destroy(void *item)
 {
@@ -78,4 +80,15 @@ size_t mb_source_line(const struct mb_source *source, size_t offset)
 void mb_sources_free(struct mb_table *sources)
 {
     mb_table_free(sources, destroy);
+}
+
+int mb_source_shebang(const struct mb_source *source, struct mb_strv *words, struct mb_error *err)
+{
+    const char *start = mb_after(source->text.data, "#!");
+    mb_auto_free char *line = start ? strndup(start, strcspn(start, "\n")) : strdup("");
+
+    if (!line)
+        return mb_fail_memory(err);
+    return mb_shell_split(line, false, words, err) < 0 ? mb_fail_within(err, "%s:1", source->path)
+                                                       : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef MB_MODULE_SOURCE_H
 #define MB_MODULE_SOURCE_H
 
+#include "base/strv.h"
 #include "base/table.h"
 #include "module/imports.h"
 
@@ -22,5 +23,8 @@ const struct mb_imports *mb_source_imports(struct mb_source *source, struct mb_e
 size_t mb_source_line(const struct mb_source *source, size_t offset);
 
 void mb_sources_free(struct mb_table *sources);
+
+/* Adds the words of its #! line, if it has one. */
+int mb_source_shebang(const struct mb_source *source, struct mb_strv *words, struct mb_error *err);
 
 #endif

@@ -215,13 +215,8 @@ static int add_python(struct build *build, const struct mb_module *module, struc
 
 static int read_shebang(const struct mb_source *source, struct mb_strv *words, struct mb_error *err)
 {
-    const char *start = mb_after(source->text.data, "#!");
-    mb_auto_free char *line = start ? strndup(start, strcspn(start, "\n")) : strdup("");
-
-    if (!line)
-        return mb_fail_memory(err);
-    if (mb_shell_split(line, false, words, err) < 0)
-        return mb_fail_within(err, "%s:1", source->path);
+    if (mb_source_shebang(source, words, err) < 0)
+        return -1;
     if (words->count)
         return 0;
     return mb_fail(err, MB_ERR_INPUT, "%s:1: %s", source->path,

@@ -168,7 +168,9 @@ static const char *wanted_instead(enum shape shape, const json_t *value)
     case MAPPING:
         return is_mapping(value) ? NULL : "a mapping";
     case MAPPINGS:
-        return each_is(value, is_mapping) ? NULL : "a mapping, or a list of them";
+        return !mb_json_truthy(value) || each_is(value, is_mapping)
+                   ? NULL
+                   : "a mapping, or a list of them";
     case VARIABLES:
         return json_is_object(value) ? NULL : "a mapping";
     case TASKS:

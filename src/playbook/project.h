@@ -23,6 +23,7 @@ struct mb_run_options {
 struct mb_project {
     struct mb_run_options options;
     struct mb_documents documents;
+    bool is_adhoc; /* one task, so nothing is kept for a next one */
     json_t *playbook_dir;
     json_t *checked_includes; /* a set of those that have been checked ahead of time */
 };

@@ -103,9 +103,9 @@ static mb_waits void execute(struct mb_dispatch *dispatch, size_t index)
     if (mb_execute_task(&dispatch->plan, state, &outcome, &err) < 0 ||
         conclude(dispatch, index, &outcome, &err) < 0)
         mb_run_abort(run, &err);
-    if (run->is_only_task)
+    if (run->vars->project->is_adhoc)
         mb_host_state_forget(state);
-    if (run->is_only_task && !run->keeps_links)
+    if (run->vars->project->is_adhoc && !run->keeps_links)
         mb_runtime_release_host(run->options->runtime, state->name);
 }
 

@@ -147,7 +147,7 @@ static mb_waits int choose_strategy(struct mb_run *run, const struct mb_node *pl
                                                            &mb_strategy_host_pinned};
     json_auto_t *value = evaluate(run->vars, play, MB_KW_STRATEGY, err);
     const char *name = mb_json_is_string(value) ? json_string_value(value)
-                       : run->is_only_task
+                       : run->vars->project->is_adhoc
                            ? "linear"
                            : mb_config_string(run->options->config, MB_CFG_STRATEGY);
 

@@ -164,7 +164,7 @@ static mb_waits int run_adhoc(void *arg, struct mb_error *err)
                       &(struct mb_search){.module_dirs = &dirs}, err) < 0 ||
         mb_project_enter(&playbook->project, adhoc->dir, err) < 0)
         return -1;
-    playbook->run.is_only_task = true;
+    playbook->project.is_adhoc = true;
     playbook->run.keeps_links = adhoc->keep_links;
     return mb_run_play(&playbook->run, run->play, name, adhoc->hosts, err);
 }

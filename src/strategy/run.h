@@ -24,8 +24,7 @@ struct mb_run {
     void *context;
     size_t forks;
     struct mb_semaphore free_forks;
-    bool is_only_task; /* so a host's facts go with its result, and its links too */
-    bool keeps_links;  /* for a later run */
+    bool keeps_links; /* for a later run */
     enum mb_halt halt;
     struct mb_stop stop;
     struct mb_error error; /* why `stop` was raised */

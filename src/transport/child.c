@@ -231,20 +231,20 @@ static void add_command(struct mb_strv *args, char *const *argv, const struct fa
         mb_strv_add(args, *argv++);
 }
 
-static int spawn(struct mb_child *child, uv_loop_t *loop, char **args, const struct far_ends *far,
-                 struct mb_error *err)
+static int spawn(struct mb_child *child, uv_loop_t *loop, char **args, const char *dir,
+                 const struct far_ends *far, struct mb_error *err)
 {
     struct mb_process_options options = {
-        .argv = args, .own_session = true, .exited = on_process_exit, .owner = child};
+        .argv = args, .dir = dir, .own_session = true, .exited = on_process_exit, .owner = child};
 
     for (size_t i = 0; i < MB_COUNT(options.stdio); i++)
         options.stdio[i] = far->stdio[child->wiring == MB_CHILD_TERMINAL ? 0 : i];
     return (child->process = mb_process_start(loop, &options, err)) ? 0 : -1;
 }
 
-struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_child_wiring wiring,
-                                const struct mb_child_events *events, void *owner,
-                                struct mb_error *err)
+struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, const char *dir,
+                                enum mb_child_wiring wiring, const struct mb_child_events *events,
+                                void *owner, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv args = {0};
     struct far_ends far = {.stdio = {-1, -1, -1}};
@@ -262,7 +262,7 @@ struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_chil
         mb_alarm_open(&child->linger, loop, child, err) ? -1 : wire(child, loop, &far, err);
     add_command(&args, argv, &far);
     if (status < 0 || mb_strv_check(&args, err) < 0 ||
-        spawn(child, loop, args.items, &far, err) < 0)
+        spawn(child, loop, args.items, dir, &far, err) < 0)
         discard(mb_take(&child));
     for (size_t i = 0; i < MB_COUNT(far.stdio); i++)
         mb_close(&far.stdio[i]);

@@ -27,9 +27,9 @@ struct mb_child_events {
 struct mb_child;
 
 /* argv[0] is a path. */
-struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, enum mb_child_wiring wiring,
-                                const struct mb_child_events *events, void *owner,
-                                struct mb_error *err);
+struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, const char *dir,
+                                enum mb_child_wiring wiring, const struct mb_child_events *events,
+                                void *owner, struct mb_error *err);
 
 /* Sends the stream's queue as the child takes it. */
 void mb_child_feed(struct mb_child *child, struct mb_stream *stream);

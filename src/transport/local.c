@@ -29,7 +29,7 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
 
     mb_trace(stream->connection, "ESTABLISH LOCAL CONNECTION");
     stream->carried =
-        mb_child_start(stream->connection->transports->loop, argv,
+        mb_child_start(stream->connection->transports->loop, argv, stream->connection->endpoint.dir,
                        stream->terminal ? MB_CHILD_TERMINAL : MB_CHILD_PIPES, &events, stream, err);
     if (!stream->carried)
         return -1;

@@ -38,7 +38,7 @@ static bool own_strings(struct mb_endpoint *endpoint, struct mb_buf *block)
         &endpoint->name,           &endpoint->address,        &endpoint->user,
         &endpoint->password,       &endpoint->private_key,    &endpoint->known_hosts,
         &endpoint->ssh_config,     &endpoint->ssh_executable, &endpoint->ssh_args,
-        &endpoint->ssh_extra_args, &endpoint->exec_line,
+        &endpoint->ssh_extra_args, &endpoint->exec_line,      &endpoint->dir,
     };
     size_t size = 0;
 

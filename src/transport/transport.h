@@ -38,6 +38,7 @@ struct mb_endpoint {
     const char *ssh_args, *ssh_extra_args;
     bool skip_host_key_check;
     unsigned timeout;      /* seconds to connect and log in */
+    const char *dir;       /* where a local command starts */
     const char *exec_line; /* from mb_exec_tool_line() */
     bool exec_is_client;   /* the tool only talks to whatever runs the command */
 };

@@ -160,7 +160,8 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
     stream->carried = entry;
     if (mb_random_token(entry->mark, err) < 0 || make_command(entry, &argv, err) < 0 ||
         mb_alarm_open(&entry->deadline, loop, entry, err) < 0 ||
-        !(entry->child = mb_child_start(loop, argv.items, MB_CHILD_PIPES, &events, entry, err))) {
+        !(entry->child =
+              mb_child_start(loop, argv.items, NULL, MB_CHILD_PIPES, &events, entry, err))) {
         free_entry(entry);
         return -1;
     }

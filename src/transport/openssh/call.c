@@ -264,8 +264,8 @@ static void run_ssh(void *owner)
     struct mb_error err;
 
     if (mb_ssh_command(call->stream, call->mark, call->talkative, &argv, &err) < 0 ||
-        !(call->child = mb_child_start(connection->transports->loop, argv.items, MB_CHILD_CONSOLE,
-                                       &events, call, &err))) {
+        !(call->child = mb_child_start(connection->transports->loop, argv.items, NULL,
+                                       MB_CHILD_CONSOLE, &events, call, &err))) {
         end_call(call, -1, &err);
         return;
     }

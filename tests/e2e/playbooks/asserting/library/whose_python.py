@@ -1,0 +1,6 @@
+#!/usr/bin/python
+import sys
+
+from ansible.module_utils.basic import AnsibleModule
+
+AnsibleModule({}).exit_json(executable=sys.executable)
