@@ -80,7 +80,9 @@ def steady(value, key=None):
 def observe(modules, case, place):
     args = {"_ansible_version": tools.ansible_release(), "_ansible_module_name": case.module,
             "_ansible_tmpdir": f"{place.parent}/", **case.args}
-    env = {"HOME": "@", "PLACE": "@/dir", "TMPDIR": "@/tmp", **case.env}
+    # Ansible unpacks the module in TMPDIR, where a search of the whole tree would come upon it.
+    env = {"HOME": "@", "PLACE": "@/dir", "TMPDIR": "@/.." if case.module == "find" else "@/tmp",
+           **case.env}
     tree.plant(place)
     if case.text is not None:
         (place / "conf").write_bytes(case.text)

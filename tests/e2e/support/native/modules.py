@@ -6,7 +6,8 @@ from pathlib import Path
 
 from support import tools
 
-BASE_ENV = {"PATH": tools.SYSTEM_PATH, "LC_ALL": "C.UTF-8"}
+# Some messages list a set, whose order follows the seed.
+BASE_ENV = {"PATH": tools.SYSTEM_PATH, "LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0"}
 
 
 def confined(script, flags="-rm"):
