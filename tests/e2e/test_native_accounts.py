@@ -30,7 +30,7 @@ def twins(tmp_path, stub):
 def either_way(request, twins):
     """Without shadow's tools, the native modules must leave the files as those tools would."""
     if request.param == "files":
-        twins.ours.sh("cd /usr/sbin; rm useradd usermod userdel groupadd groupmod groupdel chpasswd")
+        twins.ours.sh("cd /usr/sbin; rm user[adm]* group[adm]* chpasswd")
     twins.ignored = {"stdout", "stderr"}
     return twins
 
@@ -85,6 +85,19 @@ def test_a_generated_key(twins):
     assert again["ssh_fingerprint"] == first["ssh_fingerprint"] and not again["changed"]
 
 
+def test_a_key_is_not_lost_to_a_failed_replacement(twins):
+    args = {"name": "ann", "generate_ssh_key": True, "ssh_key_file": ".ssh/key", "force": True}
+    key = twins.run_native("user", **args, ssh_key_type="ed25519")["ssh_public_key"]
+    assert twins.run_native("user", **args, ssh_key_type="none-such")["failed"]
+    assert twins.ours.sh("ssh-keygen -yf /home/ann/.ssh/key").strip() == key
+
+
+def test_an_empty_password_can_be_disabled(twins):
+    twins.ours.sh("useradd -m -p '' ann")
+    assert twins.run_native("user", name="ann", password="!")["changed"]
+    assert twins.ours.sh("grep ^ann /etc/shadow").startswith("ann:!:")
+
+
 def test_a_password_is_in_no_result(twins):
     assert "salt" not in str(twins.run_native("user", name="ann", password=HASH, comment=HASH))
 
@@ -112,10 +125,11 @@ def test_authorized_keys(twins):
     twins.once(KEYS, user="nobody-at-all", key=KEY, says="nobody-at-all")
 
 
-@pytest.mark.parametrize("link, target", [(".ssh", "/etc"), (".ssh/authorized_keys", "/etc/shadow")])
+@pytest.mark.parametrize("link, target", [
+    (".ssh", "/etc"), (".ssh/authorized_keys", "/etc/shadow")])
 def test_a_users_link_gains_it_nothing_of_roots(twins, link, target):
-    twins.ours.sh(f"useradd -m ann; cd /home/ann; mkdir -p $(dirname {link}); ln -s {target} {link};"
-                  f"chown -h ann {link}")
+    twins.ours.sh(f"useradd -m ann; cd /home/ann; mkdir -p $(dirname {link});"
+                  f"ln -s {target} {link}; chown -h ann {link}")
     result = twins.run_native(KEYS, user="ann", key=KEY)
     assert result["failed"] and "does not own" in result["msg"]
     assert twins.ours.sh(f"readlink /home/ann/{link}; stat -c %u {target}") == f"{target}\n0\n"

@@ -105,7 +105,9 @@ def test_apt(twins):
     twins.once("apt", name="app", state="absent", purge=True)
     twins.once("apt", name="ext*")
     twins.sh("apt-mark auto extra")
-    twins.once("apt", autoremove=True)
+    twins.once("apt", autoremove=True, autoclean=True)
+    twins.once("apt", autoremove=True, clean=True, purge=True)
+    twins.once("apt", clean=True)
     for changes in (True, False):
         result = twins.once("apt", deb="/srv/archive/extra_1.0.deb", ignore=["diff"])
         assert result["changed"] == changes
@@ -139,8 +141,8 @@ def test_opkg(twins):
 def test_cron(twins):
     busybox = tools.need_program("busybox")
     twins.sh(f"ln -sf {busybox} /usr/bin/crontab; mkdir -p /var/spool/cron/crontabs /etc/cron.d;"
-             "cd /var/spool/cron/crontabs; rm -f root daemon; printf '# mine\n1 * * * * old' >daemon")
-    twins.watched = "cd /var/spool/cron/crontabs; tail root daemon /etc/cron.d/app; stat -c %a /etc/cron.d/app"
+             "cd /var/spool/cron/crontabs; rm -f root; printf '# mine\n1 * * * * old' >daemon")
+    twins.watched = "tail /var/spool/cron/crontabs/* /etc/cron.d/app; stat -c %a /etc/cron.d/app"
     for args in [{"job": "a > /dev/null", "minute": 5, "dow": "1-5"},
                  {"job": "b\n", "special_time": "reboot", "disabled": True},
                  {"env": True, "name": "PATH", "job": "/bin"},
@@ -169,10 +171,12 @@ def test_sysctl(twins):
                      "cat ip_forward ip_default_ttl ip_local_port_range")
     twins.ignored = {"diff"}
     ttl = {"name": "net.ipv4.ip_default_ttl"}
-    for args in [{"name": "net.ipv4.ip_forward", "value": True}, {**ttl, "value": 71, "reload": False},
-                 {**ttl, "value": 71}, {**ttl, "value": 72, "reload": False, "sysctl_set": True},
+    for args in [{"name": "net.ipv4.ip_forward", "value": True},
+                 {**ttl, "value": 71, "reload": False}, {**ttl, "value": 71},
+                 {**ttl, "value": 72, "reload": False, "sysctl_set": True},
                  {"name": "net.ipv4.ip_local_port_range", "value": "2000 3000",
-                  "sysctl_file": "/etc/other.conf", "sysctl_set": True}, {**ttl, "state": "absent"}]:
+                  "sysctl_file": "/etc/other.conf", "sysctl_set": True},
+                 {**ttl, "state": "absent"}]:
         twins.converge(SYSCTL, **args)
     twins.once(SYSCTL, **ttl)
     twins.once(SYSCTL, **ttl, value="")
@@ -187,7 +191,8 @@ def test_mount(twins):
     twins.watched = "cat /etc/fstab /etc/other; grep ' /mnt/' /proc/mounts; find /mnt | sort"
     twins.ignored = {"diff"}
     tmpfs = {"path": "/mnt/a b/c", "src": "none", "fstype": "tmpfs"}
-    for args in [{**tmpfs, "state": "present", "boot": False, "opts": "ro"}, {**tmpfs, "state": "mounted"},
+    for args in [{**tmpfs, "state": "present", "boot": False, "opts": "ro"},
+                 {**tmpfs, "state": "mounted"},
                  {**tmpfs, "state": "mounted", "opts": "size=1m,noexec", "passno": 2},
                  {"path": tmpfs["path"], "state": "unmounted"},
                  {**tmpfs, "state": "mounted", "opts": "size=1m,noexec", "passno": 2},
@@ -202,5 +207,31 @@ def test_mount(twins):
     twins.once(MOUNT, **tmpfs, state="ephemeral", ignore=["fstab"])
     twins.once(MOUNT, **{**tmpfs, "src": "other"}, state="ephemeral", says="different source")
     twins.once(MOUNT, path=tmpfs["path"], state="remounted", opts="ro")
-    twins.once(MOUNT, path="/mnt/new/x", src="a", fstype="none-such", state="mounted", says="mounting")
+    twins.once(MOUNT, path="/mnt/new/x", src="a", fstype="none-such", state="mounted",
+               says="mounting")
     twins.once(MOUNT, path="/mnt/x", state="mounted")
+
+
+def test_a_mount_entry_with_a_remark_is_not_doubled(twins):
+    twins.ours.sh("echo '/dev/a /mnt ext4 defaults # why' >/etc/fstab")
+    entry = {"path": "/mnt", "src": "/dev/a", "fstype": "ext4"}
+    assert not twins.run_native(MOUNT, **entry, state="present")["changed"]
+
+
+PLAY = """
+- hosts: localhost
+  tasks:
+    - package: {name: app, update_cache: true, cache_valid_time: 600}
+    - service: {name: app, state: started, enabled: true}
+    - user: {name: ann}
+    - ansible.posix.authorized_key: {user: ann, key: ssh-ed25519 AAAA}
+"""
+
+
+def test_a_play_converges_on_a_host_without_python(twins):
+    twins.ours.sh("$STAND_INS/apt-archive; cp $STAND_INS/init-script /etc/init.d/app;"
+                  f"rm /usr/bin/python3*; cat >/tmp/play.yml <<E\n{PLAY}E")
+    for changes in (4, 0):
+        assert f"changed={changes} " in twins.ours.sh(
+            f"HOME=/tmp {tools.MODBALL} play /tmp/play.yml")
+    assert twins.ours.sh("cat /etc/app.conf /run/calls") == "2.0\nstart\n"

@@ -1,4 +1,5 @@
 /* apt through apt-get, apt-cache and dpkg-query, where the real module has python3-apt. */
+#include "native/full/dpkg.h"
 #include "native/full/http.h"
 #include "native/path.h"
 #include "native/wildcard.h"
@@ -60,7 +61,6 @@ static struct command apt_get(const char *const *words)
         {"purge", "--purge"},
         {"autoremove", "--auto-remove"},
         {"only_upgrade", "--only-upgrade"},
-        {"fail_on_autoremove", "--no-remove"},
         {"allow_unauthenticated", "--allow-unauthenticated"},
         {"allow_downgrade", "--allow-downgrades"},
         {"allow_change_held_packages", "--allow-change-held-packages"},
@@ -73,6 +73,8 @@ static struct command apt_get(const char *const *words)
         command_option(&command, "-o", pool_format("Dpkg::Options::=--%s", *option));
     for (size_t i = 0; i < MB_COUNT(flags); i++)
         command_flag(&command, flags[i][1], arg_bool(flags[i][0]));
+    command_flag(&command, "--no-remove",
+                 arg_bool("fail_on_autoremove") && !arg_is("state", "absent"));
     if (arg_value("install_recommends"))
         command_option(&command, "-o",
                        pool_format("APT::Install-Recommends=%d", arg_bool("install_recommends")));
@@ -161,64 +163,6 @@ static void report_cache(bool updated)
     put_int(task.result, "cache_update_time", cache_time());
 }
 
-enum {
-    KNOWN_NAME,
-    KNOWN_ARCH,
-    KNOWN_STATUS = 4,
-    KNOWN_VERSION,
-    KNOWN_PROVIDES,
-};
-
-/* What dpkg has on record: a list of words for each package. */
-static char ***known_packages(void)
-{
-    static char ***known;
-
-    if (known)
-        return known;
-    struct child query = tool_run(WORDS(
-        "dpkg-query", "-W", "-f", "${Package} ${Architecture} ${Status} ${Version} ${Provides}\n"));
-    char **lines = pool_split(tool_check(query).out.data, "\n");
-    size_t count = 0;
-    while (lines[count])
-        count++;
-    known = pool_adopt(calloc(count + 1, sizeof *known));
-    for (count = 0; *lines; lines++) {
-        char **words = pool_split(*lines, " ,");
-        if (words[0] && words[1] && words[2] && words[3] && words[4] && words[KNOWN_VERSION])
-            known[count++] = words;
-    }
-    return known;
-}
-
-static bool is_named(char *const *entry, const char *pattern)
-{
-    return wildcard_matches(pattern, entry[KNOWN_NAME]) ||
-           wildcard_matches(pattern, pool_format("%s:%s", entry[KNOWN_NAME], entry[KNOWN_ARCH]));
-}
-
-static bool is_installed(char *const *entry)
-{
-    return mb_one_of(entry[KNOWN_STATUS],
-                     WORDS("installed", "triggers-awaited", "triggers-pending"));
-}
-
-static const char *installed_version(const char *name)
-{
-    for (char ***entry = known_packages(); *entry; entry++)
-        if (mb_after(name, (*entry)[KNOWN_NAME]) && is_named(*entry, name) && is_installed(*entry))
-            return (*entry)[KNOWN_VERSION];
-    return NULL;
-}
-
-static const char *installed_provider(const char *name)
-{
-    for (char ***entry = known_packages(); *entry; entry++)
-        if (is_installed(*entry) && mb_one_of(name, (const char *const *)*entry + KNOWN_PROVIDES))
-            return (*entry)[KNOWN_NAME];
-    return NULL;
-}
-
 static bool satisfies(const char *version, const struct package *package)
 {
     if (!version || !package->relation)
@@ -261,7 +205,7 @@ static struct command unsettled_packages(void)
         if (!strpbrk(package.name, "*?[")) {
             command_flag(&specs, *spec,
                          *package.name && (arg_is("state", "latest") || arg_bool("only_upgrade") ||
-                                           !satisfies(installed_version(package.name), &package)));
+                                           !satisfies(dpkg_version(package.name), &package)));
             continue;
         }
         for (char **name = pool_split(child_output(WORDS("apt-cache", "pkgnames")), "\n"); *name;
@@ -278,7 +222,7 @@ static struct command unsettled_packages(void)
 /* What to ask apt-get for, or NULL if the package is as wanted. */
 static const char *request_for(const struct package *package, const char *policies)
 {
-    const char *installed = installed_version(package->name);
+    const char *installed = dpkg_version(package->name);
     const char *candidate = candidate_of(policies, package->name);
     bool upgrades = arg_is("state", "latest") || arg_bool("only_upgrade");
 
@@ -286,8 +230,8 @@ static const char *request_for(const struct package *package, const char *polici
         return NULL;
     if (!candidate)
         module_fail("No package matching '%s' is available", package->name);
-    if (!installed && mb_streq(candidate, "(none)") && installed_provider(package->name))
-        return upgrades ? installed_provider(package->name) : NULL;
+    if (!installed && mb_streq(candidate, "(none)") && dpkg_provider(package->name))
+        return upgrades ? dpkg_provider(package->name) : NULL;
     if (mb_streq(package->relation, "="))
         return satisfies(installed, package)
                    ? NULL
@@ -344,13 +288,13 @@ static void uninstall(void)
 
     for (char **spec = arg_list("package"); *spec; spec++) {
         struct package package = parse_package(*spec);
-        for (char ***known = known_packages(); *known; known++) {
+        for (char ***known = dpkg_packages(); *known; known++) {
             char **entry = *known;
-            bool is_there = !mb_streq(entry[KNOWN_STATUS], "config-files") || arg_bool("purge");
-            if (is_there && is_named(entry, package.name) &&
-                satisfies(entry[KNOWN_VERSION], &package))
+            bool is_there = !mb_streq(entry[DPKG_STATUS], "config-files") || arg_bool("purge");
+            if (is_there && dpkg_is_named(entry, package.name) &&
+                satisfies(entry[DPKG_VERSION], &package))
                 command_add(&requests,
-                            WORDS(pool_format("%s:%s", entry[KNOWN_NAME], entry[KNOWN_ARCH])));
+                            WORDS(pool_format("%s:%s", entry[DPKG_NAME], entry[DPKG_ARCH])));
         }
     }
     if (requests.count > count)
@@ -373,7 +317,7 @@ static void install_file(const char *source)
     char **fields = pool_split(shown.out.data, " ");
     if (shown.rc != 0 || !fields[0])
         module_fail("Unable to install package %s: %s", source, shown.err.data);
-    if (!mb_streq(installed_version(fields[0]), fields[1]))
+    if (!mb_streq(dpkg_version(fields[0]), fields[1]))
         commit_words(WORDS("install", link));
 }
 
@@ -388,12 +332,13 @@ static void upgrade(void)
         json_object_del(task.result, "diff");
 }
 
-static void tidy(void)
+/* These verbs take none of the options of an installation. */
+static struct child clean(const char *verb)
 {
-    if (arg_bool("autoclean"))
-        module_changed(strstr(commit_words(WORDS("autoclean")).out.data, "\nDel "));
-    else
-        commit_words(WORDS("autoremove"));
+    struct command command =
+        command_of(WORDS("apt-get", verb, task.check_mode ? "--simulate" : NULL));
+
+    return commit(&command);
 }
 
 static void run(void)
@@ -409,9 +354,8 @@ static void run(void)
         pool_exhausted();
     module_changed(false);
     if (arg_bool("clean")) {
-        struct command clean = apt_get(WORDS("clean"));
-        commit(&clean);
-        module_changed(!has_packages && !upgrades && !arg_str("deb"));
+        clean("clean");
+        json_object_del(task.result, "diff");
     }
     bool updated = update_cache();
     if (upgrades) {
@@ -424,9 +368,11 @@ static void run(void)
         report_cache(updated);
         install();
         mark_as_wanted();
-    } else if (arg_bool("autoclean") || arg_bool("autoremove")) {
-        tidy();
-    } else if (!arg_bool("clean")) {
+    } else if (arg_bool("autoclean")) {
+        module_changed(strstr(clean("autoclean").out.data, "\nDel "));
+    } else if (arg_bool("autoremove")) {
+        commit_words(WORDS("autoremove"));
+    } else {
         report_cache(updated);
         module_changed(updated);
     }

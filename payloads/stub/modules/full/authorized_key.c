@@ -1,11 +1,9 @@
-#include "native/accounts.h"
 #include "native/attrs.h"
 #include "native/facts/facts.h"
 #include "native/full/http.h"
-#include "native/replace.h"
+#include "native/full/passwd.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 static const struct native_option options[] = {
     {.name = "user", .type = OPTION_STR, .required = true},
@@ -144,26 +142,6 @@ static bool add_missing(struct lines *lines, const struct key *keys)
     return lines->count > count;
 }
 
-/* The user may own these paths, and link one to a file that only root can read or write. */
-static void check_links(const char *path, char *const *user)
-{
-    const char *parts[] = {path_parent(path), path};
-    struct stat link, target;
-
-    for (size_t i = 0; i < MB_COUNT(parts); i++)
-        if (lstat(parts[i], &link) == 0 && S_ISLNK(link.st_mode) && link.st_uid != geteuid() &&
-            link.st_uid != 0 && (stat(parts[i], &target) < 0 || target.st_uid != link.st_uid))
-            module_fail("%s is a link to what %s does not own", parts[i], user[ACCOUNT_NAME]);
-}
-
-static void make_private(const char *path, char *const *user, mode_t mode)
-{
-    if (lchown(path, (uid_t)probe_number(user[ACCOUNT_ID]),
-               (gid_t)probe_number(user[ACCOUNT_GROUP_ID])) < 0 ||
-        path_set_mode(path, mode) < 0)
-        module_fail_errno("cannot give %s to %s", path, user[ACCOUNT_NAME]);
-}
-
 static void save(const char *path, char *const *user, struct text contents)
 {
     const char *dir = path_parent(path);
@@ -171,15 +149,12 @@ static void save(const char *path, char *const *user, struct text contents)
     if (arg_bool("manage_dir")) {
         if (mkdir(dir, 0700) < 0 && errno != EEXIST)
             module_fail_errno("Failed to create directory %s", dir);
-        make_private(path_real(dir), user, 0700);
+        if (path_set_mode(path_real(dir), 0700) < 0)
+            module_fail_errno("chmod failed on %s", dir);
+        passwd_give(path_real(dir), user);
     }
     path_make_dirs(dir, NULL);
-    replace_file(path, &(struct replacement){
-                           .content = pool_json(mb_json_bytes(contents.data, contents.len)),
-                           .mode = pool_json(json_integer(0600))});
-    /* Whoever cannot give the file away has it already. */
-    if (geteuid() == 0)
-        make_private(path, user, 0600);
+    passwd_write_for(user, path, contents, 0600);
 }
 
 static void run(void)
@@ -197,7 +172,7 @@ static void run(void)
     if (!path)
         path = path_join(user[ACCOUNT_HOME], ".ssh/authorized_keys");
     if (user)
-        check_links(path, user);
+        passwd_check_links(path, user);
     if (arg_bool("follow"))
         path = path_real(path);
     struct text before = text_read(path);

@@ -6,6 +6,8 @@
 
 #include <ctype.h>
 
+#define RESERVED                                                                                   \
+    "content deprecations dest diff failed json path rc results skipped unreachable warnings"
 #define FORM "application/x-www-form-urlencoded"
 
 static const struct native_option options[] = {
@@ -133,8 +135,7 @@ static void report_headers(const struct http_response *response)
         char *key = pool_format("%s", name);
         for (char *dash = key; (dash = strchr(dash, '-'));)
             *dash = '_';
-        if (!mb_after(key + (*key == '_'), "ansible_") &&
-            !pool_has_word("failed skipped unreachable rc warnings deprecations path", key))
+        if (!mb_after(key + (*key == '_'), "ansible_") && !pool_has_word(RESERVED, key))
             put(task.result, key, json_incref(value));
     }
     if (response->status == HTTP_NO_RESPONSE || response->status >= 300)

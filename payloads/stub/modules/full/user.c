@@ -2,7 +2,6 @@
 #include "native/full/passwd.h"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define SECONDS_PER_DAY 86400
 #define LATEST_EXPIRY 253402300799.0 /* the end of the year 9999 */
@@ -144,13 +143,14 @@ static bool differs(const char **wanted, const char *current)
     return *wanted;
 }
 
-/* A hash counts as the same whether or not it is locked. */
+/* A hash counts as the same whether or not it is locked, but no password is never a locked one. */
 static bool password_differs(struct account_change *change, const char *current)
 {
     const char *hash = change->password;
 
     if (hash && (arg_is("update_password", "on_create") ||
-                 mb_streq(hash + strspn(hash, "!"), current + strspn(current, "!"))))
+                 (*current && mb_streq(hash + strspn(hash, "!"), current + strspn(current, "!"))) ||
+                 mb_streq(hash, current)))
         change->password = NULL;
     if (change->password)
         return true;
@@ -194,18 +194,10 @@ static void create(const char *name)
     put_bool(task.result, "create_home", change.create_home);
 }
 
-static void give_to(char *const *user, const char *path)
-{
-    if (lchown(path, (uid_t)probe_number(user[ACCOUNT_ID]),
-               (gid_t)probe_number(user[ACCOUNT_GROUP_ID])) < 0)
-        module_fail_errno("chown failed on %s", path);
-}
-
 static void make_key(char *const *user, const char *path)
 {
-    struct command keygen =
-        command_of(WORDS("ssh-keygen", "-q", "-N", "", "-t", arg_str("ssh_key_type"), "-f", path));
-    const char *public = pool_format("%s.pub", path);
+    struct command keygen = command_of(WORDS("ssh-keygen", "-q", "-N", "", "-t",
+                                             arg_str("ssh_key_type"), "-f", scratch_path("key")));
     struct utsname host;
 
     if (uname(&host) < 0)
@@ -216,14 +208,11 @@ static void make_key(char *const *user, const char *path)
                    arg_str("ssh_key_comment")
                        ? arg_str("ssh_key_comment")
                        : pool_format("ansible-generated on %s", host.nodename));
-    if (mkdir(path_parent(path), 0700) == 0)
-        give_to(user, path_parent(path));
-    /* A link of the user's under either name must not be written through. */
-    unlink(path);
-    unlink(public);
     tool_check(command_run(&keygen));
-    give_to(user, path);
-    give_to(user, public);
+    if (mkdir(path_parent(path), 0700) == 0)
+        passwd_give(path_parent(path), user);
+    passwd_write_for(user, pool_format("%s.pub", path), text_read(scratch_path("key.pub")), 0644);
+    passwd_write_for(user, path, text_read(scratch_path("key")), 0600);
 }
 
 static void settle_key(char *const *user)
@@ -232,6 +221,8 @@ static void settle_key(char *const *user)
                                                : pool_format(".ssh/id_%s", arg_str("ssh_key_type"));
     const char *path = path_join(user[ACCOUNT_HOME], file);
 
+    passwd_check_links(path, user);
+    passwd_check_links(pool_format("%s.pub", path), user);
     if (path_exists(path) && !arg_bool("force"))
         module_warn("%s exists, so no key was generated; force=true replaces it", path);
     else if (module_may_change())

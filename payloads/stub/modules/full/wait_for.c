@@ -47,7 +47,7 @@ union address {
 /* A static glibc cannot load its resolver's modules, and its hosts have getent. */
 static void add_resolved(struct command *addresses, const char *host)
 {
-    for (char **line = pool_split(child_output(WORDS("getent", "ahosts", host)), "\n"); *line;
+    for (char **line = pool_split(tool_run(WORDS("getent", "ahosts", host)).out.data, "\n"); *line;
          line++)
         command_flag(addresses, pool_split(*line, " \t")[0], strstr(*line, "STREAM"));
 }

@@ -3,8 +3,6 @@
 
 #include "native/child.h"
 
-#include "native/child.h"
-
 #include <ctype.h>
 
 /* By the ID in os-release. A NULL name is the file's own NAME; a NULL family is the name. */

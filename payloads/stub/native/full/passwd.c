@@ -1,6 +1,7 @@
 #include "native/full/passwd.h"
 
 #include "native/facts/facts.h"
+#include "native/replace.h"
 
 #include <unistd.h>
 
@@ -62,21 +63,42 @@ static mode_t home_mode(const char *mask)
     return 0777 & ~(mode_t)strtol(mask ? mask : "022", NULL, 8);
 }
 
-static void give_away(const struct path_walk *walk, const char *path, bool enters)
+void passwd_give(const char *path, char *const *user)
 {
-    char *const *account = walk->context;
-
-    (void)enters;
-    if (lchown(path, (uid_t)probe_number(account[ACCOUNT_ID]),
-               (gid_t)probe_number(account[ACCOUNT_GROUP_ID])) < 0)
+    if (geteuid() == 0 && lchown(path, (uid_t)probe_number(user[ACCOUNT_ID]),
+                                 (gid_t)probe_number(user[ACCOUNT_GROUP_ID])) < 0)
         module_fail_errno("chown failed on %s", path);
+}
+
+void passwd_write_for(char *const *user, const char *path, struct text contents, mode_t mode)
+{
+    replace_file(path, &(struct replacement){
+                           .content = pool_json(mb_json_bytes(contents.data, contents.len)),
+                           .mode = pool_json(json_integer(mode))});
+    passwd_give(path, user);
+}
+
+void passwd_check_links(const char *path, char *const *user)
+{
+    const char *parts[] = {path_parent(path), path};
+    struct stat link, target;
+
+    for (size_t i = 0; i < MB_COUNT(parts); i++)
+        if (lstat(parts[i], &link) == 0 && S_ISLNK(link.st_mode) && link.st_uid != geteuid() &&
+            link.st_uid != 0 && (stat(parts[i], &target) < 0 || target.st_uid != link.st_uid))
+            module_fail("%s is a link to what %s does not own", parts[i], user[ACCOUNT_NAME]);
+}
+
+static void give_entry(const struct path_walk *walk, const char *path, bool enters)
+{
+    (void)enters;
+    passwd_give(path, walk->context);
 }
 
 void passwd_make_home(const char *name, const struct account_change *change)
 {
     const char *skeleton = change->skeleton ? change->skeleton : "/etc/skel";
     char **account = account_named(USERS, name);
-    struct path_walk walk = {.visit = give_away, .context = account};
 
     if (!account || path_exists(account[ACCOUNT_HOME]))
         return;
@@ -88,8 +110,8 @@ void passwd_make_home(const char *name, const struct account_change *change)
     for (char **entry = path_list(skeleton); *entry; entry++)
         tool_check(
             tool_run(WORDS("cp", "-pPR", path_as_operand(path_join(skeleton, *entry)), home)));
-    path_walk(&walk, home);
+    path_walk(&(struct path_walk){.visit = give_entry, .context = account}, home);
     if (path_set_mode(home, home_mode(change->umask)) < 0)
         module_fail_errno("chmod failed on %s", home);
-    give_away(&walk, home, false);
+    passwd_give(home, account);
 }

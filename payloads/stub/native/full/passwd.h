@@ -7,6 +7,8 @@
 #include "native/accounts.h"
 #include "native/full/tool.h"
 
+#include <sys/types.h>
+
 /* The fields of /etc/shadow and /etc/group that enum account_field has no name for. */
 enum {
     SHADOW_PASSWORD = 1,
@@ -59,6 +61,14 @@ const char **passwd_split(const char *line);
 const char **passwd_shadow(const char *name);
 
 bool passwd_lists(const char *members, const char *name); /* commas separate them */
+
+/* These take the fields of a user. Only root gives anything away, and never through a link. */
+void passwd_give(const char *path, char *const *user);
+void passwd_write_for(char *const *user, const char *path, struct text contents, mode_t mode);
+
+/* Fails the module if `path` or its directory is a user's link to what is someone else's, which
+ * root would then read or write for that user. */
+void passwd_check_links(const char *path, char *const *user);
 
 /* Makes the user's home directory from the skeleton, if it is not there. */
 void passwd_make_home(const char *name, const struct account_change *change);

@@ -31,18 +31,15 @@ static struct table tables[] = {
 static struct table *const gshadow = &tables[0], *const groups = &tables[1];
 static struct table *const shadow = &tables[2], *const users = &tables[3];
 
-/* Takes the lock of lckpwdf(3), and returns the descriptor that holds it. */
-static int open_tables(void)
+/* Takes the lock of lckpwdf(3), which is held until the module ends. */
+static void open_tables(void)
 {
     int lock = open("/etc/.pwd.lock", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 
     if (lock < 0 || fcntl(lock, F_SETLKW, &(struct flock){.l_type = F_WRLCK}) < 0)
         module_fail_errno("cannot lock /etc/passwd");
-    for (size_t i = 0; i < MB_COUNT(tables); i++) {
+    for (size_t i = 0; i < MB_COUNT(tables); i++)
         tables[i].lines = lines_split(text_read(tables[i].path), "\n");
-        tables[i].changed = false;
-    }
-    return lock;
 }
 
 static void save_tables(void)
@@ -220,7 +217,7 @@ static void store_user(const char **user, const struct account_change *change)
 
 static void add_user(const char *name, const struct account_change *change)
 {
-    mb_auto_fd int lock = open_tables();
+    open_tables();
     struct account_change whole = *change;
     const char *id = choose_id(users, change);
 
@@ -265,7 +262,7 @@ static bool is_own_home(const char *path, const char *const *user)
 
 static void change_user(const char *name, const struct account_change *change)
 {
-    mb_auto_fd int lock = open_tables();
+    open_tables();
     const char **before = row_named(users, name), **user = row_named(users, name);
     bool moves = change->home && change->move_home && is_own_home(before[ACCOUNT_HOME], before);
     struct path_walk walk = {.visit = hand_over, .context = &(struct handover){before, user}};
@@ -284,7 +281,7 @@ static void change_user(const char *name, const struct account_change *change)
 
 static void remove_user(const char *name, bool with_home, bool by_force)
 {
-    mb_auto_fd int lock = open_tables();
+    open_tables();
     const char **user = row_named(users, name);
     const char **own = has(groups, ACCOUNT_NAME, name) ? row_named(groups, name) : NULL;
     struct mb_error err;
@@ -309,8 +306,7 @@ static void remove_user(const char *name, bool with_home, bool by_force)
 
 static void add_group(const char *name, const struct account_change *change)
 {
-    mb_auto_fd int lock = open_tables();
-
+    open_tables();
     check_name(name);
     store_group(name, choose_id(groups, change));
     save_tables();
@@ -318,7 +314,7 @@ static void add_group(const char *name, const struct account_change *change)
 
 static void change_group(const char *name, const struct account_change *change)
 {
-    mb_auto_fd int lock = open_tables();
+    open_tables();
     const char **group = row_named(groups, name), *old_id = group[ACCOUNT_ID];
 
     group[ACCOUNT_ID] = choose_id(groups, change);
@@ -335,7 +331,7 @@ static void change_group(const char *name, const struct account_change *change)
 
 static void remove_group(const char *name)
 {
-    mb_auto_fd int lock = open_tables();
+    open_tables();
     size_t user = index_of(users, ACCOUNT_GROUP_ID, row_named(groups, name)[ACCOUNT_ID]);
 
     if (user < users->lines.count)

@@ -68,9 +68,9 @@ def lineinfile_cases():
 def replace_cases():
     edit = editor("replace")
     shared_cases(functools.partial(edit, regexp=r"^User (\w)$", replace=r"Name \1"))
-    for regexp in ["^", "$", r"\Z", r"\b", "x*", ".*", r"\s*", r"caf\w$", "(?i)CAF\u00c9", r"\u00e9",
-                   r"[a[\]]", "2{,1}", r"(?<=t )2", r"(?P<d>2)(?P=d)", r"[\w-]+\n", "absent",
-                   r"(?s)\[main.*\[", r"(?x) Port \s  # why"]:
+    for regexp in ["^", "$", r"\Z", r"\b", "x*", ".*", r"\s*", r"caf\w$", "(?i)CAF\u00c9",
+                   r"\u00e9", r"[a[\]]", "2{,1}", r"(?<=t )2", r"(?P<d>2)(?P=d)", r"[\w-]+\n",
+                   "absent", r"(?s)\[main.*\[", r"(?x) Port \s  # why"]:
         edit(regexp=regexp, replace=r"<\g<0>>")
     edit(regexp="User .\n")
     edit(regexp="User", replace="User", mode="0600")

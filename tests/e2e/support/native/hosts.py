@@ -68,7 +68,8 @@ class Twins(contextlib.ExitStack):
             result.pop(key, None)
         result["failed"] = bool(result.get("failed"))
         result["warnings"] = len(result.get("warnings", []))
-        return {"result": result, "host": host.sh(f"set +e; exec 2>&1; {self.watched}; true").splitlines()}
+        seen = host.sh(f"set +e; exec 2>&1; {self.watched}; true")
+        return {"result": result, "host": seen.splitlines()}
 
     def once(self, module, says=None, ignore=(), **args):
         """Runs a task on both, and returns the native result. With `says`, both must fail, and the
