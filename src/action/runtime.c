@@ -30,20 +30,36 @@ const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime
     return mb_finder_installation(runtime->finder, err);
 }
 
-static void locate_python(void *context, struct mb_python_setup *setup)
+static void describe_python(const struct mb_config *config, struct mb_finder *finder,
+                            struct mb_python_setup *setup)
 {
-    struct mb_runtime *runtime = context;
     struct mb_error unused;
-    const struct mb_installation *ansible = mb_finder_installation(runtime->finder, &unused);
+    const struct mb_installation *ansible = finder ? mb_finder_installation(finder, &unused) : NULL;
 
-    mb_strv_add_all(&setup->collection_paths,
-                    mb_config_list(runtime->config, MB_CFG_COLLECTIONS_PATH));
+    mb_strv_add_all(&setup->collection_paths, mb_config_list(config, MB_CFG_COLLECTIONS_PATH));
     if (!ansible)
         return;
-    mb_strv_add_all(&setup->collection_paths, &ansible->site_dirs);
+    if (mb_config_bool(config, MB_CFG_SCAN_SYS_PATH))
+        mb_strv_add_all(&setup->collection_paths, &ansible->site_dirs);
     mb_buf_add_str(&setup->ansible_root, ansible->root);
     if (ansible->python)
         mb_buf_add_str(&setup->python, ansible->python);
+}
+
+static void locate_python(void *context, struct mb_python_setup *setup)
+{
+    const struct mb_runtime *runtime = context;
+
+    describe_python(runtime->config, runtime->finder, setup);
+}
+
+void mb_locate_python(void *config, struct mb_python_setup *setup)
+{
+    struct mb_error unused;
+    struct mb_finder *finder = mb_finder_from_config(config, NULL, &unused);
+
+    describe_python(config, finder, setup);
+    mb_finder_free(finder);
 }
 
 static int assemble(struct mb_runtime *runtime, struct mb_error *err)

@@ -71,6 +71,10 @@ void mb_result_free(struct mb_result *result);
 struct mb_finder *mb_finder_from_config(const struct mb_config *config, const struct mb_log *log,
                                         struct mb_error *err);
 
+/* Tells a helper where Ansible and its Python are, where there is no runtime to do so. */
+struct mb_python_setup;
+void mb_locate_python(void *config, struct mb_python_setup *setup);
+
 /* What the tasks of one run share: the scheduler, the engine, modules found and code packed. */
 struct mb_runtime;
 

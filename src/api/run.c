@@ -48,11 +48,13 @@ static void catch_up(struct modball *handle)
 static int select_hosts(struct run *run, const char *pattern, struct mb_error *err)
 {
     struct modball *handle = run->handle;
+    const struct mb_inventory_options options = {
+        .sources = &handle->sources, .log = &handle->log, .locate_python = mb_locate_python};
 
     if (!handle->inventory) {
         if (mb_config_prepare_loader(handle->config, NULL, &handle->log, err) < 0)
             return -1;
-        handle->inventory = mb_inventory_load(handle->config, &handle->sources, &handle->log, err);
+        handle->inventory = mb_inventory_load(handle->config, &options, err);
         if (!handle->inventory)
             return -1;
         mb_inventory_on_local_python(handle->inventory, mb_python_beside_ansible);

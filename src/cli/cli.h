@@ -33,6 +33,7 @@ enum cli_option {
 };
 
 struct cli_args {
+    enum cli_command_bit command;
     struct mb_strv operands;
     struct mb_strv values[CLI_OPTION_COUNT]; /* one for each use, in order; "" for a switch */
     struct mb_log log;                       /* to stderr, as verbose as -v asked */

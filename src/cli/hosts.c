@@ -66,6 +66,21 @@ static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
     return 0;
 }
 
+static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_error *err)
+{
+    const struct cli_args *args = fleet->args;
+    const struct mb_inventory_options options = {
+        .sources = &args->values[CLI_OPT_INVENTORY],
+        .log = &fleet->log,
+        .playbooks = args->command == CLI_PLAY ? &args->operands : NULL,
+        .extra_vars = fleet->extra_vars,
+        .locate_python = mb_locate_python,
+        .heeds_signals = true,
+    };
+
+    return mb_inventory_load(fleet->config, &options, err);
+}
+
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err)
 {
     const char *limit = cli_value(args, CLI_OPT_LIMIT);
@@ -81,9 +96,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
         !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
                                         cli_has(args, CLI_OPT_CHECK), err)))
         return -1;
-    fleet->inventory =
-        mb_inventory_load(fleet->config, &args->values[CLI_OPT_INVENTORY], &fleet->log, err);
-    if (!fleet->inventory)
+    if (!(fleet->inventory = load_inventory(fleet, err)))
         return -1;
     mb_inventory_on_local_python(fleet->inventory, mb_python_beside_ansible);
     if (limit && *limit && mb_inventory_limit(fleet->inventory, limit, err) < 0)

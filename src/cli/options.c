@@ -117,7 +117,7 @@ int cli_args_parse(const struct cli_command *command, int argc, char **argv, str
 {
     struct grammar grammar = {0};
 
-    *args = (struct cli_args){.log.write = cli_log_line};
+    *args = (struct cli_args){.command = command->bit, .log.write = cli_log_line};
     make_grammar(command, &grammar);
     for (int code; (code = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1;) {
         if (code == '?')

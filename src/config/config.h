@@ -14,6 +14,10 @@ enum mb_setting {
     MB_CFG_INVENTORY,
     MB_CFG_INVENTORY_IGNORE_EXTENSIONS,
     MB_CFG_INVENTORY_IGNORE_PATTERNS,
+    MB_CFG_INVENTORY_ENABLED,
+    MB_CFG_INVENTORY_PLUGINS,
+    MB_CFG_VARS_ENABLED,
+    MB_CFG_VARS_PLUGINS,
     MB_CFG_YAML_EXTENSIONS,
     MB_CFG_PRECEDENCE,
     MB_CFG_MODULE_PATH, /* -M, which comes before even a playbook's library/ */
@@ -61,6 +65,8 @@ enum mb_setting {
     MB_CFG_ANSIBLE_ROOT,
     MB_CFG_ANSIBLE_HOME,
     MB_CFG_PLUGIN_FILTERS,
+    MB_CFG_RUN_VARS_PLUGINS, /* "demand" or "start" */
+    MB_CFG_HOST_GROUP_VARS_STAGE,
     MB_CFG_PLAYBOOK_DIR,
     MB_CFG_MODULE_NAME,
     MB_CFG_EXECUTABLE, /* the shell of the `shell` module */

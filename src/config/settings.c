@@ -98,6 +98,22 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_VAULT_ID_MATCH] = {MB_TYPE_BOOL, NULL, KEYS("defaults.vault_id_match"),
                                ENV("ANSIBLE_VAULT_ID_MATCH")},
 
+    /* Inventory and vars plugins. */
+    [MB_CFG_INVENTORY_ENABLED] = {MB_TYPE_LIST, "host_list, script, auto, yaml, ini, toml",
+                                  KEYS("inventory.enable_plugins"),
+                                  ENV("ANSIBLE_INVENTORY_ENABLED")},
+    [MB_CFG_INVENTORY_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("inventory"),
+                                  KEYS("defaults.inventory_plugins"),
+                                  ENV("ANSIBLE_INVENTORY_PLUGINS")},
+    [MB_CFG_VARS_ENABLED] = {MB_TYPE_LIST, "host_group_vars", KEYS("defaults.vars_plugins_enabled"),
+                             ENV("ANSIBLE_VARS_ENABLED")},
+    [MB_CFG_VARS_PLUGINS] = {MB_TYPE_SEARCH_PATH, PLUGIN_PATH("vars"),
+                             KEYS("defaults.vars_plugins"), ENV("ANSIBLE_VARS_PLUGINS")},
+    [MB_CFG_RUN_VARS_PLUGINS] = {MB_TYPE_CHOICE, "demand", KEYS("defaults.run_vars_plugins"),
+                                 ENV("ANSIBLE_RUN_VARS_PLUGINS"), CHOICES("demand", "start")},
+    [MB_CFG_HOST_GROUP_VARS_STAGE] = {MB_TYPE_STRING, NULL, KEYS("vars_host_group_vars.stage"),
+                                      ENV("ANSIBLE_VARS_PLUGIN_STAGE")},
+
     /* Choosing hosts. */
     [MB_CFG_HOST_PATTERN_MISMATCH] = {MB_TYPE_CHOICE, "warning",
                                       KEYS("inventory.host_pattern_mismatch"),
@@ -299,8 +315,6 @@ const struct mb_setting_spec mb_settings[] = {
     {MB_TYPE_BOOL, "false", KEYS("defaults.private_role_vars"), ENV("ANSIBLE_PRIVATE_ROLE_VARS")},
     {MB_TYPE_CHOICE, NULL, KEYS("defaults.playbook_vars_root"), ENV("ANSIBLE_PLAYBOOK_VARS_ROOT"),
      CHOICES("top")},
-    {MB_TYPE_CHOICE, NULL, KEYS("defaults.vars_plugins_enabled"), ENV("ANSIBLE_VARS_ENABLED"),
-     CHOICES("host_group_vars", "ansible.builtin.host_group_vars")},
     {MB_TYPE_CHOICE, NULL, KEYS("defaults.facts_modules"), ENV("ANSIBLE_FACTS_MODULES"),
      CHOICES("smart", "setup", "ansible.builtin.setup")},
     {MB_TYPE_CHOICE, NULL, KEYS("defaults.module_args"), ENV("ANSIBLE_MODULE_ARGS")},

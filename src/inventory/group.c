@@ -97,6 +97,13 @@ struct mb_groups *mb_group_walk(struct mb_inventory *inventory, const struct mb_
     return walk;
 }
 
+struct mb_groups *mb_host_groups(struct mb_host *host)
+{
+    const struct mb_groups only_all = {&host->inventory->all, 1};
+
+    return mb_group_walk(host->inventory, host->groups.count ? &host->groups : &only_all, MB_UP);
+}
+
 bool mb_group_members(struct mb_inventory *inventory, struct mb_group *group,
                       struct mb_hosts *hosts)
 {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "inventory/vars_root.h"
+#include "inventory/worker.h"
 
 bool mb_hosts_add(struct mb_hosts *hosts, struct mb_host *host)
 {
@@ -287,6 +288,9 @@ void mb_inventory_free(struct mb_inventory *inventory)
         inventory->sources = source->next;
         json_decref(source->variables);
     }
+    mb_inventory_worker_free(inventory->worker);
+    mb_strv_free(&inventory->plugin_dirs);
+    json_decref(inventory->options.extra_vars);
     mb_vars_roots_free(inventory->known_roots);
     free(inventory->roots);
     free(inventory->precedence);

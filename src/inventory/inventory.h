@@ -6,6 +6,7 @@
 
 struct mb_config;
 struct mb_log;
+struct mb_python_setup;
 struct mb_scope;
 
 struct mb_inventory;
@@ -23,10 +24,23 @@ struct mb_hosts {
 
 void mb_hosts_free(struct mb_hosts *hosts);
 
-/* Reads each source in turn: a comma list, a file, a script or a folder. With no `sources` (NULL or
- * empty) it reads those of the settings. `config` and `log` are borrowed; `log` may be NULL. */
+/* `{0}` is valid. */
+struct mb_inventory_options {
+    /* Each is a comma list, a file, a script or a folder. With none, those of the settings. */
+    const struct mb_strv *sources;
+    const struct mb_log *log; /* borrowed */
+
+    /* The rest is for inventory and vars plugins. */
+    const struct mb_strv *playbooks; /* files, beside which there may be some */
+    json_t *extra_vars;
+    void (*locate_python)(void *config, struct mb_python_setup *setup);
+    bool flush_cache;
+    bool heeds_signals; /* a signal that the program catches through libuv ends a plugin too */
+};
+
+/* Reads each source in turn. `config` is borrowed. */
 struct mb_inventory *mb_inventory_load(const struct mb_config *config,
-                                       const struct mb_strv *sources, const struct mb_log *log,
+                                       const struct mb_inventory_options *options,
                                        struct mb_error *err);
 void mb_inventory_free(struct mb_inventory *inventory);
 
@@ -34,6 +48,9 @@ void mb_inventory_free(struct mb_inventory *inventory);
  * the place of the one named before, which at first is the working directory. */
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
                                   struct mb_error *err);
+
+/* Offers the vars_plugins/ of a playbook's or role's folder, if it has any. */
+int mb_inventory_add_plugins(struct mb_inventory *inventory, const char *dir, struct mb_error *err);
 
 /* Lets the caller choose the Python of a localhost that is not listed, unless the caller set one or
  * the setting is "stub".

@@ -51,6 +51,8 @@ struct mb_vars_root;
 /* One step in the order of the variables of groups. */
 struct mb_group_layer;
 
+struct mb_inventory_worker;
+
 struct mb_inventory {
     const struct mb_config *config;
     const struct mb_log *log;
@@ -70,6 +72,10 @@ struct mb_inventory {
     size_t precedence_count;
     json_t *members; /* `groups`, once it is asked for */
     bool limited;
+    struct mb_inventory_options options; /* less its lists */
+    struct mb_strv plugin_dirs;          /* of playbooks and roles */
+    struct mb_inventory_worker *worker;  /* NULL unless a plugin is in use */
+    bool has_vars_plugins;
     /* Marks what one pass has visited: each pass takes the next number. */
     size_t stamp;
     /* The result of mb_group_walk(). It has room for every group. */
@@ -143,6 +149,9 @@ enum mb_direction {
 /* `start` and every group above or below, nearest first, each once. Valid until the next walk. */
 struct mb_groups *mb_group_walk(struct mb_inventory *inventory, const struct mb_groups *start,
                                 enum mb_direction direction);
+
+/* Every group that holds the host, and at least `all`. Valid until the next walk. */
+struct mb_groups *mb_host_groups(struct mb_host *host);
 
 /* Adds the hosts of a group and of all below it, each once. */
 bool mb_group_members(struct mb_inventory *inventory, struct mb_group *group,

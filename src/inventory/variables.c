@@ -3,6 +3,7 @@
 
 #include "config/config.h"
 #include "inventory/hostvars.h"
+#include "inventory/vars_plugins.h"
 #include "inventory/vars_root.h"
 
 static const struct mb_group_layer {
@@ -112,10 +113,7 @@ static int compare_precedence(const void *left, const void *right)
 /* Every group that holds the host, weakest first: so `all` leads. */
 static const struct mb_groups *rank_groups(struct mb_host *host)
 {
-    struct mb_inventory *inventory = host->inventory;
-    const struct mb_groups only_all = {&inventory->all, 1};
-    struct mb_groups *groups =
-        mb_group_walk(inventory, host->groups.count ? &host->groups : &only_all, MB_UP);
+    struct mb_groups *groups = mb_host_groups(host);
 
     qsort(groups->items, groups->count, sizeof(struct mb_group *), compare_precedence);
     return groups;
@@ -172,6 +170,8 @@ static int push_layers(const struct mb_inventory *inventory, struct mb_host *hos
 int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts *hosts,
                            struct mb_error *err)
 {
+    if (mb_vars_plugins_fetch(inventory, hosts, err) < 0)
+        return -1;
     for (size_t i = 0; i < hosts->count; i++)
         if (push_layers(inventory, hosts->items[i], NULL, err) < 0)
             return -1;
@@ -181,7 +181,8 @@ int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts
 int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
                            struct mb_scope *scope, struct mb_error *err)
 {
-    if (push_layers(inventory, host, scope, err) < 0)
+    if (mb_vars_plugins_fetch(inventory, &(struct mb_hosts){&host, 1}, err) < 0 ||
+        push_layers(inventory, host, scope, err) < 0)
         return -1;
     mb_scope_set(scope, "inventory_hostname", json_incref(host->name));
     mb_scope_set_lazy(scope, "inventory_hostname_short", compute_short_name, host);

@@ -39,15 +39,40 @@ struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const struct
     return *known = root;
 }
 
+void mb_vars_roots_forget(struct mb_vars_root *known)
+{
+    for (; known; known = known->next) {
+        json_decref(mb_take(&known->entries[MB_GROUP_VARS]));
+        json_decref(mb_take(&known->entries[MB_HOST_VARS]));
+    }
+}
+
 void mb_vars_roots_free(struct mb_vars_root *known)
 {
+    mb_vars_roots_forget(known);
     while (known) {
         mb_auto_free struct mb_vars_root *root = known;
         known = root->next;
-        json_decref(root->entries[MB_GROUP_VARS]);
-        json_decref(root->entries[MB_HOST_VARS]);
         free(root->dir);
     }
+}
+
+const char *mb_vars_root_dir(const struct mb_vars_root *root)
+{
+    return root->dir;
+}
+
+bool mb_vars_root_has(const struct mb_vars_root *root, enum mb_vars_kind kind, const char *name)
+{
+    return json_object_get(root->entries[kind], name);
+}
+
+int mb_vars_root_add(struct mb_vars_root *root, enum mb_vars_kind kind, json_t *variables,
+                     struct mb_error *err)
+{
+    if (!root->entries[kind])
+        root->entries[kind] = json_object();
+    return json_object_update(root->entries[kind], variables) < 0 ? mb_fail_memory(err) : 0;
 }
 
 int mb_list_nested_dir(const char *path, int depth, struct mb_strv *names, struct mb_error *err)

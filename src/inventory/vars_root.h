@@ -21,6 +21,13 @@ void mb_vars_roots_free(struct mb_vars_root *known);
 json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, const char *name,
                          struct mb_error *err);
 
+/* These let vars plugins take the place of the files. `variables` maps names to mappings. */
+const char *mb_vars_root_dir(const struct mb_vars_root *root);
+bool mb_vars_root_has(const struct mb_vars_root *root, enum mb_vars_kind kind, const char *name);
+int mb_vars_root_add(struct mb_vars_root *root, enum mb_vars_kind kind, json_t *variables,
+                     struct mb_error *err);
+void mb_vars_roots_forget(struct mb_vars_root *known);
+
 /* mb_list_dir() for a folder `depth` below where a search began. It stops a loop of links. */
 int mb_list_nested_dir(const char *path, int depth, struct mb_strv *names, struct mb_error *err);
 

@@ -175,7 +175,8 @@ static void load_play(struct mb_loader *loader, struct mb_node *node)
 
     if (!mb_loader_allocated(loader, mb_play_open(node, real_dir_of(node->origin.file))))
         return;
-    if (mb_project_enter(loader->project, node->play->dir, &err) < 0)
+    if (mb_project_enter(loader->project, node->play->dir, &err) < 0 ||
+        mb_inventory_add_plugins(loader->project->options.inventory, node->play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);
     mb_check_keywords(loader, node, "a play", NULL);
     check_hosts(loader, node);

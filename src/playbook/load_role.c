@@ -124,7 +124,8 @@ static void offer_plugins(const struct use *use)
             mb_strv_add(dirs, use->role->dir);
     }
     mb_loader_allocated(use->loader, !dirs->failed);
-    if (mb_templar_add_plugins(use->loader->project->options.templar, use->role->dir, &err) < 0)
+    if (mb_templar_add_plugins(use->loader->project->options.templar, use->role->dir, &err) < 0 ||
+        mb_inventory_add_plugins(use->loader->project->options.inventory, use->role->dir, &err) < 0)
         mb_refuse_error(use->loader, use->node->origin, &err);
 }
 

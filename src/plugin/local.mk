@@ -14,6 +14,7 @@ EMBEDDED += \
 	src/plugin/python/mb_channel.py \
 	src/plugin/python/mb_environment.py \
 	src/plugin/python/mb_lookup_plugins.py \
+	src/plugin/python/mb_inventory.py \
 	src/plugin/python/mb_lookups.py \
 	src/plugin/python/mb_main.py \
 	src/plugin/python/mb_plugins.py \

@@ -29,12 +29,14 @@ static const unsigned char values_py[] = {
 static const unsigned char variables_py[] = {
 #include "src/plugin/python/mb_variables.py.inc"
 };
+static const unsigned char inventory_py[] = {
+#include "src/plugin/python/mb_inventory.py.inc"
+};
 
 static const struct mb_python_module modules[] = {
     {"mb_server", server_py},       {"mb_worker", worker_py},       {"mb_channel", channel_py},
     {"mb_ansible", ansible_py},     {"mb_task_vars", task_vars_py}, {"mb_values", values_py},
-    {"mb_variables", variables_py},
-
+    {"mb_variables", variables_py}, {"mb_inventory", inventory_py},
 };
 
 static const struct mb_helper_program program = {"the plugin helper", modules, MB_COUNT(modules)};

@@ -357,8 +357,6 @@ BAD_SOURCES = [
     ("hosts", b"a\n\0", "hosts:2: a NUL byte"),
     ("hosts", b"#!/bin/sh\ncat hosts.json", "looks like a script; run chmod +x"),
     ("hosts", VAULT, "vault"),
-    ("hosts.toml", "[all]", "TOML inventories are not supported"),
-    ("aws.yml", "---\nplugin: amazon.aws.aws_ec2", "aws.yml:2: the inventory plugin 'amazon.aws"),
     ("hosts.yml", "all\n  hosts:\n", "hosts.yml:2: "),
     ("hosts.yml", "web:\n  hosts:\n    - a\n", "hosts.yml:2: 'hosts' must be a mapping"),
     ("hosts.yml", "web:\n  hosts:\n    a:\n    b: c\n", "hosts.yml:4: 'b' must be a mapping"),

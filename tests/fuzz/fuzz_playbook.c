@@ -44,7 +44,8 @@ static void load(struct mb_scheduler *scheduler, const void *source)
     struct mb_config *config = mb_config_new(&err);
     struct mb_run_options options = {
         .config = config,
-        .inventory = mb_inventory_load(config, &sources, NULL, &err),
+        .inventory =
+            mb_inventory_load(config, &(struct mb_inventory_options){.sources = &sources}, &err),
         .templar = mb_templar_new(&(struct mb_templar_options){.python.scheduler = scheduler}),
     };
     struct mb_playbook *playbook = mb_playbook_new(&options, NULL, NULL, &err);

@@ -5,28 +5,7 @@
 #include "base/text.h"
 #include "data/textfile.h"
 #include "data/yaml.h"
-
-/* Ansible writes text that must not be evaluated as {"__ansible_unsafe": TEXT}, and vault so too.
- * Returns a new reference to what `value` stands for, and decodes what it holds in place. */
-static json_t *decode(json_t *value, const char *place)
-{
-    const json_t *unsafe = json_object_get(value, "__ansible_unsafe");
-    const char *vault = mb_json_get_string(value, "__ansible_vault"), *key;
-    json_t *member;
-    size_t i;
-
-    if (vault)
-        return mb_json_encrypted(vault, place);
-    if (mb_json_is_string(unsafe))
-        return mb_json_literal(json_string_value(unsafe), mb_json_text_length(unsafe));
-    json_object_foreach(value, key, member)
-        if (mb_json_set(value, key, decode(member, place)) < 0)
-            return NULL;
-    json_array_foreach(value, i, member)
-        if (json_array_set_new(value, i, decode(member, place)) < 0)
-            return NULL;
-    return json_incref(value);
-}
+#include "inventory/tagged.h"
 
 static json_t *ask(const char *path, const char *flag, const char *host, struct mb_error *err)
 {
@@ -45,8 +24,8 @@ static json_t *ask(const char *path, const char *flag, const char *host, struct 
         mb_fail(err, MB_ERR_INPUT, "%s must be a JSON object, not %s", name, mb_json_kind(answer));
         return NULL;
     }
-    json_t *decoded =
-        strstr(mb_buf_str(&output), "__ansible_") ? decode(answer, name) : json_incref(answer);
+    json_t *decoded = strstr(mb_buf_str(&output), "__ansible_") ? mb_tagged_decode(answer, name)
+                                                                : json_incref(answer);
     if (!decoded)
         mb_fail_memory(err);
     return decoded;
@@ -71,8 +50,8 @@ static int add_host(struct mb_inventory *inventory, struct mb_group *group, cons
     return mb_hosts_add(named, host) ? 0 : mb_fail_memory(err);
 }
 
-static int read_group(struct mb_inventory *inventory, const char *name, json_t *body,
-                      struct mb_hosts *named, struct mb_error *err)
+int mb_inventory_read_listed_group(struct mb_inventory *inventory, const char *name, json_t *body,
+                                   struct mb_hosts *named, struct mb_error *err)
 {
     json_t *hosts = json_is_object(body) ? json_object_get(body, "hosts") : body;
     json_t *children = json_object_get(body, "children"), *item;
@@ -134,7 +113,8 @@ int mb_inventory_read_script(struct mb_inventory *inventory, const char *path, s
                        mb_json_kind(known));
     json_object_foreach(answer, key, body) {
         const char *name = mb_json_key_text(key);
-        if (!mb_streq(name, "_meta") && read_group(inventory, name, body, &named, err) < 0)
+        if (!mb_streq(name, "_meta") &&
+            mb_inventory_read_listed_group(inventory, name, body, &named, err) < 0)
             return mb_fail_within(err, "%s: the group '%s'", path, name);
     }
     inventory->stamp++;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "data/loader.h"
+#include "inventory/vars_plugins.h"
 #include "inventory/vars_root.h"
 
 #include <errno.h>
@@ -50,32 +51,70 @@ static bool is_yaml(const char *text, const char *path)
 int mb_inventory_read_text(struct mb_inventory *inventory, char *text, const char *path,
                            struct mb_error *err)
 {
-    if (mb_ends_with(path, ".toml"))
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "%s: TOML inventories are not supported; convert it with "
-                       "`ansible-inventory -i %s --list --yaml`",
-                       path, path);
     if (is_yaml(text, path))
         return mb_inventory_read_yaml(inventory, text, path, err);
     return mb_inventory_read_ini(inventory, text, path, err);
 }
 
+struct file {
+    const char *path;
+    char *absolute;
+    struct mb_buf text;
+    struct mb_error fault; /* why there is no text */
+};
+
+static int read_script(struct mb_inventory *inventory, void *file, struct mb_error *err)
+{
+    return mb_inventory_read_script(inventory, ((struct file *)file)->absolute, err);
+}
+
+static int read_text(struct mb_inventory *inventory, void *arg, struct mb_error *err)
+{
+    struct file *file = arg;
+    bool is_script = mb_after(mb_buf_str(&file->text), "#!/");
+    int status =
+        file->text.len ? mb_inventory_read_text(inventory, file->text.data, file->path, err) : 0;
+
+    if (status < 0 && is_script)
+        return mb_fail_within(err, "%s looks like a script; run chmod +x on it", file->path);
+    return status;
+}
+
+static int refuse_file(struct mb_inventory *inventory, void *file, struct mb_error *err)
+{
+    (void)inventory;
+    *err = ((struct file *)file)->fault;
+    return -1;
+}
+
+/* A file that is not text may still be something to a plugin. */
+static struct mb_source_reader choose_reader(const struct mb_inventory *inventory,
+                                             struct file *file)
+{
+    if (mb_is_executable(file->path))
+        return (struct mb_source_reader){"script", read_script, file};
+    if (mb_ends_with(file->path, ".toml"))
+        return (struct mb_source_reader){"toml", NULL, NULL};
+    if (mb_load_text(mb_config_loader(inventory->config), file->path, &file->text, &file->fault) <
+        0)
+        return (struct mb_source_reader){NULL, refuse_file, file};
+    return (struct mb_source_reader){is_yaml(mb_buf_str(&file->text), file->path) ? "yaml" : "ini",
+                                     read_text, file};
+}
+
 static int read_file(struct mb_inventory *inventory, const char *path, struct mb_error *err)
 {
-    mb_auto_free char *absolute = mb_absolute_path(path, err);
-    mb_auto_buf struct mb_buf text = {0};
+    struct file file = {.path = path, .absolute = mb_absolute_path(path, err)};
 
-    if (!absolute || mb_inventory_begin(inventory, absolute, false, err) < 0)
+    if (!file.absolute)
         return -1;
-    mb_log(inventory->log, MB_LOG_TRACE, NULL, "reading the inventory %s", absolute);
-    if (mb_is_executable(path))
-        return mb_inventory_read_script(inventory, absolute, err);
-    if (mb_load_text(mb_config_loader(inventory->config), path, &text, err) < 0)
-        return -1;
-    bool is_script = mb_after(mb_buf_str(&text), "#!/");
-    if (!text.len || mb_inventory_read_text(inventory, text.data, path, err) == 0)
-        return 0;
-    return is_script ? mb_fail_within(err, "%s looks like a script; run chmod +x on it", path) : -1;
+    mb_log(inventory->log, MB_LOG_TRACE, NULL, "reading the inventory %s", file.absolute);
+
+    struct mb_source_reader reader = choose_reader(inventory, &file);
+    int status = mb_inventory_read_source(inventory, file.absolute, false, &reader, err);
+    mb_buf_free(&file.text);
+    free(file.absolute);
+    return status;
 }
 
 /* Returns 1, 0 or -1. */
@@ -119,12 +158,12 @@ static int read_path(struct mb_inventory *inventory, const char *path, int depth
                            : read_file(inventory, path, err);
 }
 
-static int read_list(struct mb_inventory *inventory, const char *list, struct mb_error *err)
+static int read_list(struct mb_inventory *inventory, void *list, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv entries = {0};
 
     mb_strv_split(&entries, list, ",");
-    if (mb_strv_check(&entries, err) < 0 || mb_inventory_begin(inventory, list, true, err) < 0)
+    if (mb_strv_check(&entries, err) < 0)
         return -1;
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = mb_trim(entries.items[i]);
@@ -166,7 +205,9 @@ static int read_source(struct mb_inventory *inventory, const char *source, bool 
         return read_path(inventory, path, 0, err) < 0 ? -1 : add_root(inventory, dir, err);
     }
     if (strchr(source, ','))
-        return read_list(inventory, source, err);
+        return mb_inventory_read_source(
+            inventory, source, true,
+            &(struct mb_source_reader){"host_list", read_list, (char *)source}, err);
     if (!from_settings && errno == ENOENT && !strchr(source, '/'))
         return mb_fail(err, MB_ERR_NOT_FOUND,
                        "there is no inventory file '%s'; if that is a host, put a comma after it",
@@ -182,25 +223,59 @@ static int read_source(struct mb_inventory *inventory, const char *source, bool 
     return 0;
 }
 
-struct mb_inventory *mb_inventory_load(const struct mb_config *config,
-                                       const struct mb_strv *sources, const struct mb_log *log,
-                                       struct mb_error *err)
+static int read_sources(struct mb_inventory *inventory, const struct mb_strv *sources,
+                        struct mb_error *err)
 {
-    struct mb_inventory *inventory = mb_inventory_new(config, log, err);
-    const char *playbook_dir = mb_config_string(config, MB_CFG_PLAYBOOK_DIR);
+    const struct mb_config *config = inventory->config;
     bool from_settings = !sources || !sources->count;
-    int status = inventory ? mb_inventory_read_precedence(inventory, err) : -1;
 
     if (from_settings)
         sources = mb_config_list(config, MB_CFG_INVENTORY);
-    for (size_t i = 0; i < sources->count && status == 0; i++)
-        status = read_source(inventory, sources->items[i], from_settings, err);
-    if (status == 0 && !inventory->sources && mb_config_bool(config, MB_CFG_UNPARSED_IS_FAILED))
-        status =
-            mb_fail(err, MB_ERR_NOT_FOUND, "no inventory was read, and unparsed_is_failed is set");
-    if (status == 0 && mb_inventory_finish(inventory, err) == 0 &&
-        add_root(inventory, playbook_dir ? playbook_dir : ".", err) == 0)
-        return inventory;
-    mb_inventory_free(inventory);
-    return NULL;
+    for (size_t i = 0; i < sources->count; i++)
+        if (read_source(inventory, sources->items[i], from_settings, err) < 0)
+            return -1;
+    if (!inventory->sources && mb_config_bool(config, MB_CFG_UNPARSED_IS_FAILED))
+        return mb_fail(err, MB_ERR_NOT_FOUND,
+                       "no inventory was read, and unparsed_is_failed is set");
+    return mb_inventory_finish(inventory, err);
+}
+
+static int add_plugins_in(struct mb_inventory *inventory, const char *dir, struct mb_error *err)
+{
+    mb_auto_free char *absolute = dir ? mb_absolute_path(dir, err) : mb_fail_memory_null(err);
+
+    return absolute ? mb_inventory_add_plugins(inventory, absolute, err) : -1;
+}
+
+static int fill(struct mb_inventory *inventory, const struct mb_inventory_options *options,
+                struct mb_error *err)
+{
+    const char *playbook_dir = mb_config_string(inventory->config, MB_CFG_PLAYBOOK_DIR);
+
+    inventory->options = *options;
+    inventory->options.sources = inventory->options.playbooks = NULL;
+    json_incref(options->extra_vars);
+    if (playbook_dir && add_plugins_in(inventory, playbook_dir, err) < 0)
+        return -1;
+    for (size_t i = 0; options->playbooks && i < options->playbooks->count; i++) {
+        mb_auto_free char *dir = mb_dirname(options->playbooks->items[i]);
+        if (add_plugins_in(inventory, dir, err) < 0)
+            return -1;
+    }
+    if (mb_inventory_read_precedence(inventory, err) < 0 ||
+        read_sources(inventory, options->sources, err) < 0 ||
+        mb_vars_plugins_start(inventory, err) < 0)
+        return -1;
+    return add_root(inventory, playbook_dir ? playbook_dir : ".", err);
+}
+
+struct mb_inventory *mb_inventory_load(const struct mb_config *config,
+                                       const struct mb_inventory_options *options,
+                                       struct mb_error *err)
+{
+    struct mb_inventory *inventory = mb_inventory_new(config, options->log, err);
+
+    if (inventory && fill(inventory, options, err) < 0)
+        mb_inventory_free(mb_take(&inventory));
+    return inventory;
 }

@@ -128,16 +128,11 @@ static struct mb_group *read_group(struct reader *reader, const struct trail *tr
 
 static int read_groups(struct reader *reader, json_t *document, struct mb_error *err)
 {
-    const char *plugin = mb_json_get_string(document, "plugin"), *name;
+    const char *name;
     json_t *body;
 
-    if (plugin) {
-        mb_fail(err, MB_ERR_UNSUPPORTED,
-                "the inventory plugin '%s' is not supported; save its hosts with "
-                "`ansible-inventory -i %s --list --yaml`, and name that file",
-                plugin, reader->path);
-        return fail_at(reader, &(struct trail){NULL, "plugin"}, err);
-    }
+    if (mb_json_get_string(document, "plugin"))
+        return MB_NAMES_PLUGIN;
     if (json_object_get(json_object_get(document, "_meta"), "hostvars")) {
         mb_fail(err, MB_ERR_INPUT,
                 "this is the output of an inventory script; name the script, or a script that "

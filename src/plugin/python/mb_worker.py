@@ -6,8 +6,8 @@ import sys
 from typing import Any, Callable
 
 from ansible import constants
+from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
-from ansible.parsing.vault import VaultSecret
 from ansible.utils.display import Display
 
 from mb_ansible import Ansible
@@ -33,8 +33,11 @@ class Program:
         self.channel = WorkerChannel(descriptor, "", greeting["key_mark"], self.serve)
         constants.DEFAULT_LOCAL_TMP = temp_dir
         self.loader = DataLoader()
-        self.loader.set_vault_secrets([(name, VaultSecret(os.fsencode(password)))
-                                       for name, password in greeting["vault_secrets"]])
+        secrets = [(name, vault.VaultSecret(os.fsencode(password)))
+                   for name, password in greeting["vault_secrets"]]
+        self.loader.set_vault_secrets(secrets)
+        if hasattr(vault, "VaultSecretsContext"):  # from 2.19 on, for !vault values
+            vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(secrets))
         self.display = Display()
         self.display.verbosity = greeting["verbosity"]
         self.take_over_display()
