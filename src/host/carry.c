@@ -1,5 +1,5 @@
 /* The controller's side of payloads/stub/payload/carry.c: a Python for a host that has none. */
-#include "host/link.h"
+#include "host/bootstrap.h"
 
 #include "base/text.h"
 #include "host/script.h"

@@ -1,8 +1,7 @@
 /* A link is a shell, and then the runner that it starts. It serves one request at a time.
  *
  *   link.c       its life: its frames, its heartbeat and its end
- *   bootstrap.c  from a shell to a runner that is ready
- *   carry.c      sends a Python, for the stub to start in place of a runner
+ *   bootstrap.c  from a shell to a runner that is ready; bootstrap.h has its parts
  *   send.c       sends a request
  *   upload.c     and its files
  *   reply.c      takes the runner's answer
@@ -154,13 +153,6 @@ int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struc
 
 /* Takes the temp roots that a runner's ready or done names. */
 int mb_bootstrap_take_roots(struct mb_link *link, const json_t *answer, struct mb_error *err);
-
-/* carry.c, in the order of the dialogue */
-int mb_carry_prepare(struct mb_link *link, struct mb_error *err);
-int mb_carry_check_cpu(const struct mb_link *link, struct mb_error *err);
-int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_error *err);
-int mb_carry_send(struct mb_link *link, const char *rest, struct mb_error *err);
-void mb_carry_drained(struct mb_link *link);
 
 /* send.c */
 void mb_request_send(struct mb_link *link);

@@ -8,6 +8,7 @@ libcore_la_SOURCES += \
 	src/host/become.c \
 	src/host/become.h \
 	src/host/bootstrap.c \
+	src/host/bootstrap.h \
 	src/host/carry.c \
 	src/host/engine.c \
 	src/host/engine.h \
@@ -26,6 +27,7 @@ libcore_la_SOURCES += \
 	src/host/send.c \
 	src/host/shell.c \
 	src/host/shell.h \
+	src/host/stub_upload.c \
 	src/host/target.c \
 	src/host/target.h \
 	src/host/upload.c

@@ -37,7 +37,8 @@ static const struct arch *find(const char *name)
 const char *mb_arch_named(const char *name)
 {
     for (size_t i = 0; i < MB_COUNT(arches); i++)
-        if (arches[i].machines && fnmatch(arches[i].machines, name, 0) == 0)
+        if (mb_streq(arches[i].name, name) ||
+            (arches[i].machines && fnmatch(arches[i].machines, name, 0) == 0))
             return arches[i].name;
     return name;
 }

@@ -4,8 +4,8 @@
 
 #include "base/common.h"
 
-/* The ARCH for a host's `uname -m`: a constant, or `machine` itself. `big_endian` matters only for
- * MIPS, whose name is the same either way. */
+/* The ARCH for a host's `uname -m`: a constant if it is known, or `machine` itself. `big_endian`
+ * matters only for MIPS, whose name is the same either way. */
 const char *mb_arch_of_host(const char *machine, bool big_endian);
 
 /* The same for a name that a user gave, in which "mips" is the big-endian one. */

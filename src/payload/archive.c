@@ -135,6 +135,7 @@ static int read_header(struct mb_archive *archive, struct mb_entry *entry, struc
     /* A warning is of a name in another encoding, which is then passed on as the bytes it is. */
     bool found = status == ARCHIVE_OK || status == ARCHIVE_WARN;
 
+    *entry = (struct mb_entry){0};
     if (found)
         describe(archive, header, entry);
     uselocale(before);

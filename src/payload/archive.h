@@ -17,8 +17,8 @@ struct mb_archive *mb_archive_open(const char *path, struct mb_error *err);
 struct mb_archive *mb_archive_open_content(const char *path, const struct mb_buf *content,
                                            struct mb_error *err);
 
-/* Sets *archive, which may be NULL already, to NULL. */
-void mb_archive_close(struct mb_archive **archive);
+/* Sets *slot, which may be NULL already, to NULL. */
+void mb_archive_close(struct mb_archive **slot);
 
 /* 1 with an entry that lasts until the next call, or 0 at the end. */
 int mb_archive_next(struct mb_archive *archive, struct mb_entry *entry, struct mb_error *err);

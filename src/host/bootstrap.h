@@ -1,0 +1,35 @@
+/* What the parts of a link's start share. A function that returns -1 ends the link. */
+#ifndef MB_HOST_BOOTSTRAP_H
+#define MB_HOST_BOOTSTRAP_H
+
+#include "host/link.h"
+
+/* A word that the host's shell may say, and what to do with the rest of its line. */
+struct mb_marker {
+    const char *word;
+    int (*handle)(struct mb_link *link, const char *rest, struct mb_error *err);
+};
+
+/* bootstrap.c */
+int mb_bootstrap_open_shell(struct mb_link *link, struct mb_error *err);
+void mb_bootstrap_note_refusal(struct mb_link *link, const char *what, const char *why);
+void mb_bootstrap_list_roots(const struct mb_link *link, struct mb_strv *roots);
+
+/* Sends `out`, and hello after it. */
+int mb_bootstrap_greet(struct mb_link *link, struct mb_buf *out, struct mb_error *err);
+
+/* This kind of runner cannot be had, for the reason in `err`. The other kind gets a new shell,
+ * since the old one must not go back to reading commands. */
+int mb_bootstrap_switch_runner(struct mb_link *link, struct mb_error *err);
+
+/* stub_upload.c: the markers that may come now, ending with an empty one. */
+const struct mb_marker *mb_stub_markers(const struct mb_link *link);
+
+/* carry.c, in the order of the dialogue */
+int mb_carry_prepare(struct mb_link *link, struct mb_error *err);
+int mb_carry_check_cpu(const struct mb_link *link, struct mb_error *err);
+int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_error *err);
+int mb_carry_send(struct mb_link *link, const char *rest, struct mb_error *err);
+void mb_carry_drained(struct mb_link *link);
+
+#endif
