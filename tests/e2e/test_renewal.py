@@ -98,8 +98,8 @@ def test_the_temp_root_is_chosen_again(play, interpreter):
     done = play(
         interpreter,
         {"raw": "mkdir ~/.ansible; sudo mount -t tmpfs -o size=32k tmpfs ~/.ansible"}, where,
-        {"raw": "sudo mount -o remount,size=16m ~/.ansible; sudo mount -o remount,bind,ro /var/tmp; "
-                "sudo mount -t tmpfs -o ro tmpfs /tmp"}, where)
+        {"raw": "sudo mount -o remount,size=16m ~/.ansible; sudo mount -t tmpfs -o ro tmpfs /tmp; "
+                "sudo mount -o remount,bind,ro /var/tmp"}, where)
     assert printed(done) == ["/var/tmp", "/home/alice/.ansible/tmp"]
 
 

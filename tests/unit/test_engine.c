@@ -1,10 +1,11 @@
-/* src/host, over a fake transport. */
+/* src/host, mostly over a fake transport. */
 #include "host/engine.h"
 #include "unit/fake_transport.h"
 #include "unit/suites.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define HOSTS 24
 #define LONG_ENOUGH_TO_DIE_MS 600
@@ -35,7 +36,7 @@ static void count_warning(void *context, enum mb_log_level level, const char *ho
     warnings++;
 }
 
-static void start(unsigned room_for_links)
+static void start_over(const struct mb_transport_ops *transport, unsigned room_for_links)
 {
     static const struct mb_log log = {.write = count_warning};
     static char names[HOSTS][8];
@@ -56,8 +57,13 @@ static void start(unsigned room_for_links)
     uv_loop_init(&loop);
     fake_transport_init(&fake);
     engine = mb_engine_new(
-        &(struct mb_engine_settings){.loop = &loop, .log = &log, .transport = &fake.ops}, &err);
+        &(struct mb_engine_settings){.loop = &loop, .log = &log, .transport = transport}, &err);
     ck_assert_ptr_nonnull(engine);
+}
+
+static void start(unsigned room_for_links)
+{
+    start_over(&fake.ops, room_for_links);
 }
 
 static void stop(void)
@@ -232,6 +238,41 @@ START_TEST(put_streams_a_file_or_memory)
     stop();
 }
 
+START_TEST(a_real_runner_serves_the_steps_of_a_plugin)
+{
+    char root[] = "/tmp/modball-unit-XXXXXX";
+    mb_auto_buf struct mb_buf content = {0};
+    struct mb_upload upload = {.content = &content, .mode = 0700};
+    struct task tempdir, command;
+
+    start_over(NULL, 10);
+    hosts[0].endpoint.kind = MB_TRANSPORT_LOCAL;
+    hosts[0].interpreter = "python3 -O"; /* for which no bytecode is cached */
+    ck_assert_ptr_nonnull(hosts[0].remote_tmp = mkdtemp(root));
+    submit(&tempdir, (struct mb_job){.kind = MB_JOB_MKTEMP});
+    ck_assert_str_eq(error_of(&tempdir), "");
+
+    mb_auto_free char *path = mb_format("%s/script", tempdir.outcome->tempdir);
+    mb_auto_free char *line = mb_format(". %s", path);
+    mb_buf_add_str(&content, "cat; exit 3");
+    run((struct mb_job){.kind = MB_JOB_PUT,
+                        .path = path,
+                        .uploads = &upload,
+                        .upload_count = 1,
+                        .tempdir = tempdir.request});
+    submit(&command,
+           (struct mb_job){.command = line, .input = &content, .tempdir = tempdir.request});
+    ck_assert_str_eq(error_of(&command), "");
+    ck_assert_str_eq(mb_buf_str(&command.outcome->out), content.data);
+    ck_assert_int_eq(command.outcome->rc, 3);
+    finish(&command, "");
+
+    run((struct mb_job){.kind = MB_JOB_RMTEMP, .tempdir = tempdir.request});
+    ck_assert_int_eq(rmdir(root), 0);
+    finish(&tempdir, "");
+    stop();
+}
+
 START_TEST(a_temp_directory_keeps_its_link_and_draws_its_jobs)
 {
     struct task hanging;
@@ -375,6 +416,7 @@ Suite *engine_suite(void)
                                   a_login_has_at_most_eight_links,
                                   a_command_gets_its_shell_and_its_input,
                                   put_streams_a_file_or_memory,
+                                  a_real_runner_serves_the_steps_of_a_plugin,
                                   a_temp_directory_keeps_its_link_and_draws_its_jobs,
                                   a_temp_directory_goes_with_its_request_or_its_link,
                                   tasks_that_hold_temp_directories_cannot_block_each_other,
