@@ -35,6 +35,9 @@ libcore_la_SOURCES += \
 	src/action/module.h \
 	src/action/pack.c \
 	src/action/pack.h \
+	src/action/plugin.c \
+	src/action/plugin.h \
+	src/action/plugin_requests.c \
 	src/action/registry.c \
 	src/action/registry.h \
 	src/action/result.c \

@@ -4,8 +4,6 @@
 #include "base/text.h"
 #include "module/args.h"
 
-#include <fnmatch.h>
-
 /* Ansible's own action plugins that have a counterpart here. */
 static const struct {
     const char *name;
@@ -33,17 +31,6 @@ static const struct {
     {"yum", &mb_action_dnf},
 };
 
-/* Modules that are safe to run without their action plugin, but for the options that the plugin
- * handles on the controller: some always, and some when they hold a relative path to look up. */
-static const struct {
-    const char *pattern;
-    const char *refused[2];
-    const char *looked_up[4];
-} safe_when_bare[] = {
-    {"kubernetes.core.k8s*", {"template"}, {"src", "kubeconfig", "local_path"}},
-    {"kubernetes.core.helm*", {NULL}, {"kubeconfig"}},
-};
-
 static const struct mb_action *builtin_action(const char *name)
 {
     for (size_t i = 0; i < MB_COUNT(builtins); i++)
@@ -52,29 +39,12 @@ static const struct mb_action *builtin_action(const char *name)
     return NULL;
 }
 
-static int check_bare(const struct mb_module *module, const json_t *args, struct mb_error *err)
+static const struct mb_action *plugin_action(const struct mb_module *module, struct mb_error *err)
 {
-    for (size_t i = 0; i < MB_COUNT(safe_when_bare); i++) {
-        if (fnmatch(safe_when_bare[i].pattern, module->name, 0) != 0)
-            continue;
-        for (const char *const *option = safe_when_bare[i].refused; *option; option++)
-            if (json_object_get(args, *option))
-                return mb_fail(err, MB_ERR_UNSUPPORTED,
-                               "the option '%s' of %s needs its action plugin, which modball lacks",
-                               *option, module->name);
-        for (const char *const *option = safe_when_bare[i].looked_up; *option; option++) {
-            const char *path = mb_json_get_string(args, *option);
-            if (path && !strchr("/~{", path[0]) && !strstr(path, "://"))
-                return mb_fail(err, MB_ERR_UNSUPPORTED,
-                               "a relative '%s' for %s needs its action plugin, which modball "
-                               "lacks; give an absolute path on the host",
-                               *option, module->name);
-        }
-        return 0;
-    }
-    return mb_fail(err, MB_ERR_UNSUPPORTED,
-                   "%s needs the action plugin %s on the controller, which modball does not have",
-                   module->name, module->action);
+    if (module->style == MB_STYLE_POWERSHELL || mb_after(module->short_name, "win_"))
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "%s is for Windows, which is out of scope",
+                            module->name);
+    return &mb_action_plugin;
 }
 
 static int check_options(const struct mb_action *action, const char *name, const json_t *args,
@@ -100,8 +70,7 @@ static int check_options(const struct mb_action *action, const char *name, const
 }
 
 static const struct mb_action *find_action(struct mb_runtime *runtime, const char *name,
-                                           const json_t *args, const struct mb_search *search,
-                                           struct mb_error *err)
+                                           const struct mb_search *search, struct mb_error *err)
 {
     const struct mb_module *module =
         mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
@@ -111,12 +80,10 @@ static const struct mb_action *find_action(struct mb_runtime *runtime, const cha
     if (!module && err->code == MB_ERR_NOT_FOUND &&
         (action = builtin_action(mb_args_short_name(name))))
         return action;
-    if (module && module->action) {
-        if ((action = builtin_action(mb_after(module->action, "ansible.builtin."))))
-            return action;
-        if (check_bare(module, args, err) < 0)
-            return NULL;
-    }
+    if (module && module->action)
+        return (action = builtin_action(mb_after(module->action, "ansible.builtin.")))
+                   ? action
+                   : plugin_action(module, err);
     return mb_module_check(runtime, name, search, err) < 0 ? NULL : &mb_action_module;
 }
 
@@ -126,7 +93,7 @@ const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *mo
 {
     const struct mb_action *action = mb_streq(module, MB_CLEAN_ACTION)
                                          ? &mb_action_clean
-                                         : find_action(runtime, module, args, search, err);
+                                         : find_action(runtime, module, search, err);
 
     return action && check_options(action, module, args, err) == 0 ? action : NULL;
 }

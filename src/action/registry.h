@@ -7,10 +7,11 @@
 extern const struct mb_action mb_action_assert, mb_action_async_status, mb_action_clean,
     mb_action_command, mb_action_copy, mb_action_debug, mb_action_dnf, mb_action_fail,
     mb_action_fetch, mb_action_gather_facts, mb_action_include_vars, mb_action_module,
-    mb_action_package, mb_action_raw, mb_action_script, mb_action_service, mb_action_set_fact,
-    mb_action_shell, mb_action_template, mb_action_unarchive, mb_action_uri;
+    mb_action_package, mb_action_plugin, mb_action_raw, mb_action_script, mb_action_service,
+    mb_action_set_fact, mb_action_shell, mb_action_template, mb_action_unarchive, mb_action_uri;
 
-/* Refuses a task whose action plugin we lack, and options that its action does not take. */
+/* One of our own, or else the one that runs Ansible's plugin. Refuses options that it does not
+ * take. */
 const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *module,
                                       const json_t *args, const struct mb_search *search,
                                       struct mb_error *err);

@@ -113,9 +113,20 @@ void mb_result_free(struct mb_result *result)
 {
     json_decref(result->value);
     json_decref(result->variables);
+    json_decref(result->effects);
     free(result->kept);
     free(result->discovered_python);
     *result = (struct mb_result){0};
+}
+
+const char *mb_task_resolve(struct mb_runtime *runtime, const char *module,
+                            const struct mb_search *search)
+{
+    struct mb_error unused;
+    const struct mb_module *found =
+        mb_find_module(runtime->finder, module, search->module_dirs, search->collections, &unused);
+
+    return found ? found->name : module;
 }
 
 const char *mb_task_expression_argument(const char *module)

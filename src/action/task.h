@@ -36,10 +36,11 @@ struct mb_search {
 
 /* Everything a task points to is borrowed. */
 struct mb_task {
-    const char *host;    /* the host whose task this is, even when delegated */
-    const char *module;  /* as the user wrote it */
-    json_t *args;        /* templated; free-form text is under _raw_params */
-    json_t *environment; /* a templated mapping, or NULL */
+    const char *host;     /* the host whose task this is, even when delegated */
+    const char *delegate; /* as the task names it, or NULL */
+    const char *module;   /* as the user wrote it */
+    json_t *args;         /* templated; free-form text is under _raw_params */
+    json_t *environment;  /* a templated mapping, or NULL */
     const struct mb_target *target;
     struct mb_scope *scope; /* for the actions that evaluate: template, debug, assert, package */
     struct mb_search search;
@@ -47,6 +48,8 @@ struct mb_task {
     unsigned timeout; /* seconds; 0 for none */
     unsigned async;   /* the job's limit in seconds; 0 to run in the foreground */
     unsigned poll;    /* seconds between looks at an async job; 0 to leave it running */
+    /* The task as it was written, for an action plugin: a new reference. */
+    mb_waits json_t *(*describe)(const struct mb_task *task, struct mb_error *err);
 };
 
 #define MB_RUNNER_CONTROLLER "controller"
@@ -61,6 +64,7 @@ struct mb_result {
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
     bool no_log;       /* whatever the task says, since the value holds what a vault did */
+    json_t *effects;   /* an action plugin's add_host and its like, or NULL. Never from a host. */
 };
 
 #define mb_auto_result __attribute__((cleanup(mb_result_free)))
@@ -83,6 +87,8 @@ struct mb_runtime_hooks {
     const struct mb_prompter *prompter;
     /* A task's output as it comes. NULL unless the user asked for it. */
     void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
+    /* What a plugin prints, which may hold anything. NULL drops it. */
+    void (*print)(void *context, bool is_stderr, const char *data, size_t len);
     void *context;
     bool raise_file_limit; /* as many hosts need; it belongs to the whole process */
 };
@@ -124,6 +130,19 @@ void mb_runtime_free(struct mb_runtime *runtime);
  */
 int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,
                   const struct mb_search *search, struct mb_error *err);
+
+/* The module's full name after redirects, or `module` itself if there is none. Borrowed. */
+const char *mb_task_resolve(struct mb_runtime *runtime, const char *module,
+                            const struct mb_search *search);
+
+/* Whether one of Ansible's action plugins serves the task. */
+bool mb_task_has_plugin(struct mb_runtime *runtime, const char *module,
+                        const struct mb_search *search);
+
+/* Whether that plugin runs once for all hosts. One that cannot be loaded within
+ * `timeout` seconds does not, and so fails on each. */
+mb_waits bool mb_task_bypasses_host_loop(struct mb_runtime *runtime, const char *module,
+                                         const struct mb_search *search, unsigned timeout);
 
 /* The argument that this module evaluates itself, or NULL. It must be left untemplated: a host's
  * text that was pasted into it would be run as code. */

@@ -147,6 +147,11 @@ void cli_print_bytes(enum cli_colour colour, const char *text, size_t len)
     emit_safely(STDOUT_FILENO, colour, text, len);
 }
 
+void cli_print_aside(const char *text, size_t len)
+{
+    emit_safely(STDERR_FILENO, CLI_PLAIN, text, len);
+}
+
 void cli_print_json(const json_t *value)
 {
     mb_auto_buf struct mb_buf line = {.failed = !value};

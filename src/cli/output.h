@@ -25,6 +25,9 @@ void cli_force_colour(bool wanted);
 void cli_print(enum cli_colour colour, const char *format, ...) MB_PRINTF(2, 3);
 void cli_print_bytes(enum cli_colour colour, const char *text, size_t len);
 
+/* The same to stderr. */
+void cli_print_aside(const char *text, size_t len);
+
 /* One JSON line to stdout. NULL counts as a failure to write. */
 void cli_print_json(const json_t *value);
 

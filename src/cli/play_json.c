@@ -73,6 +73,13 @@ static void on_recap(void *context, const char *host, const struct mb_recap *tal
                    (json_int_t)tally->rescued, "ignored", (json_int_t)tally->ignored));
 }
 
+static void on_finished(void *context, json_t *custom_stats)
+{
+    (void)context;
+    if (custom_stats)
+        emit(json_pack("{ss sO}", "event", "stats", "stats", custom_stats));
+}
+
 const struct mb_play_events cli_play_json_events = {
     .play = on_play,
     .task = on_task,
@@ -81,4 +88,5 @@ const struct mb_play_events cli_play_json_events = {
     .included = on_included,
     .halted = on_halted,
     .recap = on_recap,
+    .finished = on_finished,
 };

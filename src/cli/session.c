@@ -108,6 +108,16 @@ static void on_output(void *context, const char *host, bool is_stderr, const cha
         json_object_del(partial, host);
 }
 
+static void on_print(void *context, bool is_stderr, const char *data, size_t len)
+{
+    const struct cli_session *session = context;
+
+    if (is_stderr || cli_has(session->args, CLI_OPT_JSON))
+        cli_print_aside(data, len);
+    else
+        cli_print_bytes(CLI_PLAIN, data, len);
+}
+
 void cli_session_flush(struct cli_session *session, const char *host)
 {
     for (size_t i = 0; i < MB_COUNT(session->partial); i++) {
@@ -156,6 +166,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
         .log = &fleet->log,
         .prompter = session->prompter,
         .output = cli_has(fleet->args, CLI_OPT_STREAM) ? on_output : NULL,
+        .print = on_print,
         .context = session,
         .raise_file_limit = true,
     };

@@ -54,6 +54,8 @@ struct mb_play_events {
     void (*halted)(void *context, const char *reason);
     /* At the end, for each host that had a task, by name. */
     void (*recap)(void *context, const char *host, const struct mb_recap *tally);
+    /* After those. `custom_stats` are set_stats', by host or under "_run", or else NULL. */
+    void (*finished)(void *context, json_t *custom_stats);
 };
 
 #endif

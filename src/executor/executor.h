@@ -22,6 +22,9 @@ struct mb_task_plan {
 
     void (*retry)(void *owner, const struct mb_report *report, unsigned retries_left);
     void (*item)(void *owner, const struct mb_report *report);
+    /* For a result that has `effects`, before it is judged. */
+    mb_waits int (*apply)(void *owner, struct mb_host_state *state, struct mb_result *result,
+                          struct mb_error *err);
     void *owner;
 };
 

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/executor/conditions.h \
 	src/executor/connection.c \
 	src/executor/connection.h \
+	src/executor/describe.c \
+	src/executor/describe.h \
 	src/executor/events.h \
 	src/executor/executor.c \
 	src/executor/executor.h \

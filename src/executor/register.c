@@ -31,7 +31,7 @@ static int teach(const struct mb_item *item, struct mb_host_state *state,
     return cacheable ? mb_facts_learn(state, result->variables, NULL, err) : 0;
 }
 
-int mb_learn(const struct mb_item *item, const struct mb_result *result, struct mb_error *err)
+mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, struct mb_error *err)
 {
     struct mb_host_set set = audience(item->progress);
     struct mb_host_state *contacted = item->params.connection.delegate;
@@ -42,6 +42,9 @@ int mb_learn(const struct mb_item *item, const struct mb_result *result, struct 
         return mb_fail_memory(err);
     if (result->status != MB_STATUS_OK && result->status != MB_STATUS_CHANGED)
         return 0;
+    if (result->effects &&
+        item->plan->apply(item->plan->owner, item->progress->state, result, err) < 0)
+        return -1;
     if (item->params.connection.delegate_facts)
         return teach(item, item->params.connection.delegate, result, err);
     for (size_t i = 0; i < set.count; i++)

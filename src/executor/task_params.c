@@ -1,6 +1,7 @@
 #include "executor/task_params.h"
 
 #include "config/config.h"
+#include "executor/describe.h"
 #include "executor/task_keywords.h"
 #include "module/args.h"
 
@@ -167,6 +168,16 @@ static mb_waits int read_manner(struct mb_task_params *params, const struct mb_n
     return mb_evaluate_number(node, MB_KW_DELAY, scope, &params->delay, err);
 }
 
+static mb_waits json_t *describe_task(const struct mb_task *task, struct mb_error *err)
+{
+    const struct mb_task_plan *plan =
+        MB_CONTAINER(task, struct mb_task_params, task)->connection.plan;
+    struct mb_runtime *runtime = plan->vars->project->options.runtime;
+    mb_auto_free char *name = mb_evaluate_name(plan->task, task->scope);
+
+    return mb_allocated(name ? mb_describe_task(runtime, plan->task, name) : NULL, err);
+}
+
 mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_scope *scope,
                                     struct mb_error *err)
 {
@@ -177,9 +188,11 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
         return -1;
     params->task = (struct mb_task){
         .host = params->connection.state->name,
+        .delegate = json_string_value(params->connection.delegated_to),
         .module = node->module,
         .target = params->connection.target,
         .scope = scope,
+        .describe = describe_task,
         .search = {node->play->dir, &plan->dirs, &plan->module_dirs, &plan->collections},
     };
     if (read_manner(params, node, &plan->vars->project->options, err) < 0 ||

@@ -113,7 +113,8 @@ bool mb_group_members(struct mb_inventory *inventory, struct mb_group *group,
     for (size_t i = 0; i < below->count; i++) {
         const struct mb_hosts *own = &below->items[i]->hosts;
         for (size_t j = 0; j < own->count; j++)
-            if (mb_host_visit(own->items[j]) && !mb_hosts_add(hosts, own->items[j]))
+            if ((own->items[j]->source || group != inventory->all) &&
+                mb_host_visit(own->items[j]) && !mb_hosts_add(hosts, own->items[j]))
                 return false;
     }
     return true;

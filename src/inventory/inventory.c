@@ -278,6 +278,7 @@ void mb_inventory_free(struct mb_inventory *inventory)
         struct mb_host *host = inventory->hosts.items[i];
         json_decref(host->name);
         json_decref(host->variables.mapping);
+        json_decref(host->added);
         free(host->groups.items);
         free(host);
     }
@@ -300,5 +301,6 @@ void mb_inventory_free(struct mb_inventory *inventory)
     mb_table_free(&inventory->hosts_by_name, NULL);
     mb_table_free(&inventory->groups_by_name, NULL);
     json_decref(inventory->members);
+    mb_strv_free(&inventory->limit);
     free(inventory);
 }

@@ -69,12 +69,25 @@ int mb_inventory_select(struct mb_inventory *inventory, const char *pattern, str
 int mb_inventory_select_list(struct mb_inventory *inventory, const struct mb_strv *patterns,
                              struct mb_hosts *hosts, struct mb_error *err);
 
+/* The same before the run, which may yet add what a pattern names. */
+int mb_inventory_select_ahead(struct mb_inventory *inventory, const struct mb_strv *patterns,
+                              struct mb_hosts *hosts, struct mb_error *err);
+
 /* The host of that name. One that is not listed (localhost, or a delegate) is made, in no group. */
 struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
                                   struct mb_error *err);
 
 /* Like mb_inventory_host(), but NULL unless the host is listed or is localhost. */
 struct mb_host *mb_inventory_find(struct mb_inventory *inventory, const char *name);
+
+/* As add_host does: lists the host if it is new, puts it in `groups`, and gives it `variables`,
+ * which are never evaluated and may be NULL. Returns whether anything changed, or -1. */
+int mb_inventory_add_host(struct mb_inventory *inventory, const char *name,
+                          const struct mb_strv *groups, json_t *variables, struct mb_error *err);
+
+/* As group_by does: puts the host in the group `name`, and that in `parents`. Returns likewise. */
+int mb_inventory_group_host(struct mb_inventory *inventory, struct mb_host *host, const char *name,
+                            const struct mb_strv *parents, struct mb_error *err);
 
 const char *mb_host_name(const struct mb_host *host);
 

@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/inventory/dynamic.c \
 	src/inventory/group.c \
 	src/inventory/hostvars.h \
 	src/inventory/inventory.c \

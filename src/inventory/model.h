@@ -38,6 +38,7 @@ struct mb_host {
     json_t *name;
     struct mb_groups groups; /* those that name it, without their parents */
     struct mb_variables variables;
+    json_t *added;                  /* add_host's variables, which are data; or NULL */
     const struct mb_source *source; /* NULL if it is not listed */
     size_t index;
     size_t stamp;
@@ -70,12 +71,14 @@ struct mb_inventory {
     size_t root_count;
     const struct mb_group_layer **precedence; /* weakest first */
     size_t precedence_count;
-    json_t *members; /* `groups`, once it is asked for */
+    json_t *members;      /* `groups`, once it is asked for */
+    struct mb_strv limit; /* its terms */
     bool limited;
     struct mb_inventory_options options; /* less its lists */
     struct mb_strv plugin_dirs;          /* of playbooks and roles */
     struct mb_inventory_worker *worker;  /* NULL unless a plugin is in use */
     bool has_vars_plugins;
+    bool allows_mismatch; /* for the selection in hand */
     /* Marks what one pass has visited: each pass takes the next number. */
     size_t stamp;
     /* The result of mb_group_walk(). It has room for every group. */
@@ -110,6 +113,9 @@ int mb_inventory_begin(struct mb_inventory *inventory, const char *file, bool is
 
 /* After the last source: puts stray groups in `all` and stray hosts in `ungrouped`. */
 int mb_inventory_finish(struct mb_inventory *inventory, struct mb_error *err);
+
+/* Works out anew which hosts are within the limit, if there is one. */
+int mb_inventory_apply_limit(struct mb_inventory *inventory, struct mb_error *err);
 
 /* Any host that has been made, or NULL. */
 struct mb_host *mb_known_host(const struct mb_inventory *inventory, const char *name);

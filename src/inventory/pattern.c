@@ -142,6 +142,8 @@ static int report_mismatch(struct mb_inventory *inventory, const char *term, str
 {
     const char *policy = mb_config_string(inventory->config, MB_CFG_HOST_PATTERN_MISMATCH);
 
+    if (inventory->allows_mismatch)
+        return 0;
     mb_fail(err, MB_ERR_NOT_FOUND, "no host or group matches '%s'", term);
     if (mb_streq(policy, "warning"))
         mb_log(inventory->log, MB_LOG_WARNING, NULL, "%s", err->message);
@@ -293,21 +295,20 @@ static int read_terms(const char *path, struct mb_strv *terms, struct mb_error *
     return 0;
 }
 
-int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, struct mb_error *err)
+int mb_inventory_select_ahead(struct mb_inventory *inventory, const struct mb_strv *patterns,
+                              struct mb_hosts *hosts, struct mb_error *err)
 {
-    mb_auto_strv struct mb_strv written = {0};
-    mb_auto_strv struct mb_strv terms = {0};
+    inventory->allows_mismatch = true;
+    int status = mb_inventory_select_list(inventory, patterns, hosts, err);
+    inventory->allows_mismatch = false;
+    return status;
+}
+
+static int mark_within_limit(struct mb_inventory *inventory, struct mb_error *err)
+{
     mb_auto_hosts struct mb_hosts hosts = {0};
 
-    split_terms(pattern, &written);
-    terms.failed = written.failed;
-    for (size_t i = 0; i < written.count; i++) {
-        if (written.items[i][0] != '@')
-            mb_strv_add(&terms, written.items[i]);
-        else if (read_terms(written.items[i] + 1, &terms, err) < 0)
-            return -1;
-    }
-    if (select_terms(inventory, &terms, &hosts, err) < 0)
+    if (evaluate(inventory, &inventory->limit, &hosts, err) < 0)
         return -1;
     for (size_t i = 0; i < inventory->hosts.count; i++)
         inventory->hosts.items[i]->within_limit = false;
@@ -315,4 +316,29 @@ int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, stru
         hosts.items[i]->within_limit = true;
     inventory->limited = true;
     return 0;
+}
+
+int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv written = {0};
+    struct mb_strv *terms = &inventory->limit;
+
+    split_terms(pattern, &written);
+    mb_strv_free(terms);
+    terms->failed = written.failed;
+    for (size_t i = 0; i < written.count; i++) {
+        if (written.items[i][0] != '@')
+            mb_strv_add(terms, written.items[i]);
+        else if (read_terms(written.items[i] + 1, terms, err) < 0)
+            return -1;
+    }
+    return mark_within_limit(inventory, err);
+}
+
+int mb_inventory_apply_limit(struct mb_inventory *inventory, struct mb_error *err)
+{
+    inventory->allows_mismatch = true; /* it has been told already */
+    int status = inventory->limited ? mark_within_limit(inventory, err) : 0;
+    inventory->allows_mismatch = false;
+    return status;
 }

@@ -161,6 +161,7 @@ static int push_layers(const struct mb_inventory *inventory, struct mb_host *hos
     if (host->port)
         mb_scope_set(scope, "ansible_port", json_integer(host->port));
     mb_scope_add(scope, host->variables.mapping, MB_LAYER_SOURCE);
+    mb_scope_add(scope, host->added, MB_LAYER_DATA);
     for (size_t i = 0; i < inventory->root_count; i++)
         if (push_file(inventory->roots[i], MB_HOST_VARS, mb_host_name(host), scope, err) < 0)
             return -1;

@@ -164,7 +164,7 @@ static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
         return;
     mb_read_names(written, &patterns);
     if (mb_strv_check(&patterns, &err) < 0 ||
-        mb_inventory_select_list(inventory, &patterns, &hosts, &err) < 0 ||
+        mb_inventory_select_ahead(inventory, &patterns, &hosts, &err) < 0 ||
         mb_inventory_read_vars(inventory, &hosts, &err) < 0)
         mb_refuse_error(loader, mb_loader_origin(loader, play, "hosts"), &err);
 }

@@ -10,14 +10,18 @@ libcore_la_SOURCES += \
 
 EMBEDDED += \
 	src/plugin/python/boot.py \
+	src/plugin/python/mb_action.py \
 	src/plugin/python/mb_ansible.py \
 	src/plugin/python/mb_channel.py \
+	src/plugin/python/mb_connection.py \
 	src/plugin/python/mb_environment.py \
 	src/plugin/python/mb_lookup_plugins.py \
 	src/plugin/python/mb_inventory.py \
 	src/plugin/python/mb_lookups.py \
 	src/plugin/python/mb_main.py \
+	src/plugin/python/mb_model.py \
 	src/plugin/python/mb_plugins.py \
+	src/plugin/python/mb_prompt.py \
 	src/plugin/python/mb_server.py \
 	src/plugin/python/mb_task_vars.py \
 	src/plugin/python/mb_values.py \

@@ -32,11 +32,24 @@ static const unsigned char variables_py[] = {
 static const unsigned char inventory_py[] = {
 #include "src/plugin/python/mb_inventory.py.inc"
 };
+static const unsigned char action_py[] = {
+#include "src/plugin/python/mb_action.py.inc"
+};
+static const unsigned char connection_py[] = {
+#include "src/plugin/python/mb_connection.py.inc"
+};
+static const unsigned char model_py[] = {
+#include "src/plugin/python/mb_model.py.inc"
+};
+static const unsigned char prompt_py[] = {
+#include "src/plugin/python/mb_prompt.py.inc"
+};
 
 static const struct mb_python_module modules[] = {
-    {"mb_server", server_py},       {"mb_worker", worker_py},       {"mb_channel", channel_py},
-    {"mb_ansible", ansible_py},     {"mb_task_vars", task_vars_py}, {"mb_values", values_py},
-    {"mb_variables", variables_py}, {"mb_inventory", inventory_py},
+    {"mb_server", server_py},         {"mb_worker", worker_py},       {"mb_channel", channel_py},
+    {"mb_ansible", ansible_py},       {"mb_task_vars", task_vars_py}, {"mb_values", values_py},
+    {"mb_variables", variables_py},   {"mb_inventory", inventory_py}, {"mb_action", action_py},
+    {"mb_connection", connection_py}, {"mb_model", model_py},         {"mb_prompt", prompt_py},
 };
 
 static const struct mb_helper_program program = {"the plugin helper", modules, MB_COUNT(modules)};

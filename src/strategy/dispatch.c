@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "executor/task_keywords.h"
+#include "strategy/effects.h"
 #include "strategy/strategy.h"
 
 void mb_dispatch_announce(struct mb_dispatch *dispatch)
@@ -31,6 +32,14 @@ static void on_item(void *owner, const struct mb_report *report)
 
     mb_dispatch_announce(dispatch);
     mb_run_emit(dispatch->run, item, report);
+}
+
+static mb_waits int on_effects(void *owner, struct mb_host_state *state, struct mb_result *result,
+                               struct mb_error *err)
+{
+    struct mb_dispatch *dispatch = owner;
+
+    return mb_apply_effects(dispatch->run, &dispatch->plan, state, result, err);
 }
 
 static int notify_handlers(struct mb_dispatch *dispatch, struct mb_host_state *state,
@@ -189,6 +198,30 @@ static mb_waits int read_keywords(struct mb_dispatch *dispatch, const struct mb_
     return 0;
 }
 
+static mb_waits int ask_plugin(struct mb_dispatch *dispatch, const struct mb_scope *scope,
+                               struct mb_error *err)
+{
+    const struct mb_task_plan *plan = &dispatch->plan;
+    const struct mb_run *run = dispatch->run;
+    struct mb_search search = {.module_dirs = &plan->module_dirs,
+                               .collections = &plan->collections};
+    double timeout = mb_config_number(run->options->config, MB_CFG_TASK_TIMEOUT);
+
+    if (plan->task->kind != MB_NODE_TASK ||
+        !mb_task_has_plugin(run->options->runtime, plan->task->module, &search))
+        return 0;
+    (void)mb_evaluate_number(plan->task, MB_KW_TIMEOUT, scope, &timeout, err); /* told later */
+    if (!mb_task_bypasses_host_loop(run->options->runtime, plan->task->module, &search,
+                                    timeout > 0 ? (unsigned)timeout : 0))
+        return 0;
+    dispatch->bypasses_host_loop = dispatch->failures.any_errors_fatal = true;
+    if (run->strategy->in_step)
+        return 0;
+    mb_fail(err, MB_ERR_INPUT, "%s bypasses the host loop, which the strategy %s does not allow",
+            plan->task->module, run->strategy->name);
+    return mb_node_blame(plan->task, err);
+}
+
 /* What holds for the whole dispatch is evaluated for its first host. */
 static mb_waits int evaluate_for_all(struct mb_dispatch *dispatch, struct mb_error *err)
 {
@@ -201,10 +234,11 @@ static mb_waits int evaluate_for_all(struct mb_dispatch *dispatch, struct mb_err
     /* If the first host's variables are at fault, its own result will say so. */
     if (!scope && !(scope = mb_scope_new(dispatch->run->options->templar)))
         return mb_fail_memory(err);
-    if (read_keywords(dispatch, scope, err) < 0)
+    if (read_keywords(dispatch, scope, err) < 0 || ask_plugin(dispatch, scope, err) < 0)
         return -1;
 
-    bool for_all = plan->run_once || (task->kind == MB_NODE_META && mb_meta_is_for_all(task->meta));
+    bool for_all = plan->run_once || dispatch->bypasses_host_loop ||
+                   (task->kind == MB_NODE_META && mb_meta_is_for_all(task->meta));
     dispatch->heading = (struct mb_heading){
         .node = task,
         .role = role ? role->name : NULL,
@@ -225,6 +259,7 @@ static int make_plan(struct mb_dispatch *dispatch, const struct mb_node *task, s
                                   .stop = &dispatch->run->stop,
                                   .retry = on_retry,
                                   .item = on_item,
+                                  .apply = on_effects,
                                   .owner = dispatch};
     mb_node_search_dirs(task, &plan->dirs);
     mb_node_module_dirs(task, &plan->module_dirs);

@@ -9,7 +9,8 @@ struct mb_dispatch {
     const struct mb_host_set *hosts;
     struct mb_task_plan plan;
     struct mb_heading heading;
-    size_t throttle; /* 0 for none */
+    size_t throttle;         /* 0 for none */
+    bool bypasses_host_loop; /* its action plugin runs for the first host alone */
     struct mb_list throttled;
     struct mb_failures failures;
 

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/strategy/dispatch.c \
 	src/strategy/dispatch.h \
+	src/strategy/effects.c \
+	src/strategy/effects.h \
 	src/strategy/failure.c \
 	src/strategy/failure.h \
 	src/strategy/free.c \

@@ -43,6 +43,7 @@ void mb_playbook_free(struct mb_playbook *playbook)
     for (size_t i = 0; i < playbook->files.count; i++)
         mb_node_release(playbook->files.items[i]);
     free(playbook->files.items);
+    json_decref(playbook->run.custom_stats);
     mb_variable_manager_free(&playbook->vars);
     mb_project_free(&playbook->project);
     free(playbook);
@@ -126,6 +127,7 @@ static int recap(const struct mb_run *run, struct mb_error *err)
         qsort(set.items, set.count, sizeof(struct mb_host_state *), compare_names);
     for (size_t i = 0; i < set.count; i++)
         mb_run_emit(run, recap, set.items[i]->name, &set.items[i]->recap);
+    mb_run_emit(run, finished, run->custom_stats);
     return 0;
 }
 

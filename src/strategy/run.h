@@ -28,6 +28,7 @@ struct mb_run {
     enum mb_halt halt;
     struct mb_stop stop;
     struct mb_error error; /* why `stop` was raised */
+    json_t *custom_stats;  /* from set_stats, by host or under "_run"; or NULL */
 
     /* Of the play. */
     const struct mb_strategy *strategy;

@@ -11,6 +11,7 @@ libcore_la_SOURCES += \
 	src/template/program.c \
 	src/template/scope.c \
 	src/template/scope.h \
+	src/template/serve.c \
 	src/template/templar.c \
 	src/template/templar.h \
 	src/template/template.c \

@@ -47,6 +47,12 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
 
 /* Fails unless there is such a lookup. Starts a helper for one that only Ansible can find. */
 mb_waits int mb_lookup_check(struct mb_templar *templar, const char *name, struct mb_error *err);
+/* Answers a plugin that reads variables. ["get", path] gives [steps taken, whether the last named
+ * nothing, value], and ["names", path] the keys of a lazy mapping. A value may hold markers, under
+ * the key below. */
+mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *request,
+                                   struct mb_error *err);
+const char *mb_templar_marker_key(const struct mb_templar *templar);
 
 /* The rest evaluate nothing and start no helper. */
 

@@ -316,8 +316,7 @@ def test_any_login_shell_and_its_noise(modball, tmp_path, shell):
 @pytest.mark.parametrize("words, complaint", [
     (["-m", "pnig"], "did you mean"),
     (["-m", "ping", "-a", '{"data": }'], "column 10"),
-    (["-m", "reboot"], "action plugin"),
-    (["-m", "kubernetes.core.k8s", "-a", "template=a.j2"], "'template'"),
+    (["-m", "ansible.windows.win_reboot"], "Windows"),
     (["-m", "copy", "-a", "contnet=a dest=b"], "did you mean 'content'"),
     (["-m", "./broken.py"], "no_such_helper"),
     ([], "command needs a command"),

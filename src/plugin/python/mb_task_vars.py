@@ -85,3 +85,18 @@ class Variables(MutableMapping):
         return twin
 
     __copy__ = __deepcopy__ = copy
+
+
+def admit_variables() -> None:
+    """From 2.19 on, Ansible's templates take their variables only from types that they know."""
+    try:
+        from ansible._internal._templating import _jinja_bits, _lazy_containers
+    except ImportError:
+        return
+    _lazy_containers._KNOWN_TYPES.add(Variables)
+    flatten = _jinja_bits._flatten_and_lazify_vars
+    _jinja_bits._flatten_and_lazify_vars = (
+        lambda mapping: [mapping] if isinstance(mapping, Variables) else flatten(mapping))
+
+
+admit_variables()

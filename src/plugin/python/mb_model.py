@@ -1,0 +1,82 @@
+"""Ansible's objects for a play and a task, made from what executor/describe.c says of them."""
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.playbook.block import Block
+from ansible.playbook.handler import Handler
+from ansible.playbook.play import Play
+from ansible.playbook.role import Role
+from ansible.playbook.task import Task
+
+# Those that Ansible keeps as a list, however they were written.
+LIST_KEYWORDS = {"hosts", "tags", "when", "notify", "changed_when", "failed_when", "until",
+                 "serial", "listen"}
+SCALAR_KEYWORDS = {"register", "loop", "vars", "ignore_errors", "ignore_unreachable", "run_once",
+                   "delegate_to", "delegate_facts", "become", "become_user", "become_method",
+                   "remote_user", "connection", "retries", "delay", "strategy", "gather_facts"}
+
+
+class Described:
+    """Answers from the description what Ansible would from the files that it had loaded."""
+
+    _path = ""
+    _search_path: list[str] = []
+
+    def get_path(self) -> str:
+        return self._path
+
+    def get_search_path(self) -> list[str]:
+        return list(self._search_path)
+
+    def copy(self, *args: Any, **kwargs: Any) -> Any:
+        twin = super().copy(*args, **kwargs)  # type: ignore[misc]
+        twin._path, twin._search_path = self._path, self._search_path
+        return twin
+
+    def describe(self, description: dict[str, Any]) -> None:
+        self.name = description["name"]
+        self._path = description["path"]
+        for keyword, value in description["keywords"].items():
+            if keyword in LIST_KEYWORDS:
+                setattr(self, keyword, value if isinstance(value, list) else [value])
+            elif keyword in SCALAR_KEYWORDS:
+                setattr(self, keyword, value)
+
+
+class DescribedPlay(Described, Play):
+    pass
+
+
+class DescribedTask(Described, Task):
+    pass
+
+
+class DescribedHandler(Described, Handler):
+    pass
+
+
+def make_role(description: dict[str, Any], play: Play) -> Role:
+    role = Role(play=play)
+    collection, _, name = description["name"].rpartition(".")
+    in_collection = description["in_collection"]
+    role._role_name = name if in_collection else description["name"]
+    role._role_collection = collection if in_collection else None
+    role._role_path = description["path"]
+    return role
+
+
+def make_task(description: dict[str, Any], play: Play) -> Task:
+    kind = DescribedHandler if description["is_handler"] else DescribedTask
+    task = kind(block=Block(play=play))
+    task.describe(description)
+    task.action = description["action"]
+    task.args = description["args"] or {}
+    task.loop_with = description["loop_with"]
+    task._search_path = description["search_path"]
+    task._role = description["role"] and make_role(description["role"], play)
+    # It became a property in 2.19.
+    is_property = isinstance(getattr(Task, "resolved_action", None), property)
+    setattr(task, "_resolved_action" if is_property else "resolved_action",
+            description["resolved_action"])
+    return task

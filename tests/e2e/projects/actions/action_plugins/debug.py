@@ -1,0 +1,7 @@
+"""Takes the place of Ansible's own."""
+from ansible.plugins.action import ActionBase
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return {"shadowed": True}

@@ -1,0 +1,1 @@
+- {name: "Look at {{ colour }}", look_around: {}, register: seen, check_mode: true}

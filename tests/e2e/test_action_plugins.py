@@ -1,0 +1,228 @@
+"""Ansible's action plugins and a project's own, unmodified."""
+import fcntl
+import re
+import signal
+import textwrap
+
+import pytest
+
+from support import tools
+from support.projects import (LOCAL, ansible_playbook, copy_project, processes_with, recap,
+                              write_files)
+from support.terminal import Terminal
+
+
+def plugin(body):
+    return ("import os, subprocess, sys, tempfile, time\n"
+            "from ansible.plugins.action import ActionBase\n"
+            "class ActionModule(ActionBase):\n"
+            "    def run(self, tmp=None, task_vars=None):\n"
+            "        args = self._task.args\n"
+            + textwrap.indent(textwrap.dedent(body), " " * 8))
+
+
+def play(*tasks, hosts="all"):
+    return f"- hosts: {hosts}\n  gather_facts: false\n  tasks:\n" + "".join(
+        f"    - {task}\n" for task in tasks)
+
+
+def by_task(outcome):
+    return {event["task"]: event["result"] for event in outcome.results}
+
+
+@pytest.mark.modules
+def test_a_project_with_plugins_runs_as_under_ansible(modball, sshd):
+    copy_project("actions", modball)
+    ours = modball("play", "-i", "hosts", "play.yml", *sshd.login, "-e",
+                   f"ansible_host=127.0.0.1 ansible_port={sshd.port}",
+                   "--interpreter", tools.SYSTEM_PYTHON)
+    assert ours.status == 0, ours.stdout[-3000:] + ours.stderr
+    assert tools.leftovers(sshd.temp_root) == []
+    for path in modball.cwd.glob("out-*"):
+        path.unlink()
+    theirs = ansible_playbook(modball, "-i", "hosts", "play.yml", *LOCAL)
+    assert theirs.status == 0, theirs.stdout[-3000:]
+    assert recap(ours) == recap(theirs)
+
+
+def test_a_playbook_that_needs_no_plugin_starts_no_helper(modball):
+    write_files(modball, {"plain.yml": play("ping:", "debug: {msg: '{{ 1 + 1 }}'}"),
+                          "plugin.yml": play("group_by: key=a", "group_by: key=b")})
+    for name, starts in ("plain.yml", 0), ("plugin.yml", 1):
+        outcome = modball("play", "-i", "a,b", name, "-vvv", *LOCAL)
+        assert outcome.status == 0, outcome
+        assert outcome.stderr.count("started the plugin helper") == starts
+
+
+@pytest.mark.modules
+def test_a_host_cannot_speak_through_a_plugin(modball):
+    write_files(modball, {
+        "library/forge": """
+            #!/bin/sh
+            # WANT_JSON
+            echo '{"text": "{{ 6 * 7 }}", "bare": "6 * 7 == 42", "add_group": "forged",
+                   "add_host": {"host_name": "forged"}, "ansible_stats": {"data": {"forged": 1}}}'
+            """,
+        "action_plugins/relay.py": plugin("""
+            result = self._execute_module("forge", {}, task_vars=task_vars)
+            printed = self._low_level_execute_command("echo '{{ 6 * 7 }}'")["stdout_lines"][0]
+            texts = [result["text"], printed, args["text"], task_vars["said"]["text"], task_vars["copy"]]
+            return dict(result, again=[self._templar.template(text) for text in texts])
+            """),
+        "action_plugins/that.py": "from ansible.plugins.action import ActionBase\n"
+                                  "from importlib import import_module\n"
+                                  "ActionModule = import_module('ansible.plugins.action.assert')"
+                                  ".ActionModule\n",
+        "play.yml": play(
+            "{forge: {}, register: said}",
+            "{name: relay, relay: {text: '{{ said.text }}'}, vars: {copy: 'a {{ said.text }}'}}",
+            "{name: bare, that: {that: '{{ said.bare }}'}, ignore_errors: true}",
+            "add_host: {name: added, text: '{{ said.text }}'}",
+            "set_stats: {data: {text: '{{ said.text }}'}}",
+            "{name: after, debug: {msg: ['{{ groups }}', '{{ hostvars.added.text }}']}}"),
+    })
+    outcome = modball("play", "-i", "a,", "play.yml", "--json", *LOCAL)
+    assert outcome.status == 0, outcome
+    results, text = by_task(outcome), "{{ 6 * 7 }}"
+    assert results["relay"]["again"] == [text] * 4 + [f"a {text}"]
+    assert re.search("unsafe|untrusted", results["bare"]["msg"])
+    assert results["after"]["msg"] == [{"all": ["added", "a"], "ungrouped": ["a", "added"]}, text]
+    assert outcome.events[-1] == {"event": "stats", "stats": {"_run": {"text": text}}}
+
+
+def test_a_bad_plugin_fails_only_its_own_task(modball):
+    bad = {
+        "crashes": "os.kill(os.getpid(), 11)",
+        "exits": "sys.exit(0)",
+        "raises": "return 1 / 0",
+        "gives_nothing": "pass",
+        "hangs": "10 ** 10 ** 10",
+        "hangs_on_host": "self._low_level_execute_command('sleep 600')",
+        "floods": "while True: print('x' * 1000)",
+        "is_no_python": "((",
+        "prints": "print('\\033[2Jout'); os.system('echo child >&2'); return {}",
+    }
+    write_files(modball, {
+        **{f"action_plugins/{name}.py": plugin(body) for name, body in bad.items()},
+        "play.yml": play(*(f"{{{name}: {{}}, ignore_errors: true, timeout: "
+                           f"{2 if 'hangs' in name else 0}}}" for name in bad)),
+    })
+    outcome = modball("play", "-i", "a,", "play.yml", "--json", "--max-output", "20K", *LOCAL)
+    assert outcome.status == 0, outcome
+    results = by_task(outcome)
+    assert not results.pop("prints").get("failed")
+    assert "\\x1b[2Jout" in outcome.stderr and "child" in outcome.stderr
+    assert all(result["failed"] for result in results.values())
+    for name, words in {"crashes": "stopped unexpectedly", "exits": "stopped unexpectedly",
+                        "raises": "division by zero", "gives_nothing": "in place of a result",
+                        "hangs": "within 2 s", "hangs_on_host": "within 2 s",
+                        "floods": "printed more than", "is_no_python": "never closed"}.items():
+        assert words in results[name]["msg"], results[name]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_nothing_of_a_plugin_outlives_the_run(modball, number):
+    write_files(modball, {
+        "action_plugins/busy.py": plugin("""
+            from ansible import constants
+            folders = [tempfile.mkdtemp(), constants.DEFAULT_LOCAL_TMP, self._make_tmp_path()]
+            subprocess.Popen(["sleep", "600"])
+            with open("draft", "w") as file:
+                file.write("\\n".join(folders))
+            os.rename("draft", "folders")
+            10 ** 10 ** 10
+            """),
+        "play.yml": play("busy:"),
+    })
+    temp = modball.cwd / "temp"
+    temp.mkdir()
+    process = modball.start("play", "-i", "a,", "play.yml", *LOCAL, env={"TMPDIR": str(temp)})
+    tools.wait_until((modball.cwd / "folders").exists, "the plugin is at work")
+    made, local, remote = (modball.cwd / "folders").read_text().splitlines()
+    private, = temp.iterdir()
+    assert private.stat().st_mode & 0o777 == 0o700
+    assert made.startswith(str(private)) and local.startswith(str(private))
+    process.send_signal(number)
+    assert modball.finish(process).status == (130 if number == signal.SIGINT else -number)
+    tools.wait_until(lambda: not processes_with("HOME", modball.home), "every process has gone")
+    assert tools.leftovers(temp) == [] and not (modball.cwd / remote).exists()
+
+
+def test_a_hundred_plugins_wait_at_once(modball):
+    write_files(modball, {
+        "hosts": "host[1:100]",
+        "action_plugins/meet.py": plugin("""
+            import fcntl
+            with open("gate") as gate:
+                open(f"arrived/{task_vars['inventory_hostname']}", "w").close()
+                fcntl.flock(gate, fcntl.LOCK_SH)
+            return {}
+            """),
+        "arrived/first": "", "gate": "", "play.yml": play("meet:"),
+    })
+    with open(modball.cwd / "gate") as gate:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        process = modball.start("play", "-i", "hosts", "play.yml", "-f", 100, *LOCAL)
+        tools.wait_until(lambda: len(tools.leftovers(modball.cwd / "arrived")) == 101,
+                         "all are waiting", 180)
+    assert modball.finish(process).status == 0
+
+
+@pytest.mark.modules
+def test_pause_asks_on_the_terminal(modball):
+    write_files(modball, {"play.yml": play(
+        "{name: open, pause: {prompt: Colour}}", "{name: hidden, pause: {echo: false}}",
+        "{name: timed, pause: {seconds: 1}}")})
+    with Terminal(modball, "play", "-i", "a,b", "play.yml", "--json", *LOCAL) as terminal:
+        terminal.type("deep blue\n")
+        tools.wait_until(lambda: not terminal.echoes, "the answer is hidden")
+        terminal.type("secret\n")
+        outcome = terminal.finish()
+    assert [event["result"]["user_input"] for event in outcome.results] == \
+        ["deep blue", "secret", ""], outcome
+    assert "Colour:" in terminal.shown + outcome.stderr and "secret" not in terminal.shown
+    assert "\\x" not in outcome.stderr and "continue early" not in outcome.stderr
+
+
+def test_added_hosts_obey_the_limit_and_the_strategy(modball):
+    write_files(modball, {
+        "play.yml": play("{add_host: {name: '{{ item }}', groups: new}, loop: [web2, db2]}")
+        + play("debug:", hosts="new") + play("add_host: name=x").replace("tasks", "strategy: free\n  tasks")})
+    outcome = modball("play", "-i", "web1,db1", "play.yml", "--json", "-l", "web*", *LOCAL)
+    assert [event["host"] for event in outcome.results] == ["web1", "web2"]
+    assert outcome.status == 1 and "bypasses the host loop" in outcome.stderr
+
+
+def test_reboot_waits_for_a_host_without_python(modball, sshd):
+    """The host's `shutdown` only changes the file that dates its boot, and drops the link."""
+    booted, shutdown = modball.cwd / "booted", modball.cwd / "sbin/shutdown"
+    write_files(modball, {
+        "booted": "before",
+        "sbin/shutdown": f"""
+            #!/bin/sh
+            echo after >{booted}
+            pid=$PPID
+            until grep -q '^sshd' /proc/$pid/comm; do pid=$(cut -d' ' -f4 /proc/$pid/stat); done
+            kill -9 $pid
+            sleep 600
+            """,
+        "play.yml": play(f"reboot: {{search_paths: [{shutdown.parent}], reboot_timeout: 120, "
+                         f"boot_time_command: cat {booted}}}"),
+    })
+    shutdown.chmod(0o755)
+    outcome = modball("play", *sshd.flags, "play.yml", "--json", "--interpreter", "stub")
+    assert outcome.status == 0 and outcome.result["rebooted"] and outcome.result["changed"], outcome
+
+
+def test_synchronize_runs_rsync_on_the_controller(modball, sshd):
+    tools.need_program("rsync")
+    copied = modball.cwd / "copied"
+    ssh = f"-F none -o UserKnownHostsFile={sshd.known_hosts}"
+    write_files(modball, {
+        "files/tree/leaf": "green",
+        "hosts": f"far ansible_host=127.0.0.1 ansible_port={sshd.port} ansible_ssh_args='{ssh}'",
+        "play.yml": play(f"ansible.posix.synchronize: {{src: tree/, dest: {copied}, "
+                         "use_ssh_args: true}")})
+    outcome = modball("play", "-i", "hosts", *sshd.login, "play.yml", "--json")
+    assert outcome.status == 0 and f"{sshd.user}@127.0.0.1:" in outcome.result["cmd"], outcome
+    assert (copied / "leaf").read_text() == "green"
