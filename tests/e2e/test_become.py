@@ -116,7 +116,8 @@ def play(request, modball, server, tmp_path):
 
 def test_a_shell_reads_the_become_settings(play):
     def shell(line, **more):
-        return {"shell": "echo $HOME $CARRIED", "vars": {"ansible_shell_executable": line}, **more}
+        return {"command": "echo $HOME $CARRIED", "vars": {"ansible_shell_executable": line},
+                **more}
 
     bash = "CARRIED=bash /bin/bash"
     assert play(

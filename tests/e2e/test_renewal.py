@@ -61,8 +61,8 @@ def test_the_next_task_sees_what_a_new_login_would(play, interpreter):
         {"shell": "echo $PATH; echo crew:x:61900:alice >>/etc/group", **ROOT},
         {"shell": "id -Gn"},
         {"shell": "echo cast:x:61901:alice >>/etc/group", **ROOT},
-        {"shell": "id -Gn; echo export WORD=new >~/.profile", **login_shell},
-        {"shell": "echo $WORD", **login_shell},
+        {"command": "sh -c 'id -Gn; echo export WORD=new >~/.profile'", **login_shell},
+        {"command": "printenv WORD", **login_shell},
         {"shell": "echo band:x:61902:alice >>/etc/group", **ROOT},
         {"raw": "id -Gn"})
     assert printed(done) == ["inner", "345", "/bin", "alice crew", "alice crew cast", "new",
