@@ -159,6 +159,35 @@ static mb_waits const struct mb_outcome *submit(struct mb_action_context *contex
     return pending.outcome;
 }
 
+/* Only a job that is known not to have started. To repeat a refused login could lock the account.
+ */
+static bool may_try_again(const struct mb_outcome *outcome)
+{
+    return outcome && outcome->error && outcome->error->code == MB_ERR_UNREACHABLE &&
+           !outcome->runner && !strcasestr(outcome->error->message, "permission denied");
+}
+
+/* The pauses are Ansible's: 0, 1, 3, 7, 15 and then 30 seconds. */
+static mb_waits const struct mb_outcome *submit_until_reached(struct mb_action_context *context,
+                                                              struct mb_job *job,
+                                                              const struct mb_job_hooks *hooks,
+                                                              struct mb_error *err)
+{
+    const struct mb_outcome *outcome = submit(context, job, hooks, err);
+
+    for (unsigned i = 0; i < job->target->retries && may_try_again(outcome); i++) {
+        unsigned pause = i < 5 ? (1U << i) - 1 : 30;
+
+        mb_log(context->runtime->hooks.log, MB_LOG_INFO, context->task->host,
+               "trying again in %u s: %s", pause, outcome->error->message);
+        if (!mb_sleep(context->runtime->scheduler, pause * 1000.0))
+            break;
+        mb_forget_job(context);
+        outcome = submit(context, job, hooks, err);
+    }
+    return outcome;
+}
+
 mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
                                              const struct mb_job *job,
                                              const struct mb_job_hooks *hooks, struct mb_error *err)
@@ -174,7 +203,7 @@ mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
     if (mb_streq(result->runner, MB_RUNNER_CONTROLLER))
         result->runner = NULL;
 
-    const struct mb_outcome *outcome = submit(context, &whole, hooks, err);
+    const struct mb_outcome *outcome = submit_until_reached(context, &whole, hooks, err);
     if (!outcome)
         return NULL;
     context->spent_ms += outcome->elapsed_ms;

@@ -457,6 +457,8 @@ struct mb_target *mb_target_resolve(const struct mb_config *config, const char *
         target->shell = NULL;
     target->remote_tmp = get_text(&resolver, MB_CFG_REMOTE_TMP);
     target->carry_python = get_path(&resolver, MB_CFG_CARRY_PYTHON);
+    if (target->endpoint.kind != MB_TRANSPORT_LOCAL && target->endpoint.kind != MB_TRANSPORT_EXEC)
+        target->retries = get_number(&resolver, MB_CFG_SSH_RETRIES);
     target->heartbeat = mb_config_number(config, MB_CFG_HEARTBEAT);
     if (!resolver.failed)
         return target;

@@ -119,7 +119,8 @@ static int read_task(struct run *run, struct mb_error *err)
     task->module = mb_config_string(run->fleet.config, MB_CFG_MODULE_NAME);
     if (cli_has(run->args, CLI_OPT_LIST_HOSTS))
         return 0;
-    if (!(task->args = mb_args_parse(cli_value(run->args, CLI_OPT_ARGS), task->module, err)))
+    if (!(task->args = mb_args_parse(mb_config_string(run->fleet.config, MB_CFG_MODULE_ARGS),
+                                     task->module, err)))
         return -1;
     if (json_object_size(task->args) == 0 && mb_args_free_form(task->module))
         return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,

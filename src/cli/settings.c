@@ -14,6 +14,7 @@ static const struct {
     enum mb_setting setting;
 } flag_settings[] = {
     {CLI_OPT_MODULE, MB_CFG_MODULE_NAME},
+    {CLI_OPT_ARGS, MB_CFG_MODULE_ARGS},
     {CLI_OPT_DIFF, MB_CFG_DIFF},
     {CLI_OPT_NO_LOG, MB_CFG_NO_LOG},
     {CLI_OPT_FORKS, MB_CFG_FORKS},

@@ -69,6 +69,7 @@ enum mb_setting {
     MB_CFG_HOST_GROUP_VARS_STAGE,
     MB_CFG_PLAYBOOK_DIR,
     MB_CFG_MODULE_NAME,
+    MB_CFG_MODULE_ARGS,
     MB_CFG_EXECUTABLE, /* the shell of the `shell` module */
     MB_CFG_SYSLOG_FACILITY,
     MB_CFG_TARGET_LOG_INFO,
@@ -85,6 +86,7 @@ enum mb_setting {
     /* Numbers. Times are in seconds. */
     MB_CFG_REMOTE_PORT,
     MB_CFG_TIMEOUT,
+    MB_CFG_SSH_RETRIES,
     MB_CFG_BECOME_TIMEOUT,
     MB_CFG_TASK_TIMEOUT,
     MB_CFG_HEARTBEAT,

@@ -87,9 +87,6 @@ static const struct unhonoured {
      "set remote_tmp to choose the temp root", ""},
 
     /* Logins. */
-    {NAMES("ssh_connection.retries", "connection.retries", "ANSIBLE_SSH_RETRIES",
-           "ansible_ssh_retries"),
-     "a host that cannot be reached is not tried again", "0"},
     {NAMES("ssh_connection.sshpass_prompt", "ANSIBLE_SSHPASS_PROMPT", "ansible_sshpass_prompt"),
      "the password answers only the usual prompts", ""},
     {NAMES("connection.ssh_agent", "ANSIBLE_SSH_AGENT"),

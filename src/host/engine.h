@@ -41,6 +41,7 @@ struct mb_target {
     const char *remote_tmp;
     const char *carry_python; /* an archive or directory, for jobs that need a Python it lacks */
     unsigned heartbeat;       /* seconds of silence that end a link */
+    unsigned retries; /* further tries at an SSH host that is not reached, for the caller to make */
 };
 
 /* The runner that a job was given to, as it described itself. */

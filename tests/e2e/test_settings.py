@@ -159,3 +159,26 @@ def test_precedence_and_yaml_valid_extensions_are_those_of_ansible(modball):
     assert modball("run", *words, "--json").result["msg"] == re.search("<.*>", theirs.stdout)[0]
     done = modball("run", *words, env={"ANSIBLE_PRECEDENCE": "all_inventry"})
     assert done.status == 1 and "no step 'all_inventry'" in done.stderr, done
+
+
+def test_module_args(modball):
+    env = {"ANSIBLE_MODULE_ARGS": "data=set"}
+    assert modball(*PING, "--json", env=env).result["ping"] == "set"
+    assert modball(*PING, "--json", "-a", "data=flag", env=env).result["ping"] == "flag"
+
+
+@pytest.mark.parametrize("complaint, retries, status, tries", [
+    ("No route to host", 0, 4, 1), ("No route to host", 1, 4, 2), ("No route to host", 5, 0, 3),
+    ("Permission denied (publickey).", 5, 4, 1)])
+def test_retries(modball, sshd, complaint, retries, status, tries):
+    """This `ssh` fails twice."""
+    write_tree(modball.cwd, {"ssh": f"""#!/bin/sh
+case "$*" in */bin/sh*) echo >>tries ;; *) exec ssh "$@" ;; esac
+[ "$(wc -l <tries)" -le 2 ] || exec ssh "$@"
+echo 'ssh: {complaint}' >&2
+exit 255
+"""})
+    (modball.cwd / "ssh").chmod(0o700)
+    done = modball("run", "all", *sshd.flags, *PING[2:], "-c", "openssh", "-e",
+                   f"ansible_ssh_retries={retries} ansible_ssh_executable={modball.cwd}/ssh")
+    assert (done.status, len((modball.cwd / "tries").read_text())) == (status, tries), done
