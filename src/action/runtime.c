@@ -62,6 +62,21 @@ void mb_locate_python(void *config, struct mb_python_setup *setup)
     mb_finder_free(finder);
 }
 
+static const char *installed_version(void *runtime)
+{
+    struct mb_error unused;
+    const struct mb_installation *ansible = mb_runtime_installation(runtime, &unused);
+
+    return ansible ? ansible->version : NULL;
+}
+
+static enum mb_rules chosen_rules(const struct mb_config *config)
+{
+    const char *name = mb_config_string(config, MB_CFG_TEMPLATE_RULES);
+
+    return !name ? MB_RULES_LENIENT : mb_streq(name, "2.20") ? MB_RULES_2_20 : MB_RULES_INSTALLED;
+}
+
 static int assemble(struct mb_runtime *runtime, struct mb_error *err)
 {
     const struct mb_config *config = runtime->config;
@@ -69,6 +84,9 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         .python = {runtime->scheduler, locate_python, runtime, runtime->hooks.log},
         .vault = &mb_config_loader(config)->vault,
         .lookup_dirs = mb_config_list(config, MB_CFG_LOOKUP_PLUGINS),
+        .rules = chosen_rules(config),
+        .jinja2_native = mb_config_bool(config, MB_CFG_JINJA2_NATIVE),
+        .installed_version = installed_version,
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),
     };
 

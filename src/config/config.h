@@ -79,6 +79,8 @@ enum mb_setting {
     MB_CFG_STRING_CONVERSION,
     MB_CFG_INTERPRETER_FALLBACK,
     MB_CFG_ANSIBLE_MANAGED,
+    MB_CFG_TEMPLATE_RULES,
+    MB_CFG_JINJA2_NATIVE,
     MB_CFG_GATHERING,             /* "implicit", "explicit" or "smart" */
     MB_CFG_HOST_PATTERN_MISMATCH, /* "warning", "error" or "ignore" */
     MB_CFG_VALID_GROUP_NAMES,     /* "never", "ignore", "always" or "silently" */

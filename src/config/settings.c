@@ -283,6 +283,10 @@ const struct mb_setting_spec mb_settings[] = {
     [MB_CFG_DIFF] = {MB_TYPE_BOOL, NULL, KEYS("diff.always"), ENV("ANSIBLE_DIFF_ALWAYS")},
     [MB_CFG_ANSIBLE_MANAGED] = {MB_TYPE_STRING, "Ansible managed",
                                 KEYS("defaults.ansible_managed")},
+    [MB_CFG_TEMPLATE_RULES] = {MB_TYPE_CHOICE, NULL, KEYS("modball.template_rules"),
+                               ENV("MODBALL_TEMPLATE_RULES"), CHOICES("2.20", "installed")},
+    [MB_CFG_JINJA2_NATIVE] = {MB_TYPE_BOOL, NULL, KEYS("defaults.jinja2_native"),
+                              ENV("ANSIBLE_JINJA2_NATIVE")},
 
     /* Plays. */
     [MB_CFG_TAGS] = {MB_TYPE_LIST, NULL, KEYS("tags.run"), ENV("ANSIBLE_RUN_TAGS")},

@@ -269,3 +269,11 @@ const char *mb_json_kind(const json_t *value)
            : json_is_boolean(value) ? "a boolean"
                                     : "null";
 }
+
+struct mb_address mb_json_address(const json_t *value)
+{
+    struct mb_address address;
+
+    snprintf(address.text, sizeof address.text, "%p", (const void *)value);
+    return address;
+}

@@ -94,6 +94,13 @@ bool mb_json_to_bool(const json_t *value, bool *result);
 /* Adds what Python's str() gives: a string as it is, otherwise True, None, [1, 'x'] and so on. */
 void mb_json_add_str(struct mb_buf *out, const json_t *value);
 
+/* A key for a table that tells values apart by identity. The table must hold them too, or another
+ * could take the address. */
+struct mb_address {
+    char text[24];
+};
+struct mb_address mb_json_address(const json_t *value);
+
 /* "a string", "a list" and so on, for messages. */
 const char *mb_json_kind(const json_t *value);
 

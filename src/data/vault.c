@@ -289,6 +289,17 @@ json_t *mb_vault_decrypt_value(struct mb_vault *vault, const json_t *value, stru
     return string;
 }
 
+bool mb_vault_gave(const struct mb_vault *vault, const json_t *string)
+{
+    for (size_t i = 0; json_is_string(string) && i < vault->plaintexts.count; i++) {
+        const struct mb_buf *plaintext = vault->plaintexts.entries[i].value;
+        if (plaintext->len == json_string_length(string) &&
+            memcmp(mb_buf_str(plaintext), json_string_value(string), plaintext->len) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A large file that goes to many hosts is read once. A small one is cheap to read again, and could
  * change twice within one tick of the clock. */
 static const struct mb_buf *decrypt_open_file(struct mb_vault *vault, int fd, const char *path,

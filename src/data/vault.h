@@ -42,6 +42,9 @@ const struct mb_buf *mb_vault_decrypt(struct mb_vault *vault, const char *text, 
 /* A new reference to the string that an encrypted value stands for; see mb_json_encrypted(). */
 json_t *mb_vault_decrypt_value(struct mb_vault *vault, const json_t *value, struct mb_error *err);
 
+/* Whether some vault has decrypted to this string. */
+bool mb_vault_gave(const struct mb_vault *vault, const json_t *string);
+
 /* Sets `*plaintext` as mb_vault_decrypt() would for the file, or to NULL if that is no vault, in
  * which case only its start is read. */
 int mb_vault_decrypt_file(struct mb_vault *vault, const char *path, const struct mb_buf **plaintext,

@@ -36,6 +36,9 @@ struct mb_origin mb_origin_of_member(const struct mb_origins *origins, const jso
 struct mb_origin mb_origin_of_element(const struct mb_origins *origins, const json_t *list,
                                       size_t index);
 
+/* The same for a value whose container is not known. Slow: it looks through them all. */
+struct mb_origin mb_origin_of_part(const struct mb_origins *origins, const json_t *value);
+
 void mb_origins_free(struct mb_origins *origins);
 
 #endif

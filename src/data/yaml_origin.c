@@ -2,8 +2,6 @@
  * container keeps that address from being used again. */
 #include "data/yaml_internal.h"
 
-#include <stdio.h>
-
 enum field {
     CONTAINER,
     FILE_NAME,
@@ -11,21 +9,9 @@ enum field {
     LINES
 };
 
-struct address {
-    char text[24];
-};
-
-static struct address address_of(const json_t *container)
-{
-    struct address address;
-
-    snprintf(address.text, sizeof address.text, "%p", (const void *)container);
-    return address;
-}
-
 static json_t *field_of(const struct mb_origins *origins, const json_t *container, enum field field)
 {
-    struct address address = address_of(container);
+    struct mb_address address = mb_json_address(container);
 
     return origins ? json_array_get(json_object_get(origins->table, address.text), field) : NULL;
 }
@@ -33,7 +19,7 @@ static json_t *field_of(const struct mb_origins *origins, const json_t *containe
 int mb_origins_record(struct mb_origins *origins, json_t *container, json_t *file, unsigned line,
                       json_t *lines)
 {
-    struct address address = address_of(container);
+    struct mb_address address = mb_json_address(container);
 
     if (!origins->table)
         origins->table = json_object();
@@ -84,6 +70,23 @@ struct mb_origin mb_origin_of_element(const struct mb_origins *origins, const js
                                       size_t index)
 {
     return place(origins, list, json_array_get(field_of(origins, list, LINES), index));
+}
+
+struct mb_origin mb_origin_of_part(const struct mb_origins *origins, const json_t *value)
+{
+    json_t *table = origins ? origins->table : NULL, *entry, *part;
+    const char *address, *key;
+
+    json_object_foreach(table, address, entry) {
+        json_t *container = json_array_get(entry, CONTAINER);
+        for (size_t i = 0; (part = json_array_get(container, i)); i++)
+            if (part == value)
+                return mb_origin_of_element(origins, container, i);
+        json_object_foreach(container, key, part)
+            if (part == value)
+                return mb_origin_of_member(origins, container, key);
+    }
+    return place(NULL, NULL, NULL);
 }
 
 void mb_origins_free(struct mb_origins *origins)

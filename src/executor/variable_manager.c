@@ -228,6 +228,7 @@ mb_waits struct mb_scope *mb_variables(struct mb_variable_manager *vars, const s
 
     if (!scope || (state && mb_host_state_open(state) < 0))
         return mb_fail_memory_null(err);
+    mb_scope_set_origin(scope, node->origin);
     if (dirs)
         mb_scope_set_search_path(scope, dirs);
     return add_all(&stack, node, err) < 0 ? NULL : mb_take(&scope);

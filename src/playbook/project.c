@@ -4,6 +4,7 @@
 
 void mb_project_free(struct mb_project *project)
 {
+    mb_templar_set_origins(project->options.templar, NULL);
     mb_documents_free(&project->documents);
     json_decref(project->playbook_dir);
     json_decref(project->checked_includes);
@@ -16,6 +17,7 @@ int mb_project_enter(struct mb_project *project, const char *dir, struct mb_erro
     json_decref(project->playbook_dir);
     if (!(project->playbook_dir = mb_json_string(dir)))
         return mb_fail_memory(err);
+    mb_templar_set_origins(project->options.templar, &project->documents.origins);
     if (mb_templar_add_plugins(project->options.templar, dir, err) < 0)
         return -1;
     return mb_inventory_set_playbook_dir(project->options.inventory, dir, err);

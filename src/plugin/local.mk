@@ -23,6 +23,7 @@ EMBEDDED += \
 	src/plugin/python/mb_plugins.py \
 	src/plugin/python/mb_prompt.py \
 	src/plugin/python/mb_server.py \
+	src/plugin/python/mb_rules.py \
 	src/plugin/python/mb_task_vars.py \
 	src/plugin/python/mb_values.py \
 	src/plugin/python/mb_variables.py \

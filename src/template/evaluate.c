@@ -97,8 +97,8 @@ static mb_waits json_t *evaluate_template(const struct mb_scope *scope, const js
                                           struct mb_error *err)
 {
     struct mb_evaluation *evaluation = mb_evaluation_of(scope);
-    const struct mb_active *outer = evaluation->active;
-    struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1};
+    struct mb_active *outer = evaluation->active;
+    struct mb_active active = {outer, source, scope->owner, outer ? outer->depth + 1 : 1, NULL};
     struct mb_plain plain = {0};
 
     mb_yield_if_due(scope->templar->options.python.scheduler);
@@ -109,8 +109,10 @@ static mb_waits json_t *evaluate_template(const struct mb_scope *scope, const js
     if (mb_plain_evaluate(scope, json_string_value(source), json_string_length(source),
                           MB_PLAIN_VALUE, &plain, err) == 0)
         plain.value = mb_jinja_call(scope, "template", json_pack("[O]", source), err);
+    json_t *value = mb_apply_rules(scope, plain.value, err);
     evaluation->active = outer;
-    return plain.value;
+    json_decref(active.kept_text);
+    return value;
 }
 
 int mb_fail_too_long(struct mb_error *err)
@@ -163,6 +165,7 @@ static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const js
 {
     if (mb_json_encrypted_place(source))
         return mb_vault_decrypt_value(whole->scope->templar->options.vault, source, err);
+    mb_evaluation_of(whole->scope)->read_data |= mb_json_is_literal(source);
     if (mb_json_is_literal(source))
         return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
                             err);
@@ -202,8 +205,8 @@ mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
 static int settle_part(const void *templar, const json_t *part, json_t **result,
                        struct mb_error *err)
 {
-    *result = NULL;
-    if (mb_marker_is(templar, part, MB_MARKER_OMIT))
+    *result = json_incref(mb_marker_source(templar, part));
+    if (*result || mb_marker_is(templar, part, MB_MARKER_OMIT))
         return 0;
     *result = mb_settle(templar, json_incref((json_t *)part), err);
     return *result ? 0 : -1;

@@ -88,7 +88,7 @@ static mb_waits json_t *render(const struct mb_scope *scope, const char *path,
     struct mb_plain plain = {0};
 
     /* A failure is left to Jinja too, which knows its line. */
-    if (!json_object_size(syntax) &&
+    if (!json_object_size(syntax) && !mb_has_older_values(scope) &&
         mb_plain_evaluate(scope, mb_buf_str(text), text->len, MB_PLAIN_VALUE, &plain, err) > 0)
         return plain.value;
     return mb_jinja_call(scope, "file",

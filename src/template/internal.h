@@ -31,10 +31,11 @@ struct mb_pool {
 
 /* A template that is being evaluated. */
 struct mb_active {
-    const struct mb_active *outer;
+    struct mb_active *outer;
     const json_t *source;
     const char *owner;
     unsigned depth;
+    json_t *kept_text; /* the last that it met; see rules.c */
 };
 
 /* See memo.c. */
@@ -54,7 +55,8 @@ struct mb_growth {
 struct mb_evaluation {
     void **local;   /* where the coroutine keeps it */
     double timeout; /* in seconds, for each turn with a helper; 0 for none */
-    const struct mb_active *active;
+    struct mb_active *active;
+    bool read_data; /* text that the user may not have written */
     struct mb_memo memo;
     unsigned loops;          /* met since the outermost template began */
     unsigned calls;          /* to the helper, not yet answered */
@@ -69,6 +71,10 @@ struct mb_templar {
     struct mb_strv own_lookups; /* the names of the user's plugins */
     json_t *warned;             /* a set of the warnings given */
     struct mb_pool pool;
+    const struct mb_origins *origins;
+    unsigned installed_minor; /* 0 until it is needed */
+    json_t *kept_texts;       /* by address; see rules.c */
+    size_t texts_in_use;      /* when they were last counted */
     char marker_key[MB_TOKEN_SIZE];
     size_t children; /* scopes made by mb_scope_child() */
 };
@@ -91,6 +97,7 @@ struct mb_scope {
     const struct mb_scope_map *map; /* that it was opened from, or NULL */
     const char *owner;              /* its name there */
     size_t serial;                  /* 0 unless it is a child */
+    struct mb_origin origin;
     double timeout;
     bool failed;
 };
@@ -125,6 +132,12 @@ int mb_evaluation_check(const struct mb_scope *scope, struct mb_error *err);
 
 json_t *mb_marker(const struct mb_templar *templar, const char *kind);
 json_t *mb_marker_from_error(const struct mb_templar *templar, const struct mb_error *cause);
+
+/* An undefined part that stands for its own `source` if it is only passed on. */
+json_t *mb_marker_as_written(const struct mb_templar *templar, const struct mb_error *cause,
+                             const json_t *source);
+json_t *mb_marker_source(const struct mb_templar *templar, const json_t *value); /* borrowed */
+
 bool mb_marker_is(const struct mb_templar *templar, const json_t *value, const char *kind);
 
 /* Fails as the part did, if `value` marks a failed part. */
@@ -147,6 +160,31 @@ json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, stru
 /* Fails, naming the limit on the text of one result. */
 int mb_fail_too_long(struct mb_error *err);
 
+/* template.c */
+
+/* `job` is "expression" or "condition", which differ in how Jinja reads string constants.
+ * The result is not yet settled. */
+mb_waits json_t *mb_evaluate_expression(const struct mb_scope *scope, const char *job,
+                                        const char *text, struct mb_error *err);
+
+/* rules.c */
+
+bool mb_has_older_values(const struct mb_scope *scope);
+
+/* Takes over `result`, which is the active template's and may be NULL. */
+mb_waits json_t *mb_apply_rules(const struct mb_scope *scope, json_t *result, struct mb_error *err);
+
+bool mb_is_kept_text(const struct mb_templar *templar, const json_t *value);
+void mb_note_kept_text(const struct mb_scope *scope, json_t *text);
+
+/* Whether an older Ansible's templates or set_fact would make something else of this text. */
+mb_waits bool mb_would_be_converted(const struct mb_scope *scope, const json_t *value);
+
+/* Through hostvars, an older Ansible gave a template that uses something undefined as it was
+ * written. Takes over `result`, which is what `source` came to, and may be NULL. */
+json_t *mb_restore_undefined(const struct mb_scope *scope, const json_t *source, json_t *result,
+                             struct mb_error *err);
+
 /* memo.c */
 
 /* mb_evaluate() for a variable, or a part of one. A failure may come back as a marker. */
@@ -159,10 +197,13 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
  * way and at the end, and stops early at a step that it cannot be sure of. */
 struct mb_walk {
     const json_t *path;
-    bool list_names; /* at a lazy mapping, give its keys in place of a marker */
-    size_t taken;    /* out: how many steps led to the result */
-    bool missing;    /* out: it failed because the last step taken named nothing */
-    bool verbatim;   /* out: the result is as the user wrote it */
+    bool list_names;    /* at a lazy mapping, give its keys in place of a marker */
+    bool marks_failure; /* it may end at a failed part, and give its marker */
+    size_t taken;       /* out: how many steps led to the result */
+    bool missing;       /* out: it failed because the last step taken named nothing */
+    bool verbatim;      /* out: the result is as the user wrote it */
+    bool in_map;        /* it has entered a map of scopes */
+    bool in_vars;       /* it has entered an older Ansible's `vars`, which evaluated nothing */
 };
 
 mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err);
@@ -192,7 +233,7 @@ mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, js
 
 /* program.c */
 
-mb_waits struct mb_jinja *mb_jinja_start(const struct mb_templar *templar, struct mb_error *err);
+mb_waits struct mb_jinja *mb_jinja_start(struct mb_templar *templar, struct mb_error *err);
 void mb_jinja_free(struct mb_jinja *jinja);
 
 /* pool.c */

@@ -31,7 +31,7 @@ static void start_clock(const struct mb_scope *scope, double extra_seconds)
 static mb_waits json_t *serve_get(const struct mb_scope *scope, const json_t *request,
                                   struct mb_error *err)
 {
-    struct mb_walk walk = {.path = json_array_get(request, 1)};
+    struct mb_walk walk = {.path = json_array_get(request, 1), .marks_failure = true};
     json_t *value = mb_walk(scope, &walk, err);
 
     if (!value && !mb_channel_is_open(channel_of(scope)))
@@ -82,6 +82,31 @@ static json_t *serve_loading(const struct mb_scope *scope, const json_t *request
     return json_null();
 }
 
+/* ["vaulted", text] serves the test vault_encrypted. */
+static json_t *serve_vaulted(const struct mb_scope *scope, const json_t *request,
+                             struct mb_error *err)
+{
+    (void)err;
+    return json_boolean(mb_vault_gave(scope->templar->options.vault, json_array_get(request, 1)));
+}
+
+/* ["looking up"]: what a lookup gives is data. */
+static json_t *serve_looking_up(const struct mb_scope *scope, const json_t *request,
+                                struct mb_error *err)
+{
+    (void)request, (void)err;
+    mb_evaluation_of(scope)->read_data = true;
+    return json_null();
+}
+
+/* ["keep", text that is not to be converted] */
+static json_t *serve_keep(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
+{
+    (void)err;
+    mb_note_kept_text(scope, json_array_get(request, 1));
+    return json_null();
+}
+
 /* ["warn", text] */
 static json_t *serve_warn(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
 {
@@ -106,9 +131,10 @@ static const struct {
     const char *job;
     service_fn *serve;
 } services[] = {
-    {"get", serve_get},       {"names", serve_names},     {"lookup", serve_lookup},
-    {"render", serve_render}, {"loading", serve_loading}, {"decrypt", serve_decrypt},
-    {"warn", serve_warn},
+    {"get", serve_get},         {"names", serve_names},     {"lookup", serve_lookup},
+    {"render", serve_render},   {"loading", serve_loading}, {"decrypt", serve_decrypt},
+    {"warn", serve_warn},       {"keep", serve_keep},       {"looking up", serve_looking_up},
+    {"vaulted", serve_vaulted},
 };
 
 static mb_waits int serve(const struct mb_scope *scope, const char *job, const json_t *request,

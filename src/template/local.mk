@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/template/condition.c \
 	src/template/evaluate.c \
 	src/template/file.c \
 	src/template/internal.h \
@@ -9,6 +10,7 @@ libcore_la_SOURCES += \
 	src/template/plain.c \
 	src/template/pool.c \
 	src/template/program.c \
+	src/template/rules.c \
 	src/template/scope.c \
 	src/template/scope.h \
 	src/template/serve.c \

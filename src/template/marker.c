@@ -1,4 +1,4 @@
-/* A marker's one member is its kind, or [code, message] for a failed part. */
+/* A marker's one member is its kind, or [code, message, maybe its source] for a failed part. */
 #include "template/internal.h"
 
 static const struct {
@@ -30,6 +30,20 @@ json_t *mb_marker_from_error(const struct mb_templar *templar, const struct mb_e
             name = codes[i].name;
     return json_pack("{s[oo]}", templar->marker_key, mb_json_string(name),
                      mb_json_string(cause->message));
+}
+
+json_t *mb_marker_as_written(const struct mb_templar *templar, const struct mb_error *cause,
+                             const json_t *source)
+{
+    json_auto_t *marker = mb_marker_from_error(templar, cause);
+    json_t *content = json_object_get(marker, templar->marker_key);
+
+    return json_array_append(content, (json_t *)source) < 0 ? NULL : mb_take(&marker);
+}
+
+json_t *mb_marker_source(const struct mb_templar *templar, const json_t *value)
+{
+    return json_array_get(content_of(templar, value), 2);
 }
 
 bool mb_marker_is(const struct mb_templar *templar, const json_t *value, const char *kind)

@@ -22,6 +22,9 @@ static const unsigned char lookups_py[] = {
 static const unsigned char plugins_py[] = {
 #include "src/plugin/python/mb_plugins.py.inc"
 };
+static const unsigned char rules_py[] = {
+#include "src/plugin/python/mb_rules.py.inc"
+};
 static const unsigned char task_vars_py[] = {
 #include "src/plugin/python/mb_task_vars.py.inc"
 };
@@ -40,6 +43,7 @@ static const struct mb_python_module modules[] = {
     {"mb_lookup_plugins", lookup_plugins_py},
     {"mb_lookups", lookups_py},
     {"mb_plugins", plugins_py},
+    {"mb_rules", rules_py},
     {"mb_task_vars", task_vars_py},
     {"mb_values", values_py},
     {"mb_variables", variables_py},
@@ -47,9 +51,13 @@ static const struct mb_python_module modules[] = {
 
 static const struct mb_helper_program program = {"the Jinja helper", modules, MB_COUNT(modules)};
 
-mb_waits struct mb_jinja *mb_jinja_start(const struct mb_templar *templar, struct mb_error *err)
+mb_waits struct mb_jinja *mb_jinja_start(struct mb_templar *templar, struct mb_error *err)
 {
-    json_auto_t *greeting = json_pack("{so}", "marker_key", mb_json_string(templar->marker_key));
+    enum mb_rules rules = mb_templar_rules(templar);
+    json_auto_t *greeting =
+        json_pack("{so sb sb sb}", "marker_key", mb_json_string(templar->marker_key), "lenient",
+                  rules != MB_RULES_2_20, "older_values", rules == MB_RULES_INSTALLED,
+                  "jinja2_native", templar->options.jinja2_native);
     mb_auto_free struct mb_jinja *jinja = calloc(1, sizeof *jinja);
 
     if (!greeting || !jinja)

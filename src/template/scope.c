@@ -18,6 +18,7 @@ struct mb_scope *mb_scope_child(const struct mb_scope *parent)
     if (scope) {
         scope->parent = parent;
         scope->owner = parent->owner;
+        scope->origin = parent->origin;
         scope->timeout = parent->timeout;
         scope->serial = ++scope->templar->children;
     }
@@ -90,6 +91,12 @@ const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope)
         if (scope->search_path)
             return scope->search_path;
     return &none;
+}
+
+void mb_scope_set_origin(struct mb_scope *scope, struct mb_origin origin)
+{
+    if (scope)
+        scope->origin = origin;
 }
 
 void mb_scope_set_timeout(struct mb_scope *scope, double seconds)

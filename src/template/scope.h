@@ -8,7 +8,7 @@
 #ifndef MB_TEMPLATE_SCOPE_H
 #define MB_TEMPLATE_SCOPE_H
 
-#include "data/json.h"
+#include "data/yaml.h"
 #include "template/templar.h"
 
 struct mb_scope;
@@ -55,6 +55,9 @@ void mb_scope_set_map(struct mb_scope *scope, const char *name, const struct mb_
 /* Where lookups and includes find files: roles, then the playbook's folder. Borrowed. Children
  * inherit it, and so do the scopes of a map that have none. */
 void mb_scope_set_search_path(struct mb_scope *scope, const struct mb_strv *dirs);
+
+/* The task that warnings name, for want of a better place. Children inherit it. */
+void mb_scope_set_origin(struct mb_scope *scope, struct mb_origin origin);
 
 /* How long Jinja, with its filters and lookups, may take over one template. Children inherit it. */
 void mb_scope_set_timeout(struct mb_scope *scope, double seconds);

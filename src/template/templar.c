@@ -22,12 +22,16 @@ struct mb_templar *mb_templar_new(const struct mb_templar_options *options)
 
     if (!templar || mb_random_token(templar->marker_key, &ignored) < 0)
         return NULL;
+    templar->warned = json_object();
+    templar->kept_texts = json_object();
     templar->options = *options;
     if (!options->vault)
         templar->options.vault = &templar->no_secrets;
     mb_pool_init(&templar->pool);
     for (size_t i = 0; options->lookup_dirs && i < options->lookup_dirs->count; i++)
         note_lookups(templar, options->lookup_dirs->items[i]);
+    if (!templar->warned || !templar->kept_texts)
+        mb_templar_free(mb_take(&templar));
     return mb_take(&templar);
 }
 
@@ -39,6 +43,7 @@ void mb_templar_free(struct mb_templar *templar)
     mb_strv_free(&templar->plugin_dirs);
     mb_strv_free(&templar->own_lookups);
     json_decref(templar->warned);
+    json_decref(templar->kept_texts);
     free(templar);
 }
 
@@ -57,10 +62,13 @@ int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct m
                : mb_strv_check(&templar->plugin_dirs, err);
 }
 
+void mb_templar_set_origins(struct mb_templar *templar, const struct mb_origins *origins)
+{
+    templar->origins = origins;
+}
+
 void mb_templar_warn(struct mb_templar *templar, const char *warning)
 {
-    if (!templar->warned)
-        templar->warned = json_object();
     if (!warning || json_object_get(templar->warned, warning))
         return;
     mb_json_set(templar->warned, warning, json_true());

@@ -1,4 +1,4 @@
-/* Evaluating templates, as ansible-core 2.20 does.
+/* Evaluating templates, as ansible-core 2.20 does unless the templar has older rules.
  *
  * A lone {{ expression }} keeps its type, and any text around it gives a string. Members and
  * elements that come to `omit` are dropped. Results are new references that may share parts with
@@ -34,6 +34,10 @@ bool mb_template_omitted(const struct mb_scope *scope, const json_t *result);
 mb_waits int mb_template_condition(const struct mb_scope *scope, const json_t *condition,
                                    const json_t **culprit, struct mb_error *err);
 
+/* The same for assert's `that`, in which a list from a template is always a list of conditions. */
+mb_waits int mb_template_assertion(const struct mb_scope *scope, const json_t *that,
+                                   const json_t **culprit, struct mb_error *err);
+
 /* Adds the rendered file to `out`. `options` is NULL or the template action's arguments, of which
  * this reads trim_blocks, lstrip_blocks, newline_sequence, output_encoding, the six *_string
  * delimiters, and `src` and `dest` (for template_path and template_destpath). */
@@ -55,6 +59,9 @@ mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *r
 const char *mb_templar_marker_key(const struct mb_templar *templar);
 
 /* The rest evaluate nothing and start no helper. */
+
+/* What set_fact stores for `value`: a new reference. */
+json_t *mb_template_fact(const struct mb_scope *scope, json_t *value);
 
 /* Whether any string in `source` holds a template. */
 bool mb_has_template(const json_t *source);

@@ -45,6 +45,22 @@ static json_t *missing(struct mb_walk *walk, struct mb_error *err)
     return NULL;
 }
 
+/* The same, with the words of Jinja's that playbooks for an older Ansible test for. */
+static json_t *missing_from(const struct mb_scope *scope, struct mb_walk *walk,
+                            struct mb_error *err)
+{
+    const json_t *step = json_array_get(walk->path, walk->taken - 1);
+
+    missing(walk, err);
+    if (!mb_has_older_values(scope))
+        return NULL;
+    if (json_is_integer(step))
+        return mb_fail_null(err, err->code, "%s: list object has no element %" JSON_INTEGER_FORMAT,
+                            err->message, json_integer_value(step));
+    return mb_fail_null(err, err->code, "%s: 'dict object' has no attribute '%s'", err->message,
+                        json_string_value(step));
+}
+
 /* Takes one step into *value. Returns 1, 0 if that is for Jinja to do, or -1 if nothing is there.
  */
 static int step_into(struct mb_walk *walk, const json_t **value)
@@ -78,12 +94,26 @@ static json_t *walk_data(const struct mb_scope *scope, struct mb_walk *walk, jso
     json_auto_t *owned = start;
     const json_t *value = owned;
 
+    if (walk->marks_failure && walk->taken == json_array_size(walk->path) &&
+        mb_marker_source(scope->templar, value))
+        return json_incref(owned);
     while (value && mb_marker_raise(scope->templar, value, err) == 0) {
         int stepped = step_into(walk, &value);
         if (stepped <= 0)
-            return stepped < 0 ? missing(walk, err) : json_incref((json_t *)value);
+            return stepped < 0 ? missing_from(scope, walk, err) : json_incref((json_t *)value);
     }
     return NULL;
+}
+
+/* Before 2.19, one part that failed spoiled all of a variable. */
+static mb_waits json_t *walk_whole(const struct mb_scope *scope, struct mb_walk *walk,
+                                   const json_t *source, struct mb_error *err)
+{
+    json_auto_t *value = mb_evaluate_variable(scope, source, err);
+    json_auto_t *settled = mb_settle(scope->templar, json_incref(value), err);
+
+    walk->verbatim = value == source;
+    return settled ? walk_data(scope, walk, mb_take(&value), err) : NULL;
 }
 
 static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk,
@@ -91,12 +121,18 @@ static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk
 {
     int stepped;
 
+    if (!walk->in_map && !walk->in_vars && mb_has_older_values(scope))
+        return walk_whole(scope, walk, value, err);
     while ((stepped = step_into(walk, &value)) > 0)
         ;
     if (stepped < 0)
-        return missing(walk, err);
+        return missing_from(scope, walk, err);
+    if (walk->in_vars && mb_is_template(value))
+        return json_incref((json_t *)value);
     json_t *result = mb_evaluate_variable(scope, value, err);
     walk->verbatim = result == value;
+    if (walk->in_map || walk->in_vars)
+        result = mb_restore_undefined(scope, value, result, err);
     return walk_data(scope, walk, result, err);
 }
 
@@ -113,6 +149,9 @@ static mb_waits json_t *walk_map(const struct mb_scope *scope, const struct mb_s
     mb_auto_scope struct mb_scope *member = layer->map->open(layer->context, name, err);
     if (!member)
         return err->code == MB_ERR_NOT_FOUND ? missing(walk, err) : NULL;
+    walk->in_map = true;
+    walk->in_vars = false;
+    member->origin = scope->origin;
     member->map = layer->map;
     member->owner = name;
     if (!mb_scope_search_path(member)->count)
@@ -125,6 +164,7 @@ static mb_waits json_t *walk_layer(const struct mb_scope *scope, const struct mb
 {
     if (layer->map)
         return walk_map(scope, layer, walk, err);
+    mb_evaluation_of(scope)->read_data |= !layer->is_source;
     if (layer->compute)
         return walk_data(scope, walk, layer->compute(layer->context, err), err);
     /* Held, since another task may replace the variable while this one waits. */
@@ -153,8 +193,10 @@ static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk 
                                              : mb_marker(scope->templar, MB_MARKER_LAZY),
                             err);
     walk->taken++;
-    if (is_root && mb_streq(name, "vars"))
+    if (is_root && mb_streq(name, "vars")) {
+        walk->in_vars = mb_has_older_values(scope);
         return walk_scope(scope, walk, false, err);
+    }
     if (mb_streq(name, "omit"))
         return mb_allocated(mb_marker(scope->templar, MB_MARKER_OMIT), err);
     if (mb_streq(name, "ansible_search_path"))
@@ -168,5 +210,10 @@ static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk 
 
 mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err)
 {
-    return walk_scope(scope, walk, true, err);
+    json_t *value = walk_scope(scope, walk, true, err);
+
+    mb_evaluation_of(scope)->read_data |= walk->list_names;
+    if (mb_is_kept_text(scope->templar, value))
+        mb_note_kept_text(scope, value);
+    return value;
 }

@@ -177,7 +177,8 @@ def test_a_host_cannot_supply_an_expression(play, task):
 ])
 def test_a_host_cannot_supply_a_condition(play, task):
     done = play(f"tasks: [{{reply: {{tests: [1 == 1]}}, register: r}}, {task}]", "--json")
-    assert done.status == 2 and "not a boolean" in done.stdout, done
+    assert done.status == 2 and any(words in done.stdout
+                                    for words in ("not a boolean", "never evaluated")), done
 
 
 def test_a_value_cannot_add_an_argument(play):

@@ -29,5 +29,5 @@ $(UNIT_OBJECTS): %.o: %.c Makefile libcore.la
 tests/unit/unit: $(UNIT_OBJECTS) libcore.la
 	$(TEST_LINK) $^ $(CHECK_LIBS)
 
-EMBEDDED += tests/unit/templates.json tests/unit/templates.yml
+EMBEDDED += tests/unit/templates-2.14.json tests/unit/templates.json tests/unit/templates.yml
 CLEANFILES += $(UNIT_OBJECTS) tests/unit/unit

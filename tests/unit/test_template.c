@@ -1,4 +1,4 @@
-/* Holds templating to the outcomes that tests/record-templates took from ansible-core 2.20. */
+/* Holds templating to the outcomes that tests/record-templates took from ansible-core. */
 #include "in_coroutine.h"
 #include "unit/suites.h"
 
@@ -11,6 +11,9 @@ static const unsigned char cases_yml[] = {
 };
 static const unsigned char outcomes_json[] = {
 #include "tests/unit/templates.json.inc"
+};
+static const unsigned char older_outcomes_json[] = {
+#include "tests/unit/templates-2.14.json.inc"
 };
 
 typedef json_t *evaluate_fn(const struct mb_scope *scope, json_t *source, struct mb_error *err);
@@ -74,6 +77,19 @@ static json_t *as_render(const struct mb_scope *scope, json_t *source, struct mb
     return mb_template_file(scope, path, source, &text, err) < 0 ? NULL : mb_json_from_buf(&text);
 }
 
+/* These show the workings of an older Ansible: its classes, and the text that stood for `omit`. */
+static bool is_not_imitated(const json_t *outcome)
+{
+    static const char *const signs[] = {"omit_place_holder", "AnsibleUnicode", "guarded_number"};
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_json_write(&text, outcome, 0);
+    for (size_t i = 0; i < MB_COUNT(signs); i++)
+        if (strstr(mb_buf_str(&text), signs[i]))
+            return true;
+    return false;
+}
+
 static void compare(const struct mb_scope *scope, const json_t *outcome, evaluate_fn *evaluate,
                     struct mb_buf *report)
 {
@@ -96,7 +112,14 @@ static void compare(const struct mb_scope *scope, const json_t *outcome, evaluat
     mb_buf_printf(report, "\n    but got %s %s\n", got.data, value ? "" : err.message);
 }
 
-START_WAITING_TEST(outcomes_are_those_of_ansible)
+static const char *older_version(void *unused)
+{
+    (void)unused;
+    return "2.14.18";
+}
+
+static void compare_all(struct mb_scheduler *scheduler, enum mb_rules rules,
+                        const unsigned char *recorded)
 {
     static const struct {
         const char *name;
@@ -105,9 +128,9 @@ START_WAITING_TEST(outcomes_are_those_of_ansible)
                  {"conditions", as_condition},
                  {"loops", as_loop},
                  {"renders", as_render}};
-    json_auto_t *cases = load(cases_yml), *outcomes = load(outcomes_json);
-    struct mb_templar *templar =
-        mb_templar_new(&(struct mb_templar_options){.python = {scheduler, locate}});
+    json_auto_t *cases = load(cases_yml), *outcomes = load(recorded);
+    struct mb_templar *templar = mb_templar_new(&(struct mb_templar_options){
+        .python = {scheduler, locate}, .rules = rules, .installed_version = older_version});
     struct mb_scope *scope = mb_scope_new(templar);
     mb_auto_strv struct mb_strv search = {0};
     mb_auto_buf struct mb_buf report = {0};
@@ -122,8 +145,12 @@ START_WAITING_TEST(outcomes_are_those_of_ansible)
         const json_t *list = json_object_get(outcomes, kinds[k].name);
         ck_assert_uint_eq(json_array_size(list),
                           json_array_size(json_object_get(cases, kinds[k].name)));
-        for (size_t i = 0; i < json_array_size(list); i++)
-            compare(scope, json_array_get(list, i), kinds[k].evaluate, &report);
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            const json_t *outcome = json_array_get(list, i);
+            if (rules == MB_RULES_2_20 ||
+                (json_object_get(outcome, "value") && !is_not_imitated(outcome)))
+                compare(scope, outcome, kinds[k].evaluate, &report);
+        }
     }
     mb_scope_free(scope);
     mb_templar_free(templar);
@@ -131,9 +158,21 @@ START_WAITING_TEST(outcomes_are_those_of_ansible)
     ck_assert_msg(!report.len, "some outcomes differ; see above");
 }
 
+START_WAITING_TEST(outcomes_are_those_of_2_20)
+{
+    compare_all(scheduler, MB_RULES_2_20, outcomes_json);
+}
+
+/* What failed there may work here. */
+START_WAITING_TEST(outcomes_by_the_installed_rules_are_those_of_2_14)
+{
+    compare_all(scheduler, MB_RULES_INSTALLED, older_outcomes_json);
+}
+
 Suite *template_suite(void)
 {
-    const TTest *tests[] = {outcomes_are_those_of_ansible, NULL};
+    const TTest *tests[] = {outcomes_are_those_of_2_20,
+                            outcomes_by_the_installed_rules_are_those_of_2_14, NULL};
 
     return suite_of("template", tests);
 }

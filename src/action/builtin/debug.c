@@ -71,7 +71,7 @@ static mb_waits json_t *run_assert(struct mb_action_context *context, struct mb_
 
     if (!that || json_is_null(that))
         return mb_fail_null(err, MB_ERR_INPUT, "assert needs 'that'");
-    int holds = mb_template_condition(context->task->scope, that, &culprit, err);
+    int holds = mb_template_assertion(context->task->scope, that, &culprit, err);
     if (holds < 0)
         return NULL;
     if (holds)

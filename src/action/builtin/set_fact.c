@@ -24,7 +24,9 @@ static mb_waits int define(struct mb_action_context *context, json_t *variables,
         return mb_fail(err, MB_ERR_INPUT,
                        "'%s' cannot name a variable; use letters, digits and underscores",
                        mb_json_key_text(text));
-    return mb_json_set(variables, text, json_incref(value)) < 0 ? mb_fail_memory(err) : 0;
+    return mb_json_set(variables, text, mb_template_fact(context->task->scope, value)) < 0
+               ? mb_fail_memory(err)
+               : 0;
 }
 
 static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *err)

@@ -10,8 +10,8 @@ from typing import Any, Callable
 
 import jinja2
 
-from mb_values import (MAX_RENDERED, MAX_VALUES, OMIT, Failure, Undefined, describe, failed_value,
-                       is_sequence, too_long, too_many, used)
+from mb_values import (MAX_RENDERED, MAX_VALUES, OMIT, AsWritten, Failure, Undefined, describe,
+                       failed_value, is_sequence, too_long, too_many, used)
 
 LAZY = object()  # stands for a mapping that is read a member at a time
 
@@ -55,6 +55,8 @@ class Writer:
             return self.channel.spellings[id(value)][1]
         if value is None or isinstance(value, (int, float)):
             return json.dumps(value)
+        if isinstance(value, AsWritten):
+            return self.channel.write_marker(["undefined", value._undefined_hint, value._source])
         if isinstance(value, Undefined):
             try:
                 used(value)

@@ -14,25 +14,11 @@ from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from mb_values import MAX_RENDERED, Undefined, is_sequence, settled, too_long, used
+from mb_values import MAX_RENDERED, Undefined, to_text, too_long, used
 from mb_variables import Reference
 
 LOOKUP_NAMES = ("lookup", "query", "q")
 SEES_VARIABLES = "sees variables"  # in each context but that of an import without one
-
-
-def to_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None:
-        return ""
-    if isinstance(value, bytes):
-        return value.decode("utf-8", "surrogateescape")
-    return str(settled(value) if isinstance(value, dict) or is_container(value) else value)
-
-
-def is_container(value: Any) -> bool:
-    return is_sequence(value) and not isinstance(value, jinja2.Undefined)
 
 
 def concat(pieces: Iterable[Any]) -> Any:
@@ -51,6 +37,10 @@ def concat(pieces: Iterable[Any]) -> Any:
         if size > MAX_RENDERED:
             raise too_long()
     return "".join(texts)
+
+
+def concat_text(pieces: Iterable[Any]) -> str:
+    return concat(itertools.chain(("", ""), pieces))
 
 
 def run(template: jinja2.Template) -> Any:
@@ -143,6 +133,8 @@ class Environment(SandboxedEnvironment):
                          finalize=finalize,
                          extensions=[LiteralBackslashes, do, loopcontrols])
         self.host = host
+        if host.rules.all_is_text:
+            setattr(self, "concat", concat_text)
         self.filters = host.filters
         self.tests = host.tests
         self.globals = {}  # variables come first, so the host looks these up
@@ -160,7 +152,10 @@ class Environment(SandboxedEnvironment):
         return value
 
     def embedded(self, source: str) -> Any:
-        return self.host.job_template(source)
+        value = self.host.job_template(source)
+        if self.host.rules.all_is_text and (value is None or isinstance(value, (int, float))):
+            return to_text(value)
+        return value
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         return argument if isinstance(argument, Undefined) else super().getitem(obj, argument)

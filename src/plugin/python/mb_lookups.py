@@ -16,6 +16,7 @@ import jinja2
 from mb_ansible import Ansible
 from mb_channel import Channel
 from mb_plugins import BUILTIN_PREFIXES, is_defined
+from mb_rules import Rules
 from mb_values import MAX_RENDERED, MAX_VALUES, Failure, Undefined, describe, too_many, used
 
 ENVIRONMENT = dict(os.environ)  # the controller's, before any plugin changes it
@@ -81,7 +82,9 @@ class LookupPlugins:
 class Lookups:
     """Each lookup_NAME method takes the terms, then the lookup's options, and gives a list."""
 
-    def __init__(self, plugins: LookupPlugins, variables: Mapping[str, Any], folder: str = "files"):
+    def __init__(self, plugins: LookupPlugins, rules: Rules, variables: Mapping[str, Any],
+                 folder: str = "files") -> None:
+        self.rules = rules
         self.plugins = plugins
         self.channel = plugins.channel
         self.variables = variables
@@ -99,6 +102,8 @@ class Lookups:
             raise Failure(f"the lookup '{name}' failed: {problem}") from None
 
     def run(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
+        if self.rules.lenient:
+            self.channel.ask("looking up")
         short = self.plugins.twin_name(name)
         if short in IN_CONTROLLER:
             return self.channel.ask("lookup", name, terms)
@@ -168,12 +173,15 @@ class Lookups:
             results.append(text.rstrip() if to_bool(rstrip) else text)
         return results
 
-    def lookup_template(self, terms: list[Any], template_vars: Any = None, convert_data: Any = None,
+    def lookup_template(self, terms: list[Any], template_vars: Any = None, convert_data: Any = True,
                         jinja2_native: Any = None, **syntax: Any) -> list[Any]:
         for unknown in syntax.keys() - TEMPLATE_SYNTAX:
             raise ValueError(f"it has no option '{unknown}'")
-        return [self.channel.ask("render", self.find("templates", term), {**syntax, "src": term},
-                                 template_vars) for term in terms]
+        results = [self.channel.ask("render", self.find("templates", term), {**syntax, "src": term},
+                                    template_vars) for term in terms]
+        if not to_bool(convert_data) or (self.rules.native and not to_bool(jinja2_native)):
+            return list(map(self.rules.keep_as_text, results))
+        return list(map(self.rules.convert, results)) if self.rules.older_values else results
 
     def lookup_fileglob(self, terms: list[Any]) -> list[Any]:
         results = []

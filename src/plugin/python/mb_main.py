@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import datetime
 import functools
 import gc
@@ -16,10 +17,11 @@ from jinja2.parser import Parser
 
 from mb_ansible import Ansible
 from mb_channel import Channel
-from mb_environment import LOOKUP_NAMES, Environment, run
+from mb_environment import LOOKUP_NAMES, SEES_VARIABLES, Environment, concat, run
 from mb_lookups import TEMPLATE_SYNTAX, LookupPlugins, Lookups
 from mb_plugins import Plugins
-from mb_values import Failure, Undefined, bounded_range, describe, settled
+from mb_rules import Rules, is_inert
+from mb_values import Failure, Undefined, bounded_range, describe, settled, to_text
 from mb_variables import LazyMapping, Place, Reference
 
 HEADER = "#jinja2:"
@@ -51,7 +53,7 @@ def split_header(source: str) -> tuple[dict[str, Any], str]:
     for pair in line.split(","):
         name, _, value = map(str.strip, pair.partition(":"))
         if name not in HEADER_OPTIONS:
-            raise Failure(f"the {HEADER} line has the unknown option '{name}'")
+            raise Failure(f"failed to parse jinja2 override: there is no option '{name}'")
         try:
             options[name] = ast.literal_eval(value)
         except (ValueError, SyntaxError):
@@ -93,25 +95,31 @@ class Template(jinja2.Template):
 class Helper:
     def __init__(self, greeting: dict[str, Any], descriptor: int) -> None:
         self.channel = Channel(descriptor, greeting["marker_key"], greeting["key_mark"], self.serve)
+        self.rules = Rules(greeting)
         self.ansible = ansible = Ansible(greeting)
         self.lookup_plugins = LookupPlugins(ansible, self.channel)
-        self.filters = Plugins("filter", jinja2.defaults.DEFAULT_FILTERS, ansible, self.channel)
-        self.tests = Plugins("test", jinja2.defaults.DEFAULT_TESTS, ansible, self.channel)
+        shared = ansible, self.channel, self.rules
+        self.filters = Plugins("filter", jinja2.defaults.DEFAULT_FILTERS, *shared)
+        self.tests = Plugins("test", jinja2.defaults.DEFAULT_TESTS, *shared)
         self.root = Place(self.channel)  # the variables of the job in hand
 
     def serve(self, job: str, arguments: list[Any], write: Callable[[Any], str]) -> str:
         """Writes the result too, since that may read the job's variables."""
-        outer, self.root = self.root, Place(self.channel)
+        outer = self.root, self.rules.kept_texts
+        self.root, self.rules.kept_texts = Place(self.channel), []
         try:
             return write(getattr(self, f"job_{job}")(*arguments))
         finally:
-            self.root = outer
+            self.root, self.rules.kept_texts = outer
+
+    def lookups(self, folder: str = "files") -> Lookups:
+        return Lookups(self.lookup_plugins, self.rules, LazyMapping(self.root), folder)
 
     def resolve(self, name: str, sees_variables: bool) -> Any:
         """Variables hide the global functions."""
         function = GLOBALS.get(name)
         if name in LOOKUP_NAMES:
-            lookups = Lookups(self.lookup_plugins, LazyMapping(self.root))
+            lookups = self.lookups()
             function = lookups.lookup if name == "lookup" else lookups.query
         if sees_variables:
             return Reference(self.root, name, function)
@@ -146,22 +154,46 @@ class Helper:
         setattr(tree, "embeds", embeds)
         return Template.from_code(environment, environment.compile(tree), {})
 
-    def render(self, template: jinja2.Template, body: str) -> Any:
+    def render(self, template: jinja2.Template, body: str, as_text: bool = False) -> Any:
         """Jinja drops a final newline, which Ansible puts back."""
         result = run(template)
+        if as_text or (self.rules.all_is_text and isinstance(result, (tuple, datetime.date))):
+            result = to_text(result) if not isinstance(result, tuple) else str(result)
         if isinstance(result, str) and body.endswith("\n"):
             newline = template.environment.newline_sequence
             result += newline * (final_newlines(body) - final_newlines(result, newline))
         return result
 
-    def job_template(self, source: str) -> Any:
+    def compile_inline(self, source: str) -> tuple[jinja2.Template, str]:
         options, body = split_header(source)
         folders = self.include_folders() if "{%" in body else ()
         try:
-            template = self.compile(self.environment(folders, **options), body, None)
+            return self.compile(self.environment(folders, **options), body, None), body
         except jinja2.TemplateSyntaxError as error:
             raise Failure(f"{describe(error)[1].rstrip('.')}, in: {source[:200]}") from None
-        return self.render(template, body)
+
+    def job_template(self, source: str) -> Any:
+        result = self.render(*self.compile_inline(source))
+        if isinstance(result, str) and any(text in (result, result.rstrip("\n"))
+                                           for text in self.rules.kept_texts):
+            self.channel.ask("keep", result)
+        return result
+
+    def job_convert(self, text: str) -> Any:
+        return self.rules.convert(text)
+
+    def job_paste(self, source: str) -> list[Any]:
+        """For condition.c: whether the templates in a condition are more than string constants,
+        what they make of it, and whether they paste in any text."""
+        with contextlib.suppress(jinja2.TemplateSyntaxError):
+            self.compile_expression(source, True)
+            return [False, None, False]
+        template, _ = self.compile_inline(source)
+        written = [node.data for node in template.environment.parse(source).find_all(
+            nodes.TemplateData)]
+        pieces = list(template.generate({SEES_VARIABLES: True}))
+        inert = all(piece in written or is_inert(piece) for piece in pieces)
+        return [True, concat(pieces), not inert]
 
     def job_expression(self, source: str) -> Any:
         return run(self.compile_expression(source, False))
@@ -177,7 +209,8 @@ class Helper:
             environment: Any = self.environment(folders, **{**options, **header})
             files = environment.loader.loaded
             files.add(path)
-            return settled(self.render(self.compile(environment, body, path), body))
+            template = self.compile(environment, body, path)
+            return settled(self.render(template, body, as_text=self.rules.older_values))
         except Exception as error:
             code, message = describe(error)
             file, line = locate(error, files) or (path, 0)
@@ -190,7 +223,7 @@ class Helper:
         return base64.b64encode(text.encode(encoding, "surrogateescape")).decode()
 
     def job_loop(self, name: str, terms: list[Any], folder: str) -> list[Any]:
-        return Lookups(self.lookup_plugins, LazyMapping(self.root), folder).run(name, terms, {})
+        return self.lookups(folder).run(name, terms, {})
 
     def job_find_lookup(self, name: str) -> None:
         self.lookup_plugins.find(name)

@@ -16,7 +16,8 @@ import jinja2
 
 from mb_ansible import Ansible
 from mb_channel import Channel
-from mb_values import Broken, Failure, Undefined, describe, listed, settled, used
+from mb_rules import TEXT_FILTERS, Rules
+from mb_values import Broken, Failure, Undefined, describe, listed, settled, sourceless, used
 from mb_variables import is_lazy
 
 Plugin = Callable[..., Any]
@@ -39,13 +40,14 @@ def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
 
 def mandatory(value: Any, msg: str | None = None) -> Any:
     if not is_defined(value):
-        raise Failure(msg or f"mandatory variable not defined: {value._undefined_message}")
+        name = value._undefined_message.partition(" is undefined")[0]
+        raise Failure(msg or f"Mandatory variable {name}  not defined.")  # in Ansible's words
     return value
 
 
 def ternary(value: Any, true_val: Any, false_val: Any, none_val: Any = None) -> Any:
     if isinstance(value, Undefined):
-        return value
+        return sourceless(value)
     if value is None and none_val is not None:
         return none_val
     return true_val if value else false_val
@@ -70,7 +72,7 @@ OURS: dict[str, dict[str, Plugin]] = {
 }
 
 
-def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
+def adapt(kind: str, name: str, plugin: Plugin, rules: Rules) -> Plugin:
     """Makes a plugin pass an undefined argument on as its result, and give lists for iterators."""
     passed = 1 if hasattr(plugin, "jinja_pass_arg") else 0
     # These hand their arguments on, to a filter that may be `default`.
@@ -81,19 +83,23 @@ def adapt(kind: str, name: str, plugin: Plugin) -> Plugin:
     def call(*args: Any, **kwargs: Any) -> Any:
         for value in args[:passed + 1] if relays else (*args, *kwargs.values()):
             if isinstance(value, Undefined):
-                return value
+                return sourceless(value)
         try:
             if name in SERIALISERS:
                 args = (*args[:passed], *map(settled, args[passed:]))
             elif not is_jinjas:
                 args = tuple(value.copy() if is_lazy(value) else value for value in args)
             result = plugin(*args, **kwargs)
+            if name in TEXT_FILTERS:
+                return rules.keep_as_text(result)
             return listed(result) if isinstance(result, BECOME_LISTS) else result
         except jinja2.UndefinedError as error:
             return Undefined(hint=str(error))
         except (Failure, MemoryError, RecursionError):
             raise
         except Exception as error:
+            if rules.older_values and type(error).__name__.startswith("AnsibleFilter"):
+                raise Failure(describe(error)[1]) from None  # playbooks compare the whole of it
             raise Failure(f"the {kind} '{name}' failed: {describe(error)[1]}") from None
 
     return call
@@ -107,12 +113,13 @@ class Plugins(dict):
     """An environment's table of filters or of tests, filled as names are used."""
 
     def __init__(self, kind: str, jinjas: dict[str, Any], ansible: Ansible,
-                 channel: Channel) -> None:
+                 channel: Channel, rules: Rules) -> None:
         super().__init__()
         self.kind = kind
         self.jinjas = jinjas
         self.ansible = ansible
         self.channel = channel
+        self.rules = rules
         self.unread: list[str] = []
         self.seen: set[str] = set()
         self.local: dict[str, Plugin] = {}
@@ -178,6 +185,8 @@ class Plugins(dict):
         plugin = None if name.startswith("ansible.builtin.") else self.local.get(short)
         if not plugin and short in OURS[self.kind]:
             return OURS[self.kind][short]
+        if not plugin and (self.kind, short) == ("test", "vault_encrypted"):
+            return lambda value: isinstance(used(value), str) and self.channel.ask("vaulted", value)
         try:
             if not plugin and "." not in short:
                 plugin = self.find_builtin(short)
@@ -187,7 +196,7 @@ class Plugins(dict):
                           f"not be loaded ({error}); install Ansible, or give --ansible-root")
         if not plugin:
             raise Failure(f"there is no {self.kind} named '{name}'")
-        return adapt(self.kind, short, plugin)
+        return adapt(self.kind, short, plugin, self.rules)
 
     def __missing__(self, name: str) -> Plugin:
         try:

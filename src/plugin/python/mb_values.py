@@ -70,6 +70,23 @@ class Broken(Undefined):
     __slots__ = ()
 
 
+class AsWritten(Undefined):
+    """Stands for its own template, as a part of a list or a mapping that is only passed on."""
+
+    __slots__ = ("_source",)
+    _source: str
+
+    def __getattr__(self, name: Any) -> Any:
+        return getattr(sourceless(self), name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return sourceless(self)
+
+
+def sourceless(value: Undefined) -> Undefined:
+    return Undefined(hint=value._undefined_hint) if isinstance(value, AsWritten) else value
+
+
 class Omit:
     """Drops the member or element that it is the value of."""
 
@@ -83,7 +100,11 @@ class Omit:
 OMIT = Omit()
 
 
-def failed_value(code: str, message: str) -> Undefined:
+def failed_value(code: str, message: str, source: str | None = None) -> Undefined:
+    if source:
+        value = AsWritten(hint=message)
+        value._source = source
+        return value
     if code == "undefined":
         return Undefined(hint=message)
     raiser: Any = lambda text: Failure(text, code)  # noqa: E731
@@ -127,7 +148,25 @@ def listed(items: Iterable[Any]) -> list[Any]:
 def settled(value: Any) -> Any:
     """A copy made of dicts and lists, without what is omitted. Fails if a part is undefined."""
     if isinstance(used(value), Mapping):
-        return {key: settled(part) for key, part in value.items() if part is not OMIT}
+        return {key: settled_part(part) for key, part in value.items() if part is not OMIT}
     if is_sequence(value):
-        return [settled(part) for part in value if part is not OMIT]
+        return [settled_part(part) for part in value if part is not OMIT]
     return value
+
+
+def settled_part(value: Any) -> Any:
+    return value._source if isinstance(value, AsWritten) else settled(value)
+
+
+def to_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape")
+    return str(settled(value) if isinstance(value, dict) or is_container(value) else value)
+
+
+def is_container(value: Any) -> bool:
+    return is_sequence(value) and not isinstance(value, jinja2.Undefined)
