@@ -30,7 +30,8 @@ check-faults: all
 
 # Runs every case of the native modules under Ansible too; `make check` takes a sample.
 check-modules: all
-	MODBALL_TEST_ANSIBLE_STRIDE=1 $(RUN_TESTS) tests/e2e/test_native_differential.py
+	MODBALL_TEST_ANSIBLE_STRIDE=1 $(RUN_TESTS) tests/e2e/test_native_differential.py \
+	    tests/e2e/test_native_accounts.py tests/e2e/test_native_system.py
 
 check-install: dist
 	CC='$(CC)' $(srcdir)/build-aux/check-install $(distdir).tar.gz '$(abs_srcdir)'

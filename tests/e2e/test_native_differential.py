@@ -99,7 +99,7 @@ def test_there_are_enough_cases_for_any_version():
 
 def applicable(case):
     try:
-        return not case.since or tools.ansible_version() >= (2, case.since)
+        return (2, case.since) <= tools.ansible_version() < (2, case.until or 1000)
     except (pytest.skip.Exception, pytest.fail.Exception):
         return True
 

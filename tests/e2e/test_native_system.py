@@ -38,7 +38,8 @@ def test_systemd(twins):
     twins.once("systemd", name="app", state="reloaded", no_block=True, scope="user")
     twins.converge("systemd", unit="app", masked=True, force=True)
     twins.converge("systemd", name="app", masked=False, enabled=True)
-    twins.thrice("systemd", daemon_reload=True, daemon_reexec=True)
+    for check in (True, False):
+        twins.once("systemd", daemon_reload=True, daemon_reexec=True, _ansible_check_mode=check)
     for enablement in ["static", "indirect", "alias", "generated"]:
         twins.sh(f"echo {enablement} >/run/units/app/enabled")
         twins.once("systemd", name="app", enabled=True)
@@ -107,6 +108,7 @@ def test_apt(twins):
     twins.sh("apt-mark auto extra")
     twins.once("apt", autoremove=True, autoclean=True)
     twins.once("apt", autoremove=True, clean=True, purge=True)
+    twins.once("apt", autoremove=True, purge=True)
     twins.once("apt", clean=True)
     for changes in (True, False):
         result = twins.once("apt", deb="/srv/archive/extra_1.0.deb", ignore=["diff"])
@@ -157,10 +159,10 @@ def test_cron(twins):
     backup = twins.once("cron", name="new", job="d", backup=True, ignore=["backup_file"])
     assert twins.ours.sh(f"cat {backup['backup_file']}") == before
     for faulty in [{}, {"job": "a", "cron_file": "app"}, {"job": "a", "insertafter": "A"},
-                   {"job": "a", "special_time": "daily", "hour": 1},
                    {"job": "a", "cron_file": "/etc/crontab", "user": "root"},
                    {"job": "a", "env": True, "insertbefore": "NONE"}]:
         twins.once("cron", name="x", **faulty)
+    twins.once("cron", name="x", job="a", special_time="daily", hour=1, says="special time")
 
 
 def test_sysctl(twins):

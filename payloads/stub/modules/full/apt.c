@@ -355,6 +355,12 @@ static void run(void)
     module_changed(false);
     if (arg_bool("clean")) {
         clean("clean");
+        /* Under 2.14 the rest of the task goes on, and the cleaning is no change. */
+        if (task.ansible_minor > 14 && !has_packages && !upgrades && !arg_str("deb")) {
+            put_str(task.result, "msg", mb_json_get_string(task.result, "stdout"));
+            module_changed(true);
+            return;
+        }
         json_object_del(task.result, "diff");
     }
     bool updated = update_cache();

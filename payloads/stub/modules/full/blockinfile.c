@@ -15,6 +15,7 @@ static const struct native_option options[] = {
     {.name = "insertbefore", .type = OPTION_STR},
     {.name = "append_newline", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "prepend_newline", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "encoding", .type = OPTION_STR, .fallback = "utf-8", .members = edit_encodings},
     {.name = "create", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "backup", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "validate", .type = OPTION_STR},

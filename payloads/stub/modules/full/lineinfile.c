@@ -2,6 +2,7 @@
 #include "native/full/pattern.h"
 
 #define NOWHERE SIZE_MAX
+#define FIRST_MINOR_WITH_TEXT 20 /* before, a regular expression matches bytes */
 
 static const struct native_option options[] = {
     {.name = "path", .type = OPTION_PATH, .aliases = "dest destfile name", .required = true},
@@ -13,6 +14,7 @@ static const struct native_option options[] = {
     {.name = "insertafter", .type = OPTION_STR},
     {.name = "insertbefore", .type = OPTION_STR},
     {.name = "firstmatch", .type = OPTION_BOOL, .fallback = "false"},
+    {.name = "encoding", .type = OPTION_STR, .fallback = "utf-8", .members = edit_encodings},
     {.name = "create", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "backup", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "validate", .type = OPTION_STR},
@@ -20,6 +22,7 @@ static const struct native_option options[] = {
 };
 
 static struct pattern *regexp;
+static unsigned regex_flags;
 
 static bool is_the_line(struct text line)
 {
@@ -50,7 +53,7 @@ static size_t find_place(const struct lines *lines, size_t *gap)
 {
     const char *after = arg_str("insertafter"), *anchor = after ? after : arg_str("insertbefore");
     bool at_start = mb_streq(anchor, "BOF"), at_end = mb_streq(after, "EOF");
-    struct pattern *pattern = at_start || at_end ? NULL : pattern_new(anchor, MB_REGEX_BYTES);
+    struct pattern *pattern = at_start || at_end ? NULL : pattern_new(anchor, regex_flags);
     size_t found = NOWHERE;
 
     *gap = at_start ? 0 : lines->count;
@@ -137,7 +140,9 @@ static void run(void)
         return;
     }
     edit_require(&edit, "Destination");
-    regexp = pattern_new(arg_str("regexp"), MB_REGEX_BYTES);
+    regex_flags =
+        task.ansible_minor < FIRST_MINOR_WITH_TEXT ? MB_REGEX_BYTES : pattern_flag_for(edit.before);
+    regexp = pattern_new(arg_str("regexp"), regex_flags);
     struct lines lines = lines_split(edit.before, "\n");
     const char *done = present ? put_line(&lines) : remove_lines(&lines);
     edit.after = lines_join(&lines);

@@ -1,11 +1,5 @@
 #include "native/full/edit.h"
 #include "native/full/pattern.h"
-#include "native/spec.h"
-
-static const char *encodings(void)
-{
-    return "utf-8 utf8 UTF-8 UTF8";
-}
 
 static const struct native_option options[] = {
     {.name = "path", .type = OPTION_PATH, .aliases = "dest destfile name", .required = true},
@@ -13,7 +7,7 @@ static const struct native_option options[] = {
     {.name = "replace", .type = OPTION_STR, .fallback = ""},
     {.name = "after", .type = OPTION_STR},
     {.name = "before", .type = OPTION_STR},
-    {.name = "encoding", .type = OPTION_STR, .fallback = "utf-8", .members = encodings},
+    {.name = "encoding", .type = OPTION_STR, .fallback = "utf-8", .members = edit_encodings},
     {.name = "backup", .type = OPTION_BOOL, .fallback = "false"},
     {.name = "validate", .type = OPTION_STR},
     {0},
@@ -65,9 +59,8 @@ static size_t substitute(struct edit *edit, struct text section, unsigned flags)
 
 static void run(void)
 {
-    if (!pool_has_word(encodings(), arg_str("encoding")))
-        spec_refuse(pool_format("encoding=%s", arg_str("encoding")));
     struct edit edit = edit_open();
+
     edit_require(&edit, "Path");
     unsigned flags = pattern_flag_for(edit.before);
     size_t count = substitute(&edit, find_section(edit.before, flags), flags);

@@ -2,14 +2,22 @@
 
 #include "native/path.h"
 #include "native/replace.h"
+#include "native/spec.h"
 
 #define RC_DIRECTORY 256
 #define RC_MISSING 257
+
+const char *edit_encodings(void)
+{
+    return "utf-8 utf8 UTF-8 UTF8";
+}
 
 struct edit edit_open(void)
 {
     const char *path = arg_str("path");
 
+    if (!pool_has_word(edit_encodings(), arg_str("encoding")))
+        spec_refuse(pool_format("encoding=%s", arg_str("encoding")));
     if (mb_is_dir(path)) {
         put_int(task.result, "rc", RC_DIRECTORY);
         module_fail("Path %s is a directory !", path);

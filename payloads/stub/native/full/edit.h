@@ -1,5 +1,5 @@
 /* What lineinfile, blockinfile and replace share: the file that their option "path" names, and the
- * options create, backup and validate beside those of attrs.h.
+ * options backup, create, encoding and validate beside those of attrs.h.
  */
 #ifndef MB_NATIVE_FULL_EDIT_H
 #define MB_NATIVE_FULL_EDIT_H
@@ -13,6 +13,9 @@ struct edit {
     struct text before, after;
     json_t *attributes; /* the diff of its owner and mode, or NULL before edit_save() */
 };
+
+/* The values of "encoding" that are implemented. */
+const char *edit_encodings(void);
 
 /* Reads the file, if it is there. `after` starts as `before`. */
 struct edit edit_open(void);

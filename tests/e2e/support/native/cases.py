@@ -21,6 +21,7 @@ class Case:
     args: dict
     says: str  # for a failure that we word differently: what our message must hold
     since: int  # the first ansible-core 2.N that behaves as the native module does
+    until: int  # the first that no longer does, or 0
     env: dict
     times: bool  # whether the files' times are compared too
     text: bytes  # what the file "conf" holds, if there is one
@@ -33,11 +34,11 @@ class Case:
 CASES = []
 
 
-def case(module, says=None, since=0, env=None, times=True, check=False, text=None, **args):
+def case(module, says=None, since=0, until=0, env=None, times=True, check=False, text=None, **args):
     """With `check`, adds the case twice more: with diff, and with diff in check mode."""
     modes = [{"_ansible_diff": True}, {"_ansible_diff": True, "_ansible_check_mode": True}]
     for mode in modes if check else [{}]:
-        CASES.append(Case(module, {**args, **mode}, says, since, env or {}, times, text))
+        CASES.append(Case(module, {**args, **mode}, says, since, until, env or {}, times, text))
 
 
 def ping_cases():

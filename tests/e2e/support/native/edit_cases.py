@@ -29,8 +29,10 @@ def lineinfile_cases():
     shared_cases(functools.partial(edit, line="new"))
     for line in ["Port 22", "Port 2", "", "two\nlines", "ended\n"]:
         edit(line=line)
-    for text in [b"", b"bare", b"new", b"a\r\nnew\r\n", b"a\r", b"\xff\0\n"]:
+    for text in [b"", b"bare", b"new"]:
         edit(line="new", text=text)
+    for text in [b"a\r\nnew\r\n", b"a\r", b"\xff\0\n"]:
+        edit(line="new", text=text, until=15)
     for first in [False, True]:
         edit(regexp="^User", line="User c", firstmatch=first)
         edit(search_string="Port", line="Port 1", firstmatch=first)
@@ -45,7 +47,7 @@ def lineinfile_cases():
     edit(regexp="^User", line="new", insertbefore="BOF")
     edit(regexp="", line="new")
     edit(search_string="", line="new")
-    edit(regexp=r"caf\w$", line="bytes, not characters")
+    edit(regexp=r"caf\w$", line="bytes or characters, by the release")
     for line in [r"\2=\1", r"\g<key>\g<0>0\t\\\-\101\0", r"\3."]:
         edit(regexp=r"^(?P<key>User) (\w)(x)?", line=line, backrefs=True)
     edit(regexp="^absent", line="new", backrefs=True)
@@ -74,7 +76,7 @@ def replace_cases():
         edit(regexp=regexp, replace=r"<\g<0>>")
     edit(regexp="User .\n")
     edit(regexp="User", replace="User", mode="0600")
-    edit(regexp="a.b", replace="\u00e9", text=b"a\xffb\r\n\0")
+    edit(regexp="a.b", replace="\u00e9", text=b"a\xffb\r\n\0", until=15)
     for bounds in [{"after": r"\[main\]"}, {"before": "User"}, {"after": "User", "before": r"\["},
                    {"after": "absent"}, {"after": "(P)ort", "before": ""}]:
         edit(regexp="^(.+)$", replace=r"# \1", **bounds)

@@ -1,6 +1,7 @@
 """Throwaway hosts, for the modules that change a system. Nothing in one outlasts it."""
 
 import contextlib
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from support import tools
 from support.native.modules import BASE_ENV, Native, Real, differences
 
 HERE = Path(__file__).parent
-MODES = [{"_ansible_check_mode": True, "_ansible_diff": True}, {"_ansible_diff": True}, {}]
+CHECK = {"_ansible_check_mode": True, "_ansible_diff": True}
+FOR_REAL, AGAIN = {"_ansible_diff": True}, {}
+# `make check-modules` asks the real modules about all three. Otherwise they only make the change.
+THOROUGH = os.environ.get("MODBALL_TEST_ANSIBLE_STRIDE") == "1"
 
 
 class Host:
@@ -89,9 +93,13 @@ class Twins(contextlib.ExitStack):
         self.faults += [f"{module} {args}\n    {line}" for line in differences(ours, theirs)]
         return result
 
+    def alone(self, module, ignore=(), **args):
+        return self.run_native(module, **args, _ansible_version=self.real.version)
+
     def thrice(self, module, **args):
         """In check mode, for real, and again. Returns whether each was a change."""
-        results = [self.once(module, **args, **mode) for mode in MODES]
+        results = [(self.once if THOROUGH or mode is FOR_REAL else self.alone)(
+            module, **args, **mode) for mode in (CHECK, FOR_REAL, AGAIN)]
         assert not any(result.get("failed") for result in results), (args, results)
         return [bool(result.get("changed")) for result in results]
 
