@@ -89,11 +89,13 @@ refresh-stub-%: stub-always
 	@$(STUB_MUSL_PLACE)
 
 if CONTROLLER
-# The tests that need only a stub, on each of STUB_ARCHES; foreign ones run under qemu-user.
+# The tests that need only a stub, on each of STUB_ARCHES, under qemu-user.
 # Of the comparisons with the real modules it takes every STUB_STRIDE-th; 1 takes them all.
+# STUB_TESTS='test_native*.py' adds the slow ones that manage packages, services and accounts.
 # qemu 7.2 garbles netlink for a big-endian program, so those cannot list interfaces under it.
 STUB_STRIDE = 10
-STUB_TESTS = test_device.py test_runner*.py test_stub_payloads.py test_native*.py
+STUB_TESTS = test_device.py test_runner*.py test_stub_payloads.py test_native.py \
+	test_native_differential.py test_native_setup.py
 
 check-stubs: all stubs
 	set -e; for arch in $(STUB_ARCHES); do \

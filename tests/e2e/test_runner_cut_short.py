@@ -8,13 +8,13 @@ import pytest
 
 from support.link import frame
 from support.runners import every_runner, with_mounts
-from support.tools import NATIVE_ARCH, is_alive, leftovers, wait_until
+from support.tools import is_alive, leftovers, wait_until
 
 FAMILY = "sleep 600 & echo $$ $!; wait"
 
 # Prints the ids of a process in another group, one in another session that ignores TERM, and an
 # orphan in a third. qemu-user does not let a process adopt orphans, so there its parent stays.
-ADOPTS = os.environ.get("MODBALL_TEST_STUB", NATIVE_ARCH) == NATIVE_ARCH
+ADOPTS = "MODBALL_TEST_STUB" not in os.environ
 SCATTERED = f"""echo_and_sleep='echo $$; exec sleep 600'
 {{ timeout 600 sh -c "$echo_and_sleep" &
    setsid sh -c "trap '' TERM; $echo_and_sleep" &

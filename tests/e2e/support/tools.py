@@ -95,10 +95,11 @@ def pythons():
 
 def stub_command(arch=None):
     """The argv prefix that runs a stub: this machine's, or $MODBALL_TEST_STUB under qemu."""
+    emulated = not arch and "MODBALL_TEST_STUB" in os.environ
     arch = arch or STUB_ARCH
     path = BUILD / "stubs" / f"modball-stub-{arch}"
     need(path.exists(), f"the {arch} stub")
-    if arch == NATIVE_ARCH:
+    if arch == NATIVE_ARCH and not emulated:
         sanitized = path.parent / "sanitized" / path.name
         return [str(sanitized if sanitized.exists() else path)]
     qemu, cpu = EMULATED[arch]
