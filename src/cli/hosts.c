@@ -3,6 +3,7 @@
 #include "action/run_vars.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/logfile.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
 #include "data/loader.h"
@@ -81,6 +82,21 @@ static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_er
     return mb_inventory_load(fleet->config, &options, err);
 }
 
+static void prepare_output(struct cli_fleet *fleet)
+{
+    const char *log_path = mb_config_string(fleet->config, MB_CFG_LOG_PATH);
+    struct mb_error err;
+
+    if (log_path && cli_logfile_open(log_path, &err) < 0)
+        mb_log(&fleet->log, MB_LOG_WARNING, NULL, "%s", err.message);
+    fleet->callback_output = (struct mb_callback_output){
+        .keeps_stdout = cli_has(fleet->args, CLI_OPT_JSON),
+        .has_colour = cli_stdout_has_colour(),
+        .take_stdout = cli_give_stdout,
+        .print = cli_relay,
+    };
+}
+
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err)
 {
     const char *limit = cli_value(args, CLI_OPT_LIMIT);
@@ -89,6 +105,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     if (!(fleet->config = cli_load_config(args, err)))
         return -1;
     fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
+    prepare_output(fleet);
     if (mb_config_file(fleet->config))
         mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
     mb_config_warn(fleet->config, &fleet->log);
@@ -207,6 +224,8 @@ struct mb_run_options cli_fleet_options(const struct cli_fleet *fleet, struct mb
         .log = &fleet->log,
         .extra_vars = fleet->extra_vars,
         .run_vars = fleet->run_vars,
+        .callback_output = &fleet->callback_output,
+        .flush_cache = cli_has(fleet->args, CLI_OPT_FLUSH_CACHE),
         .check_mode = cli_has(fleet->args, CLI_OPT_CHECK),
     };
 }

@@ -12,6 +12,7 @@ struct cli_fleet {
     struct mb_config *config;
     struct mb_inventory *inventory; /* narrowed by -l */
     json_t *extra_vars;             /* from -e; a mapping */
+    struct mb_callback_output callback_output;
     json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
 };
 

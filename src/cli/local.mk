@@ -12,6 +12,8 @@ modball_SOURCES = \
 	src/cli/inspect.c \
 	src/cli/library.c \
 	src/cli/library.h \
+	src/cli/logfile.c \
+	src/cli/logfile.h \
 	src/cli/main.c \
 	src/cli/modules.c \
 	src/cli/options.c \

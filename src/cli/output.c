@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/logfile.h"
 #include "cli/writer.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ static struct {
     char status_line[80];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
     bool held, abandoned;
+    bool gave_stdout;
     int failure;
     struct cli_writer *writer;
 } screen;
@@ -73,7 +75,8 @@ static void draw_status(const char *line)
 
 void cli_set_status_line(const char *line)
 {
-    if (mb_streq(line, screen.status_line) || !is_capable_terminal(STDERR_FILENO))
+    if (screen.gave_stdout || mb_streq(line, screen.status_line) ||
+        !is_capable_terminal(STDERR_FILENO))
         return;
     snprintf(screen.status_line, sizeof screen.status_line, "%s", line);
     draw_status(screen.status_line);
@@ -104,6 +107,7 @@ static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t
     bool coloured = colour != CLI_PLAIN && wants_colour(fd);
     size_t newline = len && text[len - 1] == '\n';
 
+    cli_logfile_add(text, len);
     if (coloured)
         mb_buf_printf(&out, "\033[%sm", colour_codes[colour]);
     mb_add_printable(&out, text, len - newline);
@@ -137,6 +141,8 @@ void cli_print(enum cli_colour colour, const char *format, ...)
 {
     va_list args;
 
+    if (screen.gave_stdout)
+        return;
     va_start(args, format);
     emit_formatted(STDOUT_FILENO, colour, format, args);
     va_end(args);
@@ -144,12 +150,35 @@ void cli_print(enum cli_colour colour, const char *format, ...)
 
 void cli_print_bytes(enum cli_colour colour, const char *text, size_t len)
 {
-    emit_safely(STDOUT_FILENO, colour, text, len);
+    if (!screen.gave_stdout)
+        emit_safely(STDOUT_FILENO, colour, text, len);
 }
 
-void cli_print_aside(const char *text, size_t len)
+void cli_print_aside(bool is_stderr, const char *text, size_t len)
 {
-    emit_safely(STDERR_FILENO, CLI_PLAIN, text, len);
+    emit_safely(is_stderr ? STDERR_FILENO : STDOUT_FILENO, CLI_PLAIN, text, len);
+}
+
+void cli_give_stdout(bool given)
+{
+    screen.gave_stdout = given;
+}
+
+bool cli_gave_stdout(void)
+{
+    return screen.gave_stdout;
+}
+
+bool cli_stdout_has_colour(void)
+{
+    return wants_colour(STDOUT_FILENO);
+}
+
+/* Ansible logs these for itself. */
+void cli_relay(bool is_stderr, const char *data, size_t len)
+{
+    emit(is_stderr ? STDERR_FILENO : STDOUT_FILENO,
+         &(struct mb_buf){.data = (char *)data, .len = len});
 }
 
 void cli_print_json(const json_t *value)
@@ -158,6 +187,7 @@ void cli_print_json(const json_t *value)
 
     mb_json_write(&line, value, 0);
     mb_buf_add_char(&line, '\n');
+    cli_logfile_add(line.data, line.len);
     emit(STDOUT_FILENO, &line);
 }
 

@@ -25,8 +25,16 @@ void cli_force_colour(bool wanted);
 void cli_print(enum cli_colour colour, const char *format, ...) MB_PRINTF(2, 3);
 void cli_print_bytes(enum cli_colour colour, const char *text, size_t len);
 
-/* The same to stderr. */
-void cli_print_aside(const char *text, size_t len);
+/* What an action plugin prints, or --stream shows. It is spelled out likewise. */
+void cli_print_aside(bool is_stderr, const char *text, size_t len);
+
+/* While a callback plugin has taken stdout, cli_print() and the status line show nothing. */
+void cli_give_stdout(bool given);
+bool cli_gave_stdout(void);
+bool cli_stdout_has_colour(void);
+
+/* What a callback plugin prints, as it is. */
+void cli_relay(bool is_stderr, const char *data, size_t len);
 
 /* One JSON line to stdout. NULL counts as a failure to write. */
 void cli_print_json(const json_t *value);

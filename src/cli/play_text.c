@@ -221,6 +221,28 @@ static void on_recap(void *context, const char *host, const struct mb_recap *tal
     cli_print(tally->ignored ? CLI_PURPLE : CLI_PLAIN, " ignored=%zu\n", tally->ignored);
 }
 
+static void show_stats(const char *owner, const json_t *stats)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    mb_json_write(&text, stats, MB_JSON_SPACED | MB_JSON_SORTED | MB_JSON_UNICODE);
+    cli_print(CLI_PLAIN, "\t%s: %s\n", owner, mb_buf_str(&text));
+}
+
+static void on_finished(void *context, json_t *custom_stats)
+{
+    struct cli_play_output *output = context;
+    const char *owner;
+    json_t *stats;
+
+    if (!custom_stats || !mb_config_bool(output->config, MB_CFG_SHOW_CUSTOM_STATS))
+        return;
+    mb_buf_add_str(new_heading(output), "CUSTOM STATS:");
+    show_heading(output);
+    json_object_foreach(custom_stats, owner, stats)
+        show_stats(mb_streq(owner, "_run") ? "RUN" : owner, stats);
+}
+
 const struct mb_play_events cli_play_text_events = {
     .play = on_play,
     .task = on_task,
@@ -231,4 +253,5 @@ const struct mb_play_events cli_play_text_events = {
     .included = on_included,
     .halted = on_halted,
     .recap = on_recap,
+    .finished = on_finished,
 };

@@ -74,6 +74,8 @@ static void report_notices(const char *host, const json_t *notices, const char *
 
 void cli_report_warnings(const char *host, const json_t *visible)
 {
+    if (cli_gave_stdout())
+        return;
     report_notices(host, json_object_get(visible, "warnings"), "");
     report_notices(host, json_object_get(visible, "deprecations"), "deprecated: ");
 }

@@ -80,7 +80,7 @@ static void show_line(const struct cli_session *session, const char *host, bool 
     mb_buf_printf(&line, "%s | ", host);
     mb_buf_add(&line, text, len - (text[len - 1] == '\n'));
     mb_buf_add_char(&line, '\n');
-    cli_print_bytes(CLI_PLAIN, line.data, line.len);
+    cli_print_aside(false, line.data, line.len);
 }
 
 /* Whole lines only, so that hosts do not interleave within one, nor a character get split. */
@@ -112,10 +112,7 @@ static void on_print(void *context, bool is_stderr, const char *data, size_t len
 {
     const struct cli_session *session = context;
 
-    if (is_stderr || cli_has(session->args, CLI_OPT_JSON))
-        cli_print_aside(data, len);
-    else
-        cli_print_bytes(CLI_PLAIN, data, len);
+    cli_print_aside(is_stderr || cli_has(session->args, CLI_OPT_JSON), data, len);
 }
 
 void cli_session_flush(struct cli_session *session, const char *host)

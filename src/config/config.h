@@ -26,6 +26,8 @@ enum mb_setting {
     MB_CFG_COLLECTIONS_PATH,
     MB_CFG_ROLES_PATH,
     MB_CFG_ACTION_PLUGINS,
+    MB_CFG_CALLBACK_PLUGINS,
+    MB_CFG_CALLBACKS_ENABLED,
     MB_CFG_FILTER_PLUGINS,
     MB_CFG_LOOKUP_PLUGINS,
     MB_CFG_TEST_PLUGINS,
@@ -81,6 +83,9 @@ enum mb_setting {
     MB_CFG_ANSIBLE_MANAGED,
     MB_CFG_TEMPLATE_RULES,
     MB_CFG_JINJA2_NATIVE,
+    MB_CFG_STDOUT_CALLBACK,
+    MB_CFG_FACT_CACHING,
+    MB_CFG_LOG_PATH,
     MB_CFG_GATHERING,             /* "implicit", "explicit" or "smart" */
     MB_CFG_HOST_PATTERN_MISMATCH, /* "warning", "error" or "ignore" */
     MB_CFG_VALID_GROUP_NAMES,     /* "never", "ignore", "always" or "silently" */
@@ -121,6 +126,8 @@ enum mb_setting {
     MB_CFG_INJECT_FACTS,
     MB_CFG_DISPLAY_SKIPPED_HOSTS,
     MB_CFG_DISPLAY_OK_HOSTS,
+    MB_CFG_SHOW_CUSTOM_STATS,
+    MB_CFG_ADHOC_CALLBACKS,
     MB_CFG_NOCOLOR,
     MB_CFG_FORCE_COLOR,
 

@@ -17,19 +17,6 @@ static const struct unhonoured {
 } settings[] = {
     /* clang-format off */
     /* Plugins. */
-    {NAMES("defaults.stdout_callback", "ANSIBLE_STDOUT_CALLBACK"),
-     "modball prints in its own form", "default ansible.builtin.default"},
-    {NAMES("defaults.callbacks_enabled", "defaults.callback_whitelist",
-           "ANSIBLE_CALLBACKS_ENABLED", "ANSIBLE_CALLBACK_WHITELIST"),
-     "no callback runs", ""},
-    {NAMES("defaults.callback_plugins", "ANSIBLE_CALLBACK_PLUGINS"),
-     "no callback runs", ""},
-    {NAMES("defaults.bin_ansible_callbacks", "ANSIBLE_LOAD_CALLBACK_PLUGINS"),
-     "no callback runs", "false"},
-    {NAMES("defaults.log_path", "ANSIBLE_LOG_PATH"),
-     "no log is written", "/dev/null"},
-    {NAMES("defaults.fact_caching", "ANSIBLE_CACHE_PLUGIN"),
-     "facts last for one run", "memory ansible.builtin.memory"},
     {NAMES("defaults.connection_plugins", "ANSIBLE_CONNECTION_PLUGINS"),
      "other connections are out of scope, and none replaces one of modball's", ""},
     {NAMES("defaults.become_plugins", "ANSIBLE_BECOME_PLUGINS"),
@@ -57,8 +44,6 @@ static const struct unhonoured {
      "a failed task does not stop in Ansible's debugger", "false"},
     {NAMES("defaults.retry_files_enabled", "ANSIBLE_RETRY_FILES_ENABLED"),
      "no .retry file is written", "false"},
-    {NAMES("defaults.show_custom_stats", "ANSIBLE_SHOW_CUSTOM_STATS"),
-     "the recap has no custom stats", "false"},
     {NAMES("jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS"),
      "only the usual filters keep their text from being converted", ""},
     {NAMES("defaults.null_representation", "ANSIBLE_NULL_REPRESENTATION"),

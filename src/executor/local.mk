@@ -8,6 +8,8 @@ libcore_la_SOURCES += \
 	src/executor/events.h \
 	src/executor/executor.c \
 	src/executor/executor.h \
+	src/executor/fact_cache.c \
+	src/executor/fact_cache.h \
 	src/executor/facts.c \
 	src/executor/facts.h \
 	src/executor/host_state.c \

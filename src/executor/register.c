@@ -1,5 +1,6 @@
 #include "executor/register.h"
 
+#include "executor/fact_cache.h"
 #include "executor/facts.h"
 #include "module/args.h"
 
@@ -11,8 +12,18 @@ static struct mb_host_set audience(const struct mb_progress *progress)
     return (struct mb_host_set){(struct mb_host_state **)&progress->state, 1};
 }
 
-static int teach(const struct mb_item *item, struct mb_host_state *state,
-                 const struct mb_result *result, struct mb_error *err)
+static mb_waits int learn_facts(const struct mb_item *item, struct mb_host_state *state,
+                                json_t *facts, const struct mb_log *log, struct mb_error *err)
+{
+    if (mb_facts_learn(state, facts, log, err) < 0)
+        return -1;
+    if (json_object_size(facts))
+        mb_fact_cache_store(item->plan->vars, state);
+    return 0;
+}
+
+static mb_waits int teach(const struct mb_item *item, struct mb_host_state *state,
+                          const struct mb_result *result, struct mb_error *err)
 {
     const struct mb_node *task = item->plan->task;
     bool is_included = mb_streq(mb_args_short_name(task->module), "include_vars");
@@ -22,13 +33,13 @@ static int teach(const struct mb_item *item, struct mb_host_state *state,
         return mb_fail_memory(err);
     if (!result->variables) {
         state->gathered |= mb_node_gathers(task);
-        return mb_facts_learn(state, json_object_get(result->value, "ansible_facts"),
-                              item->plan->vars->project->options.log, err);
+        return learn_facts(item, state, json_object_get(result->value, "ansible_facts"),
+                           item->plan->vars->project->options.log, err);
     }
     if (json_object_update(is_included ? state->included : state->assigned, result->variables) < 0)
         return mb_fail_memory(err);
     mb_json_to_bool(json_object_get(item->params.task.args, "cacheable"), &cacheable);
-    return cacheable ? mb_facts_learn(state, result->variables, NULL, err) : 0;
+    return cacheable ? learn_facts(item, state, result->variables, NULL, err) : 0;
 }
 
 mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, struct mb_error *err)

@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "executor/magic.h"
+#include "plugin/worker.h"
 #include "template/template.h"
 
 /* The layers that a scope is stacked from, each added in turn. */
@@ -147,6 +148,7 @@ void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_projec
 
 void mb_variable_manager_free(struct mb_variable_manager *vars)
 {
+    mb_worker_free(vars->fact_cache);
     mb_host_states_free(&vars->host_states);
 }
 

@@ -29,6 +29,8 @@ struct mb_variable_manager {
     struct mb_host_states host_states;
     struct mb_play_hosts play_hosts;
     struct mb_hostvars hostvars[MB_VIEW_COUNT];
+    struct mb_worker *fact_cache; /* or NULL: see fact_cache.h */
+    bool fact_cache_failed;
 };
 
 /* `project` is borrowed. */

@@ -7,6 +7,15 @@
 #include "playbook/model.h"
 #include "template/scope.h"
 
+/* Where the output of callback plugins goes. */
+struct mb_callback_output {
+    bool keeps_stdout; /* so none replaces the caller's output, and what they print is stderr */
+    bool has_colour;
+    void (*take_stdout)(bool taken); /* while it is, the caller should show no events */
+    /* It may hold the plugin's own control characters, but none of a host's. */
+    void (*print)(bool is_stderr, const char *data, size_t len);
+};
+
 /* All of it is borrowed, and must outlast the run. */
 struct mb_run_options {
     const struct mb_config *config;
@@ -16,6 +25,8 @@ struct mb_run_options {
     const struct mb_log *log;
     json_t *extra_vars; /* a mapping, or NULL */
     json_t *run_vars;   /* data: ansible_check_mode, ansible_forks and their like; or NULL */
+    const struct mb_callback_output *callback_output; /* NULL to run no callback plugin */
+    bool flush_cache;                                 /* forget the cached facts first */
     bool check_mode;
 };
 

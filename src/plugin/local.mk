@@ -12,11 +12,13 @@ EMBEDDED += \
 	src/plugin/python/boot.py \
 	src/plugin/python/mb_action.py \
 	src/plugin/python/mb_ansible.py \
+	src/plugin/python/mb_cache.py \
+	src/plugin/python/mb_callbacks.py \
 	src/plugin/python/mb_channel.py \
 	src/plugin/python/mb_connection.py \
 	src/plugin/python/mb_environment.py \
-	src/plugin/python/mb_lookup_plugins.py \
 	src/plugin/python/mb_inventory.py \
+	src/plugin/python/mb_lookup_plugins.py \
 	src/plugin/python/mb_lookups.py \
 	src/plugin/python/mb_main.py \
 	src/plugin/python/mb_model.py \

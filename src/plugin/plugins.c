@@ -44,12 +44,19 @@ static const unsigned char model_py[] = {
 static const unsigned char prompt_py[] = {
 #include "src/plugin/python/mb_prompt.py.inc"
 };
+static const unsigned char cache_py[] = {
+#include "src/plugin/python/mb_cache.py.inc"
+};
+static const unsigned char callbacks_py[] = {
+#include "src/plugin/python/mb_callbacks.py.inc"
+};
 
 static const struct mb_python_module modules[] = {
     {"mb_server", server_py},         {"mb_worker", worker_py},       {"mb_channel", channel_py},
     {"mb_ansible", ansible_py},       {"mb_task_vars", task_vars_py}, {"mb_values", values_py},
     {"mb_variables", variables_py},   {"mb_inventory", inventory_py}, {"mb_action", action_py},
     {"mb_connection", connection_py}, {"mb_model", model_py},         {"mb_prompt", prompt_py},
+    {"mb_cache", cache_py},           {"mb_callbacks", callbacks_py},
 };
 
 static const struct mb_helper_program program = {"the plugin helper", modules, MB_COUNT(modules)};

@@ -5,7 +5,7 @@
 #include "strategy/effects.h"
 #include "strategy/strategy.h"
 
-void mb_dispatch_announce(struct mb_dispatch *dispatch)
+mb_waits void mb_dispatch_announce(struct mb_dispatch *dispatch)
 {
     const struct mb_heading *heading = &dispatch->heading;
     struct mb_run *run = dispatch->run;
@@ -18,7 +18,7 @@ void mb_dispatch_announce(struct mb_dispatch *dispatch)
     mb_run_emit(run, task, heading);
 }
 
-static void on_retry(void *owner, const struct mb_report *report, unsigned retries_left)
+static mb_waits void on_retry(void *owner, const struct mb_report *report, unsigned retries_left)
 {
     struct mb_dispatch *dispatch = owner;
 
@@ -26,7 +26,7 @@ static void on_retry(void *owner, const struct mb_report *report, unsigned retri
     mb_run_emit(dispatch->run, retry, report, retries_left);
 }
 
-static void on_item(void *owner, const struct mb_report *report)
+static mb_waits void on_item(void *owner, const struct mb_report *report)
 {
     struct mb_dispatch *dispatch = owner;
 
@@ -81,8 +81,8 @@ static int count(struct mb_dispatch *dispatch, struct mb_host_state *state,
     return 0;
 }
 
-static int conclude(struct mb_dispatch *dispatch, size_t index,
-                    const struct mb_task_outcome *outcome, struct mb_error *err)
+static mb_waits int conclude(struct mb_dispatch *dispatch, size_t index,
+                             const struct mb_task_outcome *outcome, struct mb_error *err)
 {
     struct mb_host_state *state = dispatch->hosts->items[index];
     enum mb_status status = outcome->result.status;

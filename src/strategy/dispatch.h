@@ -29,6 +29,6 @@ mb_waits int mb_dispatch_run(struct mb_dispatch *dispatch, struct mb_run *run,
 void mb_dispatch_free(struct mb_dispatch *dispatch);
 
 /* Gives the task's heading, unless it was the last one given. */
-void mb_dispatch_announce(struct mb_dispatch *dispatch);
+mb_waits void mb_dispatch_announce(struct mb_dispatch *dispatch);
 
 #endif

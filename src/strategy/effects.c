@@ -1,5 +1,7 @@
 #include "strategy/effects.h"
 
+#include "executor/fact_cache.h"
+
 #define WHOLE_RUN "_run"
 
 /* This and the next return whether the inventory changed, or -1. */
@@ -16,8 +18,13 @@ static mb_waits int add_host(struct mb_run *run, const json_t *wanted, struct mb
         return -1;
     if (strlen(mb_buf_str(&name)) < name.len)
         return mb_fail(err, MB_ERR_INPUT, "a host's name may not hold a NUL");
-    return mb_inventory_add_host(run->options->inventory, mb_buf_str(&name), &groups,
-                                 json_object_get(wanted, "host_vars"), err);
+
+    bool is_new = !mb_inventory_find(run->options->inventory, mb_buf_str(&name));
+    int changed = mb_inventory_add_host(run->options->inventory, mb_buf_str(&name), &groups,
+                                        json_object_get(wanted, "host_vars"), err);
+    if (changed > 0 && is_new && mb_fact_cache_load(run->vars, name.data, err) < 0)
+        return -1;
+    return changed;
 }
 
 static int add_group(struct mb_run *run, struct mb_host *host, const json_t *effects,

@@ -117,7 +117,7 @@ int mb_failure_settle(struct mb_run *run, struct mb_failures *failures, struct m
     return status;
 }
 
-void mb_failure_close_batch(struct mb_run *run)
+mb_waits void mb_failure_close_batch(struct mb_run *run)
 {
     static const char *const reasons[] = {
         [MB_HALT_BATCH_LOST] = "every host in the batch failed or was unreachable",

@@ -25,7 +25,7 @@ int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct m
 int mb_failure_settle(struct mb_run *run, struct mb_failures *failures, struct mb_error *err);
 
 /* The batch is over: decides whether the run goes on. */
-void mb_failure_close_batch(struct mb_run *run);
+mb_waits void mb_failure_close_batch(struct mb_run *run);
 
 enum mb_play_outcome mb_failure_outcome(const struct mb_run *run);
 

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/strategy/callbacks.c \
+	src/strategy/callbacks.h \
 	src/strategy/dispatch.c \
 	src/strategy/dispatch.h \
 	src/strategy/effects.c \

@@ -201,6 +201,7 @@ mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
 {
     struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
 
+    run->play = play;
     if (hosts->count == 0) {
         mb_run_emit(run, play, json_string_value(name), hosts);
         return 0;

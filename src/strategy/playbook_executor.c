@@ -1,6 +1,7 @@
 #include "strategy/playbook_executor.h"
 
 #include "config/config.h"
+#include "executor/fact_cache.h"
 #include "strategy/failure.h"
 #include "strategy/run.h"
 
@@ -44,6 +45,7 @@ void mb_playbook_free(struct mb_playbook *playbook)
         mb_node_release(playbook->files.items[i]);
     free(playbook->files.items);
     json_decref(playbook->run.custom_stats);
+    mb_callbacks_free(playbook->run.callbacks);
     mb_variable_manager_free(&playbook->vars);
     mb_project_free(&playbook->project);
     free(playbook);
@@ -117,7 +119,7 @@ static int compare_names(const void *a, const void *b)
                   (*(struct mb_host_state *const *)b)->name);
 }
 
-static int recap(const struct mb_run *run, struct mb_error *err)
+static mb_waits int recap(const struct mb_run *run, struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set set = {0};
 
@@ -131,13 +133,24 @@ static int recap(const struct mb_run *run, struct mb_error *err)
     return 0;
 }
 
+/* Those that last as long as the run. */
+static mb_waits int start_plugins(struct mb_run *run, struct mb_error *err)
+{
+    const struct mb_strv *dirs = mb_templar_plugin_dirs(run->options->templar);
+
+    return mb_callbacks_open(run, dirs, err) < 0 ? -1 : mb_fact_cache_open(run->vars, dirs, err);
+}
+
 mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome *outcome,
                              struct mb_error *err)
 {
     const struct mb_nodes *files = &playbook->files;
 
     *outcome = MB_PLAY_SUCCEEDED;
+    if (start_plugins(&playbook->run, err) < 0)
+        return -1;
     for (size_t i = 0; i < files->count && *outcome == MB_PLAY_SUCCEEDED; i++) {
+        mb_callbacks_start_playbook(playbook->run.callbacks, files->items[i]);
         if (run_plays(&playbook->run, files->items[i], i + 1 == files->count, true, err) < 0)
             return -1;
         *outcome = mb_failure_outcome(&playbook->run);
@@ -168,7 +181,12 @@ static mb_waits int run_adhoc(void *arg, struct mb_error *err)
         return -1;
     playbook->project.is_adhoc = true;
     playbook->run.keeps_links = adhoc->keep_links;
-    return mb_run_play(&playbook->run, run->play, name, adhoc->hosts, err);
+    if (start_plugins(&playbook->run, err) < 0)
+        return -1;
+    mb_callbacks_start_playbook(playbook->run.callbacks, NULL);
+    if (mb_run_play(&playbook->run, run->play, name, adhoc->hosts, err) < 0)
+        return -1;
+    return playbook->run.callbacks ? recap(&playbook->run, err) : 0;
 }
 
 int mb_adhoc_run(const struct mb_run_options *options, const struct mb_adhoc *adhoc,

@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "executor/executor.h"
+#include "strategy/callbacks.h"
 #include "strategy/handlers.h"
 
 /* Why no further batch or play will start. */
@@ -22,6 +23,7 @@ struct mb_run {
     struct mb_scheduler *scheduler;
     const struct mb_play_events *events;
     void *context;
+    struct mb_callbacks *callbacks; /* or NULL */
     size_t forks;
     struct mb_semaphore free_forks;
     bool keeps_links; /* for a later run */
@@ -31,6 +33,7 @@ struct mb_run {
     json_t *custom_stats;  /* from set_stats, by host or under "_run"; or NULL */
 
     /* Of the play. */
+    const struct mb_node *play;
     const struct mb_strategy *strategy;
     double max_fail_percentage;
     bool play_ended;
@@ -48,9 +51,14 @@ struct mb_run {
     char *heading;                    /* and its name */
 };
 
-/* Calls one of the run's events, if it has that one. */
+/* Gives an event to the run's caller and then to its callback plugins, for which it may wait. */
 #define mb_run_emit(run, event, ...)                                                               \
-    ((run)->events->event ? (run)->events->event((run)->context, __VA_ARGS__) : (void)0)
+    do {                                                                                           \
+        if ((run)->events->event)                                                                  \
+            (run)->events->event((run)->context, __VA_ARGS__);                                     \
+        if ((run)->callbacks && mb_callback_events.event)                                          \
+            mb_callback_events.event((run)->callbacks, __VA_ARGS__);                               \
+    } while (0)
 
 /* Runs a play on `hosts`, batch by batch. */
 mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,

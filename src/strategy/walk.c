@@ -1,7 +1,7 @@
 #include "strategy/walk.h"
 
 #include "config/config.h"
-#include "executor/facts.h"
+#include "executor/fact_cache.h"
 #include "playbook/tags.h"
 #include "strategy/dispatch.h"
 #include "strategy/includes.h"
@@ -119,7 +119,7 @@ static mb_waits int do_meta(const struct mb_dispatch *dispatch, struct mb_error 
         struct mb_host_state *state = chosen->items[i];
 
         if (meta == MB_META_CLEAR_FACTS)
-            mb_facts_clear(state);
+            mb_fact_cache_clear(run->vars, state);
         else if (meta == MB_META_RESET_CONNECTION)
             mb_runtime_release_host(run->options->runtime, state->name);
         else

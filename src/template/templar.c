@@ -47,6 +47,11 @@ void mb_templar_free(struct mb_templar *templar)
     free(templar);
 }
 
+const struct mb_strv *mb_templar_plugin_dirs(const struct mb_templar *templar)
+{
+    return &templar->plugin_dirs;
+}
+
 int mb_templar_add_plugins(struct mb_templar *templar, const char *dir, struct mb_error *err)
 {
     if (mb_strv_has(&templar->plugin_dirs, dir))

@@ -47,4 +47,7 @@ enum mb_rules mb_templar_rules(struct mb_templar *templar);
 /* Whether to allow what ansible-core 2.`minor` removed. Never if 2.20's rules were asked for. */
 bool mb_templar_installed_before(struct mb_templar *templar, unsigned minor);
 
+/* The folders that have been offered. Borrowed. */
+const struct mb_strv *mb_templar_plugin_dirs(const struct mb_templar *templar);
+
 #endif

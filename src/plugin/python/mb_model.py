@@ -14,7 +14,8 @@ LIST_KEYWORDS = {"hosts", "tags", "when", "notify", "changed_when", "failed_when
                  "serial", "listen"}
 SCALAR_KEYWORDS = {"register", "loop", "vars", "ignore_errors", "ignore_unreachable", "run_once",
                    "delegate_to", "delegate_facts", "become", "become_user", "become_method",
-                   "remote_user", "connection", "retries", "delay", "strategy", "gather_facts"}
+                   "remote_user", "connection", "retries", "delay", "strategy", "gather_facts",
+                   "check_mode", "diff"}
 
 
 class Described:

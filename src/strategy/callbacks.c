@@ -1,0 +1,265 @@
+/* The other side is plugin/python/mb_callbacks.py. */
+#include "strategy/callbacks.h"
+
+#include "base/file.h"
+#include "config/config.h"
+#include "executor/describe.h"
+#include "plugin/worker.h"
+#include "strategy/strategy.h"
+#include "template/template.h"
+
+struct mb_callbacks {
+    struct mb_run *run;
+    const struct mb_callback_output *output;
+    struct mb_worker *worker;
+    json_t *tallies; /* by host, until the recap is whole */
+    bool is_lost;
+};
+
+/* A plugin that fails never fails the run. Takes over `event`. */
+static mb_waits void tell(struct mb_callbacks *callbacks, json_t *event)
+{
+    struct mb_error err;
+    json_auto_t *reply = mb_worker_call(callbacks->worker, event, &err);
+
+    if (reply || callbacks->is_lost)
+        return;
+    callbacks->is_lost = !mb_worker_is_alive(callbacks->worker);
+    if (callbacks->is_lost)
+        callbacks->output->take_stdout(false);
+    if (!mb_run_cancelled(callbacks->run))
+        mb_log(callbacks->run->options->log, MB_LOG_WARNING, NULL, "%s%s", err.message,
+               callbacks->is_lost ? ", so the run goes on without callbacks" : "");
+}
+
+static json_t *identify(const struct mb_node *node)
+{
+    return mb_json_format("%p %s:%u", (const void *)node, node->origin.file, node->origin.line);
+}
+
+mb_waits void mb_callbacks_start_playbook(struct mb_callbacks *callbacks,
+                                          const struct mb_node *file)
+{
+    const char *path = file ? file->body.items[0]->origin.file : "__adhoc_playbook__";
+
+    if (callbacks)
+        tell(callbacks, json_pack("[so]", "playbook", mb_json_string(path)));
+}
+
+static mb_waits void on_play(void *context, const char *name, const struct mb_hosts *batch)
+{
+    struct mb_callbacks *callbacks = context;
+    const struct mb_node *play = callbacks->run->play;
+
+    tell(callbacks, json_pack("[soob]", "play", identify(play), mb_describe_play(play, name),
+                              batch->count > 0));
+}
+
+static mb_waits void announce(struct mb_callbacks *callbacks, const struct mb_node *task,
+                              const char *name)
+{
+    const struct mb_run *run = callbacks->run;
+
+    tell(callbacks,
+         json_pack("[soob]", "task", identify(task),
+                   mb_describe_task(run->options->runtime, task, name), run->strategy->in_step));
+}
+
+static mb_waits void on_task(void *context, const struct mb_heading *heading)
+{
+    struct mb_callbacks *callbacks = context;
+
+    if (callbacks->run->strategy->in_step)
+        announce(callbacks, heading->node, heading->name);
+}
+
+/* Where hosts are not in step, a task starts anew for each. */
+static mb_waits void on_started(void *context, const struct mb_node *task, const char *host)
+{
+    struct mb_callbacks *callbacks = context;
+    mb_auto_buf struct mb_buf name = {0};
+
+    mb_node_add_name(task, &name);
+    if (!callbacks->run->strategy->in_step)
+        announce(callbacks, task, mb_buf_str(&name));
+    if (task->kind != MB_NODE_META)
+        tell(callbacks, json_pack("[soo]", "started", identify(task), mb_json_string(host)));
+}
+
+/* What no_log hides never reaches a plugin. */
+static json_t *describe_report(const struct mb_report *report)
+{
+    json_t *value = report->result->value;
+
+    return json_pack("{so so so ss so sO? sb sb sb}", "task", identify(report->node), "host",
+                     mb_json_string(report->host), "delegate",
+                     mb_json_string(report->no_log ? NULL : report->delegate), "status",
+                     mb_status_name(report->result->status), "value",
+                     report->no_log ? mb_result_censored(value) : json_incref(value), "label",
+                     report->label, "no_log", report->no_log, "looped", report->looped, "ignored",
+                     report->ignored);
+}
+
+static mb_waits void on_retry(void *context, const struct mb_report *report, unsigned retries_left)
+{
+    tell(context, json_pack("[soI]", "retry", describe_report(report), (json_int_t)retries_left));
+}
+
+static mb_waits void on_item(void *context, const struct mb_report *report)
+{
+    tell(context, json_pack("[so]", "item", describe_report(report)));
+}
+
+static mb_waits void on_result(void *context, const struct mb_report *report)
+{
+    tell(context, json_pack("[so]", "result", describe_report(report)));
+}
+
+static mb_waits void on_included(void *context, const char *what, const struct mb_strv *hosts)
+{
+    tell(context, json_pack("[soo]", "included", mb_json_string(what), mb_json_from_strv(hosts)));
+}
+
+static mb_waits void on_halted(void *context, const char *reason)
+{
+    (void)reason;
+    tell(context, json_pack("[s]", "halted"));
+}
+
+static void on_recap(void *context, const char *host, const struct mb_recap *tally)
+{
+    struct mb_callbacks *callbacks = context;
+
+    mb_json_set(callbacks->tallies, host,
+                json_pack("{sI sI sI sI sI sI sI}", "ok", (json_int_t)tally->ok, "changed",
+                          (json_int_t)tally->changed, "dark", (json_int_t)tally->unreachable,
+                          "failures", (json_int_t)tally->failed, "skipped",
+                          (json_int_t)tally->skipped, "rescued", (json_int_t)tally->rescued,
+                          "ignored", (json_int_t)tally->ignored));
+}
+
+static mb_waits void on_finished(void *context, json_t *custom_stats)
+{
+    struct mb_callbacks *callbacks = context;
+
+    tell(callbacks, json_pack("[sOO?]", "finished", callbacks->tallies, custom_stats));
+}
+
+const struct mb_play_events mb_callback_events = {
+    .play = on_play,
+    .task = on_task,
+    .started = on_started,
+    .retry = on_retry,
+    .item = on_item,
+    .result = on_result,
+    .included = on_included,
+    .halted = on_halted,
+    .recap = on_recap,
+    .finished = on_finished,
+};
+
+static mb_waits json_t *serve_variables(void *owner, const char *job, const json_t *request,
+                                        struct mb_error *err)
+{
+    const struct mb_run *run = ((struct mb_callbacks *)owner)->run;
+
+    (void)job;
+    if (!run->play)
+        return mb_fail_null(err, MB_ERR_INPUT, "there are no variables before the first play");
+
+    mb_auto_scope struct mb_scope *scope =
+        mb_variables(run->vars, run->play, NULL, MB_VIEW_FULL, NULL, err);
+    return scope ? mb_template_serve(scope, request, err) : NULL;
+}
+
+static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
+{
+    const struct mb_callback_output *output = ((struct mb_callbacks *)owner)->output;
+
+    output->print(is_stderr || output->keeps_stdout, data, len);
+}
+
+/* A plugin in such a folder need not be enabled. */
+static bool has_folder(const struct mb_strv *dirs, const char *name)
+{
+    for (size_t i = 0; i < dirs->count; i++) {
+        mb_auto_free char *path = mb_path_join(dirs->items[i], name);
+        mb_auto_strv struct mb_strv files = {0};
+        struct mb_error unused;
+
+        if (path && mb_list_dir(path, &files, &unused) == 0 && files.count)
+            return true;
+    }
+    return false;
+}
+
+static bool is_wanted(const struct mb_run *run, const struct mb_strv *dirs)
+{
+    static const char *const ours[] = {"default", "ansible.builtin.default", NULL};
+    const struct mb_config *config = run->options->config;
+
+    if (!run->options->callback_output)
+        return false;
+    if (run->vars->project->is_adhoc)
+        return mb_config_bool(config, MB_CFG_ADHOC_CALLBACKS);
+    return !mb_one_of(mb_config_string(config, MB_CFG_STDOUT_CALLBACK), ours) ||
+           mb_config_list(config, MB_CFG_CALLBACKS_ENABLED)->count ||
+           has_folder(dirs, "callback_plugins") ||
+           has_folder(mb_config_list(config, MB_CFG_CALLBACK_PLUGINS), "");
+}
+
+/* Under the names of Ansible's command line. */
+static json_t *describe_arguments(const struct mb_run_options *options)
+{
+    const struct mb_config *config = options->config;
+
+    return json_pack("{sb sb sI so so sO}", "check", options->check_mode, "diff",
+                     mb_config_bool(config, MB_CFG_DIFF), "forks",
+                     (json_int_t)mb_config_number(config, MB_CFG_FORKS), "tags",
+                     mb_json_from_strv(mb_config_list(config, MB_CFG_TAGS)), "skip_tags",
+                     mb_json_from_strv(mb_config_list(config, MB_CFG_SKIP_TAGS)), "extra_vars",
+                     options->extra_vars ? options->extra_vars : json_null());
+}
+
+mb_waits int mb_callbacks_open(struct mb_run *run, const struct mb_strv *dirs, struct mb_error *err)
+{
+    const struct mb_callback_output *output = run->options->callback_output;
+
+    if (!is_wanted(run, dirs))
+        return 0;
+
+    struct mb_callbacks *callbacks = run->callbacks = calloc(1, sizeof *callbacks);
+    if (!callbacks)
+        return mb_fail_memory(err);
+    *callbacks = (struct mb_callbacks){.run = run, .output = output, .tallies = json_object()};
+
+    struct mb_worker_options options = {
+        .program = "mb_callbacks",
+        .name = "a callback plugin",
+        .dirs = dirs,
+        .marker_key = mb_templar_marker_key(run->options->templar),
+        .serve = serve_variables,
+        .output = on_output,
+        .owner = callbacks,
+    };
+    callbacks->worker = mb_worker_start(mb_runtime_plugins(run->options->runtime), &options, err);
+    if (!callbacks->worker)
+        return mb_fail_within(err, "cannot run callback plugins");
+
+    json_auto_t *takes_stdout = mb_worker_call(
+        callbacks->worker,
+        json_pack("[sobbb]", "load", describe_arguments(run->options), !output->keeps_stdout,
+                  run->vars->project->is_adhoc, output->has_colour),
+        err);
+    output->take_stdout(json_is_true(takes_stdout));
+    return takes_stdout ? 0 : -1;
+}
+
+void mb_callbacks_free(struct mb_callbacks *callbacks)
+{
+    if (!callbacks)
+        return;
+    mb_worker_free(callbacks->worker);
+    json_decref(callbacks->tallies);
+    free(callbacks);
+}
