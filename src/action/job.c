@@ -138,16 +138,17 @@ static void complete_job(const struct mb_action_context *context, struct mb_job 
 }
 
 static mb_waits const struct mb_outcome *submit(struct mb_action_context *context,
-                                                struct mb_job *job,
+                                                const struct mb_job *job,
                                                 const struct mb_job_hooks *hooks,
                                                 struct mb_error *err)
 {
     struct pending pending = {.context = context,
                               .hooks = hooks,
                               .names_python = !mb_streq(job->target->interpreter, "auto")};
+    struct mb_job owned = *job;
 
-    job->owner = &pending;
-    if (!(context->request = mb_engine_submit(context->runtime->engine, job, err)))
+    owned.owner = &pending;
+    if (!(context->request = mb_engine_submit(context->runtime->engine, &owned, err)))
         return NULL;
     while (!pending.outcome) {
         if (pending.assigned)
@@ -169,7 +170,7 @@ static bool may_try_again(const struct mb_outcome *outcome)
 
 /* The pauses are Ansible's: 0, 1, 3, 7, 15 and then 30 seconds. */
 static mb_waits const struct mb_outcome *submit_until_reached(struct mb_action_context *context,
-                                                              struct mb_job *job,
+                                                              const struct mb_job *job,
                                                               const struct mb_job_hooks *hooks,
                                                               struct mb_error *err)
 {

@@ -424,7 +424,8 @@ def test_settings_come_from_the_first_file_then_the_environment_then_flags(modba
 
 
 def test_duplicate_dict_key(modball):
-    write(modball.cwd, {"group_vars/all.yml": "base: &base {x: 0}\ny: {<<: *base, x: 1}\nx: 1\nx: 2"})
+    write(modball.cwd,
+          {"group_vars/all.yml": "base: &base {x: 0}\ny: {<<: *base, x: 1}\nx: 1\nx: 2"})
     for policy, lines in [("", 1), ("warn", 1), ("ignore", 0)]:
         done = modball("run", "all", "-i", "a,", "-m", "debug", "-a", "var=x", "--json",
                        env={"ANSIBLE_DUPLICATE_YAML_DICT_KEY": policy})

@@ -57,7 +57,8 @@ SITE = {
     "password": "fuzz",
     "ansible.cfg": "[defaults]\nvault_password_file = password\nvars_plugins = elsewhere\n"
                    "vars_plugins_enabled = host_group_vars, my.things.named, early\n"
-                   "[inventory]\nenable_plugins = table, host_list, script, auto, yaml, toml, ini\n",
+                   "[inventory]\n"
+                   "enable_plugins = table, host_list, script, auto, yaml, toml, ini\n",
     "inventory/1.yml": "web:\n  vars: {tier: front, ansible_group_priority: 3}\n  hosts:\n"
                        "    w1:2222: {os: debian, raw: !unsafe '{{ a }}', cooked: '{{ os }}!'}\n"
                        "    w2:\n      os: alpine\n      secret: !vault |\n" +
@@ -70,8 +71,8 @@ SITE = {
     "inventory/4.table": "t1 tabled\nw1 tabled\n",
     "inventory/5.yml": "plugin: my.things.fixed\n",
     "inventory/6.yml": "plugin: constructed\nuse_vars_plugins: true\n"
-                       "compose: {shout: os | upper, opened: secret | length, next: ansible_port + 1,"
-                       " extra: given | default('unseen')}\n"
+                       "compose: {shout: os | upper, opened: secret | length,"
+                       " next: ansible_port + 1, extra: given | default('unseen')}\n"
                        "groups: {zoned: zone is defined}\n"
                        "keyed_groups: [{key: os, prefix: os, parent_group: systems}]\n",
     "inventory/7.ini_": "[late]\nw1 os=changed\nlast\n",
@@ -153,8 +154,8 @@ def test_an_inventory_that_needs_no_plugin_starts_no_python(modball):
         "inventory/ini": "a", "inventory/b.yml": "g: {hosts: b}", "c.toml": "[g.hosts.c]",
         "vars_plugins/unused.py": "",
         "ansible.cfg": "[persistent_connection]\nconnect_timeout = never\n"
-                       "[inventory]\nenable_plugins = constructed, auto, ansible.builtin.yaml, ini, "
-                       "toml, advanced_host_list, amazon.aws.aws_ec2\n"})
+                       "[inventory]\nenable_plugins = constructed, auto, ansible.builtin.yaml, "
+                       "ini, toml, advanced_host_list, amazon.aws.aws_ec2\n"})
     words = ["run", "all", "-m", "debug", "--json", "-i", "inventory", "-i"]
     done = modball(*words, "c,")
     assert sorted(event["host"] for event in done.results) == ["a", "b", "c"], done
@@ -177,7 +178,8 @@ def test_a_source_that_no_plugin_reads_stops_the_run(modball, source, text, enab
         "plugins/removes.py": inventory_plugin(
             "removes", 'inventory.remove_host(inventory.hosts["first"])')})
     done = modball("run", "all", "--list-hosts", "-i", "first,", "-i", source, env={
-        "ANSIBLE_INVENTORY_ENABLED": f"host_list,{enabled}", "ANSIBLE_INVENTORY_PLUGINS": "plugins"})
+        "ANSIBLE_INVENTORY_ENABLED": f"host_list,{enabled}",
+        "ANSIBLE_INVENTORY_PLUGINS": "plugins"})
     assert (done.status, done.stdout) == (1, "") and message in done.stderr, done
 
 
@@ -191,7 +193,8 @@ def test_a_vars_plugin_is_asked_once_and_only_of_hosts_in_use(modball):
         {"msg": "{{ mine }}{{ hostvars.c.mine }}{{ from_file is defined }}"}),
         env={"ANSIBLE_VARS_PLUGINS": "plugins", "ANSIBLE_VARS_ENABLED": ""})
     assert sorted(event["result"]["msg"] for event in done.results) == ["acFalse", "bcFalse"], done
-    assert sorted((modball.cwd / "asked").read_text().split()) == ["a", "all", "b", "c", "ungrouped"]
+    asked = (modball.cwd / "asked").read_text().split()
+    assert sorted(asked) == ["a", "all", "b", "c", "ungrouped"]
 
 
 def test_an_interrupt_ends_a_vars_plugin_that_hangs(modball):

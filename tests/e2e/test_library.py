@@ -270,7 +270,7 @@ def test_two_handles_in_two_threads(library, sshd, tmp_path):
 
 def test_vault_passwords(library, tmp_path):
     (tmp_path / "group_vars").mkdir()
-    (tmp_path / "group_vars/all").write_bytes((SOURCE / "tests/fuzz/seeds/vault/plain").read_bytes())
+    (tmp_path / "group_vars/all").symlink_to(SOURCE / "tests/fuzz/seeds/vault/plain")
     (tmp_path / "password").write_text("fuzz\n")
     show = ("run", "localhost", "debug", {"var": "a"})
     done = library(show, ("set", "ask_vault_pass", "yes"), ("set", "vault_password", "fuzz"), show,

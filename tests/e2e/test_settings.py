@@ -113,7 +113,8 @@ def test_plugin_filters_cfg(modball):
             f"- {name}\n" for name in ("ping", "shell", "debug", "community.general.ini_file"))})
         for module in ("ping", "ansible.builtin.ping", "shell", "debug", "ini_file"):
             for runner in ("auto", "stub"):
-                done = modball("run", "localhost", "-m", module, "-a", "x=1", "--interpreter", runner)
+                done = modball("run", "localhost", "-m", module, "-a", "x=1",
+                               "--interpreter", runner)
                 assert done.status == 1 and "is rejected by plugin_filters_cfg" in done.stderr, done
     assert modball("run", "localhost", "-a", "true", *PING[4:]).status == 0
 
@@ -132,7 +133,8 @@ def test_a_missing_inventory_is_an_error_if_a_setting_says_so(modball):
                                      ("hosts", "ANY_UNPARSED_IS_FAILED", 0),
                                      ("hosts,absent", "UNPARSED_FAILED", 0),
                                      ("absent", "UNPARSED_FAILED", 1)]:
-        done = modball(*PING, env={"ANSIBLE_INVENTORY": sources, f"ANSIBLE_INVENTORY_{setting}": "1"})
+        done = modball(*PING, env={"ANSIBLE_INVENTORY": sources,
+                                   f"ANSIBLE_INVENTORY_{setting}": "1"})
         assert done.status == status, (sources, setting, done)
 
 

@@ -167,7 +167,8 @@ def test_a_vault_as_people_save_it_opens_and_a_damaged_one_says_so(modball, site
     header, body = text.split("\n", 1)
     digit = body.rstrip()[-1]
     for saved in [text.replace("\n", "\r\n").encode(), text.encode("utf-8-sig"),
-                  text.encode("utf-16"), text.rstrip().encode(), text.replace("\n", " \n").encode()]:
+                  text.encode("utf-16"), text.rstrip().encode(),
+                  text.replace("\n", " \n").encode()]:
         (site / "prod.yml").write_bytes(saved)
         assert modball(*WHICH, *UNLOCK).result["msg"] == "production", saved
     for saved, message in [
@@ -215,7 +216,8 @@ indirect: "<{{{{ word }}}}>"
       register: again
     - copy: {dest: "{{ out }}/values", content: "{{ values | join('|') }}"}
       vars:
-        values: ["{{ word }}", "{{ indirect | upper }}", "{{ nested.number }}", "{{ again.changed }}",
+        values: ["{{ word }}", "{{ indirect | upper }}", "{{ nested.number }}",
+                 "{{ again.changed }}",
                  "{{ nested.list[0] | length }}", "{{ hostvars.localhost.word == 'sesame' }}",
                  "{{ nested.keys() | sort | join }}", "{{ braces | replace('{', '(') }}",
                  "{{ lookup('file', 'text') | replace('{', '(') }}",
@@ -279,7 +281,7 @@ joined: {inline(site, "prod.yml").replace("|", ">")}
 """})
     done = modball("play", "site.yml", "--json")
     *uses, joined, copy, last = [event["result"]["msg"] for event in done.results]
-    assert ["all.yml:2: Attempting to decrypt but" in message for message in uses] == [True] * 4, done
+    assert ["all.yml:2: Attempting to decrypt" in message for message in uses] == [True] * 4, done
     assert "its lines have been joined" in joined and "deep/secret: Attempting to" in copy
     assert last == "unaffected" and not (site / "tree").exists()
 
@@ -307,7 +309,8 @@ def test_a_script_may_give_a_vault_value_and_a_host_may_not(modball, site):
     (site / "reply").write_text(json.dumps({"ansible_facts": {
         "tagged": {"__ansible_vault": vault}, "marked": f"{vault}\0x\0{mark}$\0{mark}!"}}))
     write_script(site / "inventory", "cat list")
-    write_tree(site, {"library/reply": f"#!/bin/sh\n# WANT_JSON\ncat {site}/reply\n", "site.yml": """
+    write_tree(site, {"library/reply": f"#!/bin/sh\n# WANT_JSON\ncat {site}/reply\n",
+                      "site.yml": """
 - hosts: a
   gather_facts: false
   vars: {both: ["{{ tagged }}", "{{ marked }}"]}

@@ -130,7 +130,8 @@ class Program(mb_worker.Program):
                 data.hosts[name].vars = self.decode(variables)
             for name, description in groups.items():
                 group = data.groups[data.add_group(name)]
-                group.vars, group.priority = self.decode(description["vars"]), description["priority"]
+                group.vars = self.decode(description["vars"])
+                group.priority = description["priority"]
         for name, description in groups.items():
             for child in description["children"]:
                 data.groups[name].add_child_group(data.groups[child])

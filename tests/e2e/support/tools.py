@@ -38,7 +38,7 @@ PASSED_ON = {key: value for key, value in os.environ.items() if key.endswith("SA
 
 
 def need(present, what):
-    """The way to skip for want of something. In CI everything is installed, so there it is a failure."""
+    """The way to skip for want of something. CI has everything, so there it is a failure."""
     if present:
         return present
     if os.environ.get("CI"):
