@@ -12,11 +12,27 @@
 #include "data/vault.h"
 #include "template/template.h"
 
+#define MB_LARGE_SLOTS 32
+
+/* See large.c. */
+struct mb_large {
+    json_t *value;
+    size_t size, serial;
+    bool is_inert;   /* there is nothing in it to evaluate */
+    json_t *strings; /* its elements as a set, once that is wanted */
+};
+
+struct mb_large_values {
+    struct mb_large slots[MB_LARGE_SLOTS];
+    size_t noted;
+};
+
 /* One Jinja helper. */
 struct mb_jinja {
     struct mb_helper helper;
-    struct mb_list node; /* among the idle ones */
-    size_t plugins_sent; /* folders and names */
+    struct mb_list node;         /* among the idle ones */
+    size_t plugins_sent;         /* folders and names */
+    size_t kept[MB_LARGE_SLOTS]; /* the serials of the large values that it has */
     double acquired_ms;
     bool loading; /* it is importing plugins */
 };
@@ -71,6 +87,7 @@ struct mb_templar {
     struct mb_strv own_lookups; /* the names of the user's plugins */
     json_t *warned;             /* a set of the warnings given */
     struct mb_pool pool;
+    struct mb_large_values large;
     const struct mb_origins *origins;
     unsigned installed_minor; /* 0 until it is needed */
     json_t *kept_texts;       /* by address; see rules.c */
@@ -185,6 +202,16 @@ mb_waits bool mb_would_be_converted(const struct mb_scope *scope, const json_t *
 json_t *mb_restore_undefined(const struct mb_scope *scope, const json_t *source, json_t *result,
                              struct mb_error *err);
 
+/* large.c */
+
+/* Both give NULL for a small value. An entry lasts until the next is noted. */
+struct mb_large *mb_large_find(struct mb_large_values *values, const json_t *value);
+struct mb_large *mb_large_note(struct mb_large_values *values, const json_t *value);
+void mb_large_values_free(struct mb_large_values *values);
+
+/* 1 or 0; or -1 if the list holds other things, of which only Python knows what equals what. */
+int mb_list_has_string(struct mb_large_values *values, const json_t *list, const json_t *string);
+
 /* memo.c */
 
 /* mb_evaluate() for a variable, or a part of one. A failure may come back as a marker. */
@@ -198,6 +225,7 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
 struct mb_walk {
     const json_t *path;
     bool list_names;    /* at a lazy mapping, give its keys in place of a marker */
+    bool inert_only;    /* fail with MB_ERR_UNSUPPORTED rather than evaluate anything */
     bool marks_failure; /* it may end at a failed part, and give its marker */
     size_t taken;       /* out: how many steps led to the result */
     bool missing;       /* out: it failed because the last step taken named nothing */
@@ -230,6 +258,21 @@ mb_waits int mb_plain_evaluate(const struct mb_scope *scope, const char *text, s
 /* Has the helper do `job`. Takes over `arguments`, a list; NULL counts as a failed allocation. */
 mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, json_t *arguments,
                                struct mb_error *err);
+
+/* These two are for the helper that the evaluation holds. The second starts its timeout afresh. */
+struct mb_channel *mb_jinja_channel(const struct mb_scope *scope);
+void mb_jinja_start_clock(const struct mb_scope *scope, double extra_seconds);
+
+/* services.c */
+
+mb_waits json_t *mb_jinja_serve(const struct mb_scope *scope, const json_t *request,
+                                struct mb_error *err);
+
+/* serve.c */
+
+/* The answer to ["get", path]. Takes over `value`; NULL stands for the failure in `err`. */
+json_t *mb_walk_reply(const struct mb_scope *scope, const struct mb_walk *walk, json_t *value,
+                      struct mb_error *err);
 
 /* program.c */
 

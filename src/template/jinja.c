@@ -8,145 +8,24 @@
 
 #include "base/limits.h"
 
-/* How long importing a plugin may take, beyond the timeout. */
-#define LOADING_SECONDS 30
-
-typedef json_t *service_fn(const struct mb_scope *scope, const json_t *request,
-                           struct mb_error *err);
-
-static struct mb_channel *channel_of(const struct mb_scope *scope)
+struct mb_channel *mb_jinja_channel(const struct mb_scope *scope)
 {
     return &mb_evaluation_of(scope)->jinja->helper.channel;
 }
 
-static void start_clock(const struct mb_scope *scope, double extra_seconds)
+void mb_jinja_start_clock(const struct mb_scope *scope, double extra_seconds)
 {
     double timeout = mb_evaluation_of(scope)->timeout;
 
-    channel_of(scope)->deadline_ms =
+    mb_jinja_channel(scope)->deadline_ms =
         timeout > 0 ? mb_now_ms() + (timeout + extra_seconds) * 1000 : 0;
 }
 
-/* ["get", path] gives [steps taken, whether the last named nothing, value]. */
-static mb_waits json_t *serve_get(const struct mb_scope *scope, const json_t *request,
-                                  struct mb_error *err)
+static mb_waits int serve(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
 {
-    struct mb_walk walk = {.path = json_array_get(request, 1), .marks_failure = true};
-    json_t *value = mb_walk(scope, &walk, err);
+    struct mb_channel *channel = mb_jinja_channel(scope);
+    json_t *value = mb_jinja_serve(scope, request, err);
 
-    if (!value && !mb_channel_is_open(channel_of(scope)))
-        return NULL;
-    if (!value)
-        value = mb_marker_from_error(scope->templar, err);
-    return mb_allocated(json_pack("[Ibo]", (json_int_t)walk.taken, walk.missing, value), err);
-}
-
-/* ["names", path] gives the keys of a lazy mapping. */
-static mb_waits json_t *serve_names(const struct mb_scope *scope, const json_t *request,
-                                    struct mb_error *err)
-{
-    struct mb_walk walk = {.path = json_array_get(request, 1), .list_names = true};
-
-    return mb_walk(scope, &walk, err);
-}
-
-/* ["lookup", name, terms] */
-static json_t *serve_lookup(const struct mb_scope *scope, const json_t *request,
-                            struct mb_error *err)
-{
-    const char *name = json_string_value(json_array_get(request, 1));
-
-    return mb_lookup_in_c(scope->templar, name ? name : "", json_array_get(request, 2), err);
-}
-
-/* ["render", path, options, more variables] serves the template lookup. */
-static mb_waits json_t *serve_render(const struct mb_scope *scope, const json_t *request,
-                                     struct mb_error *err)
-{
-    const char *path = json_string_value(json_array_get(request, 1));
-    mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
-
-    mb_scope_add(inner, json_array_get(request, 3), MB_LAYER_DATA);
-    return mb_render_file(inner, path ? path : "", json_array_get(request, 2), err);
-}
-
-/* ["loading", whether it now is] */
-static json_t *serve_loading(const struct mb_scope *scope, const json_t *request,
-                             struct mb_error *err)
-{
-    bool loading = json_is_true(json_array_get(request, 1));
-
-    (void)err;
-    mb_pool_set_loading(&scope->templar->pool, mb_evaluation_of(scope)->jinja, loading);
-    start_clock(scope, loading ? LOADING_SECONDS : 0);
-    return json_null();
-}
-
-/* ["vaulted", text] serves the test vault_encrypted. */
-static json_t *serve_vaulted(const struct mb_scope *scope, const json_t *request,
-                             struct mb_error *err)
-{
-    (void)err;
-    return json_boolean(mb_vault_gave(scope->templar->options.vault, json_array_get(request, 1)));
-}
-
-/* ["looking up"]: what a lookup gives is data. */
-static json_t *serve_looking_up(const struct mb_scope *scope, const json_t *request,
-                                struct mb_error *err)
-{
-    (void)request, (void)err;
-    mb_evaluation_of(scope)->read_data = true;
-    return json_null();
-}
-
-/* ["keep", text that is not to be converted] */
-static json_t *serve_keep(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
-{
-    (void)err;
-    mb_note_kept_text(scope, json_array_get(request, 1));
-    return json_null();
-}
-
-/* ["warn", text] */
-static json_t *serve_warn(const struct mb_scope *scope, const json_t *request, struct mb_error *err)
-{
-    (void)err;
-    mb_templar_warn(scope->templar, json_string_value(json_array_get(request, 1)));
-    return json_null();
-}
-
-/* ["decrypt", text, path] serves the file lookup. */
-static json_t *serve_decrypt(const struct mb_scope *scope, const json_t *request,
-                             struct mb_error *err)
-{
-    const char *text = json_string_value(json_array_get(request, 1));
-    const char *path = json_string_value(json_array_get(request, 2));
-    const struct mb_buf *plaintext =
-        mb_vault_decrypt(scope->templar->options.vault, text ? text : "", path ? path : "", err);
-
-    return plaintext ? mb_allocated(mb_json_from_buf(plaintext), err) : NULL;
-}
-
-static const struct {
-    const char *job;
-    service_fn *serve;
-} services[] = {
-    {"get", serve_get},         {"names", serve_names},     {"lookup", serve_lookup},
-    {"render", serve_render},   {"loading", serve_loading}, {"decrypt", serve_decrypt},
-    {"warn", serve_warn},       {"keep", serve_keep},       {"looking up", serve_looking_up},
-    {"vaulted", serve_vaulted},
-};
-
-static mb_waits int serve(const struct mb_scope *scope, const char *job, const json_t *request,
-                          struct mb_error *err)
-{
-    struct mb_channel *channel = channel_of(scope);
-    json_t *value = NULL;
-
-    mb_fail(err, MB_ERR_SYSTEM, "the Jinja helper made an unknown request");
-    for (size_t i = 0; i < MB_COUNT(services); i++)
-        if (mb_streq(services[i].job, job))
-            value = services[i].serve(scope, request, err);
     if (!value && !mb_channel_is_open(channel))
         return -1; /* for the reason that stopped the helper */
     if (!value)
@@ -160,15 +39,15 @@ static mb_waits json_t *converse(const struct mb_scope *scope, const json_t *req
 {
     struct mb_templar *templar = scope->templar;
 
-    if (mb_channel_send(channel_of(scope), request, err) < 0)
+    if (mb_channel_send(mb_jinja_channel(scope), request, err) < 0)
         return NULL;
     for (;;) {
-        json_auto_t *message = mb_channel_receive(channel_of(scope), err);
+        json_auto_t *message = mb_channel_receive(mb_jinja_channel(scope), err);
         const char *job = json_string_value(json_array_get(message, 0));
         json_t *value = json_array_get(message, 1);
         if (value && mb_streq(job, "return"))
             return mb_marker_raise(templar, value, err) < 0 ? NULL : json_incref(value);
-        if (!message || serve(scope, job, message, err) < 0)
+        if (!message || serve(scope, message, err) < 0)
             return NULL;
     }
 }
@@ -198,7 +77,7 @@ static mb_waits json_t *converse_within_growth(const struct mb_scope *scope, con
 
     *growth = (struct mb_growth){0};
     json_auto_t *value = converse(scope, request, err);
-    size_t size = value ? channel_of(scope)->last_size : 0;
+    size_t size = value ? mb_jinja_channel(scope)->last_size : 0;
     bool grew = size >= MB_KIB && size >= growth->size + growth->size / 2;
     unsigned steps = growth->steps + grew;
 
@@ -229,7 +108,7 @@ mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, js
     if (!evaluation->calls && !(evaluation->jinja = mb_pool_acquire(scope, err)))
         return NULL;
     if (evaluation->calls++ == 0)
-        start_clock(scope, 0);
+        mb_jinja_start_clock(scope, 0);
     json_t *value =
         offer_plugins(scope, err) < 0 ? NULL : converse_within_growth(scope, request, err);
     if (--evaluation->calls == 0)

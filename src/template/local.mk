@@ -4,6 +4,7 @@ libcore_la_SOURCES += \
 	src/template/file.c \
 	src/template/internal.h \
 	src/template/jinja.c \
+	src/template/large.c \
 	src/template/lookup.c \
 	src/template/marker.c \
 	src/template/memo.c \
@@ -14,6 +15,7 @@ libcore_la_SOURCES += \
 	src/template/scope.c \
 	src/template/scope.h \
 	src/template/serve.c \
+	src/template/services.c \
 	src/template/templar.c \
 	src/template/templar.h \
 	src/template/template.c \

@@ -45,12 +45,16 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
     struct mb_memo *memo = &evaluation->memo;
     size_t before = memo->templates;
     unsigned loops = evaluation->loops;
-    json_t *value = recall(memo, scope, source);
+    struct mb_large *large = mb_large_find(&scope->templar->large, source);
+    json_t *value =
+        large && large->is_inert ? json_incref(large->value) : recall(memo, scope, source);
 
     if (value)
         return value;
     memo->depth++;
     value = mb_evaluate(scope, source, err);
+    if (value == source && (large = mb_large_note(&scope->templar->large, source)))
+        large->is_inert = true;
     /* An outcome that met a loop depends on where the loop was entered. */
     if (--memo->depth == 0)
         json_decref(mb_take(&memo->outcomes));

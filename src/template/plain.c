@@ -199,15 +199,10 @@ static mb_waits int evaluate_membership(const struct mb_scope *scope, const char
     json_auto_t *right = left && consume(&text, "in ") ? parse_expression(text) : NULL;
     json_auto_t *wanted = right ? evaluate_operand(scope, left) : NULL;
     json_auto_t *list = mb_json_is_string(wanted) ? evaluate_operand(scope, right) : NULL;
-    bool found = false;
+    int found = json_is_array(list) ? mb_list_has_string(&scope->templar->large, list, wanted) : -1;
 
-    if (!json_is_array(list))
+    if (found < 0)
         return 0;
-    for (size_t i = 0; i < json_array_size(list) && !found; i++) {
-        if (!mb_json_is_string(json_array_get(list, i)))
-            return 0;
-        found = json_equal(json_array_get(list, i), wanted);
-    }
     *result = (struct mb_plain){.value = json_boolean(found != negated)};
     return 1;
 }

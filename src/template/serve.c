@@ -6,6 +6,13 @@ const char *mb_templar_marker_key(const struct mb_templar *templar)
     return templar->marker_key;
 }
 
+json_t *mb_walk_reply(const struct mb_scope *scope, const struct mb_walk *walk, json_t *value,
+                      struct mb_error *err)
+{
+    return mb_json_pack(err, "[Ibo]", (json_int_t)walk->taken, walk->missing,
+                        value ? value : mb_marker_from_error(scope->templar, err));
+}
+
 mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *request,
                                    struct mb_error *err)
 {
@@ -20,8 +27,5 @@ mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *r
         return mb_fail_null(err, MB_ERR_SYSTEM, "a plugin made an unknown request");
 
     json_t *value = mb_walk(scope, &walk, err);
-    if (walk.list_names)
-        return value;
-    return mb_json_pack(err, "[Ibo]", (json_int_t)walk.taken, walk.missing,
-                        value ? value : mb_marker_from_error(scope->templar, err));
+    return walk.list_names ? value : mb_walk_reply(scope, &walk, value, err);
 }

@@ -40,6 +40,7 @@ void mb_templar_free(struct mb_templar *templar)
     if (!templar)
         return;
     mb_pool_free(&templar->pool);
+    mb_large_values_free(&templar->large);
     mb_strv_free(&templar->plugin_dirs);
     mb_strv_free(&templar->own_lookups);
     json_decref(templar->warned);

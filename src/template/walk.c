@@ -110,9 +110,10 @@ static mb_waits json_t *walk_whole(const struct mb_scope *scope, struct mb_walk 
                                    const json_t *source, struct mb_error *err)
 {
     json_auto_t *value = mb_evaluate_variable(scope, source, err);
-    json_auto_t *settled = mb_settle(scope->templar, json_incref(value), err);
 
     walk->verbatim = value == source;
+    json_auto_t *settled =
+        walk->verbatim ? json_incref(value) : mb_settle(scope->templar, json_incref(value), err);
     return settled ? walk_data(scope, walk, mb_take(&value), err) : NULL;
 }
 
@@ -127,6 +128,8 @@ static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk
         ;
     if (stepped < 0)
         return missing_from(scope, walk, err);
+    if (walk->inert_only && mb_has_template(value))
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "that would evaluate a template");
     if (walk->in_vars && mb_is_template(value))
         return json_incref((json_t *)value);
     json_t *result = mb_evaluate_variable(scope, value, err);

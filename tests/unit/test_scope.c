@@ -168,6 +168,82 @@ START_WAITING_TEST(hostvars_opens_only_what_is_used)
     end();
 }
 
+static json_t *many(const char *prefix)
+{
+    json_t *list = json_array();
+
+    for (int i = 0; i < 100; i++)
+        json_array_append_new(list, mb_json_format("%s%d", prefix, i));
+    return list;
+}
+
+static struct mb_jinja *only_helper(void)
+{
+    ck_assert_uint_eq(templar->pool.count, 1);
+    return MB_CONTAINER(templar->pool.idle.next, struct mb_jinja, node);
+}
+
+START_WAITING_TEST(a_large_value_is_kept_until_a_template_changes_it)
+{
+    json_auto_t *rows = many("r"), *absent = mb_json_string("'u' in users"),
+                *present = mb_json_string("'u99' in users");
+    struct mb_error err;
+
+    begin(scheduler, "{alias: '{{ users }}'}", "{}");
+    mb_scope_set(scope, "users", many("u"));
+    json_array_set_new(rows, 0, parse("{k: 1}"));
+    mb_scope_set(scope, "rows", json_incref(rows));
+    for (int i = 0; i < 3; i++) {
+        ck_assert_int_eq(mb_template_condition(scope, absent, NULL, &err), 0);
+        ck_assert_int_eq(mb_template_condition(scope, present, NULL, &err), 1);
+        assert_gives("{{ users | length }} {{ (rows | first).k }}", "\"100 1\"");
+    }
+    /* Only a helper that is sent nothing can miss this. */
+    json_array_set_new(rows, 1, mb_json_string("unseen"));
+    assert_gives("{{ (rows | list)[1] }}", "\"r1\"");
+    for (int i = 0; i < 3; i++) {
+        assert_gives("{{ users | length }} {{ alias.pop() }} {{ users | length }}",
+                     "\"100 u99 100\"");
+        assert_gives("{{ users.append(1) }}{{ users | length }}", "101");
+        assert_gives("{{ (rows | first).update(k=rows[0].k + 1) }}{{ rows[0].k }}", "2");
+        assert_gives("{{ rows[0].update(k=3) }}{{ (rows | first).k }}", "3");
+        assert_gives("{{ users | length }} {{ (rows | first).k }}", "\"100 1\"");
+    }
+    end();
+}
+
+static struct mb_scope *open_numbered(void *values, const char *name, struct mb_error *err)
+{
+    struct mb_scope *host = mb_scope_new(templar);
+
+    (void)err;
+    hosts_opened++;
+    add(host, mb_streq(name, "20") ? "{v: '{{ 0 + 0 }}'}" : "{}", MB_LAYER_SOURCE);
+    if (!mb_streq(name, "20") && !mb_streq(name, "21"))
+        mb_scope_set(host, "v", json_integer(*(int *)values));
+    return host;
+}
+
+START_WAITING_TEST(hostvars_that_are_read_ahead_are_current)
+{
+    static const char sum[] = "{% set all = namespace(sum=0) %}{% for h in range(n) %}"
+                              "{% set all.sum = all.sum + hostvars[h | string].v | default(0) %}"
+                              "{% endfor %}{{ all.sum }}";
+    static const struct mb_scope_map map = {host_names, open_numbered};
+    int value = 1;
+
+    begin(scheduler, "{}", "{n: 30}");
+    mb_scope_set_map(scope, "hostvars", &map, &value);
+    assert_gives(sum, "28");
+    value = 2;
+    assert_gives(sum, "56");
+    add(scope, "{n: 10}", MB_LAYER_DATA);
+    hosts_opened = 0;
+    assert_gives(sum, "20");
+    ck_assert_uint_eq(hosts_opened, 30);
+    end();
+}
+
 static void assert_file_fails(const char *text, enum mb_code code, const char *words)
 {
     struct mb_error err;
@@ -197,7 +273,7 @@ START_WAITING_TEST(the_helper_has_its_own_session_and_is_replaced_if_it_dies)
 {
     begin(scheduler, "{}", "{}");
     assert_gives("{{ 1 + 1 }}", "2");
-    pid_t pid = MB_CONTAINER(templar->pool.idle.next, struct mb_jinja, node)->helper.pid;
+    pid_t pid = only_helper()->helper.pid;
     ck_assert_int_eq(getsid(pid), pid);
     kill(pid, SIGTERM);
     ck_assert_int_eq(waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
@@ -214,6 +290,8 @@ Suite *scope_suite(void)
         some_templates_are_taken_leniently,
         values_survive_the_helper,
         hostvars_opens_only_what_is_used,
+        a_large_value_is_kept_until_a_template_changes_it,
+        hostvars_that_are_read_ahead_are_current,
         errors_name_the_cause_and_the_place,
         the_helper_has_its_own_session_and_is_replaced_if_it_dies,
         NULL,

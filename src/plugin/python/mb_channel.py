@@ -82,6 +82,9 @@ class Channel:
         self.key_mark = key_mark
         self.serve = serve
         self.depth = 0
+        # For the job in hand: the paths that it has read from hostvars, and replies that came early.
+        self.trail: list[tuple[Any, ...]] = []
+        self.ahead: dict[tuple[Any, ...], Any] = {}
         # Reals that Python would spell differently, by id, so that they go back as they came.
         self.spellings: dict[int, tuple[float, str]] = {}
         self.decoder = json.JSONDecoder(object_hook=self.read_mapping, parse_float=self.read_real)
@@ -144,6 +147,12 @@ class Channel:
     def ask(self, *request: Any) -> Any:
         self.send(self.write(request))
         return used(self.wait())
+
+    def get(self, path: tuple[Any, ...]) -> list[Any]:
+        return self.ask("get", path)
+
+    def will_change(self, container: Any) -> None:
+        """Called before a list or mapping that may have come from get() is changed."""
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[None]:

@@ -18,6 +18,8 @@ from mb_values import MAX_RENDERED, Undefined, to_text, too_long, used
 from mb_variables import Reference
 
 LOOKUP_NAMES = ("lookup", "query", "q")
+MUTATORS = {"append", "clear", "extend", "insert", "pop", "popitem", "remove", "reverse",
+            "setdefault", "sort", "update"}
 SEES_VARIABLES = "sees variables"  # in each context but that of an import without one
 
 
@@ -113,6 +115,18 @@ class LiteralBackslashes(Extension):
         return "".join(written) + source[at:]
 
 
+class CodeGenerator(NativeCodeGenerator):
+    def visit_Call(self, node: nodes.Call, frame: Any, forward_caller: bool = False) -> None:
+        """The Rewriter's calls are many, and need none of the sandbox's checks."""
+        if not isinstance(node.node, nodes.EnvironmentAttribute):
+            return super().visit_Call(node, frame, forward_caller=forward_caller)
+        self.write(f"environment.{node.node.name}(")
+        for argument in node.args:
+            self.visit(argument, frame)
+            self.write(", ")
+        self.write(")")
+
+
 class LazyContext(Context):
     def resolve_or_missing(self, key: str) -> Any:
         value = super().resolve_or_missing(key)
@@ -123,7 +137,7 @@ class LazyContext(Context):
 
 
 class Environment(SandboxedEnvironment):
-    code_generator_class = NativeCodeGenerator
+    code_generator_class = CodeGenerator
     context_class = LazyContext
     concat = staticmethod(concat)  # type: ignore[assignment]
 
@@ -147,6 +161,8 @@ class Environment(SandboxedEnvironment):
         taken = 0
         if isinstance(value, Reference):
             value, taken = value._follow(keys)
+        if taken == len(keys):
+            return value
         for is_attribute, key in zip(dotted[taken:], keys[taken:]):
             value = (self.getattr if is_attribute else self.getitem)(value, key)
         return value
@@ -163,8 +179,8 @@ class Environment(SandboxedEnvironment):
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(__obj, Undefined):
             return __obj
-        if getattr(__obj, "__self__", None) is __self:  # one of the Rewriter's calls
-            return __obj(*args)
+        if getattr(__obj, "__name__", None) in MUTATORS:
+            __self.host.channel.will_change(getattr(__obj, "__self__", args and args[0]))
         return super().call(__context, __obj, *args, **kwargs)
 
 

@@ -16,7 +16,7 @@ from jinja2 import nodes
 from jinja2.parser import Parser
 
 from mb_ansible import Ansible
-from mb_channel import Channel
+from mb_cache import CachingChannel
 from mb_environment import LOOKUP_NAMES, SEES_VARIABLES, Environment, concat, run
 from mb_lookups import TEMPLATE_SYNTAX, LookupPlugins, Lookups
 from mb_plugins import Plugins
@@ -94,7 +94,8 @@ class Template(jinja2.Template):
 
 class Helper:
     def __init__(self, greeting: dict[str, Any], descriptor: int) -> None:
-        self.channel = Channel(descriptor, greeting["marker_key"], greeting["key_mark"], self.serve)
+        self.channel = CachingChannel(descriptor, greeting["marker_key"], greeting["key_mark"],
+                                      self.serve)
         self.rules = Rules(greeting)
         self.ansible = ansible = Ansible(greeting)
         self.lookup_plugins = LookupPlugins(ansible, self.channel)
@@ -108,7 +109,8 @@ class Helper:
         outer = self.root, self.rules.kept_texts
         self.root, self.rules.kept_texts = Place(self.channel), []
         try:
-            return write(getattr(self, f"job_{job}")(*arguments))
+            with self.channel.job(arguments[0] if job in ("template", "file") else None):
+                return write(getattr(self, f"job_{job}")(*arguments))
         finally:
             self.root, self.rules.kept_texts = outer
 

@@ -15,7 +15,7 @@ from typing import Any, Callable
 import jinja2
 
 from mb_ansible import Ansible
-from mb_channel import Channel
+from mb_cache import CachingChannel
 from mb_rules import TEXT_FILTERS, Rules
 from mb_values import Broken, Failure, Undefined, describe, listed, settled, sourceless, used
 from mb_variables import is_lazy
@@ -25,6 +25,7 @@ Plugin = Callable[..., Any]
 BUILTIN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
 ANSIBLE_REPLACES = {"random", "unique"}  # filters that both have
 BECOME_LISTS = (Iterator, ItemsView, KeysView, ValuesView)
+HARMLESS_MODULES = ("jinja2", "builtins", "_operator", "posixpath", "ansible.plugins.")
 SERIALISERS = {"to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "tojson"}
 
 
@@ -72,18 +73,22 @@ OURS: dict[str, dict[str, Plugin]] = {
 }
 
 
-def adapt(kind: str, name: str, plugin: Plugin, rules: Rules) -> Plugin:
+def adapt(kind: str, name: str, plugin: Plugin, rules: Rules, channel: CachingChannel) -> Plugin:
     """Makes a plugin pass an undefined argument on as its result, and give lists for iterators."""
     passed = 1 if hasattr(plugin, "jinja_pass_arg") else 0
     # These hand their arguments on, to a filter that may be `default`.
     relays = name in ("map", "select", "reject", "selectattr", "rejectattr")
-    is_jinjas = str(getattr(plugin, "__module__", "")).startswith("jinja2")
+    home = str(getattr(plugin, "__module__", ""))
+    is_jinjas = home.startswith("jinja2")
+    may_change_arguments = not home.startswith(HARMLESS_MODULES)
 
     @functools.wraps(plugin)
     def call(*args: Any, **kwargs: Any) -> Any:
         for value in args[:passed + 1] if relays else (*args, *kwargs.values()):
             if isinstance(value, Undefined):
                 return sourceless(value)
+        if may_change_arguments:
+            channel.forget()
         try:
             if name in SERIALISERS:
                 args = (*args[:passed], *map(settled, args[passed:]))
@@ -113,7 +118,7 @@ class Plugins(dict):
     """An environment's table of filters or of tests, filled as names are used."""
 
     def __init__(self, kind: str, jinjas: dict[str, Any], ansible: Ansible,
-                 channel: Channel, rules: Rules) -> None:
+                 channel: CachingChannel, rules: Rules) -> None:
         super().__init__()
         self.kind = kind
         self.jinjas = jinjas
@@ -196,7 +201,7 @@ class Plugins(dict):
                           f"not be loaded ({error}); install Ansible, or give --ansible-root")
         if not plugin:
             raise Failure(f"there is no {self.kind} named '{name}'")
-        return adapt(self.kind, short, plugin, self.rules)
+        return adapt(self.kind, short, plugin, self.rules, self.channel)
 
     def __missing__(self, name: str) -> Plugin:
         try:

@@ -8,6 +8,7 @@ from mb_channel import LAZY, Channel
 from mb_values import Undefined
 
 UNFETCHED = object()
+DICT_ATTRIBUTES = frozenset(dir(dict))
 
 
 class Place:
@@ -32,6 +33,7 @@ class Place:
                 if child._value is UNFETCHED:
                     child._graft(container[key])
                 elif isinstance(child._value, (dict, list)):
+                    self._channel.will_change(container)
                     container[key] = child._value
             except (LookupError, TypeError):
                 pass
@@ -46,7 +48,7 @@ def fetch(start: Place, keys: Sequence[Any]) -> tuple[Place, int]:
         place = place._children[key]
         if place._value is not UNFETCHED and (taken == len(keys) or not is_lazy(place._value)):
             return place, taken
-    taken, missing, value = start._channel.ask("get", start._path + tuple(keys))
+    taken, missing, value = start._channel.get(start._path + tuple(keys))
     taken -= len(start._path)
     place = start
     for key in keys[:taken]:
@@ -104,13 +106,28 @@ class Reference:
         self._name = name
         self._fallback = fallback
 
+    def _read_early(self, path: tuple[Any, ...]) -> Any:
+        """The reply, if it was read ahead and is a scalar, which needs no Place."""
+        channel = self._root._channel
+        reply = channel.ahead.get(path)
+        if not reply or reply[0] != len(path) or type(reply[2]) not in (str, int, bool):
+            return None
+        host = self._root._child(path[0])._children.get(path[1])
+        if host and path[2] in host._children:  # the template has it, and may have changed it
+            return None
+        channel.trail.append(path)
+        return reply
+
     def _follow(self, keys: Sequence[Any]) -> tuple[Any, int]:
         """The value some way along `keys`, and how far that is."""
         path = [self._name]
         for key in keys:
-            if type(key) not in (str, int) or (isinstance(key, str) and hasattr(dict, key)):
+            if type(key) not in (str, int) or key in DICT_ATTRIBUTES:
                 break
             path.append(key)
+        early = self._read_early(tuple(path))
+        if early:
+            return early[2], len(path) - 1
         place, taken = fetch(self._root, path)
         if place._missing and taken == 1 and self._fallback is not None:
             return self._fallback, 0
