@@ -10,6 +10,7 @@ PYTHON_SHARED = \
 PYTHON_MAIN = \
 	payloads/python/payload/__init__.py \
 	$(PYTHON_SHARED) \
+	payloads/python/payload/debugger.py \
 	payloads/python/payload/explode.py \
 	payloads/python/payload/command.py
 PYTHON_RUNNER = \

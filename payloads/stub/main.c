@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: modball-stub PAYLOAD [explode [--force] | execute]\n"
+    "usage: modball-stub PAYLOAD [explode [--force] | execute [--pdb | --wrap COMMAND]]\n"
     "       modball-stub DIR                     run an exploded payload\n"
     "       modball-stub [WRAPPER]               stand in for Ansible's Python\n"
     "       modball-stub --module NAME [FILE]    run a native module on the args in FILE or stdin\n"

@@ -49,6 +49,7 @@ struct mb_invocation mb_invocation_from_config(const struct mb_config *config)
         .target_log_info = mb_config_string(config, MB_CFG_TARGET_LOG_INFO),
         .string_conversion_action = mb_config_string(config, MB_CFG_STRING_CONVERSION),
         .selinux_special_fs = mb_config_list(config, MB_CFG_SELINUX_SPECIAL_FS),
+        .display_traceback = mb_config_list(config, MB_CFG_DISPLAY_TRACEBACK),
     };
 }
 

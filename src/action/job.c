@@ -1,5 +1,6 @@
 #include "action/job.h"
 
+#include "action/keep.h"
 #include "action/result.h"
 
 #include <math.h>
@@ -44,8 +45,12 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
 {
     const struct mb_action_context *context = ((struct pending *)owner)->context;
     const struct mb_runtime_hooks *hooks = &context->runtime->hooks;
+    const struct mb_job_hooks *own = ((struct pending *)owner)->hooks;
 
-    hooks->output(hooks->context, context->task->host, is_stderr, data, len);
+    if (own && own->output)
+        own->output(own->arg, data, len);
+    else
+        hooks->output(hooks->context, context->task->host, is_stderr, data, len);
 }
 
 static void on_done(void *owner, const struct mb_outcome *outcome)
@@ -82,22 +87,6 @@ static mb_waits void supply_payload(struct pending *pending)
     else if (!pending->assigned)
         mb_request_withdraw(pending->context->request, &err);
     mb_buf_wipe(&args);
-}
-
-static void note_kept(struct mb_action_context *context, const char *payload, bool is_probe)
-{
-    struct mb_runtime *runtime = context->runtime;
-
-    if (!context->result->kept || !is_probe) {
-        free(context->result->kept);
-        context->result->kept = strdup(payload);
-    }
-    if (context->task->no_log || runtime->warned_of_kept)
-        return;
-    runtime->warned_of_kept = true;
-    mb_log(runtime->hooks.log, MB_LOG_WARNING, NULL,
-           "kept payloads hold their tasks' arguments, secrets included, on the hosts' disks; "
-           "'modball clean' removes them");
 }
 
 static const struct mb_outcome *fail_job(struct mb_action_context *context,
@@ -201,6 +190,7 @@ mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
     if (!share_time_limit(context, &whole))
         return fail_job(context, &(struct mb_outcome){.error = &too_late, .timed_out = true}, err);
     complete_job(context, &whole);
+    whole.live |= hooks && hooks->output;
     if (mb_streq(result->runner, MB_RUNNER_CONTROLLER))
         result->runner = NULL;
 
@@ -212,12 +202,30 @@ mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
     if (outcome->runner && (!result->runner || job->kind == MB_JOB_RUN))
         result->runner = outcome->runner;
     if (outcome->kept)
-        note_kept(context, outcome->kept, hooks && hooks->is_probe);
+        mb_note_kept(context, outcome->kept, hooks && hooks->is_probe);
 
     /* A look that was answered has done its work, even if the job that it tells of failed. */
     bool answered =
         job->kind == MB_JOB_STATUS && outcome->report && !mb_runtime_cancelled(context->runtime);
     return outcome->error && !answered ? fail_job(context, outcome, err) : outcome;
+}
+
+mb_waits int mb_run_job_aside(struct mb_runtime *runtime, const struct mb_task *task,
+                              const struct mb_job *job, struct mb_error *err)
+{
+    struct mb_task untimed = *task;
+    mb_auto_result struct mb_result unused = {0};
+    struct mb_action_context context = {.runtime = runtime, .task = &untimed, .result = &unused};
+
+    untimed.timeout = 0;
+
+    const struct mb_outcome *outcome = mb_run_job(&context, job, NULL, err);
+    int status = !outcome           ? -1
+                 : outcome->rc == 0 ? 0
+                                    : mb_fail(err, MB_ERR_HOST, "exit status %d: %s", outcome->rc,
+                                              mb_buf_str(&outcome->err));
+    mb_forget_job(&context);
+    return status;
 }
 
 void mb_forget_job(struct mb_action_context *context)

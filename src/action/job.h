@@ -13,6 +13,8 @@ struct mb_job_hooks {
                                           struct mb_error *err);
     /* For MB_JOB_GET, the file's bytes. It is called from the loop, and a failure ends the job. */
     int (*download)(void *arg, const char *data, size_t len, struct mb_error *err);
+    /* If set, it takes the job's stderr as that comes, from the loop. */
+    void (*output)(void *arg, const char *data, size_t len);
     void *arg;
     bool is_probe; /* it only gathers what the task needs, so its payload is not the one shown */
 };
@@ -23,6 +25,11 @@ mb_waits const struct mb_outcome *mb_run_job(struct mb_action_context *context,
                                              const struct mb_job *job,
                                              const struct mb_job_hooks *hooks,
                                              struct mb_error *err);
+
+/* Runs a job on a task's host that is no part of its work, and so has neither its time limit nor
+ * its environment. It must end with status 0. */
+mb_waits int mb_run_job_aside(struct mb_runtime *runtime, const struct mb_task *task,
+                              const struct mb_job *job, struct mb_error *err);
 
 /* Releases the last job's outcome and failure, as an action must that goes on after a failure. */
 void mb_forget_job(struct mb_action_context *context);

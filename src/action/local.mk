@@ -10,8 +10,10 @@ libcore_la_SOURCES += \
 	src/action/builtin/fetch.c \
 	src/action/builtin/gather_facts.c \
 	src/action/builtin/include_vars.c \
+	src/action/builtin/kept.c \
 	src/action/builtin/package.c \
 	src/action/builtin/raw.c \
+	src/action/builtin/replay.c \
 	src/action/builtin/script.c \
 	src/action/builtin/set_fact.c \
 	src/action/builtin/template.c \
@@ -19,8 +21,12 @@ libcore_la_SOURCES += \
 	src/action/builtin/uri.c \
 	src/action/checksum.c \
 	src/action/checksum.h \
+	src/action/console.c \
+	src/action/console.h \
 	src/action/copy_file.c \
 	src/action/copy_file.h \
+	src/action/download.c \
+	src/action/download.h \
 	src/action/files.c \
 	src/action/files.h \
 	src/action/foresight.c \
@@ -29,12 +35,16 @@ libcore_la_SOURCES += \
 	src/action/invocation.h \
 	src/action/job.c \
 	src/action/job.h \
+	src/action/keep.c \
+	src/action/keep.h \
 	src/action/local_tree.c \
 	src/action/local_tree.h \
 	src/action/module.c \
 	src/action/module.h \
 	src/action/pack.c \
 	src/action/pack.h \
+	src/action/payload_run.c \
+	src/action/payload_run.h \
 	src/action/plugin.c \
 	src/action/plugin.h \
 	src/action/plugin_requests.c \
@@ -53,4 +63,6 @@ libcore_la_SOURCES += \
 	src/action/target_vars.h \
 	src/action/task.c \
 	src/action/task.h \
+	src/action/traceback.c \
+	src/action/traceback.h \
 	src/action/untag.c

@@ -1,10 +1,9 @@
 #include "action/module.h"
 
-#include "action/async.h"
 #include "action/foresight.h"
 #include "action/invocation.h"
+#include "action/payload_run.h"
 #include "action/registry.h"
-#include "action/result.h"
 #include "base/text.h"
 #include "module/args.h"
 #include "payload/packer.h"
@@ -118,6 +117,7 @@ static mb_waits struct mb_bundle *prepare(void *arg, const struct mb_runner *run
     struct mb_invocation invocation = mb_invocation_from_config(runtime->config);
     invocation.module_name = launch->run->name ? launch->run->name : task->module;
     invocation.keep_remote_files = launch->job.keep;
+    invocation.tracebacks = task->debugged;
     invocation.tmpdir = tmpdir;
     invocation.interpreter = interpreter;
     if (mb_describe_invocation(launch->context, &invocation, &strings, err) < 0 ||
@@ -137,22 +137,11 @@ static bool is_python_script(const struct launch *launch)
     return bundle && program_of(bundle) && mb_streq(mb_basename(program_of(bundle)), "python");
 }
 
-/* An upload may be a secret too, such as copy's content, and the payload is no use without it. */
-static bool should_keep(const struct launch *launch)
-{
-    if (!mb_config_bool(launch->context->runtime->config, MB_CFG_KEEP_REMOTE_FILES))
-        return false;
-    if (!launch->context->task->no_log || !launch->run->upload_count)
-        return true;
-    mb_log(launch->context->runtime->hooks.log, MB_LOG_WARNING, launch->context->task->host,
-           "not keeping the files that a no_log task uploads, nor their payload");
-    return false;
-}
-
 static enum mb_runner_preference preference_of(const struct launch *launch)
 {
     const struct mb_runtime *runtime = launch->context->runtime;
-    bool prefer_native = mb_config_bool(runtime->config, MB_CFG_PREFER_NATIVE);
+    bool prefer_native =
+        mb_config_bool(runtime->config, MB_CFG_PREFER_NATIVE) && !launch->context->task->debugged;
 
     if (!launch->module)
         return MB_NEED_STUB;
@@ -185,7 +174,6 @@ static int plan_job(struct launch *launch, struct mb_error *err)
         .upload_count = run->upload_count,
         .needs_exec =
             run->needs_exec || (launch->module && launch->module->style == MB_STYLE_BINARY),
-        .keep = should_keep(launch),
     };
     if (launch->job.preference == MB_NEED_PYTHON && mb_streq(task->target->interpreter, "stub") &&
         !task->target->carry_python)
@@ -226,11 +214,7 @@ mb_waits json_t *mb_execute_module(struct mb_action_context *context,
         return mb_fail_memory_null(err);
     if (plan_job(&launch, err) < 0 || follow_shebang(&launch, &python, err) < 0)
         return NULL;
-    if (context->task->async && !run->is_probe)
-        return mb_async_run(context, &launch.job, &hooks, err);
-
-    const struct mb_outcome *outcome = mb_run_job(context, &launch.job, &hooks, err);
-    return outcome ? mb_allocated(mb_result_of_module(outcome), err) : NULL;
+    return mb_run_payload(context, &launch.job, &hooks, err);
 }
 
 mb_waits json_t *mb_execute_named(struct mb_action_context *context, const char *name, json_t *args,

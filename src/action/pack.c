@@ -7,6 +7,7 @@
 #include "module/args.h"
 #include "module/source.h"
 #include "payload/arch.h"
+#include "payload/contents.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
 #include "payload/variant.h"
@@ -21,7 +22,8 @@ struct job {
     struct mb_stubs *stubs;
     struct mb_packer *packer;
     json_t *args;
-    const struct mb_module *module; /* NULL if there is only the stub's */
+    const struct mb_module *module;     /* NULL if there is only the stub's */
+    const struct mb_contents *contents; /* in place of both, to pack a payload again */
     const char *builtin; /* its short name, if it is one of Ansible's own or has a twin */
 };
 
@@ -46,6 +48,21 @@ static int find(struct job *job, const char *name, struct mb_error *err)
                    err->message, short_name);
 }
 
+static int open_contents(struct job *job, struct mb_error *err)
+{
+    const char *path = job->order->module;
+
+    if (!(job->contents = mb_packer_open(job->packer, path, err)))
+        return -1;
+    job->builtin = mb_json_get_string(job->contents->manifest, "native");
+    if (job->contents->style == MB_STYLE_NATIVE && !job->order->stub_arch)
+        return mb_fail(err, MB_ERR_INPUT, "%s names a native module, so it needs --stub ARCH",
+                       path);
+    if (job->contents->style == MB_STYLE_PYTHON && job->order->stub_arch)
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "%s needs Python; pack it without --stub", path);
+    return 0;
+}
+
 static int prepare(struct job *job, struct mb_error *err)
 {
     const struct mb_pack_order *order = job->order;
@@ -55,13 +72,17 @@ static int prepare(struct job *job, struct mb_error *err)
     if (mb_strv_check(&job->dirs, err) < 0 ||
         !(job->finder = mb_finder_from_config(order->config, order->log, err)) ||
         !(job->stubs = mb_stubs_new(mb_config_list(order->config, MB_CFG_STUB_DIRS), err)) ||
-        !(job->packer = mb_packer_new(job->finder, err)) || find(job, job->order->module, err) < 0)
+        !(job->packer = mb_packer_new(job->finder, err)) ||
+        (mb_names_payload(order->module) ? open_contents(job, err)
+                                         : find(job, order->module, err)) < 0)
         return -1;
     const char *args_for = job->builtin ? job->builtin : job->order->module;
     job->args =
         order->args ? json_incref(order->args) : mb_args_parse(order->args_text, args_for, err);
     if (!job->args)
         return -1;
+    if (job->contents)
+        return 0;
     bool shell = mb_streq(job->builtin, "shell");
     if (shell && find(job, "ansible.builtin.command", err) < 0)
         return -1;
@@ -108,6 +129,8 @@ static int choose_binary(struct job *job, const char *arch, struct mb_error *err
 
 static struct mb_bundle *bundle_of(struct job *job, struct mb_error *err)
 {
+    if (job->contents)
+        return mb_pack_contents(job->packer, job->contents, true, err);
     if (job->module && job->module->style == MB_STYLE_BINARY && job->order->stub_arch &&
         choose_binary(job, mb_arch_named(job->order->stub_arch), err) < 0)
         return NULL;
@@ -128,9 +151,11 @@ static int write_args(struct job *job, struct mb_buf *out, struct mb_error *err)
     const struct mb_config *config = job->order->config;
     struct mb_invocation invocation = mb_invocation_from_config(config);
 
-    invocation.module_name = job->builtin ? job->builtin : job->module->name;
     invocation.check_mode = job->order->check_mode;
     invocation.tracebacks = true;
+    if (job->contents)
+        return mb_contents_write_args(job->contents, job->args, &invocation, out, err);
+    invocation.module_name = job->builtin ? job->builtin : job->module->name;
     return mb_args_write(out, job->args, &invocation, mb_finder_installation(job->finder, err),
                          err);
 }
@@ -154,6 +179,21 @@ static int save(const struct job *job, const char *path, const struct mb_buf *pa
     return mb_write_file(real ? real : path, payload->data, payload->len, 0700, err);
 }
 
+/* A folder's environment goes beside the file, as a kept payload's does. */
+static int save_environment(const struct job *job, const char *path, struct mb_error *err)
+{
+    mb_auto_free char *beside = mb_environment_path(path);
+    mb_auto_buf struct mb_buf text = {0};
+
+    if (!job->contents || !job->contents->environment || mb_after(path, "/dev/") ||
+        !mb_is_file(path))
+        return 0;
+    mb_write_environment(&text, job->contents->environment);
+    if (!beside || text.failed)
+        return mb_fail_memory(err);
+    return mb_write_file(beside, text.data, text.len, 0600, err);
+}
+
 static int pack(struct job *job, const char *path, struct mb_error *err)
 {
     const char *arch = job->order->stub_arch;
@@ -170,7 +210,7 @@ static int pack(struct job *job, const char *path, struct mb_error *err)
     if (status == 0)
         status = mb_payload_write(&payload, head->data, head->len, bundle, &args, err);
     mb_buf_free(&line.bytes);
-    if (status < 0 || save(job, path, &payload, err) < 0)
+    if (status < 0 || save(job, path, &payload, err) < 0 || save_environment(job, path, err) < 0)
         return -1;
     const char *origin = mb_json_get_string(bundle->manifest, "origin");
     mb_log(job->order->log, MB_LOG_INFO, NULL, "packed %s (%s) into %s: %zu files, %zu bytes",

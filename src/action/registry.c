@@ -3,6 +3,8 @@
 #include "action/module.h"
 #include "base/text.h"
 #include "module/args.h"
+#include "payload/contents.h"
+#include "payload/packer.h"
 
 /* Ansible's own action plugins that have a counterpart here. */
 static const struct {
@@ -87,14 +89,35 @@ static const struct mb_action *find_action(struct mb_runtime *runtime, const cha
     return mb_module_check(runtime, name, search, err) < 0 ? NULL : &mb_action_module;
 }
 
+/* What stands in place of a module for modball's own commands. */
+static const struct mb_action *own_action(const char *name)
+{
+    static const struct {
+        const char *name;
+        const struct mb_action *action;
+    } own[] = {
+        {MB_CLEAN_ACTION, &mb_action_clean},
+        {MB_KEPT_ACTION, &mb_action_kept},
+        {MB_FETCH_KEPT_ACTION, &mb_action_fetch_kept},
+        {MB_REPLAY_KEPT_ACTION, &mb_action_replay_kept},
+    };
+
+    for (size_t i = 0; i < MB_COUNT(own); i++)
+        if (mb_streq(name, own[i].name))
+            return own[i].action;
+    return NULL;
+}
+
 const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *module,
                                       const json_t *args, const struct mb_search *search,
                                       struct mb_error *err)
 {
-    const struct mb_action *action = mb_streq(module, MB_CLEAN_ACTION)
-                                         ? &mb_action_clean
-                                         : find_action(runtime, module, search, err);
+    const struct mb_action *action = own_action(module);
 
+    if (mb_names_payload(module))
+        return mb_packer_open(runtime->packer, module, err) ? &mb_action_replay : NULL;
+    if (!action)
+        action = find_action(runtime, module, search, err);
     return action && check_options(action, module, args, err) == 0 ? action : NULL;
 }
 

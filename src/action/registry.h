@@ -10,6 +10,10 @@ extern const struct mb_action mb_action_assert, mb_action_async_status, mb_actio
     mb_action_package, mb_action_plugin, mb_action_raw, mb_action_script, mb_action_service,
     mb_action_set_fact, mb_action_shell, mb_action_template, mb_action_unarchive, mb_action_uri;
 
+/* modball's own, for debugging. */
+extern const struct mb_action mb_action_fetch_kept, mb_action_kept, mb_action_replay,
+    mb_action_replay_kept;
+
 /* One of our own, or else the one that runs Ansible's plugin. Refuses options that it does not
  * take. */
 const struct mb_action *mb_action_for(struct mb_runtime *runtime, const char *module,

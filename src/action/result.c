@@ -7,6 +7,7 @@
 #include <ctype.h>
 
 #define MAX_SURVIVORS 16
+#define ADVICE "; see module_stdout and module_stderr, or debug it with --keep-failed"
 
 /* A part of a module's output. */
 struct span {
@@ -70,8 +71,7 @@ static json_t *no_result(const struct mb_outcome *outcome, const char *flaw)
                       outcome->rc);
     if (said.start < said.end)
         mb_buf_printf(&message, ": %.*s", shown_length(said), said.start);
-    mb_buf_add_str(&message, "; see module_stdout and module_stderr, or debug it with "
-                             "--keep-remote-files");
+    mb_buf_add_str(&message, ADVICE);
     return json_pack("{s:b, s:b, s:o, s:o, s:o, s:i}", "failed", true, "changed", false, "msg",
                      mb_json_from_buf(&message), "module_stdout", mb_json_from_buf(&outcome->out),
                      "module_stderr", mb_json_from_buf(&outcome->err), "rc", outcome->rc);
@@ -258,6 +258,20 @@ static json_t *read_result(const struct mb_outcome *outcome, bool with_stderr)
 json_t *mb_result_of_module(const struct mb_outcome *outcome)
 {
     return read_result(outcome, false);
+}
+
+json_t *mb_result_of_debugged_module(const struct mb_outcome *outcome)
+{
+    json_auto_t *result =
+        read_result(&(struct mb_outcome){.rc = outcome->rc, .out = outcome->out}, false);
+    const char *message = mb_json_get_string(result, "msg");
+
+    if (!message || !mb_ends_with(message, ADVICE))
+        return mb_take(&result);
+    json_object_del(result, "module_stderr");
+    return mb_json_set(result, "msg", mb_json_bytes(message, strlen(message) - strlen(ADVICE))) < 0
+               ? NULL
+               : mb_take(&result);
 }
 
 json_t *mb_result_of_async_module(const struct mb_outcome *outcome)

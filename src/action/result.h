@@ -7,6 +7,9 @@
 /* A new mapping, or NULL when out of memory. Output that is no result gives a failed one. */
 json_t *mb_result_of_module(const struct mb_outcome *outcome);
 
+/* The same after a debugger, which has shown stderr already. */
+json_t *mb_result_of_debugged_module(const struct mb_outcome *outcome);
+
 /* The same for an async job, where what the module wrote to stderr is the result's `stderr`. */
 json_t *mb_result_of_async_module(const struct mb_outcome *outcome);
 

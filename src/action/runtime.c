@@ -120,7 +120,7 @@ struct mb_runtime *mb_runtime_new(uv_loop_t *loop, const struct mb_config *confi
         mb_fail_memory(err);
         return NULL;
     }
-    *runtime = (struct mb_runtime){.config = config, .hooks = *hooks};
+    *runtime = (struct mb_runtime){.config = config, .hooks = *hooks, .console_turn.free = 1};
     if (!(runtime->scheduler = mb_scheduler_new(loop, err)) || assemble(runtime, err) < 0)
         mb_runtime_free(mb_take(&runtime));
     return runtime;
@@ -166,6 +166,44 @@ struct mb_plugins *mb_runtime_plugins(const struct mb_runtime *runtime)
     return runtime->plugins;
 }
 
+/* Tasks under way still point into these. */
+struct mb_retired_modules {
+    struct mb_finder *finder;
+    struct mb_packer *packer;
+    struct mb_retired_modules *older;
+};
+
+static void free_retired(struct mb_retired_modules *retired)
+{
+    for (struct mb_retired_modules *older; retired; retired = older) {
+        older = retired->older;
+        mb_packer_free(retired->packer);
+        mb_finder_free(retired->finder);
+        free(retired);
+    }
+}
+
+void mb_runtime_reload_modules(struct mb_runtime *runtime)
+{
+    struct mb_error err = {MB_ERR_MEMORY, "out of memory"};
+    struct mb_retired_modules *retired = malloc(sizeof *retired);
+    struct mb_finder *finder =
+        retired ? mb_finder_from_config(runtime->config, runtime->hooks.log, &err) : NULL;
+    struct mb_packer *packer = finder ? mb_packer_new(finder, &err) : NULL;
+
+    if (!packer) {
+        mb_log(runtime->hooks.log, MB_LOG_WARNING, NULL, "cannot read the modules anew: %s",
+               err.message);
+        mb_finder_free(finder);
+        free(retired);
+        return;
+    }
+    *retired = (struct mb_retired_modules){runtime->finder, runtime->packer, runtime->retired};
+    runtime->retired = retired;
+    runtime->finder = finder;
+    runtime->packer = packer;
+}
+
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host)
 {
     mb_engine_release(runtime->engine, host);
@@ -182,6 +220,7 @@ void mb_runtime_free(struct mb_runtime *runtime)
     mb_stubs_free(runtime->stubs);
     mb_packer_free(runtime->packer);
     mb_finder_free(runtime->finder);
+    free_retired(runtime->retired);
     json_decref(runtime->checksums);
     mb_scheduler_free(runtime->scheduler);
     free(runtime);

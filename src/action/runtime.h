@@ -12,6 +12,7 @@ struct mb_runtime {
     struct mb_runtime_hooks hooks;
     struct mb_finder *finder;
     struct mb_packer *packer;
+    struct mb_retired_modules *retired; /* what those two were before a reload */
     struct mb_stubs *stubs;
     struct mb_templar *templar;
     struct mb_engine *engine;
@@ -21,6 +22,7 @@ struct mb_runtime {
     struct mb_wait_queue checksum_waiters, held_back;
     json_t *python_tasks; /* borrowed: see foresight.h */
     size_t python_tasks_told;
+    struct mb_semaphore console_turn;
     bool held, warned_of_kept;
 };
 

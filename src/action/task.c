@@ -116,6 +116,8 @@ void mb_result_free(struct mb_result *result)
     json_decref(result->effects);
     free(result->kept);
     free(result->discovered_python);
+    json_decref(result->kept_access);
+    mb_strv_free(&result->all_kept);
     *result = (struct mb_result){0};
 }
 

@@ -12,6 +12,7 @@
 struct mb_config;
 struct mb_installation;
 struct mb_plugins;
+struct mb_reader;
 struct mb_scope;
 struct mb_templar;
 
@@ -34,10 +35,20 @@ struct mb_search {
 /* In place of a module: removes what modball kept on the host. */
 #define MB_CLEAN_ACTION "modball.clean"
 
+/* Likewise: lists it under `kept`. */
+#define MB_KEPT_ACTION "modball.kept"
+
+/* These take a kept payload's path as MB_KEPT_PATH. The first gives the bytes of its `file`, and of
+ * the `environment` and `args` beside it. The second runs it, with any other arguments on top. */
+#define MB_FETCH_KEPT_ACTION "modball.fetch_kept"
+#define MB_REPLAY_KEPT_ACTION "modball.replay_kept"
+#define MB_KEPT_PATH "_modball_payload"
+
 /* Everything a task points to is borrowed. */
 struct mb_task {
     const char *host;     /* the host whose task this is, even when delegated */
     const char *delegate; /* as the task names it, or NULL */
+    const char *name;     /* or else its module's */
     const char *module;   /* as the user wrote it */
     json_t *args;         /* templated; free-form text is under _raw_params */
     json_t *environment;  /* a templated mapping, or NULL */
@@ -45,6 +56,7 @@ struct mb_task {
     struct mb_scope *scope; /* for the actions that evaluate: template, debug, assert, package */
     struct mb_search search;
     bool check_mode, diff, no_log;
+    bool debugged;    /* its module runs under a debugger, on the console */
     unsigned timeout; /* seconds; 0 for none */
     unsigned async;   /* the job's limit in seconds; 0 to run in the foreground */
     unsigned poll;    /* seconds between looks at an async job; 0 to leave it running */
@@ -61,6 +73,9 @@ struct mb_result {
     const char *runner;      /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
     char *kept;              /* the payload's path on the host, or NULL */
     char *discovered_python; /* the interpreter that ran it, unless that was given; or NULL */
+    json_t *kept_access;     /* how to reach that: host, local, user, remote_tmp, become_method,
+                                become_user */
+    struct mb_strv all_kept; /* of all the task's modules, for mb_settle_kept() */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
     bool no_log;       /* whatever the task says, since the value holds what a vault did */
@@ -82,9 +97,19 @@ void mb_locate_python(void *config, struct mb_python_setup *setup);
 /* What the tasks of one run share: the scheduler, the engine, modules found and code packed. */
 struct mb_runtime;
 
+/* Where the user sees a debugger. What they type comes from the prompter. */
+struct mb_console {
+    void (*write)(void *context, const char *text, size_t len);
+    void (*show)(void *context, const char *host, const json_t *result, bool no_log);
+    /* This is about to run under a debugger. A failure fails the task instead. */
+    int (*starting)(void *context, const struct mb_reader *payload, struct mb_error *err);
+    void *context;
+};
+
 struct mb_runtime_hooks {
     const struct mb_log *log;
     const struct mb_prompter *prompter;
+    const struct mb_console *console; /* NULL if there is no terminal */
     /* A task's output as it comes. NULL unless the user asked for it. */
     void (*output)(void *context, const char *host, bool is_stderr, const char *data, size_t len);
     /* What a plugin prints, which may hold anything. NULL drops it. */
@@ -119,6 +144,18 @@ struct mb_plugins *mb_runtime_plugins(const struct mb_runtime *runtime);
 const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime,
                                                       struct mb_error *err);
 
+/* Later tasks find and read their modules anew. If that cannot be, it is a warning. */
+void mb_runtime_reload_modules(struct mb_runtime *runtime);
+
+/* Waits until no other task has the console, and returns it. NULL, with nothing to release, if
+ * there is none. */
+mb_waits const struct mb_console *mb_console_acquire(struct mb_runtime *runtime);
+void mb_console_release(struct mb_runtime *runtime);
+
+/* Fills in the empty `answer` with a line. False if the run is cancelled first. */
+mb_waits bool mb_console_ask(struct mb_runtime *runtime, const char *question,
+                             struct mb_buf *answer);
+
 /* Says that a host has no more tasks, so that its idle links can close now. */
 void mb_runtime_release_host(struct mb_runtime *runtime, const char *host);
 
@@ -152,6 +189,13 @@ const char *mb_task_expression_argument(const char *module);
  * memory: every other failure is a result. */
 mb_waits int mb_task_run(struct mb_runtime *runtime, const struct mb_task *task,
                          struct mb_result *result, struct mb_error *err);
+
+/* Due once a result has been judged: removes from the host what was kept in case it failed. */
+mb_waits void mb_settle_kept(struct mb_runtime *runtime, const struct mb_task *task,
+                             struct mb_result *result, bool has_failed);
+
+/* Who a task runs as; NULL if that is a login user whom the settings do not name. */
+const char *mb_task_user(const struct mb_task *task);
 
 /* A failed result that says what `cause` does, or an unreachable one: a new reference, or NULL. */
 json_t *mb_result_from_error(const struct mb_error *cause);

@@ -68,11 +68,22 @@ static int make_members_plain(json_t *container, json_t *notices)
     return 0;
 }
 
+/* A notice has a traceback only if display_traceback asked for one. */
+static json_t *notice_text(const json_t *summary)
+{
+    const json_t *event = json_object_get(summary, "event");
+    const char *message = mb_json_get_string(event, "msg");
+    const char *traceback = mb_json_get_string(event, "formatted_traceback");
+
+    return message && traceback ? mb_json_format("%s\n%s", message, traceback)
+                                : json_incref(member_or_null(event, "msg"));
+}
+
 /* A new reference. Deprecations that tags carry are added to `notices`. */
 static json_t *plain(json_t *value, json_t *notices)
 {
     const char *type = mb_json_get_string(value, "__ansible_type");
-    json_t *message = member_or_null(json_object_get(value, "event"), "msg");
+    json_auto_t *message = type ? notice_text(value) : NULL;
 
     if (mb_streq(type, "WarningSummary"))
         return json_incref(message);

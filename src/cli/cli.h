@@ -23,6 +23,9 @@ enum cli_command_bit {
     CLI_EXPLODE = 1 << 5,
     CLI_EXECUTE = 1 << 6,
     CLI_MODULES = 1 << 7,
+    CLI_DEBUG = 1 << 8,
+    CLI_KEPT = 1 << 9,
+    CLI_DIFF = 1 << 10,
 };
 
 enum cli_option {
@@ -62,6 +65,10 @@ const char *cli_value(const struct cli_args *args, enum cli_option option);
 
 /* "--inventory" without its dashes, for messages. */
 const char *cli_option_name(enum cli_option option);
+
+/* Adds a space and the flag, as briefly as it can be typed. */
+void cli_add_option(struct mb_buf *out, enum cli_option option);
+bool cli_option_takes_value(enum cli_option option);
 
 /* Whether this word names a YAML file that exists. */
 bool cli_looks_like_playbook(const char *word);

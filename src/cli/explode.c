@@ -3,6 +3,7 @@
 #include "base/shell.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "payload/packer.h"
 #include "payload/reader.h"
 
@@ -26,7 +27,8 @@ static void say_what_next(const struct mb_reader *reader, const char *dir)
 static int explode_main(const struct cli_args *args)
 {
     const char *path = args->operands.items[0], *dir = cli_value(args, CLI_OPT_OUTPUT);
-    mb_auto_free char *beside = mb_format("%.*sdebug_dir", (int)(mb_basename(path) - path), path);
+    int folder_len = mb_is_file(path) ? (int)(mb_basename(path) - path) : 0; /* none for a host's */
+    mb_auto_free char *beside = mb_format("%.*sdebug_dir", folder_len, path);
     mb_auto_reader struct mb_reader reader = {0};
     struct mb_error err;
 
@@ -34,9 +36,11 @@ static int explode_main(const struct cli_args *args)
         return cli_fail("-o needs the name of a folder");
     if (!dir && !(dir = beside))
         return cli_fail("out of memory");
-    if (mb_reader_open(&reader, path, &err) < 0)
-        return cli_error(&err);
-    if (mb_explode(&reader.zip, dir, cli_has(args, CLI_OPT_FORCE), &err) < 0)
+
+    int status = cli_open_payload(args, &reader);
+    if (status != CLI_EXIT_OK)
+        return status;
+    if (mb_explode(&reader.zip, &reader.environment, dir, cli_has(args, CLI_OPT_FORCE), &err) < 0)
         return cli_fail("cannot explode %s: %s", path, err.message);
     say_what_next(&reader, dir);
     return CLI_EXIT_OK;
@@ -45,7 +49,7 @@ static int explode_main(const struct cli_args *args)
 const struct cli_command cli_explode_command = {
     .name = "explode",
     .bit = CLI_EXPLODE,
-    .synopsis = "FILE [-o DIR]",
+    .synopsis = "FILE | HOST:PATH [-o DIR] [FLAGS]",
     .summary = "unpack a payload or an AnsiballZ file, by default into debug_dir beside it",
     .example = "modball explode stat.modball -o debug_dir",
     .min_operands = 1,

@@ -227,5 +227,6 @@ struct mb_run_options cli_fleet_options(const struct cli_fleet *fleet, struct mb
         .callback_output = &fleet->callback_output,
         .flush_cache = cli_has(fleet->args, CLI_OPT_FLUSH_CACHE),
         .check_mode = cli_has(fleet->args, CLI_OPT_CHECK),
+        .debug = cli_has(fleet->args, CLI_OPT_DEBUG_FAILED) ? MB_DEBUG_FAILED : MB_DEBUG_IF_ASKED,
     };
 }

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "payload/packer.h"
 #include "payload/reader.h"
 
@@ -129,9 +130,10 @@ static int inspect_main(const struct cli_args *args)
     mb_auto_reader struct mb_reader reader = {0};
     mb_auto_buf struct mb_buf text = {0};
     struct mb_error err;
+    int status = cli_open_payload(args, &reader);
 
-    if (mb_reader_open(&reader, path, &err) < 0)
-        return cli_error(&err);
+    if (status != CLI_EXIT_OK)
+        return status;
     json_auto_t *report = describe(&reader, &err);
     if (!report)
         return cli_fail("%s: %s", path, err.message);
@@ -149,7 +151,7 @@ static int inspect_main(const struct cli_args *args)
 const struct cli_command cli_inspect_command = {
     .name = "inspect",
     .bit = CLI_INSPECT,
-    .synopsis = "FILE",
+    .synopsis = "FILE | HOST:PATH [FLAGS]",
     .summary = "check a payload or an AnsiballZ file, and show what it holds",
     .example = "modball inspect stat.modball",
     .min_operands = 1,

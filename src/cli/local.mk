@@ -3,6 +3,8 @@ modball_LDADD = libcore.la
 modball_SOURCES = \
 	src/cli/cli.h \
 	src/cli/commands.h \
+	src/cli/console.c \
+	src/cli/console.h \
 	src/cli/diff.c \
 	src/cli/diff.h \
 	src/cli/execute.c \
@@ -10,6 +12,8 @@ modball_SOURCES = \
 	src/cli/hosts.c \
 	src/cli/hosts.h \
 	src/cli/inspect.c \
+	src/cli/kept.c \
+	src/cli/kept.h \
 	src/cli/library.c \
 	src/cli/library.h \
 	src/cli/logfile.c \
@@ -21,12 +25,15 @@ modball_SOURCES = \
 	src/cli/output.c \
 	src/cli/output.h \
 	src/cli/pack.c \
+	src/cli/patch.c \
 	src/cli/play.c \
 	src/cli/play_json.c \
 	src/cli/play_output.h \
 	src/cli/play_text.c \
 	src/cli/prompt.c \
 	src/cli/prompt.h \
+	src/cli/remote.c \
+	src/cli/remote.h \
 	src/cli/report.c \
 	src/cli/report.h \
 	src/cli/run.c \

@@ -6,9 +6,9 @@
 #include <signal.h>
 
 static const struct cli_command *const commands[] = {
-    &cli_run_command,     &cli_play_command,    &cli_clean_command,
-    &cli_pack_command,    &cli_inspect_command, &cli_explode_command,
-    &cli_execute_command, &cli_modules_command, NULL,
+    &cli_run_command,     &cli_play_command, &cli_debug_command,   &cli_kept_command,
+    &cli_clean_command,   &cli_pack_command, &cli_inspect_command, &cli_explode_command,
+    &cli_execute_command, &cli_diff_command, &cli_modules_command, NULL,
 };
 
 static int print_overview(void)

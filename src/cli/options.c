@@ -173,6 +173,19 @@ const char *cli_option_name(enum cli_option option)
     return options[option].name;
 }
 
+void cli_add_option(struct mb_buf *out, enum cli_option option)
+{
+    if (options[option].letter)
+        mb_buf_printf(out, " -%c", options[option].letter);
+    else
+        mb_buf_printf(out, " --%s", options[option].name);
+}
+
+bool cli_option_takes_value(enum cli_option option)
+{
+    return options[option].value != NULL;
+}
+
 bool cli_looks_like_playbook(const char *word)
 {
     return (mb_ends_with(word, ".yml") || mb_ends_with(word, ".yaml")) && mb_is_file(word);

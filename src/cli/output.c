@@ -21,7 +21,7 @@ static struct {
     bool colour_forced, colour_wanted;
     char status_line[80];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
-    bool held, abandoned;
+    bool held, abandoned, verbatim;
     bool gave_stdout;
     int failure;
     struct cli_writer *writer;
@@ -110,7 +110,10 @@ static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t
     cli_logfile_add(text, len);
     if (coloured)
         mb_buf_printf(&out, "\033[%sm", colour_codes[colour]);
-    mb_add_printable(&out, text, len - newline);
+    if (screen.verbatim && fd == STDOUT_FILENO)
+        mb_buf_add(&out, text, len - newline);
+    else
+        mb_add_printable(&out, text, len - newline);
     mb_buf_printf(&out, "%s%s", coloured ? "\033[0m" : "", newline ? "\n" : "");
     emit(fd, &out);
 }
@@ -179,6 +182,11 @@ void cli_relay(bool is_stderr, const char *data, size_t len)
 {
     emit(is_stderr ? STDERR_FILENO : STDOUT_FILENO,
          &(struct mb_buf){.data = (char *)data, .len = len});
+}
+
+void cli_print_verbatim(bool wanted)
+{
+    screen.verbatim = wanted;
 }
 
 void cli_print_json(const json_t *value)

@@ -36,6 +36,9 @@ bool cli_stdout_has_colour(void);
 /* What a callback plugin prints, as it is. */
 void cli_relay(bool is_stderr, const char *data, size_t len);
 
+/* While `wanted`, stdout gets every byte as it is: for a patch that is not going to a terminal. */
+void cli_print_verbatim(bool wanted);
+
 /* One JSON line to stdout. NULL counts as a failure to write. */
 void cli_print_json(const json_t *value);
 

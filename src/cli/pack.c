@@ -28,7 +28,7 @@ static int pack_main(const struct cli_args *args)
 const struct cli_command cli_pack_command = {
     .name = "pack",
     .bit = CLI_PACK,
-    .synopsis = "MODULE [-a ARGS] [--stub ARCH] -o FILE",
+    .synopsis = "MODULE | DIR [-a ARGS] [--stub ARCH] -o FILE",
     .summary = "pack a module and its arguments into one executable file",
     .example = "modball pack stat -a path=/etc/hosts -o stat.modball",
     .min_operands = 1,

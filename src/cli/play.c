@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/hosts.h"
 #include "cli/play_output.h"
 
@@ -108,6 +109,9 @@ static int play_main(const struct cli_args *args)
     struct cli_session *session;
     struct mb_error err;
 
+    if (cli_has(args, CLI_OPT_DEBUG_FAILED) && !cli_console_available())
+        return cli_fail(
+            "--debug-failed needs a terminal; --keep-failed keeps what fails for later");
     if (cli_fleet_load(&fleet, args, &err) < 0 ||
         cli_fleet_select(&fleet, "all", &within_limit, &err) < 0 ||
         apply_tags(args, CLI_OPT_TAGS, fleet.config, MB_CFG_TAGS, &err) < 0 ||

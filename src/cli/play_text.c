@@ -1,6 +1,7 @@
 /* A playbook's events for people, in the form that ansible-playbook has made familiar. */
 #include "cli/play_output.h"
 
+#include "cli/kept.h"
 #include "config/config.h"
 #include "inventory/inventory.h"
 #include "module/args.h"
@@ -148,7 +149,7 @@ static void show(struct cli_play_output *output, const struct mb_report *report,
             add_value(&line, report, visible);
         cli_print(cli_status_colour(status), "%s\n", mb_buf_str(&line));
     }
-    cli_report_kept(report->host, report->result);
+    cli_report_kept(output->args, report->host, report->result);
 }
 
 /* An include that goes well is shown by what it brings. */

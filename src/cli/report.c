@@ -1,6 +1,5 @@
 #include "cli/report.h"
 
-#include "base/shell.h"
 #include "cli/diff.h"
 
 #include <math.h>
@@ -46,16 +45,34 @@ json_t *cli_result_event(const char *host, const char *task, const struct mb_res
     return failed ? NULL : json_incref(event);
 }
 
+/* Moves a member that is a traceback from `rest` to `out`. */
+static void move_traceback(struct mb_buf *out, json_t *rest, const char *key)
+{
+    const json_t *text = json_object_get(rest, key);
+
+    if (!mb_json_is_string(text) || !strstr(json_string_value(text), "  File \""))
+        return;
+    mb_buf_printf(out, "\n%s:\n", key);
+    mb_json_add_str(out, text);
+    while (out->len && out->data[out->len - 1] == '\n')
+        mb_buf_truncate(out, out->len - 1);
+    json_object_del(rest, key);
+}
+
 void cli_add_value(struct mb_buf *out, const json_t *visible)
 {
     json_auto_t *rest = json_copy((json_t *)visible);
+    mb_auto_buf struct mb_buf tracebacks = {0};
 
+    move_traceback(&tracebacks, rest, "exception");
+    move_traceback(&tracebacks, rest, "module_stderr");
     json_object_del(rest, "warnings");
     json_object_del(rest, "deprecations");
     json_object_del(rest, "diff");
     json_object_del(rest, "failed");
     mb_json_write(out, rest, MB_JSON_INDENT | MB_JSON_SORTED | MB_JSON_UNICODE);
-    out->failed |= !rest;
+    mb_buf_add(out, tracebacks.data, tracebacks.len);
+    out->failed |= !rest || tracebacks.failed;
 }
 
 static void report_notices(const char *host, const json_t *notices, const char *label)
@@ -134,17 +151,6 @@ void cli_report_diff(const json_t *visible)
         report_one_diff(diff, &effort);
     for (size_t i = 0; i < json_array_size(diff); i++)
         report_one_diff(json_array_get(diff, i), &effort);
-}
-
-void cli_report_kept(const char *host, const struct mb_result *result)
-{
-    mb_auto_buf struct mb_buf path = {0};
-
-    if (!result->kept)
-        return;
-    mb_shell_quote(&path, result->kept);
-    cli_print(CLI_PLAIN, "%s | kept %s\n%s | to debug it there: %s explode\n", host, result->kept,
-              host, mb_buf_str(&path));
 }
 
 static void show_progress(const struct cli_progress *progress)

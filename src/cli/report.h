@@ -20,7 +20,8 @@ json_t *cli_visible_value(const json_t *value, bool no_log, bool verbose);
 json_t *cli_result_event(const char *host, const char *task, const struct mb_result *result,
                          bool no_log, bool verbose);
 
-/* For people: a visible value as indented JSON, less what is shown apart (warnings, diff). */
+/* For people: a visible value as indented JSON, less what is shown apart (warnings, diff). A
+ * traceback follows it, as lines. */
 void cli_add_value(struct mb_buf *out, const json_t *visible);
 
 /* For people: the warnings and deprecations of a visible value, on stderr. */
@@ -28,9 +29,6 @@ void cli_report_warnings(const char *host, const json_t *visible);
 
 /* For people: the `diff` member of a visible value, as a unified diff. */
 void cli_report_diff(const json_t *visible);
-
-/* For people: where the payload was kept and how to explode it. Nothing if it was not. */
-void cli_report_kept(const char *host, const struct mb_result *result);
 
 /* These count a host, and update the progress line on a terminal. */
 void cli_progress_start(struct cli_progress *progress);

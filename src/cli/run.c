@@ -1,7 +1,10 @@
-/* modball run and modball clean: one task on each matching host. */
+/* modball run, debug, kept and clean: one task on each matching host. */
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/hosts.h"
+#include "cli/kept.h"
+#include "cli/remote.h"
 #include "cli/report.h"
 #include "cli/session.h"
 #include "module/args.h"
@@ -12,11 +15,14 @@
 
 struct run {
     const struct cli_args *args;
+    const char *command; /* its name, if the task is modball's own and not a module */
     struct cli_fleet fleet;
     struct cli_session *session;
     struct mb_hosts hosts;
     struct mb_adhoc task;
     struct cli_progress progress;
+    bool debugged;
+    size_t kept_count; /* listed so far */
 };
 
 static bool is_verbose(const struct run *run)
@@ -76,7 +82,7 @@ static void report_to_people(const struct run *run, const struct mb_report *repo
     mb_buf_printf(&text, "%s | ", report->host);
     add_report(&text, run, result->status, value);
     cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
-    cli_report_kept(report->host, result);
+    cli_report_kept(run->args, report->host, result);
 }
 
 static void on_result(void *context, const struct mb_report *report)
@@ -85,10 +91,12 @@ static void on_result(void *context, const struct mb_report *report)
 
     cli_session_flush(run->session, report->host);
     if (cli_has(run->args, CLI_OPT_JSON)) {
-        const char *task = mb_streq(report->module, MB_CLEAN_ACTION) ? "clean" : report->module;
+        const char *task = run->command ? run->command : report->module;
         json_auto_t *event =
             cli_result_event(report->host, task, report->result, report->no_log, is_verbose(run));
         cli_print_json(event);
+    } else if (mb_streq(report->module, MB_KEPT_ACTION) && report->result->status == MB_STATUS_OK) {
+        run->kept_count += cli_list_kept(report->host, report->result->value, !run->kept_count);
     } else {
         report_to_people(run, report);
     }
@@ -129,6 +137,37 @@ static int read_task(struct run *run, struct mb_error *err)
     return read_async(run, err);
 }
 
+/* The arguments of -a go on top of the kept ones. */
+static int read_kept_task(struct run *run, const char *path, struct mb_error *err)
+{
+    struct mb_adhoc *task = &run->task;
+
+    if (cli_has(run->args, CLI_OPT_MODULE))
+        return mb_fail(err, MB_ERR_INPUT, "give either HOST:PATH, or a pattern and -m");
+    if (!(task->args = mb_args_parse(cli_value(run->args, CLI_OPT_ARGS), task->module, err)))
+        return -1;
+    task->literal_args = true;
+    return mb_json_set(task->args, MB_KEPT_PATH, mb_json_string(path)) < 0 ? mb_fail_memory(err)
+                                                                           : 0;
+}
+
+/* Returns as cli_fleet_prepare() does. */
+static int prepare(struct run *run, struct mb_error *err)
+{
+    const char *operand = run->args->operands.items[0];
+
+    if (cli_fleet_load(&run->fleet, run->args, err) < 0 ||
+        (run->debugged && mb_config_set(run->fleet.config, MB_CFG_FORKS, "1", err) < 0))
+        return -1;
+    if (mb_streq(run->task.module, MB_REPLAY_KEPT_ACTION))
+        return read_kept_task(run, cli_remote_path(operand), err) < 0
+                   ? -1
+                   : cli_fleet_prepare_one(&run->fleet, operand, &run->hosts, err);
+    if (!run->task.module && read_task(run, err) < 0)
+        return -1;
+    return cli_fleet_prepare(&run->fleet, operand, &run->hosts, err);
+}
+
 static int run_task(struct run *run, struct mb_error *err)
 {
     static const struct mb_play_events events = {.started = on_started, .result = on_result};
@@ -139,6 +178,8 @@ static int run_task(struct run *run, struct mb_error *err)
 
     struct mb_run_options options =
         cli_fleet_options(&run->fleet, cli_session_runtime(run->session));
+    if (run->debugged)
+        options.debug = MB_DEBUG_ALL;
     run->task.hosts = &run->hosts;
     run->task.dir = mb_json_get_string(options.run_vars, "playbook_dir");
     run->progress.total = run->hosts.count;
@@ -150,18 +191,15 @@ static int run_task(struct run *run, struct mb_error *err)
     return cli_session_close(run->session, status);
 }
 
-static int run_on_hosts(const struct cli_args *args, bool has_task)
+static int run_on_hosts(struct run *run)
 {
-    struct run run = {.args = args, .task.module = MB_CLEAN_ACTION};
     struct mb_error err;
-    int work = cli_fleet_load(&run.fleet, args, &err) < 0 || (has_task && read_task(&run, &err) < 0)
-                   ? -1
-                   : cli_fleet_prepare(&run.fleet, args->operands.items[0], &run.hosts, &err);
-    int status = work < 0 ? cli_error(&err) : work ? run_task(&run, &err) : CLI_EXIT_OK;
+    int work = prepare(run, &err);
+    int status = work < 0 ? cli_error(&err) : work ? run_task(run, &err) : CLI_EXIT_OK;
 
-    json_decref(run.task.args);
-    mb_hosts_free(&run.hosts);
-    cli_fleet_free(&run.fleet);
+    json_decref(run->task.args);
+    mb_hosts_free(&run->hosts);
+    cli_fleet_free(&run->fleet);
     return status;
 }
 
@@ -170,12 +208,42 @@ static int run_main(const struct cli_args *args)
     if (cli_looks_like_playbook(args->operands.items[0]))
         return cli_fail("run takes a pattern of hosts; for a playbook, use 'modball play %s'",
                         args->operands.items[0]);
-    return run_on_hosts(args, true);
+    return run_on_hosts(&(struct run){.args = args});
+}
+
+static int debug_main(const struct cli_args *args)
+{
+    struct run run = {args, .debugged = true};
+    const char *dir = cli_value(args, CLI_OPT_OUTPUT);
+
+    if (!cli_console_available())
+        return cli_fail("debug needs a terminal; without one, use 'modball run --keep-failed' and "
+                        "'modball explode HOST:PATH'");
+    if (dir && !*dir)
+        return cli_fail("-o needs the name of a folder");
+    if (cli_remote_path(args->operands.items[0])) {
+        run.command = "debug";
+        run.task.module = MB_REPLAY_KEPT_ACTION;
+    }
+    return run_on_hosts(&run);
+}
+
+static int kept_main(const struct cli_args *args)
+{
+    struct run run = {args, .command = "kept", .task.module = MB_KEPT_ACTION};
+    int status = run_on_hosts(&run);
+
+    if (status == CLI_EXIT_OK && run.progress.done && !cli_has(args, CLI_OPT_JSON))
+        cli_print(CLI_PLAIN,
+                  "%zu kept. Each user sees only their own: for a become task's, give its -b and "
+                  "--become-user.\n",
+                  run.kept_count);
+    return status;
 }
 
 static int clean_main(const struct cli_args *args)
 {
-    return run_on_hosts(args, false);
+    return run_on_hosts(&(struct run){args, .command = "clean", .task.module = MB_CLEAN_ACTION});
 }
 
 const struct cli_command cli_run_command = {
@@ -187,6 +255,28 @@ const struct cli_command cli_run_command = {
     .min_operands = 1,
     .max_operands = 1,
     .main = run_main,
+};
+
+const struct cli_command cli_debug_command = {
+    .name = "debug",
+    .bit = CLI_DEBUG,
+    .synopsis = "PATTERN [-m MODULE] [-a ARGS] | HOST:PATH [-o DIR] [FLAGS]",
+    .summary = "run a module or a kept payload on its host, and stop at the failure",
+    .example = "modball debug web1 -i hosts.ini -b -m ping -a data=crash -o debug_dir",
+    .min_operands = 1,
+    .max_operands = 1,
+    .main = debug_main,
+};
+
+const struct cli_command cli_kept_command = {
+    .name = "kept",
+    .bit = CLI_KEPT,
+    .synopsis = "PATTERN [FLAGS]",
+    .summary = "list the payloads that are kept on hosts",
+    .example = "modball kept web -i hosts.ini -b",
+    .min_operands = 1,
+    .max_operands = 1,
+    .main = kept_main,
 };
 
 const struct cli_command cli_clean_command = {

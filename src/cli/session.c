@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/console.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
 #include "cli/writer.h"
@@ -25,6 +26,7 @@ struct cli_session {
     uv_timer_t patience;
     struct cli_writer *writer;
     struct mb_prompter *prompter;
+    struct cli_console console;
     struct mb_runtime *runtime;
     json_t *partial[2]; /* for stdout and stderr: each host's unfinished line */
     int signal;
@@ -162,6 +164,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
     struct mb_runtime_hooks hooks = {
         .log = &fleet->log,
         .prompter = session->prompter,
+        .console = session->prompter ? cli_console_init(&session->console, fleet->args) : NULL,
         .output = cli_has(fleet->args, CLI_OPT_STREAM) ? on_output : NULL,
         .print = on_print,
         .context = session,

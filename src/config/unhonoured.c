@@ -41,7 +41,7 @@ static const struct unhonoured {
     {NAMES("defaults.invalid_task_attribute_failed", "ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED"),
      "an unknown keyword is an error", "true"},
     {NAMES("defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER"),
-     "a failed task does not stop in Ansible's debugger", "false"},
+     "a failed task stops only with --debug-failed", "false"},
     {NAMES("defaults.retry_files_enabled", "ANSIBLE_RETRY_FILES_ENABLED"),
      "no .retry file is written", "false"},
     {NAMES("jinja2.dont_type_filters", "ANSIBLE_STRING_TYPE_FILTERS"),

@@ -2,6 +2,7 @@
 
 #include "config/config.h"
 #include "executor/conditions.h"
+#include "executor/debugger.h"
 #include "executor/register.h"
 #include "executor/results.h"
 #include "executor/task_keywords.h"
@@ -46,6 +47,7 @@ struct mb_report mb_item_report(const struct mb_item *item, json_t *value, struc
 
     *result = item->progress->outcome->result;
     result->value = value;
+    result->kept = item->has_kept ? result->kept : NULL;
     result->status = mb_status_of(value);
     result->elapsed_ms = mb_now_ms() - item->progress->started_ms;
     report.result = result;
@@ -56,13 +58,20 @@ struct mb_report mb_item_report(const struct mb_item *item, json_t *value, struc
 }
 
 /* The task's outcome tells of the last attempt's runner, and of the last payload that was kept. */
-static void note_attempt(struct mb_result *whole, struct mb_result *attempt)
+static mb_waits void end_attempt(struct mb_item *item, struct mb_result *attempt, bool has_failed)
 {
+    struct mb_result *whole = &item->progress->outcome->result;
+
+    mb_settle_kept(item->plan->vars->project->options.runtime, &item->params.task, attempt,
+                   has_failed);
     whole->runner = attempt->runner;
-    if (attempt->kept) {
-        free(whole->kept);
-        whole->kept = mb_take(&attempt->kept);
-    }
+    if (!attempt->kept)
+        return;
+    free(whole->kept);
+    json_decref(whole->kept_access);
+    whole->kept = mb_take(&attempt->kept);
+    whole->kept_access = mb_take(&attempt->kept_access);
+    item->has_kept = true;
 }
 
 static mb_waits json_t *run_with_retries(struct mb_item *item)
@@ -77,7 +86,6 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
         if (mb_task_run(plan->vars->project->options.runtime, &item->params.task, &result, &err) <
             0)
             return NULL;
-        note_attempt(&item->progress->outcome->result, &result);
         item->no_log |= result.no_log;
         item->progress->outcome->report.no_log |= result.no_log;
 
@@ -85,7 +93,15 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
         if (done == 0)
             done = mb_judge_attempt(item, attempt, result.value, &err);
         if (done < 0)
-            return mb_spoil_result(plan->task, mb_take(&result.value), &err);
+            result.value = mb_spoil_result(plan->task, result.value, &err);
+
+        bool has_failed = done && mb_status_of(result.value) == MB_STATUS_FAILED;
+        bool repeats = has_failed && mb_debugger_repeats(item, &result);
+        end_attempt(item, &result, has_failed && !repeats);
+        if (repeats) {
+            attempt = 0;
+            continue;
+        }
         if (done)
             return mb_take(&result.value);
 
@@ -143,6 +159,9 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
                                                  : mb_ok_result();
     if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)
         return mb_error_result(plan->task, &err);
+    item->params.task.name = item->progress->outcome->name;
+    if (plan->vars->project->options.debug == MB_DEBUG_ALL)
+        mb_debug_task(&item->params.task);
     return run_with_retries(item);
 }
 

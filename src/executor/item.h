@@ -26,6 +26,7 @@ struct mb_item {
     struct mb_task_params params;
     bool no_log;
     bool ends_loop;
+    bool has_kept; /* the outcome's kept payload is this item's */
 };
 
 #define mb_auto_item __attribute__((cleanup(mb_item_free)))

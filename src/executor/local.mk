@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/executor/conditions.h \
 	src/executor/connection.c \
 	src/executor/connection.h \
+	src/executor/debugger.c \
+	src/executor/debugger.h \
 	src/executor/describe.c \
 	src/executor/describe.h \
 	src/executor/events.h \

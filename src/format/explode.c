@@ -14,6 +14,7 @@
 
 struct explosion {
     const char *dir;
+    const struct mb_buf *environment; /* or NULL */
     bool force;
     bool writing; /* false on the first pass, which only looks for reasons to refuse */
 };
@@ -213,10 +214,23 @@ static int put_all(const struct explosion *explosion, const struct mb_zip *zip,
         if (status < 0)
             return -1;
     }
-    return 0;
+    if (!explosion->environment || !explosion->environment->len ||
+        mb_zip_find(zip, MB_EXPLODED_ENVIRONMENT))
+        return 0;
+    return put(explosion, MB_EXPLODED_ENVIRONMENT, explosion->environment, 0600, err);
 }
 
-int mb_explode(const struct mb_zip *zip, const char *dir, bool force, struct mb_error *err)
+int mb_read_environment_beside(const char *path, struct mb_buf *out, struct mb_error *err)
+{
+    mb_auto_free char *beside = mb_format("%s" MB_ENVIRONMENT_SUFFIX, path);
+
+    if (!beside)
+        return mb_fail_memory(err);
+    return mb_is_file(beside) ? mb_read_file(beside, MB_MAX_ARGS, out, err) : 0;
+}
+
+int mb_explode(const struct mb_zip *zip, const struct mb_buf *environment, const char *dir,
+               bool force, struct mb_error *err)
 {
     size_t len = strlen(dir);
 
@@ -224,7 +238,7 @@ int mb_explode(const struct mb_zip *zip, const char *dir, bool force, struct mb_
         len--;
     mb_auto_free char *top = strndup(dir, len);
     mb_auto_free char *above = top ? mb_dirname(top) : NULL;
-    struct explosion explosion = {.dir = top, .force = force};
+    struct explosion explosion = {.dir = top, .environment = environment, .force = force};
     if (!above)
         return mb_fail_memory(err);
     if (check_names(zip, err) < 0 || put_all(&explosion, zip, err) < 0 ||

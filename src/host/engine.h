@@ -62,11 +62,14 @@ struct mb_upload {
     bool is_archive; /* a native module gets the plain entries of what is at `path` */
 };
 
+/* The format of a payload's file name, given its job's. */
+#define MB_PAYLOAD_NAME "%.100s.modball"
+
 enum mb_job_kind {
     MB_JOB_RUN,    /* run a payload */
     MB_JOB_GET,    /* download `path` */
     MB_JOB_STATUS, /* look at the async job `id` */
-    MB_JOB_CLEAN,  /* remove what was kept */
+    MB_JOB_CLEAN,  /* remove what was kept, or only `path`; with `keep`, list it instead */
     MB_JOB_RAW,    /* run `command` in a shell, with no runner */
     MB_JOB_PUT,    /* write the one upload to `path` */
     MB_JOB_SHELL,  /* have the runner run `command`, under `shell` if that is set */

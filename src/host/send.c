@@ -42,7 +42,7 @@ static int choose_paths(struct mb_link *link, struct mb_error *err)
     request->dir = mb_format("%s/modball-%s-%s-%s", mb_streq(root, "/") ? "" : root,
                              job->keep ? "kept" : "task", link->tag, token);
     if (request->dir && job->kind == MB_JOB_RUN)
-        request->payload = mb_format("%s/%.100s.modball", request->dir, job->name);
+        request->payload = mb_format("%s/" MB_PAYLOAD_NAME, request->dir, job->name);
     return (job->kind == MB_JOB_RUN ? request->payload : request->dir) ? 0 : mb_fail_memory(err);
 }
 
@@ -137,6 +137,8 @@ static int add_operands(const struct mb_request *request, json_t *body)
                mb_json_set(body, "mode", json_integer(job->uploads->mode));
     case MB_JOB_SHELL:
         return mb_json_set(body, "command", command_of(job));
+    case MB_JOB_CLEAN:
+        return job->path ? mb_json_set(body, "dir", mb_json_string(job->path)) : 0;
     case MB_JOB_MKTEMP:
         return mb_json_set(body, "dir", mb_json_string(request->dir));
     case MB_JOB_RMTEMP:

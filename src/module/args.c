@@ -101,6 +101,22 @@ int mb_args_for_command(json_t *args, bool shell, struct mb_error *err)
     return shell && mb_json_set(args, "_uses_shell", json_true()) < 0 ? mb_fail_memory(err) : 0;
 }
 
+static json_t *traceback_events(const struct mb_invocation *with)
+{
+    static const char *const events[] = {"error", "warning", "deprecated", "deprecated_value"};
+    const struct mb_strv *wanted =
+        with->display_traceback ? with->display_traceback : &(struct mb_strv){0};
+    bool debugging = with->tracebacks || with->keep_remote_files || with->verbosity >= 3;
+    mb_auto_strv struct mb_strv chosen = {0};
+
+    for (size_t i = 0; i < MB_COUNT(events); i++)
+        if (mb_strv_has(wanted, "always") ||
+            (mb_strv_has(wanted, events[i]) && !mb_strv_has(wanted, "never")) ||
+            (i == 0 && debugging))
+            mb_strv_add(&chosen, events[i]);
+    return mb_json_from_strv(&chosen);
+}
+
 /* Adds the keys that this Ansible's modules know: any other would fail them. */
 static int add_internal_args(json_t *args, const struct mb_invocation *with,
                              const struct mb_installation *ansible)
@@ -130,10 +146,7 @@ static int add_internal_args(json_t *args, const struct mb_invocation *with,
         {"_ansible_socket", mb_json_string(with->socket)},
         {"_ansible_selinux_special_fs",
          with->selinux_special_fs ? mb_json_from_strv(with->selinux_special_fs) : json_array()},
-        {"_ansible_tracebacks_for",
-         with->tracebacks || with->keep_remote_files || with->verbosity >= 3
-             ? json_pack("[s]", "error")
-             : json_array()},
+        {"_ansible_tracebacks_for", traceback_events(with)},
     };
     int failed = 0;
 

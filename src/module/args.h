@@ -32,6 +32,7 @@ struct mb_invocation {
     const char *module_name;
     bool check_mode, diff, no_log, keep_remote_files, debug;
     bool tracebacks; /* from ansible-core 2.19 on they must be asked for; keeping and -vvv do too */
+    const struct mb_strv *display_traceback; /* that setting, which asks for more */
     int verbosity;
     const char *tmpdir; /* the task directory, with a final slash */
     const char *remote_tmp;

@@ -12,9 +12,6 @@ struct mb_bundle_whole {
     struct mb_table directories;  /* chunks, by the size of the head that their offsets count */
 };
 
-/* The text of every payload's MB_MAIN. */
-const char *mb_payload_main(size_t *len);
-
 void mb_manifest_write(struct mb_buf *out, const json_t *manifest);
 
 /* For a chunk from calloc(), as a cache's destructor. */

@@ -10,6 +10,8 @@ libcore_la_SOURCES += \
 	src/payload/bytecode_cache.h \
 	src/payload/carried.c \
 	src/payload/carried.h \
+	src/payload/contents.c \
+	src/payload/contents.h \
 	src/payload/native.c \
 	src/payload/packer.c \
 	src/payload/packer.h \

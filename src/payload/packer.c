@@ -2,16 +2,16 @@
 #include "payload/bundle_internal.h"
 
 #include "base/limits.h"
-#include "base/shell.h"
 #include "base/text.h"
 #include "module/closure.h"
+#include "payload/contents.h"
 
 #include <stdio.h>
 
 struct mb_packer {
     struct mb_finder *finder;
     struct mb_deflater *deflater;
-    struct mb_table bundles, members, cores;
+    struct mb_table bundles, members, cores, contents;
 };
 
 /* One file as it lies in a zip. */
@@ -74,6 +74,7 @@ void mb_packer_free(struct mb_packer *packer)
     mb_table_free(&packer->bundles, destroy_bundle);
     mb_table_free(&packer->cores, mb_chunk_destroy);
     mb_table_free(&packer->members, destroy_member);
+    mb_table_free(&packer->contents, mb_contents_free);
     mb_deflater_free(packer->deflater);
     free(packer);
 }
@@ -99,8 +100,8 @@ static struct member *member_for(struct build *build, const char *name, const ch
     return mb_table_adopt(&build->packer->members, key, member, destroy_member, err);
 }
 
-static struct member *add_file(struct build *build, const char *name, const char *text, size_t len,
-                               struct mb_error *err)
+static struct member *add_file(struct build *build, const char *name, const char *path,
+                               const char *text, size_t len, struct mb_error *err)
 {
     struct mb_bundle *bundle = &build->whole->public;
     size_t at = bundle->file_count;
@@ -119,7 +120,8 @@ static struct member *add_file(struct build *build, const char *name, const char
     struct member *member = member_for(build, name, text, len, err);
     if (!member)
         return NULL;
-    bundle->files[at] = (struct mb_bundle_file){member->name, text, len, at < build->core_count};
+    bundle->files[at] =
+        (struct mb_bundle_file){member->name, path, text, len, at < build->core_count};
     build->whole->entries[at] = member->entry;
     build->members[at] = member;
     bundle->file_count++;
@@ -168,7 +170,7 @@ static int add_manifest(struct build *build, const struct mb_chunk *core, struct
     mb_manifest_write(&text, bundle->manifest);
     if (mb_buf_check(&text, err) < 0)
         return -1;
-    struct member *member = add_file(build, MB_MANIFEST, text.data, text.len, err);
+    struct member *member = add_file(build, MB_MANIFEST, NULL, text.data, text.len, err);
     if (!member)
         return -1;
     member->made = text;
@@ -203,27 +205,14 @@ static int add_python(struct build *build, const struct mb_module *module, struc
     mb_auto_free const struct mb_py_module **py_modules = closure.py_modules;
     build->core_count += closure.core_count;
     for (size_t i = 0; i < closure.count; i++)
-        if (!add_file(build, py_modules[i]->file, py_modules[i]->source->text.data,
-                      py_modules[i]->source->text.len, err))
+        if (!add_file(build, py_modules[i]->file, py_modules[i]->source->path,
+                      py_modules[i]->source->text.data, py_modules[i]->source->text.len, err))
             return -1;
     const char *python_min = mb_finder_installation(build->packer->finder, err)->python_min;
     int failed = mb_json_set(manifest, "file", mb_json_string(py_modules[closure.count - 1]->file));
     failed |= mb_json_set(manifest, "fqn", mb_json_string(module->fqn));
     failed |= mb_json_set(manifest, "python_min", mb_json_string(python_min));
     return failed ? mb_fail_memory(err) : 0;
-}
-
-static int read_shebang(const struct mb_source *source, struct mb_strv *words, struct mb_error *err)
-{
-    if (mb_source_shebang(source, words, err) < 0)
-        return -1;
-    if (words->count)
-        return 0;
-    return mb_fail(err, MB_ERR_INPUT, "%s:1: %s", source->path,
-                   mb_after(source->text.data, "\xef\xbb\xbf#!")
-                       ? "a byte order mark hides the #! line; save the file without one"
-                       : "a script must start with a line that names its interpreter, such as "
-                         "#!/bin/sh");
 }
 
 static int add_program(struct build *build, const struct mb_module *module, struct mb_error *err)
@@ -233,12 +222,15 @@ static int add_program(struct build *build, const struct mb_module *module, stru
     mb_auto_strv struct mb_strv words = {0};
     bool script = module->style != MB_STYLE_BINARY;
 
-    if (script && read_shebang(module->source, &words, err) < 0)
+    if (script && mb_read_shebang(&module->source->text, module->source->path, &words, err) < 0)
         return -1;
     if (!file || mb_json_set(manifest, "file", mb_json_string(file)) < 0 ||
         (script && mb_json_set(manifest, "interpreter", mb_json_from_strv(&words)) < 0))
         return mb_fail_memory(err);
-    return add_file(build, file, module->source->text.data, module->source->text.len, err) ? 0 : -1;
+    return add_file(build, file, module->path, module->source->text.data, module->source->text.len,
+                    err)
+               ? 0
+               : -1;
 }
 
 static json_t *start_manifest(struct mb_packer *packer, const struct mb_module *module)
@@ -259,15 +251,41 @@ static json_t *start_manifest(struct mb_packer *packer, const struct mb_module *
     return failed ? NULL : json_incref(manifest);
 }
 
-static int fill(struct build *build, const struct mb_module *module, struct mb_error *err)
+static int add_main(struct build *build, struct mb_error *err)
 {
-    size_t main_len;
-    const char *main_text = mb_payload_main(&main_len);
+    size_t len;
+    const char *text = mb_payload_main(&len);
+
+    return add_file(build, MB_MAIN, NULL, text, len, err) ? 0 : -1;
+}
+
+/* Any helper may have been edited, so all count as the core, which a runner may have imported. */
+static int fill_from_contents(struct build *build, const void *source, struct mb_error *err)
+{
+    const struct mb_contents *contents = source;
+
+    build->whole->public.style = contents->style;
+    build->core_count += contents->count ? contents->count - 1 : 0;
+    if (!(build->whole->public.manifest = json_copy(contents->manifest)))
+        return mb_fail_memory(err);
+    if (add_main(build, err) < 0)
+        return -1;
+    for (size_t i = 0; i < contents->count; i++) {
+        const struct mb_code_file *file = &contents->files[i];
+        if (!add_file(build, file->name, file->path, mb_buf_str(&file->text), file->text.len, err))
+            return -1;
+    }
+    return finish(build, err);
+}
+
+static int fill_from_module(struct build *build, const void *source, struct mb_error *err)
+{
+    const struct mb_module *module = source;
 
     build->whole->public.style = module->style;
     if (!(build->whole->public.manifest = start_manifest(build->packer, module)))
         return mb_fail_memory(err);
-    if (!add_file(build, MB_MAIN, main_text, main_len, err))
+    if (add_main(build, err) < 0)
         return -1;
     int status = module->style == MB_STYLE_NATIVE   ? 0
                  : module->style == MB_STYLE_PYTHON ? add_python(build, module, err)
@@ -276,15 +294,15 @@ static int fill(struct build *build, const struct mb_module *module, struct mb_e
 }
 
 static struct mb_bundle *bundle_for(struct mb_packer *packer, const char *key,
-                                    const struct mb_module *module, bool deflate,
-                                    struct mb_error *err)
+                                    int (*fill)(struct build *, const void *, struct mb_error *),
+                                    const void *source, bool deflate, struct mb_error *err)
 {
     struct mb_bundle_whole *whole = mb_table_get(&packer->bundles, key);
 
     if (whole)
         return &whole->public;
     struct build build = {packer, deflate, calloc(1, sizeof *whole), .core_count = 1};
-    if (build.whole && fill(&build, module, err) < 0)
+    if (build.whole && fill(&build, source, err) < 0)
         destroy_bundle(build.whole);
     else
         whole = mb_table_adopt(&packer->bundles, key, build.whole, destroy_bundle, err);
@@ -317,7 +335,9 @@ struct mb_bundle *mb_pack_module(struct mb_packer *packer, const struct mb_modul
     char key[32];
 
     snprintf(key, sizeof key, "%d %p", deflate, (const void *)module);
-    return check_style(module, err) < 0 ? NULL : bundle_for(packer, key, module, deflate, err);
+    return check_style(module, err) < 0
+               ? NULL
+               : bundle_for(packer, key, fill_from_module, module, deflate, err);
 }
 
 struct mb_bundle *mb_pack_native(struct mb_packer *packer, const char *name, struct mb_error *err)
@@ -327,7 +347,36 @@ struct mb_bundle *mb_pack_native(struct mb_packer *packer, const char *name, str
         .name = full_name, .short_name = name, .style = MB_STYLE_NATIVE, .builtin = true};
 
     if (full_name)
-        return bundle_for(packer, full_name, &module, true, err);
+        return bundle_for(packer, full_name, fill_from_module, &module, true, err);
     mb_fail_memory(err);
     return NULL;
+}
+
+const struct mb_contents *mb_packer_open(struct mb_packer *packer, const char *path,
+                                         struct mb_error *err)
+{
+    struct mb_contents *contents = mb_table_get(&packer->contents, path);
+
+    if (contents || !(contents = mb_contents_read(path, err)))
+        return contents;
+    return mb_table_adopt(&packer->contents, path, contents, mb_contents_free, err);
+}
+
+const struct mb_contents *mb_packer_adopt(struct mb_packer *packer, struct mb_contents *contents,
+                                          struct mb_error *err)
+{
+    char key[32];
+
+    snprintf(key, sizeof key, "%p", (void *)contents);
+    return contents ? mb_table_adopt(&packer->contents, key, contents, mb_contents_free, err)
+                    : NULL;
+}
+
+struct mb_bundle *mb_pack_contents(struct mb_packer *packer, const struct mb_contents *contents,
+                                   bool deflate, struct mb_error *err)
+{
+    char key[32];
+
+    snprintf(key, sizeof key, "%d %p", deflate, (const void *)contents);
+    return bundle_for(packer, key, fill_from_contents, contents, deflate, err);
 }

@@ -8,12 +8,17 @@
 #include "format/frame.h"
 #include "module/finder.h"
 
+struct mb_contents;
+
 #define MB_PAYLOAD_FORMAT 1
 
 /* The members that are the payload's own. */
 #define MB_MAIN "__main__.py"
 #define MB_MANIFEST "manifest.json"
 #define MB_ARGS "args"
+
+/* The text of every payload's MB_MAIN. */
+const char *mb_payload_main(size_t *len);
 
 /* A run of bytes that many payloads share, named by its SHA-256. */
 struct mb_chunk {
@@ -30,6 +35,7 @@ int mb_python_head(struct mb_chunk *head, const char *python, struct mb_error *e
 
 struct mb_bundle_file {
     const char *name; /* in the zip: ansible/module_utils/basic.py */
+    const char *path; /* of its source on this machine; NULL if it was generated */
     const char *text;
     size_t len;
     bool core; /* part of the first chunk, which every Python module shares */
@@ -57,6 +63,17 @@ struct mb_bundle *mb_pack_module(struct mb_packer *packer, const struct mb_modul
 
 /* For the stub's own module of this short name, which the caller knows to exist. */
 struct mb_bundle *mb_pack_native(struct mb_packer *packer, const char *name, struct mb_error *err);
+
+/* These give contents that last as long as the packer: see contents.h. The first reads each path
+ * once. The second takes over `contents`, which may be NULL after a failure. */
+const struct mb_contents *mb_packer_open(struct mb_packer *packer, const char *path,
+                                         struct mb_error *err);
+const struct mb_contents *mb_packer_adopt(struct mb_packer *packer, struct mb_contents *contents,
+                                          struct mb_error *err);
+
+/* Packs such contents again, with this version's MB_MAIN. */
+struct mb_bundle *mb_pack_contents(struct mb_packer *packer, const struct mb_contents *contents,
+                                   bool deflate, struct mb_error *err);
 
 /* One task's payload. The file is the caller's head, the bundle's chunks, then these in order. */
 struct mb_payload {

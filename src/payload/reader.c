@@ -2,10 +2,32 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/shell.h"
+#include "base/text.h"
 #include "format/ansiballz.h"
+#include "format/explode.h"
+#include "module/source.h"
 #include "payload/bundle_internal.h"
 
+#include <sys/stat.h>
 #include <zlib.h>
+
+#define ANSIBLE_PREFIX "AnsiballZ_"
+
+int mb_read_shebang(const struct mb_buf *text, const char *path, struct mb_strv *words,
+                    struct mb_error *err)
+{
+    if (text->len &&
+        mb_source_shebang(&(struct mb_source){.path = (char *)path, .text = *text}, words, err) < 0)
+        return -1;
+    if (words->count)
+        return 0;
+    return mb_fail(err, MB_ERR_INPUT, "%s:1: %s", path,
+                   mb_after(mb_buf_str(text), "\xef\xbb\xbf#!")
+                       ? "a byte order mark hides the #! line; save the file without one"
+                       : "a script must start with a line that names its interpreter, such as "
+                         "#!/bin/sh");
+}
 
 json_t *mb_manifest_parse(const struct mb_buf *text, struct mb_error *err)
 {
@@ -85,38 +107,101 @@ static json_t *manifest_of_wrapper(const struct mb_ansiballz *wrapper)
     return failed ? NULL : json_incref(manifest);
 }
 
-static int read_wrapper(struct mb_reader *reader, struct mb_error *err)
+/* Adds the members that make a file of Ansible's into a payload. */
+static int add_own_members(struct mb_reader *reader, bool can_run, struct mb_error *err)
 {
-    mb_auto_ansiballz struct mb_ansiballz wrapper = {0};
     struct mb_buf *args = &reader->wrapped_args, *manifest = &reader->made_manifest;
-    struct mb_zip *zip = &reader->zip;
-
-    reader->ansiballz = true;
-    if (mb_ansiballz_parse(&wrapper, reader->file.data, reader->file.len, err) < 0 ||
-        mb_ansiballz_zip(&wrapper, &reader->wrapped_zip, err) < 0 ||
-        mb_zip_open(zip, mb_buf_str(&reader->wrapped_zip), reader->wrapped_zip.len, err) < 0)
-        return -1;
-    if (!(reader->manifest = manifest_of_wrapper(&wrapper)))
-        return mb_fail_memory(err);
-    mb_manifest_write(manifest, reader->manifest);
-    mb_buf_add(args, wrapper.args.data, wrapper.args.len);
-    if (manifest->failed || args->failed)
-        return mb_fail_memory(err);
-
     size_t main_len;
     const char *main_text = mb_payload_main(&main_len);
-    /* Under any other profile, our __main__ would hand the module its arguments wrongly. */
-    if (mb_streq(wrapper.profile.data, "legacy") &&
-        add_stored(reader, MB_MAIN, main_text, main_len, err) < 0)
-        return -1;
-    if (add_stored(reader, MB_MANIFEST, manifest->data, manifest->len, err) < 0)
+
+    reader->ansiballz = true;
+    mb_manifest_write(manifest, reader->manifest);
+    if (!reader->manifest || manifest->failed || args->failed)
+        return mb_fail_memory(err);
+    if ((can_run && add_stored(reader, MB_MAIN, main_text, main_len, err) < 0) ||
+        add_stored(reader, MB_MANIFEST, manifest->data, manifest->len, err) < 0)
         return -1;
     return add_stored(reader, MB_ARGS, args->data, args->len, err);
 }
 
-int mb_reader_parse(struct mb_reader *reader, struct mb_error *err)
+static int read_wrapper(struct mb_reader *reader, struct mb_error *err)
+{
+    mb_auto_ansiballz struct mb_ansiballz wrapper = {0};
+    struct mb_zip *zip = &reader->zip;
+
+    if (mb_ansiballz_parse(&wrapper, reader->file.data, reader->file.len, err) < 0 ||
+        mb_ansiballz_zip(&wrapper, &reader->wrapped_zip, err) < 0 ||
+        mb_zip_open(zip, mb_buf_str(&reader->wrapped_zip), reader->wrapped_zip.len, err) < 0)
+        return -1;
+    reader->manifest = manifest_of_wrapper(&wrapper);
+    mb_buf_add(&reader->wrapped_args, wrapper.args.data, wrapper.args.len);
+    /* Under any other profile, our __main__ would hand the module its arguments wrongly. */
+    return add_own_members(reader, mb_streq(wrapper.profile.data, "legacy"), err);
+}
+
+static json_t *parse_pairs(const char *text, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv words = {0};
+    json_auto_t *args = json_object();
+
+    if (mb_shell_split(text, false, &words, err) < 0)
+        return NULL;
+    for (size_t i = 0; i < words.count; i++) {
+        char *equals = strchr(words.items[i], '=');
+        if (!equals)
+            return mb_fail_null(err, MB_ERR_INPUT, "expected key=value ...");
+        *equals = '\0';
+        if (mb_json_set(args, words.items[i], mb_json_string(equals + 1)) < 0)
+            return mb_fail_memory_null(err);
+    }
+    return mb_allocated(mb_take(&args), err);
+}
+
+/* They are in the style's own form. A JSONARGS script has them within it, and so reads as old. */
+static int convert_args(struct mb_reader *reader, enum mb_style style, struct mb_error *err)
+{
+    const struct mb_buf *text = &reader->args_beside;
+
+    if (style != MB_STYLE_OLD && !text->len)
+        return mb_fail(
+            err, MB_ERR_NOT_FOUND,
+            "Ansible keeps this module's arguments in a file args beside it; copy that too");
+    json_t *args = style == MB_STYLE_OLD ? parse_pairs(mb_buf_str(text), err)
+                                         : mb_json_parse(text->data, text->len, err);
+    if (!args)
+        return mb_fail_within(err, "the file args beside it");
+    json_auto_t *envelope = mb_json_pack(err, "{so}", "ANSIBLE_MODULE_ARGS", args);
+    mb_json_write(&reader->wrapped_args, envelope, MB_JSON_U_ESCAPES);
+    return envelope ? 0 : -1;
+}
+
+/* Ansible keeps a script or a binary as it is, and `file` is its name less the prefix. */
+static int read_program(struct mb_reader *reader, const char *file, enum mb_style style,
+                        struct mb_error *err)
+{
+    mb_auto_free char *name = strndup(file, strcspn(file, "."));
+    mb_auto_free char *member = name ? mb_format("module/%s", name) : NULL;
+    mb_auto_strv struct mb_strv words = {0};
+
+    if (!member)
+        return mb_fail_memory(err);
+    if ((style != MB_STYLE_BINARY && mb_read_shebang(&reader->file, file, &words, err) < 0) ||
+        convert_args(reader, style, err) < 0 ||
+        add_stored(reader, member, reader->file.data, reader->file.len, err) < 0)
+        return -1;
+    reader->zip.members[0].mode = S_IFREG | S_IRWXU;
+    reader->gained--;
+    reader->manifest =
+        json_pack("{si so ss so so*}", "format", MB_PAYLOAD_FORMAT, "name", mb_json_string(name),
+                  "style", mb_style_name(style), "file", mb_json_string(member), "interpreter",
+                  words.count ? mb_json_from_strv(&words) : NULL);
+    return add_own_members(reader, true, err);
+}
+
+int mb_reader_parse(struct mb_reader *reader, const char *path, struct mb_error *err)
 {
     const char *data = mb_buf_str(&reader->file);
+    const char *program = mb_after(mb_basename(path), ANSIBLE_PREFIX);
 
     if (mb_zip_open(&reader->zip, data, reader->file.len, err) == 0)
         return read_payload(reader, err);
@@ -124,16 +209,48 @@ int mb_reader_parse(struct mb_reader *reader, struct mb_error *err)
         return -1;
     if (mb_is_ansiballz(data, reader->file.len))
         return read_wrapper(reader, err);
+
+    enum mb_style style = mb_style_of(data, reader->file.len);
+    if (program && *program &&
+        (style == MB_STYLE_BINARY ||
+         (mb_after(data, "#!") && (style == MB_STYLE_OLD || style == MB_STYLE_WANT_JSON))))
+        return read_program(reader, program, style, err);
+    if (mb_after(data, "#!") && !memchr(data, '\0', reader->file.len))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "this is a script, and not a payload; one that Ansible kept is known by its "
+                       "name, " ANSIBLE_PREFIX "NAME");
     return mb_fail(err, MB_ERR_INPUT,
                    "this is not a payload or an AnsiballZ file, or its end is missing; pack or "
                    "copy it again");
 }
 
+void mb_write_environment(struct mb_buf *out, const json_t *environment)
+{
+    mb_json_write(out, environment, MB_JSON_INDENT);
+    mb_buf_add_char(out, '\n');
+}
+
+char *mb_environment_path(const char *path)
+{
+    return mb_format("%s" MB_ENVIRONMENT_SUFFIX, path);
+}
+
+char *mb_args_path(const char *path)
+{
+    return mb_format("%.*s" MB_ARGS, (int)(mb_basename(path) - path), path);
+}
+
 int mb_reader_open(struct mb_reader *reader, const char *path, struct mb_error *err)
 {
-    if (mb_read_file(path, MB_MAX_PAYLOAD, &reader->file, err) < 0)
+    mb_auto_free char *args = mb_args_path(path);
+
+    if (!args)
+        return mb_fail_memory(err);
+    if (mb_read_file(path, MB_MAX_PAYLOAD, &reader->file, err) < 0 ||
+        mb_read_environment_beside(path, &reader->environment, err) < 0 ||
+        (mb_is_file(args) && mb_read_file(args, MB_MAX_ARGS, &reader->args_beside, err) < 0))
         return -1;
-    return mb_reader_parse(reader, err) < 0 ? mb_fail_within(err, "%s", path) : 0;
+    return mb_reader_parse(reader, path, err) < 0 ? mb_fail_within(err, "%s", path) : 0;
 }
 
 void mb_reader_close(struct mb_reader *reader)
@@ -141,6 +258,8 @@ void mb_reader_close(struct mb_reader *reader)
     mb_zip_close(&reader->zip);
     json_decref(mb_take(&reader->manifest));
     mb_buf_free(&reader->file);
+    mb_buf_free(&reader->environment);
+    mb_buf_free(&reader->args_beside);
     mb_buf_free(&reader->wrapped_zip);
     mb_buf_free(&reader->wrapped_args);
     mb_buf_free(&reader->made_manifest);

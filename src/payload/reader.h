@@ -6,9 +6,11 @@
 #include "format/zip.h"
 
 /* `{0}` is valid and empty. A wrapper that Ansible kept (AnsiballZ_NAME.py) reads like a payload of
- * ours: its zip gains a manifest, its arguments, and the __main__.py that runs them. */
+ * ours: its zip gains a manifest, its arguments, and the __main__.py that runs them. So does a
+ * script or a binary that Ansible kept. */
 struct mb_reader {
     struct mb_buf file;
+    struct mb_buf environment, args_beside; /* the text of the files beside it; empty for none */
     struct mb_zip zip;
     json_t *manifest;
     bool ansiballz;
@@ -21,10 +23,21 @@ struct mb_reader {
 /* mb_reader_close() is due even after a failure. */
 int mb_reader_open(struct mb_reader *reader, const char *path, struct mb_error *err);
 
-/* The same, for bytes that the caller has put in reader->file. */
-int mb_reader_parse(struct mb_reader *reader, struct mb_error *err);
+/* The same, once the caller has filled in the first three members for the file at `path`. */
+int mb_reader_parse(struct mb_reader *reader, const char *path, struct mb_error *err);
+
+/* Adds the text of a file that holds this environment. */
+void mb_write_environment(struct mb_buf *out, const json_t *environment);
+
+/* The files that may lie beside the payload at `path`, for the caller to free. */
+char *mb_environment_path(const char *path);
+char *mb_args_path(const char *path);
 
 void mb_reader_close(struct mb_reader *reader);
+
+/* Adds the words of the #! line of the script `text`. `path` is for messages. */
+int mb_read_shebang(const struct mb_buf *text, const char *path, struct mb_strv *words,
+                    struct mb_error *err);
 
 /* A new reference to the manifest in `text`, if it is of a format that we know. */
 json_t *mb_manifest_parse(const struct mb_buf *text, struct mb_error *err);

@@ -231,10 +231,10 @@ static int check_support(enum mb_keyword keyword, const json_t *value, struct mb
     case MB_KW_STRATEGY:
         return is_template(value) || mb_strategy_named(text, err) ? 0 : -1;
     case MB_KW_DEBUGGER:
-        if (mb_streq(text, "never"))
+        if (mb_streq(text, "never") || mb_streq(text, "on_failed"))
             return 0;
         return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "'debugger' is not supported; use --keep-remote-files to debug a module");
+                       "'debugger' is supported only as on_failed or never");
     case MB_KW_VARS_PROMPT:
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "'vars_prompt' is not supported; pass the values with -e");

@@ -16,6 +16,12 @@ struct mb_callback_output {
     void (*print)(bool is_stderr, const char *data, size_t len);
 };
 
+enum mb_debug {
+    MB_DEBUG_IF_ASKED, /* by the `debugger` keyword */
+    MB_DEBUG_FAILED,
+    MB_DEBUG_ALL, /* every module runs under a debugger from the start */
+};
+
 /* All of it is borrowed, and must outlast the run. */
 struct mb_run_options {
     const struct mb_config *config;
@@ -28,6 +34,7 @@ struct mb_run_options {
     const struct mb_callback_output *callback_output; /* NULL to run no callback plugin */
     bool flush_cache;                                 /* forget the cached facts first */
     bool check_mode;
+    enum mb_debug debug;
 };
 
 /* Set `options` and the documents' loader, and leave the rest zero. */

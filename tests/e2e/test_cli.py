@@ -84,7 +84,7 @@ def test_manual_names_every_setting():
     ("run localhost -m ping -c telnet", "telnet"),
     ("run localhost", "command needs a command"),
     ("pack ping", "pack needs -o FILE"),
-    ("inspect x --become", "unknown flag --become"),
+    ("execute x --become", "unknown flag --become"),
     ("run site.yml", "use 'modball play site.yml'"),
     ("site.yml", "as in 'modball play site.yml'"),
 ])

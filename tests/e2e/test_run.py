@@ -99,7 +99,8 @@ def test_no_log_keeps_args_off_the_disk_and_the_screen(local, modball, runner, t
     assert "hunter2" in (tmp_path / "seen").read_text()
     assert "hunter2" not in outcome.stdout + outcome.stderr and "censored" in outcome.result
     kept = Path(outcome.event["kept"])
-    assert leftovers(kept.parent) == [kept.name] and b"key" + b'":"hunter2' not in kept.read_bytes()
+    assert set(leftovers(kept.parent)) == {kept.name, "modball-kept.json"}
+    assert b"key" + b'":"hunter2' not in kept.read_bytes()
     assert "args" in json.loads(subprocess.run([kept], capture_output=True).stdout)["msg"]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from support.debugging import hint
 from support.modules import as_args
 from support.tools import SYSTEM_PYTHON, leftovers
 
@@ -131,11 +132,13 @@ def test_keep_explode_edit_execute_clean(run, modball, sshd, bare_python):
     (sshd.temp_root / "modball-kept-notes").rmdir()
 
 
-def test_people_are_told_how_to_explode(modball, bare_python):
+def test_people_are_told_how_to_debug_and_remove(modball, bare_python):
     outcome = modball("run", "localhost", "-m", "ping", "--interpreter", bare_python,
                       "--keep-remote-files", "--remote-tmp", modball.cwd / "odd 'name")
-    command = shlex.split(outcome.stdout.partition("to debug it there: ")[2])
-    assert command[1:] == ["explode"] and subprocess.run(command).returncode == 0
+    _, command, *words = shlex.split(hint(outcome.stdout, "debug it"))
+    assert command == "debug" and modball("explode", *words).status == 0
+    assert modball(*shlex.split(hint(outcome.stdout, "remove it"))[1:]).status == 0
+    assert not list((modball.cwd / "odd 'name").iterdir())
 
 
 def test_the_trace_has_each_step_and_no_secret(run):

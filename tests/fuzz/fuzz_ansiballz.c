@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (mb_ansiballz_parse(&wrapper, (const char *)data, size, &err) == 0 && !wrapper.fqn.len)
         abort();
     mb_buf_add(&reader.file, data, size);
-    if (mb_reader_parse(&reader, &err) == 0 && !mb_json_get_string(reader.manifest, "name"))
+    if (mb_reader_parse(&reader, "AnsiballZ_fuzz", &err) == 0 &&
+        !mb_json_get_string(reader.manifest, "name"))
         abort();
     return 0;
 }

@@ -42,6 +42,10 @@ def explode(archive, root, force):
             data = to_bytes(render(parse_object(data, name), json.dumps, "\n") + "\n")
         if not name.endswith("/") and plan_member(root, name, data, force):
             pending.append((os.path.join(root, name), data, 0o600 | member[5] & 0o100))
+    if os.path.isfile(archive.path + ".env") and not archive.has("environment"):
+        data = read_file(archive.path + ".env")
+        if plan_member(root, "environment", data, force):
+            pending.append((os.path.join(root, "environment"), data, 0o600))
     os.umask(0o077)
     for path, data, mode in pending:
         if not os.path.isdir(os.path.dirname(path)):

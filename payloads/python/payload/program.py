@@ -10,8 +10,9 @@ from payload.args import key_value_pairs, paste_args, render
 from payload.base import MYPY, Failure, create_file, import_module, report, to_bytes, to_native
 
 if MYPY:
-    from typing import Any, Dict, List
+    from typing import Any, Callable, Dict, List, Optional
     from payload.archive import Payload
+    Wrapper = Callable[[List[str]], List[str]]
 
 
 class Scratch(object):
@@ -67,7 +68,7 @@ def interpreter_of(manifest, envelope):
     chosen = to_native(envelope.get("interpreter") or "").strip()
     if not words:
         raise Failure("%s has no #! line to name its interpreter" % manifest["name"])
-    if chosen:
+    if chosen and not manifest.get("shebang_edited"):
         return ([chosen] if os.path.exists(chosen) else chosen.split()) + words[1:]
     return [sys.executable] + words[1:] if os.path.basename(words[0]) == "python" else words
 
@@ -80,15 +81,16 @@ def become(argv):
     os.execvp(argv[0], argv)
 
 
-def supervise(argv, scratch):
-    # type: (List[str], Scratch) -> int
-    """Runs a program and returns its wait status."""
+def supervise(argv, scratch, is_wrapped):
+    # type: (List[str], Scratch, bool) -> int
+    """Runs a program and returns its wait status. A debugger takes Ctrl-C, and goes on."""
     child = []  # type: List[int]
     early = []  # type: List[int]
 
     def on_signal(number, frame):
         # type: (int, Any) -> None
-        scratch.remove()  # now, since a KILL may follow
+        if not (is_wrapped and number == signal.SIGINT):
+            scratch.remove()  # now, since a KILL may follow
         if not child:
             early.append(number)
         elif number != signal.SIGINT and os.getsid(0) != os.getpid():  # else the group has it
@@ -104,7 +106,7 @@ def supervise(argv, scratch):
             become(argv)
         except OSError as error:
             hint = "; install it, or name another in the host's ansible_NAME_interpreter"
-            if argv[0] in scratch.files:
+            if is_wrapped or argv[0] in scratch.files:
                 hint = "; its directory is mounted noexec" if is_noexec(scratch.path) else ""
             report("cannot run %s: %s%s" % (argv[0], error.strerror, hint))
         finally:
@@ -120,9 +122,22 @@ def supervise(argv, scratch):
                 raise
 
 
-def run_program(payload, manifest, envelope):
-    # type: (Payload, Dict[str, Any], Dict[str, Any]) -> int
-    """Runs a module of any style but Python's, and ends as it did."""
+def die_of(number):
+    # type: (int) -> None
+    """Leaves no core, which would replace the module's."""
+    try:
+        resource = import_module("resource")
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    except ImportError:
+        pass
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def run_program(payload, manifest, envelope, wrapped):
+    # type: (Payload, Dict[str, Any], Dict[str, Any], Optional[Wrapper]) -> int
+    """Runs a module of any style but Python's, and ends as it did. `wrapped` changes its command."""
     style, args = manifest["style"], envelope["ANSIBLE_MODULE_ARGS"]
     argv = [] if style == "binary" else interpreter_of(manifest, envelope)
     member = to_native(manifest["file"])
@@ -139,11 +154,9 @@ def run_program(payload, manifest, envelope):
             text = key_value_pairs(args) if style == "old" else render(args, json.dumps)
             argv.append(scratch.add(os.path.basename(member), program, 0o700))
             argv.append(scratch.add(os.path.basename(member) + ".args", to_bytes(text), 0o600))
-        status = supervise(argv, scratch)
+        status = supervise(wrapped(argv) if wrapped else argv, scratch, bool(wrapped))
     finally:
         scratch.remove()
     if os.WIFSIGNALED(status):
-        if os.WTERMSIG(status) != signal.SIGKILL:
-            signal.signal(os.WTERMSIG(status), signal.SIG_DFL)
-        os.kill(os.getpid(), os.WTERMSIG(status))
+        die_of(os.WTERMSIG(status))
     return os.WEXITSTATUS(status)

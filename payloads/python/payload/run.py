@@ -9,14 +9,15 @@ from payload.program import run_program
 from payload.python_module import check_python, report_crash, run_python
 
 if MYPY:
-    from typing import Any, Dict
+    from typing import Any, Dict, Optional
     from payload.importer import Importer
+    from payload.program import Wrapper
 
 UNFIT_FOR_LITERAL = re.compile(br"[^ -~]|\\[^u]")
 
 
-def run(importer, manifest):
-    # type: (Importer, Dict[str, Any]) -> int
+def run(importer, manifest, wrapped=None):
+    # type: (Importer, Dict[str, Any], Optional[Wrapper]) -> int
     live = os.environ.pop("MODBALL_LIVE_FD", "")
     if live.isdigit():  # only native modules write there
         os.closerange(int(live), int(live) + 1)
@@ -31,7 +32,7 @@ def run(importer, manifest):
     if stale:
         args["_ansible_tmpdir"] = None
     if style != "python":
-        return run_program(importer.payload, manifest, envelope)
+        return run_program(importer.payload, manifest, envelope, wrapped)
     check_python(manifest)
     if stale or UNFIT_FOR_LITERAL.search(data):
         data = to_bytes(render(envelope, json_for_literal))

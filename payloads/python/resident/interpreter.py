@@ -99,6 +99,8 @@ class Interpreter(object):
     def prepare(self, path, env, offered, proceed):
         # type: (str, Dict[str, str], Dict[str, bytes], Callable[[], bool]) -> bool
         """Loads what a fork needs to run this payload. False if it takes a real exec."""
+        if "MODBALL_CONSOLE" in env:  # only the payload's own __main__ has a debugger
+            return False
         try:
             archive = Archive(path)
             manifest = read_manifest(archive)

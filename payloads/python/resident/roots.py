@@ -15,6 +15,7 @@ if MYPY:
     from typing import Any, Dict, Iterator, List, Tuple
 
 CACHE_NAME = "modball-cache"
+KEPT_FORM = "kept-[0-9a-f]{8}-[0-9]+-[0-9a-f]{16}"
 STUB_UPLOAD_SECONDS = 600
 LOCKING_SECONDS = 60  # within which a runner has locked the directory that it made
 
@@ -170,13 +171,22 @@ def sweep(root):
             pass  # it is no reason to refuse new work, and the next runner tries again
 
 
-def clean(roots):
+def list_kept(roots):
     # type: (List[str]) -> Dict[str, Any]
+    return {"kept": [from_native(path) for root in roots
+                     for path, _, status in owned_entries(root, "modball-" + KEPT_FORM)
+                     if stat.S_ISDIR(status.st_mode)]}
+
+
+def clean(roots, only):
+    # type: (List[str], str) -> Dict[str, Any]
     """Carries on past what it cannot remove, and reports the first such error."""
     done = {"removed": []}  # type: Dict[str, Any]
-    form = "modball-(?:kept-[0-9a-f]{8}-[0-9]+-[0-9a-f]{16}|cache|(job)-[0-9a-f]{16})"
-    for root in roots:
+    form = "modball-(?:%s|cache|(job)-[0-9a-f]{16})" % KEPT_FORM
+    for root in [os.path.dirname(only)] if only else roots:
         for path, match, status in owned_entries(root, form):
+            if only and os.path.basename(path) != os.path.basename(only):
+                continue
             is_right_type = stat.S_ISREG if match.group(1) else stat.S_ISDIR
             try:
                 with StepError("remove", path):

@@ -10,7 +10,7 @@ from resident.interpreter import Interpreter
 from resident.jobs import report_job, start_job
 from resident.link import Hangup, Link, frame, json_body, parse_body
 from resident.roots import CACHE_NAME, choose_other_root, choose_roots, clean, expand_roots
-from resident.roots import host_tag
+from resident.roots import host_tag, list_kept
 from resident.session import Session
 from resident.system import Forked, StepError, own, private_fds, release_all, share
 from resident.task import Command, Task
@@ -126,7 +126,7 @@ class Runner(object):
         if op == "job":
             return report_job(request, self.roots, self.link)
         if op == "clean":
-            return clean(self.roots)
+            return list_kept(self.roots) if request.get("keep") else clean(self.roots, directory)
         if op == "mktemp":
             self.temp_dirs.make(directory, bool(request.get("keep")))
         else:

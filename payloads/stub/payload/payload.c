@@ -9,6 +9,7 @@
 #include "native.h"
 #include "payload/program.h"
 #include "payload/python.h"
+#include "self.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@
 
 struct run {
     const struct source *source;
+    struct debugger debugger;
     json_t *manifest;
     struct mb_buf args_text;
     bool args_from_pipe;
@@ -149,6 +151,22 @@ static int parse_args(struct run *run, const char *name, struct mb_error *err)
     return 0;
 }
 
+/* A native module's program is the stub itself. */
+static int wrap_self(const struct run *run, struct mb_error *err)
+{
+    mb_auto_strv struct mb_strv argv = {0};
+    char *self = self_find(program_invocation_name);
+    bool is_payload = self && payload_is_packed(self);
+
+    mb_strv_adopt(&argv, self);
+    mb_strv_add(&argv, is_payload ? "execute" : run->source->path);
+    if (mb_strv_check(&argv, err) < 0 ||
+        debugger_apply(&run->debugger, run->source, "native", &argv, err) < 0)
+        return -1;
+    execvp(argv.items[0], argv.items);
+    return mb_fail_errno(err, "cannot run %s", argv.items[0]);
+}
+
 static int run_native(struct run *run, const char *name, struct mb_error *err)
 {
     const struct native_module *module = name ? native_find(name) : NULL;
@@ -156,11 +174,16 @@ static int run_native(struct run *run, const char *name, struct mb_error *err)
     if (!module)
         return mb_fail(err, MB_ERR_NOT_FOUND, "this stub has no native module %s",
                        name ? name : mb_json_get_string(run->manifest, "name"));
+    if (run->debugger.wrapper)
+        return wrap_self(run, err);
+    if (run->debugger.wanted)
+        fprintf(stderr, "%s is built into the stub, so it runs as it is.\n", name);
     native_run(module, json_object_get(run->envelope, ARGS_KEY), run->live_fd);
 }
 
 static int hand_to_python(const struct run *run, const char *python, struct mb_error *err)
 {
+    mb_auto_strv struct mb_strv words = {0};
     char number[16];
 
     if (run->args_from_pipe) {
@@ -171,7 +194,14 @@ static int hand_to_python(const struct run *run, const char *python, struct mb_e
         if (setenv(PAYLOAD_ARGS_FD, number, true) < 0)
             return mb_fail_memory(err);
     }
-    return python_exec(python, (char *[]){run->source->path, NULL}, err);
+    if (run->debugger.console && setenv(PAYLOAD_CONSOLE, run->debugger.console, true) < 0)
+        return mb_fail_memory(err);
+    mb_strv_add(&words, run->source->path);
+    if (run->source->exploded) {
+        mb_strv_add(&words, "execute");
+        debugger_add_words(&run->debugger, &words);
+    }
+    return mb_strv_check(&words, err) < 0 ? -1 : python_exec(python, words.items, err);
 }
 
 /* In a folder the source may have been edited, so there a real Python comes before the twin. */
@@ -196,12 +226,34 @@ static int run_python_style(struct run *run, struct mb_error *err)
     return run_native(run, name, err);
 }
 
-static int run_source(const struct source *source, struct mb_error *err)
+static int take_on_environment(const struct source *folder, struct mb_error *err)
+{
+    mb_auto_buf struct mb_buf text = {0};
+    json_auto_t *wanted = NULL;
+    const char *name;
+    json_t *value;
+
+    if (source_read(folder, MB_EXPLODED_ENVIRONMENT, &text, err) < 0 ||
+        !(wanted = parse_object(&text, MB_EXPLODED_ENVIRONMENT, err)))
+        return -1;
+    json_object_foreach(wanted, name, value)
+        if (!mb_json_is_string(value) || setenv(name, json_string_value(value), true) < 0)
+            return mb_fail(
+                err, MB_ERR_INPUT,
+                MB_EXPLODED_ENVIRONMENT ": '%s' must be a variable's name, with a string", name);
+    return 0;
+}
+
+static int run_source(const struct source *source, const struct debugger *debugger,
+                      struct mb_error *err)
 {
     static const char *const program_styles[] = {"want_json", "jsonargs", "old", "binary", NULL};
-    __attribute__((cleanup(free_run))) struct run run = {.source = source};
+    __attribute__((cleanup(free_run))) struct run run = {.source = source, .debugger = *debugger};
     mb_auto_buf struct mb_buf args_name = {0};
 
+    if (source->exploded && source_has(source, MB_EXPLODED_ENVIRONMENT) &&
+        take_on_environment(source, err) < 0)
+        return -1;
     if (take_descriptor(PAYLOAD_LIVE_FD, &run.live_fd, err) < 0 || read_manifest(&run, err) < 0 ||
         fetch_args(&run, &args_name, err) < 0 || parse_args(&run, mb_buf_str(&args_name), err) < 0)
         return -1;
@@ -211,7 +263,7 @@ static int run_source(const struct source *source, struct mb_error *err)
     if (mb_streq(style, "python"))
         return run_python_style(&run, err);
     if (mb_one_of(style, program_styles))
-        return program_run(source, run.manifest, run.envelope, err);
+        return program_run(source, run.manifest, run.envelope, debugger, err);
     return mb_fail(err, MB_ERR_UNSUPPORTED, "%s is a %s module, which the stub cannot run",
                    mb_json_get_string(run.manifest, "name"), style);
 }
@@ -240,9 +292,10 @@ static void add_command(struct mb_buf *out, const struct source *source)
 
 static int explode(const struct source *source, const char *dir, bool force, struct mb_error *err)
 {
-    mb_auto_buf struct mb_buf advice = {0};
+    mb_auto_buf struct mb_buf advice = {0}, environment = {0};
 
-    if (mb_explode(&source->zip, dir, force, err) < 0)
+    if (mb_read_environment_beside(source->path, &environment, err) < 0 ||
+        mb_explode(&source->zip, &environment, dir, force, err) < 0)
         return -1;
     mb_buf_printf(&advice, "Module expanded into:\n%s\nEdit it, then run: ", dir);
     add_command(&advice, source);
@@ -250,32 +303,48 @@ static int explode(const struct source *source, const char *dir, bool force, str
     return mb_write_all(STDOUT_FILENO, advice.data, advice.len) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int execute(const struct source *source, const char *dir, struct mb_error *err)
+static int execute(const struct source *source, const char *dir, const struct debugger *debugger,
+                   struct mb_error *err)
 {
     auto_source struct source folder = {0};
 
     if (!mb_is_dir(dir))
         return mb_fail(err, MB_ERR_NOT_FOUND, "there is no %s; run %s explode first", dir,
                        source->path);
-    return source_open(&folder, dir, err) < 0 ? -1 : run_source(&folder, err);
+    return source_open(&folder, dir, err) < 0 ? -1 : run_source(&folder, debugger, err);
+}
+
+/* The controller asks for a debugger by naming its console. */
+static int start(const struct source *source, struct mb_error *err)
+{
+    const char *asked = getenv(PAYLOAD_CONSOLE);
+    mb_auto_free char *console = asked ? strdup(asked) : NULL;
+
+    if (asked && (!console || unsetenv(PAYLOAD_CONSOLE) < 0))
+        return mb_fail_memory(err);
+    return run_source(source, &(struct debugger){.wanted = console, .console = console}, err);
 }
 
 int payload_command(const char *path, char *const *words, struct mb_error *err)
 {
     auto_source struct source source = {0};
+    struct debugger debugger = {0};
 
     if (source_open(&source, path, err) < 0)
         return -1;
-    bool executing = mb_streq(words[0], "execute") && !words[1];
-    if (!words[0] || (executing && source.exploded))
-        return run_source(&source, err);
+    bool executing = mb_streq(words[0], "execute") && debugger_parse(&debugger, words + 1);
+    if (!words[0])
+        return start(&source, err);
+    if (executing && source.exploded)
+        return run_source(&source, &debugger, err);
     mb_auto_free char *dir = mb_path_join(source.parent, "debug_dir");
     if (!dir)
         return mb_fail_memory(err);
     if (executing)
-        return execute(&source, dir, err);
+        return execute(&source, dir, &debugger, err);
     bool force = mb_streq(words[1], "--force");
     if (mb_streq(words[0], "explode") && !words[force ? 2 : 1] && !source.exploded)
         return explode(&source, dir, force, err);
-    return mb_fail(err, MB_ERR_INPUT, "usage: %s [explode [--force] | execute]", source.path);
+    return mb_fail(err, MB_ERR_INPUT,
+                   "usage: %s [explode [--force] | execute [--pdb | --wrap COMMAND]]", source.path);
 }

@@ -10,6 +10,7 @@
 
 #define PAYLOAD_ARGS_FD "MODBALL_ARGS_FD"
 #define PAYLOAD_LIVE_FD "MODBALL_LIVE_FD"
+#define PAYLOAD_CONSOLE "MODBALL_CONSOLE"
 
 /* Whether the file ends in a zip directory. */
 bool payload_is_packed(const char *path);

@@ -1,6 +1,8 @@
 #include "payload/program.h"
 
 #include "base/file.h"
+#include "base/shell.h"
+#include "base/text.h"
 #include "payload/payload.h"
 #include "payload/python.h"
 #include "payload/styles.h"
@@ -9,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +21,7 @@ struct program {
     const json_t *args;
     char *scratch; /* a private directory for the module's file and its args */
     struct mb_strv argv;
+    bool is_wrapped; /* in a debugger or the like, which takes Ctrl-C and goes on */
     sigset_t held, mask_before;
 };
 
@@ -26,11 +30,39 @@ static bool is_binary(const struct program *program)
     return mb_streq(program->style, "binary");
 }
 
-static int add_interpreter(struct mb_strv *argv, const json_t *manifest, const json_t *envelope,
-                           struct mb_error *err)
+/* Sets `edited` to the words of an exploded script's #! line, unless they are the manifest's. */
+static int read_edited_shebang(const struct source *source, const json_t *manifest, json_t **edited,
+                               struct mb_error *err)
 {
-    const json_t *words = json_object_get(manifest, "interpreter");
-    const char *chosen = mb_json_get_string(envelope, "interpreter");
+    const char *member = mb_json_get_string(manifest, "file");
+    mb_auto_buf struct mb_buf script = {0};
+    mb_auto_strv struct mb_strv words = {0};
+
+    if (source_read(source, member, &script, err) < 0)
+        return -1;
+    if (!mb_after(mb_buf_str(&script), "#!"))
+        return 0;
+    mb_buf_truncate(&script, strcspn(script.data, "\n"));
+    if (mb_shell_split(script.data + 2, false, &words, err) < 0)
+        return mb_fail_within(err, "%s:1", member);
+    if (!(*edited = mb_json_from_strv(&words)))
+        return mb_fail_memory(err);
+    if (json_equal(*edited, json_object_get(manifest, "interpreter")))
+        json_decref(mb_take(edited));
+    return 0;
+}
+
+/* A #! line that has been edited beats all that was chosen for the old one. */
+static int add_interpreter(struct mb_strv *argv, const struct source *source,
+                           const json_t *manifest, const json_t *envelope, struct mb_error *err)
+{
+    json_auto_t *edited = NULL;
+
+    if (source->exploded && read_edited_shebang(source, manifest, &edited, err) < 0)
+        return -1;
+
+    const json_t *words = edited ? edited : json_object_get(manifest, "interpreter");
+    const char *chosen = edited ? NULL : mb_json_get_string(envelope, "interpreter");
     const char *first = json_string_value(json_array_get(words, 0));
 
     if (!first)
@@ -138,9 +170,10 @@ static _Noreturn void become(const struct program *program)
 
     sigprocmask(SIG_SETMASK, &program->mask_before, NULL);
     /* execvp() would give a binary for another CPU to the shell, as if it were a script. */
-    (is_binary(program) ? execv : execvp)(argv[0], argv);
+    (is_binary(program) && !program->is_wrapped ? execv : execvp)(argv[0], argv);
     mb_fail(&err, MB_ERR_SYSTEM, "cannot run %s: %s; %s", argv[0], strerror(errno),
-            is_binary(program)
+            program->is_wrapped ? "is it installed?"
+            : is_binary(program)
                 ? "is it built for this host?"
                 : "install it, or name another in the host's ansible_NAME_interpreter");
     _exit(payload_report(&err));
@@ -156,7 +189,7 @@ static int run_child(struct program *program, int *status, struct mb_error *err)
         become(program);
     while ((ended = waitpid(pid, status, WNOHANG)) == 0) {
         int number = sigwaitinfo(&program->held, NULL);
-        if (number < 0 || number == SIGCHLD)
+        if (number < 0 || number == SIGCHLD || (number == SIGINT && program->is_wrapped))
             continue;
         remove_scratch(program); /* now, since a KILL may follow */
         /* A terminal and a runner signal the whole group. */
@@ -172,6 +205,7 @@ static int end_like(int status)
 
     if (!WIFSIGNALED(status))
         return WEXITSTATUS(status);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* our core would replace the module's */
     signal(WTERMSIG(status), SIG_DFL);
     sigemptyset(&fatal);
     sigaddset(&fatal, WTERMSIG(status));
@@ -181,19 +215,22 @@ static int end_like(int status)
 }
 
 int program_run(const struct source *source, const json_t *manifest, const json_t *envelope,
-                struct mb_error *err)
+                const struct debugger *debugger, struct mb_error *err)
 {
     struct program program = {.style = mb_json_get_string(manifest, "style"),
-                              .args = json_object_get(envelope, "ANSIBLE_MODULE_ARGS")};
+                              .args = json_object_get(envelope, "ANSIBLE_MODULE_ARGS"),
+                              .is_wrapped = debugger->wanted || debugger->wrapper};
     const char *member = mb_json_get_string(manifest, "file");
     int status = 0;
 
     if (!member)
         return mb_fail(err, MB_ERR_INPUT, "the manifest of %s names no file", source->path);
     hold_signals(&program);
-    bool ran = (is_binary(&program) || !add_interpreter(&program.argv, manifest, envelope, err)) &&
-               !make_scratch(&program, source->parent, err) &&
-               !add_files(&program, source, member, err) && !run_child(&program, &status, err);
+    bool ran =
+        (is_binary(&program) || !add_interpreter(&program.argv, source, manifest, envelope, err)) &&
+        !make_scratch(&program, source->parent, err) && !add_files(&program, source, member, err) &&
+        !debugger_apply(debugger, source, program.style, &program.argv, err) &&
+        !run_child(&program, &status, err);
     remove_scratch(&program);
     mb_strv_free(&program.argv);
     return ran ? end_like(status) : -1;

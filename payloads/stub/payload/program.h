@@ -3,10 +3,10 @@
 #define MB_STUB_PAYLOAD_PROGRAM_H
 
 #include "data/json.h"
-#include "payload/source.h"
+#include "payload/debugger.h"
 
 /* `envelope` is the whole of `args`. If a signal ends the module, it ends this process too. */
 int program_run(const struct source *source, const json_t *manifest, const json_t *envelope,
-                struct mb_error *err);
+                const struct debugger *debugger, struct mb_error *err);
 
 #endif

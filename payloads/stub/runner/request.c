@@ -344,14 +344,23 @@ static void go_rmtemp(struct runner *runner)
     request_finish(runner);
 }
 
-static void go_clean(struct runner *runner)
+static void clean(struct runner *runner, const char *only)
 {
     mb_auto_buf struct mb_buf stuck = {0};
     json_t *removed = json_array();
 
-    if (roots_clean(&runner->roots, removed, &stuck) < 0)
-        request_fail(runner, "remove", mb_buf_str(&stuck));
+    if ((only ? roots_clean_one(&runner->roots, only, removed)
+              : roots_clean(&runner->roots, removed, &stuck)) < 0)
+        request_fail(runner, "remove", only ? only : mb_buf_str(&stuck));
     request_set(runner, "removed", removed);
+}
+
+static void go_clean(struct runner *runner)
+{
+    if (json_is_true(json_object_get(runner->request.body, "keep")))
+        request_set(runner, "kept", roots_list_kept(&runner->roots));
+    else
+        clean(runner, text_of(&runner->request, "dir"));
     request_finish(runner);
 }
 

@@ -101,6 +101,32 @@ int roots_clean(const struct roots *roots, json_t *removed, struct mb_buf *stuck
     return failure ? -1 : 0;
 }
 
+int roots_clean_one(const struct roots *roots, const char *path, json_t *removed)
+{
+    int outcome = remove_entry(roots, path, is_kept);
+
+    return outcome > 0 ? json_array_append_new(removed, mb_json_string(path)) : outcome;
+}
+
+json_t *roots_list_kept(const struct roots *roots)
+{
+    json_t *kept = json_array();
+    struct mb_error ignored;
+    struct stat status;
+
+    for (size_t i = 0; i < roots->paths.count; i++) {
+        mb_auto_strv struct mb_strv names = {0};
+        mb_list_dir(roots->paths.items[i], &names, &ignored);
+        for (size_t j = 0; j < names.count; j++) {
+            mb_auto_free char *path = mb_path_join(roots->paths.items[i], names.items[j]);
+            if (path && names_tagged_pid(mb_after(names.items[j], "modball-kept-")) &&
+                lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid())
+                json_array_append_new(kept, mb_json_string(path));
+        }
+    }
+    return kept;
+}
+
 /* The probe has a task's name, so that it is swept if the runner is killed just then. */
 static bool can_make_directory(const char *root, const char *tag)
 {

@@ -21,4 +21,10 @@ int roots_choose_other(const struct roots *roots, const char *failed, json_t *do
  * the path added to `stuck`. */
 int roots_clean(const struct roots *roots, json_t *removed, struct mb_buf *stuck);
 
+/* The same for one path, if it is of a kind that roots_clean() removes. */
+int roots_clean_one(const struct roots *roots, const char *path, json_t *removed);
+
+/* The user's kept directories: a new list, or NULL. */
+json_t *roots_list_kept(const struct roots *roots);
+
 #endif
