@@ -76,6 +76,7 @@ static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_er
         .playbooks = args->command == CLI_PLAY ? &args->operands : NULL,
         .extra_vars = fleet->extra_vars,
         .locate_python = mb_locate_python,
+        .flush_cache = cli_has(args, CLI_OPT_FLUSH_CACHE),
         .heeds_signals = true,
     };
 

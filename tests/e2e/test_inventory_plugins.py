@@ -183,6 +183,15 @@ def test_a_source_that_no_plugin_reads_stops_the_run(modball, source, text, enab
     assert (done.status, done.stdout) == (1, "") and message in done.stderr, done
 
 
+def test_flush_cache_reaches_an_inventory_plugin(modball):
+    write_tree(modball.cwd, {"x.yml": "plugin: tells", "plugins/tells.py": inventory_plugin(
+        "tells", 'inventory.add_host("cached" if cache else "fresh")')})
+    for flags, host in [([], "cached"), (["--flush-cache"], "fresh")]:
+        done = modball("run", "all", "--list-hosts", "-i", "x.yml", *flags,
+                       env={"ANSIBLE_INVENTORY_PLUGINS": "plugins"})
+        assert done.stdout.split()[2:] == [host], done
+
+
 def test_a_vars_plugin_is_asked_once_and_only_of_hosts_in_use(modball):
     write_tree(modball.cwd, {"plugins/noisy.py": vars_plugin("""
         print("not JSON")
