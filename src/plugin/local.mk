@@ -14,6 +14,7 @@ EMBEDDED += \
 	src/plugin/python/mb_ansible.py \
 	src/plugin/python/mb_cache.py \
 	src/plugin/python/mb_callbacks.py \
+	src/plugin/python/mb_caching_channel.py \
 	src/plugin/python/mb_channel.py \
 	src/plugin/python/mb_connection.py \
 	src/plugin/python/mb_environment.py \

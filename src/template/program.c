@@ -7,8 +7,8 @@ static const unsigned char main_py[] = {
 static const unsigned char ansible_py[] = {
 #include "src/plugin/python/mb_ansible.py.inc"
 };
-static const unsigned char cache_py[] = {
-#include "src/plugin/python/mb_cache.py.inc"
+static const unsigned char caching_channel_py[] = {
+#include "src/plugin/python/mb_caching_channel.py.inc"
 };
 static const unsigned char channel_py[] = {
 #include "src/plugin/python/mb_channel.py.inc"
@@ -41,7 +41,7 @@ static const unsigned char variables_py[] = {
 static const struct mb_python_module modules[] = {
     {"mb_main", main_py},
     {"mb_ansible", ansible_py},
-    {"mb_cache", cache_py},
+    {"mb_caching_channel", caching_channel_py},
     {"mb_channel", channel_py},
     {"mb_environment", environment_py},
     {"mb_lookup_plugins", lookup_plugins_py},

@@ -94,7 +94,8 @@ def test_a_hosts_braces_stay_text(modball, start):
     text = "{{ 6 * 7 }}"
     done = modball.finish(start(
         {"text": text, "lookup_plugins/again.py": plugin(
-            "values = [terms[0], options['also'], variables['via'], variables['r']['stdout_lines'],",
+            "values = [terms[0], options['also'], variables['via'],",
+            "          variables['r']['stdout_lines'],",
             "          variables['hostvars']['localhost']['r']['stdout']]",
             "return self._templar.template(self._templar.template(values))")},
         {"command": "cat text", "register": "r"},

@@ -82,7 +82,7 @@ class Channel:
         self.key_mark = key_mark
         self.serve = serve
         self.depth = 0
-        # For the job in hand: the paths that it has read from hostvars, and replies that came early.
+        # For the job in hand: the paths that it read from hostvars, and replies that came early.
         self.trail: list[tuple[Any, ...]] = []
         self.ahead: dict[tuple[Any, ...], Any] = {}
         # Reals that Python would spell differently, by id, so that they go back as they came.

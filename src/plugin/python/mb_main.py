@@ -16,7 +16,7 @@ from jinja2 import nodes
 from jinja2.parser import Parser
 
 from mb_ansible import Ansible
-from mb_cache import CachingChannel
+from mb_caching_channel import CachingChannel
 from mb_environment import LOOKUP_NAMES, SEES_VARIABLES, Environment, concat, run
 from mb_lookups import TEMPLATE_SYNTAX, LookupPlugins, Lookups
 from mb_plugins import Plugins

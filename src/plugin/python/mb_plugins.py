@@ -15,7 +15,7 @@ from typing import Any, Callable
 import jinja2
 
 from mb_ansible import Ansible
-from mb_cache import CachingChannel
+from mb_caching_channel import CachingChannel
 from mb_rules import TEXT_FILTERS, Rules
 from mb_values import Broken, Failure, Undefined, describe, listed, settled, sourceless, used
 from mb_variables import is_lazy

@@ -32,14 +32,13 @@ class Rules:
         self.kept_texts: list[str] = []  # by the job in hand
 
     def keep_as_text(self, text: Any) -> Any:
-        if self.lenient and isinstance(text, str) and (self.native or text.startswith(tuple("[{TF"))):
+        if self.lenient and isinstance(text, str) and (self.native or text[:1] in "[{TF"):
             self.kept_texts.append(text)
         return text
 
     def convert(self, text: str) -> Any:
         """The value that `text` spells, or else `text`."""
-        if not self.native and not text.startswith(("[", "{")) and text not in ("True\n", "False\n",
-                                                                                "True", "False"):
+        if not self.native and not re.match(r"[\[{]|(True|False)$", text):
             return text
         try:
             tree = ast.parse(text, mode="eval")
