@@ -1,6 +1,7 @@
 /* The stub's command line. modball-stub(1) describes its uses. */
 #include "base/file.h"
 #include "base/text.h"
+#include "format/zip.h"
 #include "native.h"
 #include "payload/carry.h"
 #include "payload/interpreter.h"
@@ -80,13 +81,13 @@ static int run_option(int count, char **words, const char *self, struct mb_error
 /* `words` are the `count` arguments, and NULL. */
 static int dispatch(int count, char **words, const char *self, struct mb_error *err)
 {
-    if (self && (payload_is_packed(self) || self_heads_zip(self)))
+    if (self && (mb_ends_in_zip(self) || self_heads_zip(self)))
         return payload_command(self, words, err);
     if (count == 0 && isatty(STDIN_FILENO))
         return refuse_usage();
     if (count > 0 && mb_after(words[0], "--"))
         return run_option(count, words, self, err);
-    if (count > 0 && (mb_is_dir(words[0]) || payload_is_packed(words[0])))
+    if (count > 0 && (mb_is_dir(words[0]) || mb_ends_in_zip(words[0])))
         return payload_command(words[0], words + 1, err);
     return interpreter_run(words, err);
 }

@@ -143,13 +143,20 @@ int mb_debug_begin(struct mb_debug_session *session, struct mb_bundle *bundle,
 {
     const struct mb_console *console = session->context->runtime->hooks.console;
     mb_auto_reader struct mb_reader reader = {0};
+    mb_auto_free char *heading = mb_format("%s | debugging %s\n", session->context->task->host,
+                                           mb_json_get_string(bundle->manifest, "name"));
 
+    if (!heading)
+        return mb_fail_memory(err);
     if (session->environment)
         mb_write_environment(&reader.environment, session->environment);
     if (mb_payload_write(&reader.file, "", 0, bundle, args, err) < 0 ||
         mb_buf_check(&reader.environment, err) < 0 || mb_reader_parse(&reader, "", err) < 0)
         return -1;
-    return console->starting(console->context, &reader, err);
+    if (console->starting(console->context, &reader, err) < 0)
+        return -1;
+    console->write(console->context, heading, strlen(heading));
+    return 0;
 }
 
 static json_t *debugger_environment(json_t *own)
@@ -171,6 +178,8 @@ mb_waits json_t *mb_debug_run(struct mb_action_context *context, const struct mb
     struct mb_coroutine_group relay = {0};
     json_auto_t *environment = mb_allocated(debugger_environment(context->environment), err);
 
+    if (!runtime->hooks.console)
+        return mb_fail_null(err, MB_ERR_INPUT, "a debugger needs a terminal");
     if (context->task->no_log)
         return mb_fail_null(err, MB_ERR_INPUT, "a debugger would show what no_log hides");
     if (!environment ||

@@ -12,11 +12,11 @@
 
 struct mb_debug_session;
 
-/* Runs the job so, and returns the module's result. While it runs, `*session` is set for the two
+/* Runs the job so, and returns the module's result. While it runs, `*current` is set for the two
  * functions below, which `hooks` must call. */
 mb_waits json_t *mb_debug_run(struct mb_action_context *context, const struct mb_job *job,
                               const struct mb_job_hooks *hooks, const struct mb_placed_code *code,
-                              struct mb_debug_session **session, struct mb_error *err);
+                              struct mb_debug_session **current, struct mb_error *err);
 
 /* Once the payload is known, and before it runs. */
 int mb_debug_begin(struct mb_debug_session *session, struct mb_bundle *bundle,

@@ -180,6 +180,8 @@ static int run_task(struct run *run, struct mb_error *err)
         cli_fleet_options(&run->fleet, cli_session_runtime(run->session));
     if (run->debugged)
         options.debug = MB_DEBUG_ALL;
+    if (run->command || run->debugged)
+        options.callback_output = NULL; /* these are no run for a callback plugin to record */
     run->task.hosts = &run->hosts;
     run->task.dir = mb_json_get_string(options.run_vars, "playbook_dir");
     run->progress.total = run->hosts.count;

@@ -5,7 +5,7 @@
 #include "format/zip.h"
 
 /* The task's environment is a JSON object in a file beside a kept payload, whose name ends so. */
-#define MB_ENVIRONMENT_SUFFIX ".env"
+#define MB_ENVIRONMENT_SUFFIX ".environment"
 #define MB_EXPLODED_ENVIRONMENT "environment"
 
 /* Adds the text of that file for the payload at `path`, if there is one. */

@@ -1,9 +1,12 @@
 #include "format/zip.h"
 
+#include "base/file.h"
 #include "base/limits.h"
 #include "format/zip_format.h"
 
 #define ZLIB_CONST
+#include <fcntl.h>
+#include <unistd.h>
 #include <zlib.h>
 
 /* Where things are, as offsets into `data`. */
@@ -183,4 +186,15 @@ int mb_zip_read(const struct mb_zip_member *member, struct mb_buf *out, struct m
     if (status == Z_MEM_ERROR)
         return mb_fail_memory(err);
     return mb_fail(err, MB_ERR_INPUT, "the zip is damaged: %s fails its checksum", member->name);
+}
+
+bool mb_ends_in_zip(const char *path)
+{
+    mb_auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char magic[ZIP_MAGIC_SIZE];
+
+    /* A payload has no zip comment, so its end record is at a fixed place. */
+    return fd >= 0 && lseek(fd, -ZIP_END_SIZE, SEEK_END) >= 0 &&
+           read(fd, magic, sizeof magic) == sizeof magic &&
+           memcmp(magic, ZIP_END_MAGIC, sizeof magic) == 0;
 }

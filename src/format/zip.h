@@ -30,6 +30,9 @@ struct mb_zip {
 int mb_zip_open(struct mb_zip *zip, const char *data, size_t len, struct mb_error *err);
 void mb_zip_close(struct mb_zip *zip);
 
+/* Whether the file ends as a payload does, by a look at its last bytes. */
+bool mb_ends_in_zip(const char *path);
+
 /* NULL if there is none. */
 const struct mb_zip_member *mb_zip_find(const struct mb_zip *zip, const char *name);
 

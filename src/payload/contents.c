@@ -19,8 +19,11 @@ bool mb_names_payload(const char *name)
     if (!strchr(name, '/'))
         return false;
     /* A damaged payload must not be taken for a script. */
-    return mb_is_dir(name) || mb_ends_with(name, ".modball") ||
-           (mb_is_file(name) && mb_reader_open(&reader, name, &err) == 0);
+    if (mb_is_dir(name) || mb_ends_with(name, ".modball") ||
+        mb_after(mb_basename(name), MB_ANSIBLE_PREFIX))
+        return true;
+    /* This is asked for each host, so the file of a plain module is not read. */
+    return mb_ends_in_zip(name) && mb_reader_open(&reader, name, &err) == 0;
 }
 
 /* Not bytecode, nor what an editor or a crash has left. */

@@ -10,9 +10,8 @@
 #include "payload/bundle_internal.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
-
-#define ANSIBLE_PREFIX "AnsiballZ_"
 
 int mb_read_shebang(const struct mb_buf *text, const char *path, struct mb_strv *words,
                     struct mb_error *err)
@@ -201,7 +200,7 @@ static int read_program(struct mb_reader *reader, const char *file, enum mb_styl
 int mb_reader_parse(struct mb_reader *reader, const char *path, struct mb_error *err)
 {
     const char *data = mb_buf_str(&reader->file);
-    const char *program = mb_after(mb_basename(path), ANSIBLE_PREFIX);
+    const char *program = mb_after(mb_basename(path), MB_ANSIBLE_PREFIX);
 
     if (mb_zip_open(&reader->zip, data, reader->file.len, err) == 0)
         return read_payload(reader, err);
@@ -218,7 +217,7 @@ int mb_reader_parse(struct mb_reader *reader, const char *path, struct mb_error 
     if (mb_after(data, "#!") && !memchr(data, '\0', reader->file.len))
         return mb_fail(err, MB_ERR_INPUT,
                        "this is a script, and not a payload; one that Ansible kept is known by its "
-                       "name, " ANSIBLE_PREFIX "NAME");
+                       "name, " MB_ANSIBLE_PREFIX "NAME");
     return mb_fail(err, MB_ERR_INPUT,
                    "this is not a payload or an AnsiballZ file, or its end is missing; pack or "
                    "copy it again");
@@ -248,7 +247,8 @@ int mb_reader_open(struct mb_reader *reader, const char *path, struct mb_error *
         return mb_fail_memory(err);
     if (mb_read_file(path, MB_MAX_PAYLOAD, &reader->file, err) < 0 ||
         mb_read_environment_beside(path, &reader->environment, err) < 0 ||
-        (mb_is_file(args) && mb_read_file(args, MB_MAX_ARGS, &reader->args_beside, err) < 0))
+        (mb_is_file(args) && access(args, R_OK) == 0 &&
+         mb_read_file(args, MB_MAX_ARGS, &reader->args_beside, err) < 0))
         return -1;
     return mb_reader_parse(reader, path, err) < 0 ? mb_fail_within(err, "%s", path) : 0;
 }

@@ -5,6 +5,9 @@
 #include "data/json.h"
 #include "format/zip.h"
 
+/* How the name of each module that Ansible keeps starts. */
+#define MB_ANSIBLE_PREFIX "AnsiballZ_"
+
 /* `{0}` is valid and empty. A wrapper that Ansible kept (AnsiballZ_NAME.py) reads like a payload of
  * ours: its zip gains a manifest, its arguments, and the __main__.py that runs them. So does a
  * script or a binary that Ansible kept. */

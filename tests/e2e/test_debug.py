@@ -82,7 +82,7 @@ def test_a_python_module_from_a_failed_play_to_a_patch(web, server):
     played = web("play", "site.yml", "-i", "hosts.ini", "--keep-failed")
     assert played.status == 2 and f'\n  File "{source}", line 6, in to_bytes\n' in played.stdout
     [kept] = remains(server)
-    assert (kept / "quota.modball.env").stat().st_mode & 0o777 == 0o600
+    assert (kept / "quota.modball.environment").stat().st_mode & 0o777 == 0o600
     path = re.search(r"kept (/home/bob/.*)", played.stdout)[1]
 
     as_bob = ["-i", "hosts.ini", "-b", "--become-user", "bob"]

@@ -122,7 +122,7 @@ def test_a_folder_is_packed_again_and_run(modball, bare_python):
     again = pack(modball, "./work", to="again")
     assert sorted(members(again)) == sorted(members(modball.cwd / "payload"))
     assert manifest(again)["core"] != manifest(modball.cwd / "payload")["core"]
-    assert json.loads((modball.cwd / "again.env").read_text()) == {"A": "b"}
+    assert json.loads((modball.cwd / "again.environment").read_text()) == {"A": "b"}
 
     def run(*words):
         return modball("run", "localhost", "--json", "--interpreter", bare_python, "-m", *words)

@@ -42,8 +42,9 @@ def explode(archive, root, force):
             data = to_bytes(render(parse_object(data, name), json.dumps, "\n") + "\n")
         if not name.endswith("/") and plan_member(root, name, data, force):
             pending.append((os.path.join(root, name), data, 0o600 | member[5] & 0o100))
-    if os.path.isfile(archive.path + ".env") and not archive.has("environment"):
-        data = read_file(archive.path + ".env")
+    beside = archive.path + ".environment"
+    if os.path.isfile(beside) and not archive.has("environment"):
+        data = read_file(beside)
         if plan_member(root, "environment", data, force):
             pending.append((os.path.join(root, "environment"), data, 0o600))
     os.umask(0o077)

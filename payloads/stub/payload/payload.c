@@ -5,7 +5,6 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "format/explode.h"
-#include "format/zip_format.h"
 #include "native.h"
 #include "payload/program.h"
 #include "payload/python.h"
@@ -48,17 +47,6 @@ int payload_report(const struct mb_error *err)
     mb_buf_add_str(&line, "}\n");
     mb_write_all(STDOUT_FILENO, line.data, line.len);
     return EXIT_FAILURE;
-}
-
-bool payload_is_packed(const char *path)
-{
-    mb_auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char magic[ZIP_MAGIC_SIZE];
-
-    /* A payload has no zip comment, so its end record is at a fixed place. */
-    return fd >= 0 && lseek(fd, -ZIP_END_SIZE, SEEK_END) >= 0 &&
-           read(fd, magic, sizeof magic) == sizeof magic &&
-           memcmp(magic, ZIP_END_MAGIC, sizeof magic) == 0;
 }
 
 /* Takes the descriptor that `variable` names out of the module's reach. *fd is -1 if it is unset.
@@ -156,7 +144,7 @@ static int wrap_self(const struct run *run, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv argv = {0};
     char *self = self_find(program_invocation_name);
-    bool is_payload = self && payload_is_packed(self);
+    bool is_payload = self && mb_ends_in_zip(self);
 
     mb_strv_adopt(&argv, self);
     mb_strv_add(&argv, is_payload ? "execute" : run->source->path);

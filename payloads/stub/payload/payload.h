@@ -12,9 +12,6 @@
 #define PAYLOAD_LIVE_FD "MODBALL_LIVE_FD"
 #define PAYLOAD_CONSOLE "MODBALL_CONSOLE"
 
-/* Whether the file ends in a zip directory. */
-bool payload_is_packed(const char *path);
-
 /* Runs, explodes or executes the file or folder at `path`, as the NULL-terminated `words` say. */
 int payload_command(const char *path, char *const *words, struct mb_error *err);
 
