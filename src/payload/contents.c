@@ -97,7 +97,8 @@ static int read_object(const char *dir, const char *name, json_t **value, struct
     return parse_object(&text, name, value, err);
 }
 
-static int move_module_last(struct mb_contents *contents, struct mb_error *err)
+static const struct mb_code_file *move_module_last(struct mb_contents *contents,
+                                                   struct mb_error *err)
 {
     const char *name = mb_json_get_string(contents->manifest, "file");
 
@@ -108,14 +109,14 @@ static int move_module_last(struct mb_contents *contents, struct mb_error *err)
         memmove(&contents->files[i], &contents->files[i + 1],
                 (contents->count - i - 1) * sizeof module);
         contents->files[contents->count - 1] = module;
-        return 0;
+        return &contents->files[contents->count - 1];
     }
-    return mb_fail(err, MB_ERR_INPUT, "it lacks %s, the module", name ? name : "a file");
+    return mb_fail_null(err, MB_ERR_INPUT, "it lacks %s, the module", name ? name : "a file");
 }
 
-static int follow_shebang(struct mb_contents *contents, struct mb_error *err)
+static int follow_shebang(struct mb_contents *contents, const struct mb_code_file *script,
+                          struct mb_error *err)
 {
-    const struct mb_code_file *script = &contents->files[contents->count - 1];
     mb_auto_strv struct mb_strv words = {0};
 
     if (mb_read_shebang(&script->text, script->name, &words, err) < 0)
@@ -134,10 +135,12 @@ static int complete(struct mb_contents *contents, struct mb_error *err)
         return mb_fail(err, MB_ERR_INPUT, MB_ARGS " must have the form {\"" ARGS_KEY "\": {...}}");
     if (contents->style == MB_STYLE_NATIVE)
         return 0;
-    if (move_module_last(contents, err) < 0)
+
+    const struct mb_code_file *module = move_module_last(contents, err);
+    if (!module)
         return -1;
     bool is_script = contents->style != MB_STYLE_PYTHON && contents->style != MB_STYLE_BINARY;
-    return is_script ? follow_shebang(contents, err) : 0;
+    return is_script ? follow_shebang(contents, module, err) : 0;
 }
 
 /* Takes over `manifest`, which may be NULL after a failure. */

@@ -106,7 +106,8 @@ def test_the_core_is_the_modules(modball, runner):
         pytest.skip("this kernel puts no core in the working directory")
     compile_module(modball.cwd / "library/gauge")
     exploded(modball, "gauge")
-    done = modball("execute", "work", "--interpreter", runner,
+    allowing = modball.env.get("ASAN_OPTIONS", "") + ":disable_coredump=0"
+    done = modball("execute", "work", "--interpreter", runner, env={"ASAN_OPTIONS": allowing},
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (limit, limit)))
     [core] = modball.cwd.glob("core*")
     assert done.status == -11 and b"/gauge.args" in core.read_bytes()
