@@ -31,7 +31,7 @@ bool mb_names_payload(const char *name);
 /* `path` is a folder or a file. Free the result with mb_contents_free(). */
 struct mb_contents *mb_contents_read(const char *path, struct mb_error *err);
 struct mb_contents *mb_contents_of(const struct mb_reader *reader, struct mb_error *err);
-void mb_contents_free(void *contents);
+void mb_contents_free(void *item); /* also a table's destructor */
 void mb_contents_free_indirect(struct mb_contents **contents);
 
 /* Like mb_args_write(): the saved arguments, with `changes` on top. The _ansible_ keys stay those

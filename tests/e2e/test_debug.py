@@ -15,7 +15,7 @@ from support.debugging import (QUOTA, SHELL_MODULE, SIZES, BINARY_MODULE, Screen
 from support.servers import Machine, Sshd
 from support.tools import SOURCE, SYSTEM_PYTHON, is_alive, need_program, wait_until
 
-PAM = "auth required pam_permit.so\naccount required pam_permit.so\nsession required pam_permit.so\n"
+PAM = "".join(f"{stage} required pam_permit.so\n" for stage in ("auth", "account", "session"))
 MENU = "[q]uit? "
 
 
@@ -49,7 +49,7 @@ def web(modball, server):
 
 
 def write_play(web, tasks, **keywords):
-    play = dict({"hosts": "web1", "gather_facts": False, "become": True, "tasks": tasks}, **keywords)
+    play = {"hosts": "web1", "gather_facts": False, "become": True, "tasks": tasks, **keywords}
     (web.cwd / "site.yml").write_text(json.dumps([play]))
 
 
@@ -77,7 +77,8 @@ def test_the_walk_that_the_page_opens_with(web):
 def test_a_python_module_from_a_failed_play_to_a_patch(web, server):
     source = add_collection(web.cwd)
     write_play(web, [{"name": "Fine", QUOTA: {"size": "1K"}},
-                     {"name": "Set the quota", QUOTA: {"size": "2g"}, "environment": {"SITE": "x y"}}],
+                     {"name": "Set the quota", QUOTA: {"size": "2g"},
+                      "environment": {"SITE": "x y"}}],
                become_user="bob")
     played = web("play", "site.yml", "-i", "hosts.ini", "--keep-failed")
     assert played.status == 2 and f'\n  File "{source}", line 6, in to_bytes\n' in played.stdout

@@ -146,7 +146,8 @@ def test_a_patch_has_new_files_and_exact_bytes_but_nothing_generated(modball):
     assert modball("diff", "work").stdout == ""
     edits = {SIZES: source.read_bytes() + b"# \xe9\x0c\r\n# no newline",
              SIZES.replace("sizes", "fresh"): b"NEW = 1\n"}
-    write_tree(work, {**edits, "ansible/__init__.py": "# made up\n", "__main__.py": "", "args": "{"})
+    write_tree(work, {**edits, "ansible/__init__.py": "# made up\n", "__main__.py": "",
+                      "args": "{"})
     assert "args is not valid JSON" in modball("diff", "work").stderr
     (work / "args").unlink()
     with open(modball.cwd / "patch", "w") as patch:
@@ -190,7 +191,8 @@ def test_the_scripts_and_binaries_that_ansible_keeps_open_and_run(modball):
         name = path.stem.partition("_")[2]
         assert modball("explode", f"localhost:{path}", "-o", name).status == 0
         assert modball("inspect", path, "--json").events[0]["packed_by"] == "ansible"
-        results[name] = json.loads(modball("execute", name, env={"MENDED": "1", "SITE": "s"}).stdout)
+        done = modball("execute", name, env={"MENDED": "1", "SITE": "s"})
+        results[name] = json.loads(done.stdout)
     assert (results["sized"]["site"], results["gauge"]["depth"]) == ("s", 42)
     assert results["echo"]["size"] == results["pasted"]["size"] == "small"
     assert "this is a script" in modball("inspect", "library/echo").stderr

@@ -15,8 +15,9 @@ if MYPY:
 
 SHELLS = "sh", "ash", "bash", "dash", "ksh", "mksh", "zsh"
 # gdb talks on stderr, and descriptor 3 is the module's stdout. It starts the module through $SHELL.
-GDB = ["/bin/sh", "-c", 'SHELL=/bin/sh exec gdb "$@" 3>&1 >&2', "gdb", "-q", "-return-child-result",
-       "-ex", "set confirm off", "-ex", "alias crashed0 = quit", "-ex", "alias crashed1 = backtrace"]
+GDB = ["/bin/sh", "-c", 'SHELL=/bin/sh exec gdb "$@" 3>&1 >&2', "gdb", "-q",
+       "-return-child-result", "-ex", "set confirm off",
+       "-ex", "alias crashed0 = quit", "-ex", "alias crashed1 = backtrace"]
 GDB_AFTER_RUN = 'eval "crashed%d", $_isvoid($_exitcode)'
 
 
@@ -122,7 +123,8 @@ def stop_at_failures(importer):
 def debug(importer, manifest, console=None):
     # type: (Importer, Dict[str, Any], Optional[int]) -> int
     if manifest.get("style") != "python":
-        return run(importer, manifest, lambda argv: under_debugger(argv, manifest["style"], console))
+        return run(importer, manifest,
+                   lambda argv: under_debugger(argv, manifest["style"], console))
     if console is not None:
         attach_pdb(console)
     share_sources(importer)

@@ -137,7 +137,7 @@ def die_of(number):
 
 def run_program(payload, manifest, envelope, wrapped):
     # type: (Payload, Dict[str, Any], Dict[str, Any], Optional[Wrapper]) -> int
-    """Runs a module of any style but Python's, and ends as it did. `wrapped` changes its command."""
+    """Runs a module of any style but Python's, and ends as it did. `wrapped` alters argv."""
     style, args = manifest["style"], envelope["ANSIBLE_MODULE_ARGS"]
     argv = [] if style == "binary" else interpreter_of(manifest, envelope)
     member = to_native(manifest["file"])
