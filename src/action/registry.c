@@ -41,11 +41,17 @@ static const struct mb_action *builtin_action(const char *name)
     return NULL;
 }
 
-static const struct mb_action *plugin_action(const struct mb_module *module, struct mb_error *err)
+static const struct mb_action *plugin_action(struct mb_runtime *runtime,
+                                             const struct mb_module *module, struct mb_error *err)
 {
     if (module->style == MB_STYLE_POWERSHELL || mb_after(module->short_name, "win_"))
         return mb_fail_null(err, MB_ERR_UNSUPPORTED, "%s is for Windows, which is out of scope",
                             module->name);
+    if (!mb_finder_installation(runtime->finder, err))
+        return mb_fail_null(
+            err, MB_ERR_UNSUPPORTED,
+            "the action plugin %s needs Ansible; install it, or give --ansible-root",
+            module->action);
     return &mb_action_plugin;
 }
 
@@ -85,7 +91,7 @@ static const struct mb_action *find_action(struct mb_runtime *runtime, const cha
     if (module && module->action)
         return (action = builtin_action(mb_after(module->action, "ansible.builtin.")))
                    ? action
-                   : plugin_action(module, err);
+                   : plugin_action(runtime, module, err);
     return mb_module_check(runtime, name, search, err) < 0 ? NULL : &mb_action_module;
 }
 

@@ -1,14 +1,18 @@
 """Ansible's action plugins and a project's own, unmodified."""
 import fcntl
 import re
+import shutil
 import signal
+import subprocess
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from support import tools
 from support.projects import (LOCAL, ansible_playbook, copy_project, processes_with, recap,
                               write_files)
+from support.servers import Machine, Sshd
 from support.terminal import Terminal
 
 
@@ -226,3 +230,50 @@ def test_synchronize_runs_rsync_on_the_controller(modball, sshd):
     outcome = modball("play", "-i", "hosts", *sshd.login, "play.yml", "--json")
     assert outcome.status == 0 and f"{sshd.user}@127.0.0.1:" in outcome.result["cmd"], outcome
     assert (copied / "leaf").read_text() == "green"
+
+
+@pytest.mark.modules
+def test_assemble_sends_a_vault_as_a_user_without_privileges(modball, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("become")
+    pam = "".join(f"{step} required pam_permit.so\n" for step in ("auth", "account", "session"))
+    machine = Machine(folder / "machine", etc={"sudoers": "alice ALL=(ALL) NOPASSWD: ALL\n",
+                                               "pam.d/sudo": pam})
+    task = "assemble: {src: parts, dest: ~/whole, remote_src: false}"
+    write_files(modball, {"files/parts/1": "plain\n", "files/parts/2": "hidden\n", "password": "x",
+                          "play.yml": play(task, task)})
+    subprocess.run([tools.ansible_program("ansible-vault"), "encrypt", "--vault-id", "password",
+                    "files/parts/2"], cwd=modball.cwd, env=modball.env, check=True,
+                   stdin=subprocess.DEVNULL, capture_output=True)
+    temp = tmp_path_factory.mktemp("temp")
+    with Sshd(folder / "sshd", machine) as server:
+        outcome = modball("play", *server.flags, "play.yml", "--json", "--diff", "--vault-id",
+                          "password", "-b", "--become-user", "bob", "--interpreter",
+                          tools.SYSTEM_PYTHON, env={"TMPDIR": str(temp)})
+    assert [event["status"] for event in outcome.results] == ["changed", "ok"], outcome
+    whole = machine.home("bob") / "whole"
+    assert whole.read_text() == outcome.results[0]["result"]["diff"]["after"] == "plain\nhidden\n"
+    assert whole.stat().st_uid == machine.uids["bob"]
+    assert tools.leftovers(temp) == tools.leftovers(machine.home("bob") / ".ansible/tmp") == []
+
+
+def test_a_collections_plugin_prepares_its_modules_arguments(modball):
+    """The collection's own plugin, with a module that only says what it was given."""
+    installed = Path("/usr/lib/python3/dist-packages/ansible_collections/kubernetes/core")
+    tools.need(installed.exists(), "kubernetes.core")
+    core = "collections/ansible_collections/kubernetes/core"
+    for part in "meta", "plugins/action":
+        shutil.copytree(installed / part, modball.cwd / core / part)
+    write_files(modball, {
+        f"{core}/plugins/modules/k8s.py": "#!/bin/sh\n# WANT_JSON\ncat $1",
+        "templates/pod.j2": "name: {{ inventory_hostname }}-{{ suffix }}",
+        "play.yml": play("{kubernetes.core.k8s: {template: pod.j2}, vars: {suffix: '{{ 1 + 1 }}'}}"),
+    })
+    outcome = modball("play", "-i", "a,", "play.yml", "--json", *LOCAL)
+    assert outcome.result.get("definition") == [{"name": "a-2"}], outcome.stdout
+
+
+def test_a_plugin_is_refused_without_ansible(modball):
+    write_files(modball, {"action_plugins/own.py": plugin("return {}"),
+                          "play.yml": play("own:")})
+    outcome = modball("play", "-i", "a,", "play.yml", "--ansible-root", "none", *LOCAL)
+    assert outcome.status == 1 and "needs Ansible" in outcome.stderr and not outcome.stdout

@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import Any, Callable
 
@@ -13,6 +14,8 @@ from ansible.utils.display import Display
 from mb_ansible import Ansible
 from mb_channel import Channel
 from mb_task_vars import plain
+
+LABEL = re.compile(r"^\[(DEPRECATION )?WARNING\]: ")
 
 
 class WorkerChannel(Channel):
@@ -47,7 +50,8 @@ class Program:
         out = sys.stdout
 
         def warn(msg: str, *unused: Any, **more: Any) -> None:
-            self.channel.ask("warn", str(msg).strip())
+            text = LABEL.sub(lambda label: "deprecated: " if label[1] else "", str(msg).strip())
+            self.channel.ask("warn", text)
 
         def display(msg: str, color: Any = None, stderr: bool = False, screen_only: bool = False,
                     log_only: bool = False, newline: bool = True, **more: Any) -> None:

@@ -25,8 +25,11 @@ def write_files(modball, files):
 
 
 def ansible_playbook(modball, *args, env=None):
+    # Ansible would take ~ for the account's real home.
+    env = {"ANSIBLE_REMOTE_TMP": f"{modball.home}/tmp",
+           "ANSIBLE_ASYNC_DIR": f"{modball.home}/async", **(env or {})}
     done = subprocess.run([tools.ansible_program("ansible-playbook"), *map(str, args)],
-                          cwd=modball.cwd, env={**modball.env, **(env or {})}, text=True,
+                          cwd=modball.cwd, env={**modball.env, **env}, text=True,
                           stdin=subprocess.DEVNULL, capture_output=True)
     return tools.Outcome(done.returncode, done.stdout, done.stderr)
 

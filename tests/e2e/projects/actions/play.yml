@@ -26,6 +26,9 @@
     - add_host: {name: "{{ item }}:2222", groups: "late, coloured", colour: green}
       loop: [three, three]
       register: added
+    - {add_host: "{{ {'hostname': 'three', 'size': 1} }}", register: resized}
+    - {add_host: "name=three size=1", register: retyped, changed_when: false}
+    - {later: {}, async: 60, poll: 1, register: waited}
     - set_stats: {data: {count: 2, names: ["{{ colour }}"]}}
     - assert:
         that:
@@ -43,6 +46,8 @@
           - grouped is changed and regrouped is not changed
           - group_names == ['coloured', 'is_' ~ colour] and groups.ungrouped == []
           - (paused is defined) == (inventory_hostname == 'one')
+          - hostvars.one.resized is changed and hostvars.one.retyped is not changed
+          - waited.finished and waited.ping == 'pong'
           - hostvars.one.paused.user_input == ''
           - hostvars.one.added.results | map(attribute='changed') | list == [true, false]
 
@@ -51,5 +56,5 @@
   tasks:
     - assert:
         that:
-          - ansible_play_hosts == ['three'] and colour == 'green' and ansible_ssh_port == 2222
+          - ansible_play_hosts == ['three'] and size == '1' and colour == 'green' and ansible_ssh_port == 2222
           - groups.all | sort == ['one', 'three', 'two']
