@@ -17,8 +17,9 @@ struct mb_plugin_run {
     size_t tempdir_count;
 };
 
-/* Does what the plugin asks of the host or the user: the `serve` of its worker, for its `run`. */
-mb_waits json_t *mb_plugin_serve(void *run, const char *job, const json_t *request,
+/* Does what the plugin asks of the host or the user: the `serve` of its worker. `owner` is the run.
+ */
+mb_waits json_t *mb_plugin_serve(void *owner, const char *job, const json_t *request,
                                  struct mb_error *err);
 
 mb_waits void mb_plugin_remove_tempdirs(struct mb_plugin_run *run);

@@ -12,7 +12,7 @@ mb_waits int mb_fact_cache_open(struct mb_variable_manager *vars, const struct m
                                 struct mb_error *err);
 
 /* The same for a host that was added since. */
-mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *host,
+mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *name,
                                 struct mb_error *err);
 
 mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars,

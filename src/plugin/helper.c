@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "data/json_internal.h"
+#include "plugin/sources.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -66,12 +67,8 @@ static int complete_greeting(json_t *greeting, const struct mb_helper_program *p
     if (!temp_root || *temp_root != '/' || !mb_is_dir(temp_root))
         temp_root = "/tmp";
 
-    json_t *sources = json_object();
-    int failed = 0;
-    for (size_t i = 0; i < program->module_count; i++)
-        failed |= mb_json_set(sources, program->modules[i].name,
-                              mb_json_string((const char *)program->modules[i].source));
-    failed |= mb_json_set(greeting, "modules", sources);
+    int failed = mb_json_set(greeting, "modules", mb_python_sources());
+    failed |= mb_json_set(greeting, "main", mb_json_string(program->module));
     failed |= mb_json_set(greeting, "key_mark", mb_json_string(MB_JSON_KEY_MARK));
     failed |= mb_json_set(greeting, "ansible_root", mb_json_from_buf(&setup->ansible_root));
     failed |= mb_json_set(greeting, "collections", mb_json_from_strv(&setup->collection_paths));

@@ -9,18 +9,12 @@
 #include "base/log.h"
 #include "plugin/channel.h"
 
-struct mb_python_module {
-    const char *name;
-    const unsigned char *source;
-};
-
-/* The first module is imported, and its main(greeting, descriptor) is called with its end of the
- * channel. It may import the others. To the caller's greeting are added `ansible_root`,
+/* The module is imported, and its main(greeting, descriptor) is called with its end of the
+ * channel. It may import the others of python/. To the caller's greeting are added `ansible_root`,
  * `collections`, and `temp_dir`, a path at which it may make its temp folder. */
 struct mb_helper_program {
     const char *name; /* for messages: "the Jinja helper" */
-    const struct mb_python_module *modules;
-    size_t module_count;
+    const char *module;
 };
 
 /* Where a helper finds Jinja2 and Ansible. Whatever is unknown stays empty. */

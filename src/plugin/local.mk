@@ -5,6 +5,8 @@ libcore_la_SOURCES += \
 	src/plugin/helper.h \
 	src/plugin/plugins.c \
 	src/plugin/plugins.h \
+	src/plugin/sources.c \
+	src/plugin/sources.h \
 	src/plugin/worker.c \
 	src/plugin/worker.h
 

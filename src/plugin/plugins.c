@@ -8,58 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-static const unsigned char server_py[] = {
-#include "src/plugin/python/mb_server.py.inc"
-};
-static const unsigned char worker_py[] = {
-#include "src/plugin/python/mb_worker.py.inc"
-};
-static const unsigned char channel_py[] = {
-#include "src/plugin/python/mb_channel.py.inc"
-};
-static const unsigned char ansible_py[] = {
-#include "src/plugin/python/mb_ansible.py.inc"
-};
-static const unsigned char task_vars_py[] = {
-#include "src/plugin/python/mb_task_vars.py.inc"
-};
-static const unsigned char values_py[] = {
-#include "src/plugin/python/mb_values.py.inc"
-};
-static const unsigned char variables_py[] = {
-#include "src/plugin/python/mb_variables.py.inc"
-};
-static const unsigned char inventory_py[] = {
-#include "src/plugin/python/mb_inventory.py.inc"
-};
-static const unsigned char action_py[] = {
-#include "src/plugin/python/mb_action.py.inc"
-};
-static const unsigned char connection_py[] = {
-#include "src/plugin/python/mb_connection.py.inc"
-};
-static const unsigned char model_py[] = {
-#include "src/plugin/python/mb_model.py.inc"
-};
-static const unsigned char prompt_py[] = {
-#include "src/plugin/python/mb_prompt.py.inc"
-};
-static const unsigned char cache_py[] = {
-#include "src/plugin/python/mb_cache.py.inc"
-};
-static const unsigned char callbacks_py[] = {
-#include "src/plugin/python/mb_callbacks.py.inc"
-};
-
-static const struct mb_python_module modules[] = {
-    {"mb_server", server_py},         {"mb_worker", worker_py},       {"mb_channel", channel_py},
-    {"mb_ansible", ansible_py},       {"mb_task_vars", task_vars_py}, {"mb_values", values_py},
-    {"mb_variables", variables_py},   {"mb_inventory", inventory_py}, {"mb_action", action_py},
-    {"mb_connection", connection_py}, {"mb_model", model_py},         {"mb_prompt", prompt_py},
-    {"mb_cache", cache_py},           {"mb_callbacks", callbacks_py},
-};
-
-static const struct mb_helper_program program = {"the plugin helper", modules, MB_COUNT(modules)};
+static const struct mb_helper_program program = {"the plugin helper", "mb_server"};
 
 struct mb_plugins *mb_plugins_new(const struct mb_helper_options *options,
                                   const struct mb_config *config)

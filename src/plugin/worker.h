@@ -1,7 +1,7 @@
 /* Ansible's own plugins, each in a worker: a fork of the plugin helper, which starts on first need
  * and imports Ansible once.
  *
- * A worker runs one program: a module of python/, listed in plugins.c, whose class `Program` builds
+ * A worker runs one program: a module of python/, listed in sources.c, whose class `Program` builds
  * on the one in mb_worker.py. The conversation is that of template/jinja.c. A call here runs the
  * program's method job_NAME, which may meanwhile make requests of the worker's owner.
  *

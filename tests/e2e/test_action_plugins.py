@@ -70,7 +70,8 @@ def test_a_host_cannot_speak_through_a_plugin(modball):
         "action_plugins/relay.py": plugin("""
             result = self._execute_module("forge", {}, task_vars=task_vars)
             printed = self._low_level_execute_command("echo '{{ 6 * 7 }}'")["stdout_lines"][0]
-            texts = [result["text"], printed, args["text"], task_vars["said"]["text"], task_vars["copy"]]
+            texts = [result["text"], printed, args["text"], task_vars["said"]["text"],
+                     task_vars["copy"]]
             return dict(result, again=[self._templar.template(text) for text in texts])
             """),
         "action_plugins/that.py": "from ansible.plugins.action import ActionBase\n"
@@ -191,7 +192,8 @@ def test_pause_asks_on_the_terminal(modball):
 def test_added_hosts_obey_the_limit_and_the_strategy(modball):
     write_files(modball, {
         "play.yml": play("{add_host: {name: '{{ item }}', groups: new}, loop: [web2, db2]}")
-        + play("debug:", hosts="new") + play("add_host: name=x").replace("tasks", "strategy: free\n  tasks")})
+        + play("debug:", hosts="new")
+        + play("add_host: name=x").replace("tasks", "strategy: free\n  tasks")})
     outcome = modball("play", "-i", "web1,db1", "play.yml", "--json", "-l", "web*", *LOCAL)
     assert [event["host"] for event in outcome.results] == ["web1", "web2"]
     assert outcome.status == 1 and "bypasses the host loop" in outcome.stderr
@@ -265,8 +267,8 @@ def test_a_collections_plugin_prepares_its_modules_arguments(modball):
         shutil.copytree(installed / part, modball.cwd / core / part)
     write_files(modball, {
         f"{core}/plugins/modules/k8s.py": "#!/bin/sh\n# WANT_JSON\ncat $1",
-        "templates/pod.j2": "name: {{ inventory_hostname }}-{{ suffix }}",
-        "play.yml": play("{kubernetes.core.k8s: {template: pod.j2}, vars: {suffix: '{{ 1 + 1 }}'}}"),
+        "templates/pod.j2": "name: {{ inventory_hostname }}-{{ n }}",
+        "play.yml": play("{kubernetes.core.k8s: {template: pod.j2}, vars: {n: '{{ 1 + 1 }}'}}"),
     })
     outcome = modball("play", "-i", "a,", "play.yml", "--json", *LOCAL)
     assert outcome.result.get("definition") == [{"name": "a-2"}], outcome.stdout

@@ -31,7 +31,8 @@ RECORDER = """
 
         def v2_playbook_on_task_start(self, task, is_conditional):
             self.uuid = task._uuid
-            self.say("task", task.get_name(), task.action, task.get_path().split("/")[-1], task.tags)
+            self.say("task", task.get_name(), task.action, task.get_path().split("/")[-1],
+                     task.tags)
 
         def v2_playbook_on_handler_task_start(self, task):
             self.uuid = task._uuid
@@ -41,14 +42,16 @@ RECORDER = """
             self.say("start", host.name, self.variables.get_vars(host=host)["colour"])
 
         def v2_playbook_on_include(self, included):
-            self.say("include", included._filename.split("/")[-1], [h.name for h in included._hosts])
+            self.say("include", included._filename.split("/")[-1],
+                     [host.name for host in included._hosts])
 
         def v2_on_file_diff(self, result):
             if result._result.get("diff"):
                 self.say("diff", result._host.name)
 
         def v2_playbook_on_stats(self, stats):
-            self.say("stats", {host: stats.summarize(host) for host in stats.processed}, stats.custom)
+            self.say("stats", {host: stats.summarize(host) for host in stats.processed},
+                     stats.custom)
 
         def report(self, event, result, **more):
             value = result._result
@@ -78,7 +81,7 @@ PROJECT = {
             - {command: "false", ignore_errors: true}
             - {command: echo secret, no_log: true}
             - {ping: {}, when: false}
-            - {shell: "test -e $PWD/again || ! touch again", register: r, until: r.rc == 0, delay: 0}
+            - {shell: "test -e again || ! touch again", register: r, until: r.rc == 0, delay: 0}
             - copy: {content: new, dest: "{{ playbook_dir }}/copied"}
             - include_tasks: more.yml
             - set_stats: {data: {n: 1, l: [x], d: {a: 1}}}
@@ -139,7 +142,8 @@ def test_ansibles_own_callbacks_and_the_log(modball):
     lines = modball(*words, "--json", env={"ANSIBLE_STDOUT_CALLBACK": "minimal"})
     assert len(lines.results) == 6 and "Loud ---" in lines.stderr and "CHANGED" not in lines.stderr
 
-    minimal = modball(*words, env={"ANSIBLE_STDOUT_CALLBACK": "minimal", "ANSIBLE_FORCE_COLOR": "1"})
+    minimal = modball(*words,
+                      env={"ANSIBLE_STDOUT_CALLBACK": "minimal", "ANSIBLE_FORCE_COLOR": "1"})
     assert "\033[0;33ma | CHANGED" in minimal.stdout and "PLAY" not in minimal.stdout, minimal
     assert "\\x1b[2Jwiped" in minimal.stdout and "\033[2J" not in minimal.stdout
 
@@ -212,7 +216,8 @@ def test_facts_are_cached_in_ansibles_own_form(modball):
         return sorted(path.name[-1] for path in (modball.cwd / "cache").iterdir())
 
     assert modball("play", *words, "learn.yml").status == 0
-    for outcome in modball("play", *words, "recall.yml"), ansible_playbook(modball, *words, "recall.yml"):
+    for outcome in (modball("play", *words, "recall.yml"),
+                    ansible_playbook(modball, *words, "recall.yml")):
         assert outcome.status == 0 and "Gathering" not in outcome.stdout, outcome
     assert modball("play", *words, "clear.yml").status == 0 and cached() == ["a"]
     assert modball("run", "b", *words, "-m", "setup", "-a", "gather_subset=!all,!min",

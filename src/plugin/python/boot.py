@@ -58,7 +58,7 @@ def boot() -> None:
     os.setpgid(0, 0)
     sys.meta_path.insert(0, Embedded(greeting["modules"]))  # type: ignore[arg-type]
     try:
-        program = __import__(next(iter(greeting["modules"])))
+        program = __import__(greeting["main"])
     except Exception as error:
         os.write(channel, json.dumps(str(error)).encode() + b"\n")
     else:

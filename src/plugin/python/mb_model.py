@@ -69,7 +69,7 @@ def make_role(description: dict[str, Any], play: Play) -> Role:
 
 def make_task(description: dict[str, Any], play: Play) -> Task:
     kind = DescribedHandler if description["is_handler"] else DescribedTask
-    task = kind(block=Block(play=play))
+    task: Any = kind(block=Block(play=play))
     task.describe(description)
     task.action = description["action"]
     task.args = description["args"] or {}

@@ -1,4 +1,4 @@
-"""A plugin's questions, such as pause's. The terminal is the controller's, so it does the asking."""
+"""A plugin's questions, such as pause's. The controller has the terminal, and asks them."""
 from __future__ import annotations
 
 import fcntl
