@@ -89,19 +89,24 @@ def play(modball, tmp_path):
     return run
 
 
-def results(done):
-    return [event["result"] for event in done.results]
+@pytest.fixture
+def ansible(modball, tmp_path):
+    (tmp_path / "password").write_text("open")
 
-
-def test_the_installed_rules_give_the_installed_values(play, modball, tmp_path):
-    def ansible(program, *args):
+    def run(program, *args):
         done = subprocess.run([ansible_program(program), *args, "--vault-pass-file", "password"],
                               cwd=tmp_path, env=modball.env, stdin=subprocess.DEVNULL,
                               capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+    return run
 
-    (tmp_path / "password").write_text("open")
+
+def results(done):
+    return [event["result"] for event in done.results]
+
+
+def test_the_installed_rules_give_the_installed_values(play, ansible):
     vault = "\n      ".join(ansible("ansible-vault", "encrypt_string", "secret").split()[2:])
     done = play(OLDER.replace("VAULT\n", vault + "\n"), "--template-rules", "installed",
                 "--vault-pass-file", "password")
@@ -109,14 +114,16 @@ def test_the_installed_rules_give_the_installed_values(play, modball, tmp_path):
     assert (done.status, done.stderr) == (0, ""), results(done)
 
 
-def test_jinja2_native_is_part_of_the_installed_rules(play, tmp_path):
+def test_jinja2_native_is_part_of_the_installed_rules(play, ansible, tmp_path):
     (tmp_path / "ansible.cfg").write_text(
         "[defaults]\njinja2_native = true\n[modball]\ntemplate_rules = installed")
     done = play(HEAD + """
   tasks:
     - set_fact: {a: "1{{ 2 }}", b: "{{ 1 + 1 }}", c: "{{ 3 | string }}", d: "no", e: "{{ none }}"}
+    - assert: {that: "[a, b, c, d, e] == [12, 2, '3', 'no', none]"}
 """)
-    assert results(done)[0]["ansible_facts"] == dict(a=12, b=2, c="3", d="no", e=None), done
+    ansible("ansible-playbook", "site.yml")
+    assert done.status == 0, results(done)
 
 
 DIFFERING = HEAD + """

@@ -3,6 +3,7 @@ import os
 import sys
 
 sys.path[:] = filter(None, sys.path)  # nothing is imported from the working directory
+from importlib.machinery import ModuleSpec  # noqa: E402
 
 
 class Embedded:
@@ -12,13 +13,14 @@ class Embedded:
         self.sources = sources
 
     def find_spec(self, name: str, *unused: object) -> object:
-        return type(sys.__spec__)(name, self) if name in self.sources else None
+        return ModuleSpec(name, self) if name in self.sources else None  # type: ignore[arg-type]
 
     def create_module(self, spec: object) -> None:
         return None
 
-    def exec_module(self, module: type) -> None:
-        exec(compile(self.sources[module.__name__], module.__name__, "exec"), module.__dict__)
+    def exec_module(self, module: object) -> None:
+        names = vars(module)
+        exec(compile(self.sources[names["__name__"]], names["__name__"], "exec"), names)
 
 
 def keep(child: int, channel: int, temp_dir: str) -> None:

@@ -79,7 +79,7 @@ class AsWritten(Undefined):
     def __getattr__(self, name: Any) -> Any:
         return getattr(sourceless(self), name)
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: Any) -> Any:  # type: ignore[override]
         return sourceless(self)
 
 
