@@ -175,8 +175,8 @@ def test_prefer_native_only_when_every_argument_is_supported(local, tmp_path):
 
 @pytest.mark.parametrize("args, served_by", [
     ("gather_subset=!all,!min,!facter,user_id", "stub"),
-    ("gather_subset=!all,!min,python", "python"),
-    ('{"gather_subset": ["!all", "!min", "python"]}', "python")])
+    ("gather_subset=!all,!min,loadavg", "python"),
+    ('{"gather_subset": ["!all", "!min", "loadavg"]}', "python")])
 def test_prefer_native_looks_at_the_subsets_of_setup(local, args, served_by):
     event = local("setup", "-a", args, "--prefer-native", interpreter="auto").event
     assert (event["status"], event["runner"]) == ("ok", served_by)
