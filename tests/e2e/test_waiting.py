@@ -61,7 +61,7 @@ def test_free_says_what_it_ignores(modball):
 
 @pytest.fixture
 def unread(modball):
-    """A run whose first task prints more than a pipe and the backlog hold, and that nobody reads."""
+    """A run whose first task prints more than a pipe and the backlog hold. Nobody reads it."""
     write_play(modball, "linear", [
         "shell: yes | head -c 200000; touch first; [ {{ inventory_hostname }} = a ] || "
         "{ sleep 3; touch slow; }",
@@ -91,7 +91,7 @@ def test_a_signal_ends_a_run_whose_stdout_is_blocked(modball, unread, number):
 
 
 def test_the_loop_turns_while_a_file_is_hashed(modball):
-    """The file would take hours, so only a loop that turns lets host b finish, or hears the signal."""
+    """The file would take hours, so only a turning loop lets host b finish or hears the signal."""
     with open(modball.cwd / "huge", "wb") as huge:
         os.truncate(huge.fileno(), 1 << 42)
     write_play(modball, "free", ["{copy: src=huge dest=copy, when: inventory_hostname == 'a'}",
