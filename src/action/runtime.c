@@ -107,6 +107,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         .stubs = runtime->stubs,
         .remote_cache = mb_config_bool(config, MB_CFG_REMOTE_CACHE),
         .raise_file_limit = runtime->hooks.raise_file_limit,
+        .transport = runtime->hooks.transport,
     };
     return (runtime->engine = mb_engine_new(&engine, err)) ? 0 : -1;
 }

@@ -116,6 +116,7 @@ struct mb_runtime_hooks {
     void (*print)(void *context, bool is_stderr, const char *data, size_t len);
     void *context;
     bool raise_file_limit; /* as many hosts need; it belongs to the whole process */
+    const struct mb_transport_ops *transport; /* if set, it carries every stream: for tests */
 };
 
 /* `loop`, `config` and what `hooks` points to are borrowed. */

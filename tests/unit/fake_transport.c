@@ -16,11 +16,13 @@ enum phase {
 struct fake_stream {
     struct mb_list node;
     struct fake_transport *fake;
+    struct mb_stream *stream;
     enum phase phase;
     unsigned number, generation;
     char mark[MB_TOKEN_SIZE];
     struct mb_buf received, reply, input;
     json_t *request;
+    char *held; /* the description of that request, if it is a payload that is held */
 };
 
 static void add_json(struct fake_stream *host, enum mb_frame_type type, const char *text)
@@ -33,25 +35,45 @@ static bool is_stale(const struct fake_stream *host)
     return host->generation != host->fake->generation;
 }
 
+static void end_request(struct fake_stream *host, const char *report)
+{
+    add_json(host, MB_FRAME_DONE, report);
+    json_decref(mb_take(&host->request));
+    free(mb_take(&host->held));
+}
+
+static void hold(struct fake_stream *host)
+{
+    const char *payload = mb_json_get_string(host->request, "payload");
+    const char *item = mb_json_get_string(json_object_get(host->request, "env"), "ITEM");
+    struct mb_buf text = {0};
+
+    mb_buf_printf(&text, "%s:", host->stream->connection->endpoint.name);
+    mb_buf_add(&text, payload, strcspn(payload, "."));
+    if (item)
+        mb_buf_printf(&text, "(%s)", item);
+    host->held = mb_buf_take(&text);
+}
+
 static void carry_out(struct fake_stream *host)
 {
     const char *op = mb_json_get_string(host->request, "op");
     const char *command = mb_json_get_string(host->request, "command");
 
     if (json_is_true(json_object_get(host->request, "fresh")) && is_stale(host)) {
-        add_json(host, MB_FRAME_DONE, "{\"stale\": \"/etc/group\"}");
-        json_decref(mb_take(&host->request));
+        end_request(host, "{\"stale\": \"/etc/group\"}");
         return;
     }
     mb_buf_printf(&host->fake->requests, "%u:%s ", host->number, op);
-    if (mb_streq(command, "hang"))
+    if (host->fake->holds_payloads && mb_streq(op, "run"))
+        hold(host);
+    if (host->held || mb_streq(command, "hang"))
         return;
     if (command || mb_streq(op, "run"))
         add_json(host, MB_FRAME_STDOUT, command ? command : "{}");
     if (command && host->input.len)
         mb_frame_add(&host->reply, MB_FRAME_STDOUT, host->input.data, host->input.len);
-    add_json(host, MB_FRAME_DONE, "{\"rc\": 0}");
-    json_decref(mb_take(&host->request));
+    end_request(host, "{\"rc\": 0}");
 }
 
 static void on_frame(struct fake_stream *host, const struct mb_frame *frame)
@@ -76,8 +98,7 @@ static void on_frame(struct fake_stream *host, const struct mb_frame *frame)
     } else if (frame->type == MB_FRAME_GO) {
         carry_out(host);
     } else if (frame->type == MB_FRAME_CANCEL && host->request) {
-        add_json(host, MB_FRAME_DONE, "{\"cut\": \"cancel\"}");
-        json_decref(mb_take(&host->request));
+        end_request(host, "{\"cut\": \"cancel\"}");
     } else if (frame->type == MB_FRAME_LEAVE) {
         host->phase = RESETTING;
     }
@@ -131,7 +152,14 @@ static void abandon(struct mb_stream *stream)
     mb_buf_free(&host->reply);
     mb_buf_free(&host->input);
     json_decref(host->request);
+    free(host->held);
     free(host);
+}
+
+static void send_reply(struct fake_stream *host)
+{
+    mb_stream_output(host->stream, false, host->reply.data, host->reply.len);
+    mb_buf_truncate(&host->reply, 0);
 }
 
 static void push(struct mb_stream *stream)
@@ -149,8 +177,7 @@ static void push(struct mb_stream *stream)
     while (host->received.len && host->phase <= IN_RUNNER &&
            (len = act[host->phase](host, host->received.data)))
         mb_buf_drop_front(&host->received, len);
-    mb_stream_output(stream, false, host->reply.data, host->reply.len);
-    mb_buf_truncate(&host->reply, 0);
+    send_reply(host);
     if (host->phase == RESETTING) {
         abandon(stream);
         mb_stream_ended(stream, -1, &reset);
@@ -164,7 +191,7 @@ static int log_in(struct fake_transport *fake, struct mb_connection *connection,
     for (unsigned i = 0; i < fake->logins; i++)
         if (fake->connections[i] == connection)
             return 0;
-    if (fake->refuses_logins)
+    if (fake->refuses_logins || mb_streq(connection->endpoint.name, fake->unreachable))
         return mb_fail(err, MB_ERR_UNREACHABLE, "Permission denied");
     fake->connections = reallocarray(fake->connections, fake->logins + 1, sizeof(void *));
     ck_assert_ptr_nonnull(fake->connections);
@@ -181,8 +208,10 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
         return -1;
     struct fake_stream *host = stream->carried = malloc(sizeof *host);
     ck_assert_ptr_nonnull(host);
-    *host = (struct fake_stream){
-        .fake = fake, .number = ++fake->stream_count, .generation = fake->generation};
+    *host = (struct fake_stream){.fake = fake,
+                                 .stream = stream,
+                                 .number = ++fake->stream_count,
+                                 .generation = fake->generation};
     mb_list_append(&fake->streams, &host->node);
     fake->open_streams++;
     mb_stream_started(stream);
@@ -200,6 +229,31 @@ void fake_transport_forget(struct fake_transport *fake, bool resets)
 {
     mb_list_foreach(node, &fake->streams)
         MB_CONTAINER(node, struct fake_stream, node)->phase = resets ? RESETTING : SILENT;
+}
+
+void fake_transport_list_held(const struct fake_transport *fake, struct mb_strv *tasks)
+{
+    mb_list_foreach(node, &fake->streams) {
+        const char *task = MB_CONTAINER(node, struct fake_stream, node)->held;
+
+        if (task)
+            mb_strv_add(tasks, task);
+    }
+}
+
+void fake_transport_finish(struct fake_transport *fake, const char *task, const char *output)
+{
+    mb_list_foreach(node, &fake->streams) {
+        struct fake_stream *host = MB_CONTAINER(node, struct fake_stream, node);
+
+        if (mb_streq(host->held, task)) {
+            add_json(host, MB_FRAME_STDOUT, output);
+            end_request(host, "{\"rc\": 0}");
+            send_reply(host);
+            return;
+        }
+    }
+    ck_abort_msg("%s is not running", task);
 }
 
 void fake_transport_free(struct fake_transport *fake)

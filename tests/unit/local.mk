@@ -4,18 +4,21 @@ UNIT_SUITES = \
 	config \
 	coroutine \
 	engine \
+	executor \
 	inventory \
 	json \
 	known_hosts \
 	module \
 	scope \
 	ssh_config \
+	strategy \
 	stream \
 	target \
 	template \
 	yaml
 
-UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o tests/unit/fake_transport.o
+UNIT_OBJECTS = $(UNIT_SUITES:%=tests/unit/test_%.o) tests/unit/main.o tests/unit/fake_transport.o \
+	tests/unit/fake_play.o
 
 # Check is looked for only now, since it may be installed after the first build.
 CHECK_CFLAGS = $(shell $(PKG_CONFIG) --cflags check 2>/dev/null)
