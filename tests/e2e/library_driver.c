@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,8 +15,32 @@
 struct driver {
     struct modball *handle;
     char **calls;
-    const char *on_result; /* "cancel", "reenter", or NULL */
+    const char *on_result;             /* "cancel", "reenter", or NULL */
+    uintptr_t stack_bottom, stack_top; /* of the driver's thread */
 };
+
+static void find_stack(struct driver *driver)
+{
+    pthread_attr_t attributes;
+    void *bottom;
+    size_t size;
+
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0 ||
+        pthread_attr_getstack(&attributes, &bottom, &size) != 0)
+        abort();
+    pthread_attr_destroy(&attributes);
+    driver->stack_bottom = (uintptr_t)bottom;
+    driver->stack_top = (uintptr_t)bottom + size;
+}
+
+/* A local's address would not do, since AddressSanitizer may keep locals elsewhere. */
+static void print_stack(const struct driver *driver)
+{
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+
+    printf(", \"own_stack\": %s",
+           frame >= driver->stack_bottom && frame < driver->stack_top ? "true" : "false");
+}
 
 static void print_string(const char *name, const char *text)
 {
@@ -54,6 +79,7 @@ static int on_result(void *context, struct modball_result *result)
            modball_result_status(result), process_state(), modball_result_get(result, "result"));
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         print_string(fields[i], modball_result_get(result, fields[i]));
+    print_stack(driver);
     if (strcmp(action, "reenter") == 0)
         printf(", \"code\": %d", modball_set(driver->handle, "library", "elsewhere"));
     puts("}");
@@ -63,11 +89,11 @@ static int on_result(void *context, struct modball_result *result)
 
 static void on_log(void *context, int level, const char *host, const char *line)
 {
-    (void)context;
     flockfile(stdout);
     printf("{\"event\": \"log\", \"level\": %d", level);
     print_string("host", host);
     print_string("line", line);
+    print_stack(context);
     puts("}");
     funlockfile(stdout);
 }
@@ -117,7 +143,8 @@ static void *drive(void *calls)
 
     if (!driver.handle)
         abort();
-    modball_set_log(driver.handle, on_log, NULL);
+    find_stack(&driver);
+    modball_set_log(driver.handle, on_log, &driver);
     for (; *driver.calls; driver.calls++) {
         char *text = strdup(*driver.calls);
         int code = call(&driver, text);

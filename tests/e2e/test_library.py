@@ -268,6 +268,14 @@ def test_two_handles_in_two_threads(library, sshd, tmp_path):
     assert set(done.codes) == {OK} and len(done.results) == 22
 
 
+def test_callbacks_run_on_the_callers_own_stack(library):
+    """Results, and the line that names the module, come from a task's coroutine."""
+    done = library(STUB, ("set", "verbosity", 3), ("run", "localhost", "ping"), flags=["--threads"])
+    callbacks = [event for event in done.events if event["event"] in ("result", "log")]
+    assert len(done.results) == done.stdout.count("Using native module ping") == 2, done
+    assert all(event["own_stack"] for event in callbacks), done
+
+
 def test_vault_passwords(library, tmp_path):
     (tmp_path / "group_vars").mkdir()
     (tmp_path / "group_vars/all").symlink_to(SOURCE / "tests/fuzz/seeds/vault/plain")
