@@ -262,16 +262,19 @@ def test_a_collections_plugin_prepares_its_modules_arguments(modball):
     """The collection's own plugin, with a module that only says what it was given."""
     installed = Path("/usr/lib/python3/dist-packages/ansible_collections/kubernetes/core")
     tools.need(installed.exists(), "kubernetes.core")
+    template = "name: {{ inventory_hostname }}-{{ n }}\ngone: {{ omit }}"
     core = "collections/ansible_collections/kubernetes/core"
     for part in "meta", "plugins/action":
         shutil.copytree(installed / part, modball.cwd / core / part)
     write_files(modball, {
         f"{core}/plugins/modules/k8s.py": "#!/bin/sh\n# WANT_JSON\ncat $1",
-        "templates/pod.j2": "name: {{ inventory_hostname }}-{{ n }}",
+        "templates/pod.j2": template,
         "play.yml": play("{kubernetes.core.k8s: {template: pod.j2}, vars: {n: '{{ 1 + 1 }}'}}"),
     })
     outcome = modball("play", "-i", "a,", "play.yml", "--json", *LOCAL)
-    assert outcome.result.get("definition") == [{"name": "a-2"}], outcome.stdout
+    # From 2.19 on, Ansible does not trust the file that so old a plugin reads.
+    expected = {"name": "a-2"} if tools.ansible_version() < (2, 19) else template
+    assert outcome.result.get("definition") == [expected], outcome.stdout
 
 
 def test_a_plugin_is_refused_without_ansible(modball):

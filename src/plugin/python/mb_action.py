@@ -1,6 +1,7 @@
 """The worker that runs an action plugin: see action/plugin.c."""
 from __future__ import annotations
 
+import os
 import traceback
 from typing import Any
 
@@ -96,6 +97,10 @@ class Program(mb_worker.Program):
 
     def run(self, name: str, task: Any, connection: Connection) -> Any:
         variables = Variables(LazyMapping(Place(self.channel)))
+        if trusted is str:  # before 2.19 it is text, which a plugin may look for in what it renders
+            variables["omit"] = f"__omit_place_holder__{os.urandom(20).hex()}"
+        else:
+            del variables["omit"]
         self.find(name)
         action = loaders.action_loader.get(
             name, task=task, connection=connection, play_context=connection._play_context,
