@@ -1,5 +1,7 @@
 libcore_la_SOURCES += \
 	src/action/action.h \
+	src/action/ask.c \
+	src/action/ask.h \
 	src/action/async.c \
 	src/action/async.h \
 	src/action/builtin/async_status.c \
@@ -25,6 +27,8 @@ libcore_la_SOURCES += \
 	src/action/console.h \
 	src/action/copy_file.c \
 	src/action/copy_file.h \
+	src/action/defaults.c \
+	src/action/defaults.h \
 	src/action/download.c \
 	src/action/download.h \
 	src/action/files.c \

@@ -1,12 +1,14 @@
 /* What an action plugin asks for. The other side is plugin/python/mb_connection.py. */
 #include "action/plugin.h"
 
+#include "action/ask.h"
 #include "action/job.h"
 #include "action/module.h"
 #include "base/text.h"
 #include "template/template.h"
 
 #include <fcntl.h>
+#include <math.h>
 
 typedef mb_waits json_t *service_fn(struct mb_plugin_run *run, const json_t *request,
                                     struct mb_error *err);
@@ -199,47 +201,21 @@ static mb_waits json_t *serve_on_host(struct mb_plugin_run *run, service_fn *ser
     return value;
 }
 
-struct question {
-    struct mb_wait_queue asker;
-    bool is_answered;
-    json_t *answer;
-};
-
-static void on_answer(void *asker, const char *answer)
-{
-    struct question *question = asker;
-
-    question->is_answered = true;
-    question->answer = mb_json_string(answer ? answer : "");
-    mb_wake_all(&question->asker);
-}
-
 /* ["prompt", text, whether the answer is secret] */
 static mb_waits json_t *serve_prompt(struct mb_plugin_run *run, const json_t *request,
                                      struct mb_error *err)
 {
-    const struct mb_runtime *runtime = run->context->runtime;
-    const struct mb_prompter *prompter = runtime->hooks.prompter;
+    __attribute__((cleanup(mb_buf_wipe))) struct mb_buf answer = {0};
     const char *text = json_string_value(json_array_get(request, 1));
     unsigned timeout = run->context->task->timeout;
-    struct question question = {0};
 
-    if (!prompter || !text ||
-        prompter->ask(prompter->context, text, json_is_true(json_array_get(request, 2)), on_answer,
-                      &question) < 0)
-        return mb_fail_null(err, MB_ERR_INPUT, "there is no terminal to ask on");
-    for (bool in_time = true; in_time && !question.is_answered && !mb_runtime_cancelled(runtime);)
-        if (timeout)
-            in_time = mb_wait_until(runtime->scheduler, &question.asker,
-                                    run->started_ms + timeout * 1000.0);
-        else
-            mb_wait(runtime->scheduler, &question.asker);
-    if (question.is_answered)
-        return mb_allocated(question.answer, err);
-    prompter->withdraw(prompter->context, &question);
-    mb_fail(err, mb_runtime_cancelled(runtime) ? MB_ERR_SYSTEM : MB_ERR_TIMEOUT,
-            "the run was stopped before the question was answered");
-    mb_worker_abort(run->worker, err);
+    if (mb_ask_user(run->context->runtime, text ? text : "",
+                    json_is_true(json_array_get(request, 2)),
+                    timeout ? run->started_ms + timeout * 1000.0 : INFINITY, &answer, err) == 0 ||
+        err->code == MB_ERR_NOT_FOUND)
+        return mb_allocated(mb_json_from_buf(&answer), err);
+    if (err->code != MB_ERR_INPUT)
+        mb_worker_abort(run->worker, err);
     return NULL;
 }
 

@@ -138,3 +138,24 @@ void mb_action_warn_of_ignored(const struct mb_action *action, const char *modul
             mb_log(log, MB_LOG_WARNING, NULL, "%s has no option '%s', so it is ignored", module,
                    key);
 }
+
+bool mb_module_exists(struct mb_runtime *runtime, const char *module,
+                      const struct mb_search *search)
+{
+    struct mb_error err;
+
+    return mb_find_module(runtime->finder, module, search->module_dirs, search->collections,
+                          &err) ||
+           builtin_action(mb_args_short_name(module));
+}
+
+bool mb_module_stays_on_host(struct mb_runtime *runtime, const char *module,
+                             const struct mb_search *search)
+{
+    struct mb_error err;
+    const struct mb_action *action = mb_action_for(runtime, module, NULL, search, &err);
+
+    return action == &mb_action_module || action == &mb_action_command ||
+           action == &mb_action_shell || action == &mb_action_package ||
+           action == &mb_action_service || action == &mb_action_dnf;
+}

@@ -85,6 +85,7 @@ static int assemble(struct mb_runtime *runtime, struct mb_error *err)
         .vault = &mb_config_loader(config)->vault,
         .lookup_dirs = mb_config_list(config, MB_CFG_LOOKUP_PLUGINS),
         .rules = chosen_rules(config),
+        .merges_hashes = mb_config_merges_hashes(config),
         .jinja2_native = mb_config_bool(config, MB_CFG_JINJA2_NATIVE),
         .installed_version = installed_version,
         .ansible_managed = mb_config_string(config, MB_CFG_ANSIBLE_MANAGED),

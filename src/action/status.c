@@ -2,8 +2,12 @@
 
 enum mb_status mb_status_of(const json_t *value)
 {
+    /* It outlasts the `failed` that running out of retries sets. */
+    const json_t *verdict = json_object_get(value, "failed_when_result");
+    bool failed = mb_json_truthy(verdict ? verdict : json_object_get(value, "failed"));
+
     return mb_json_truthy(json_object_get(value, "unreachable")) ? MB_STATUS_UNREACHABLE
-           : mb_json_truthy(json_object_get(value, "failed"))    ? MB_STATUS_FAILED
+           : failed                                              ? MB_STATUS_FAILED
            : mb_json_truthy(json_object_get(value, "skipped"))   ? MB_STATUS_SKIPPED
            : mb_json_truthy(json_object_get(value, "changed"))   ? MB_STATUS_CHANGED
                                                                  : MB_STATUS_OK;

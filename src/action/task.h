@@ -46,12 +46,13 @@ struct mb_search {
 
 /* Everything a task points to is borrowed. */
 struct mb_task {
-    const char *host;     /* the host whose task this is, even when delegated */
-    const char *delegate; /* as the task names it, or NULL */
-    const char *name;     /* or else its module's */
-    const char *module;   /* as the user wrote it */
-    json_t *args;         /* templated; free-form text is under _raw_params */
-    json_t *environment;  /* a templated mapping, or NULL */
+    const char *host;        /* the host whose task this is, even when delegated */
+    const char *delegate;    /* as the task names it, or NULL */
+    const char *name;        /* or else its module's */
+    const char *module;      /* as the user wrote it */
+    json_t *args;            /* templated; free-form text is under _raw_params */
+    json_t *environment;     /* a templated mapping, or NULL */
+    json_t *module_defaults; /* entries as they were written, the nearest last; or NULL */
     const struct mb_target *target;
     struct mb_scope *scope; /* for the actions that evaluate: template, debug, assert, package */
     struct mb_search search;
@@ -181,6 +182,14 @@ bool mb_task_has_plugin(struct mb_runtime *runtime, const char *module,
  * `timeout` seconds does not, and so fails on each. */
 mb_waits bool mb_task_bypasses_host_loop(struct mb_runtime *runtime, const char *module,
                                          const struct mb_search *search, unsigned timeout);
+
+/* Whether the name is that of a module or an action, be it one that cannot run. */
+bool mb_module_exists(struct mb_runtime *runtime, const char *module,
+                      const struct mb_search *search);
+
+/* Whether all that a task of this name does happens on its host. */
+bool mb_module_stays_on_host(struct mb_runtime *runtime, const char *module,
+                             const struct mb_search *search);
 
 /* The argument that this module evaluates itself, or NULL. It must be left untemplated: a host's
  * text that was pasted into it would be run as code. */

@@ -146,7 +146,8 @@ static int run_task(struct run *run, const char *pattern, const char *args, stru
         .run_vars = run->variables,
         .check_mode = handle->check_mode,
     };
-    int status = mb_adhoc_run(&options, &run->task, &events, run, err);
+    enum mb_play_outcome outcome;
+    int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err);
     handle->idle_since = seconds_since_boot();
     return status;
 }

@@ -6,6 +6,7 @@
 #include "cli/logfile.h"
 #include "cli/output.h"
 #include "cli/prompt.h"
+#include "data/json_merge.h"
 #include "data/loader.h"
 #include "module/args.h"
 
@@ -52,7 +53,9 @@ static int add_extra_vars(struct cli_fleet *fleet, const char *text, struct mb_e
         return mb_fail(err, MB_ERR_INPUT,
                        "expected key=value ..., a mapping or @FILE; quote a value that has spaces, "
                        "as in -e 'name=\"a b\"'");
-    return json_object_update(fleet->extra_vars, given) < 0 ? mb_fail_memory(err) : 0;
+    return mb_json_combine(fleet->extra_vars, given, mb_config_merges_hashes(fleet->config)) < 0
+               ? mb_fail_memory(err)
+               : 0;
 }
 
 static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)

@@ -28,6 +28,8 @@ modball_SOURCES = \
 	src/cli/patch.c \
 	src/cli/play.c \
 	src/cli/play_json.c \
+	src/cli/play_listing.c \
+	src/cli/play_listing.h \
 	src/cli/play_output.h \
 	src/cli/play_text.c \
 	src/cli/prompt.c \

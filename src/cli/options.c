@@ -22,29 +22,26 @@ static const struct {
 #undef CLI_OPTION
 };
 
-/* Ansible's flags that we lack, and what does their job. docs/compatibility.md lists them too. */
-static const struct {
-    const char *name, *instead;
-} ansible_flags[] = {
-    {"become-password-file", "set ANSIBLE_BECOME_PASSWORD_FILE"},
-    {"connection-password-file", "set ANSIBLE_CONNECTION_PASSWORD_FILE"},
-    {"force-handlers", "set ANSIBLE_FORCE_HANDLERS=1"},
-    {"one-line", "use --json"},
-    {"playbook-dir", "set ANSIBLE_PLAYBOOK_DIR"},
-    {"tree", "use --json"},
-};
-
 struct grammar {
     char letters[2 * CLI_OPTION_COUNT + 3];
     struct option names[CLI_OPTION_COUNT + 1];
 };
 
-/* The flag that a second name stands for. */
+static const struct {
+    enum cli_option alias, option;
+} aliases[] = {
+    {CLI_OPT_INVENTORY_FILE, CLI_OPT_INVENTORY},
+    {CLI_OPT_KEY_FILE, CLI_OPT_PRIVATE_KEY},
+    {CLI_OPT_CONN_PASS_FILE, CLI_OPT_CONNECTION_PASSWORD_FILE},
+    {CLI_OPT_BECOME_PASS_FILE, CLI_OPT_BECOME_PASSWORD_FILE},
+};
+
 static int first_name(int option)
 {
-    if (option == CLI_OPT_INVENTORY_FILE)
-        return CLI_OPT_INVENTORY;
-    return option == CLI_OPT_KEY_FILE ? CLI_OPT_PRIVATE_KEY : option;
+    for (size_t i = 0; i < MB_COUNT(aliases); i++)
+        if (option == (int)aliases[i].alias)
+            return (int)aliases[i].option;
+    return option;
 }
 
 static void make_grammar(const struct cli_command *command, struct grammar *grammar)
@@ -65,13 +62,15 @@ static void make_grammar(const struct cli_command *command, struct grammar *gram
     }
 }
 
-static int option_for(int code)
+/* A letter may mean different things to different commands. */
+static int option_for(const struct cli_command *command, int code)
 {
     int index = 0;
 
     if (code >= LONG_BASE)
         return code - LONG_BASE;
-    while (index < CLI_OPTION_COUNT - 1 && options[index].letter != code)
+    while (index < CLI_OPTION_COUNT - 1 &&
+           (options[index].letter != code || !(options[index].commands & command->bit)))
         index++;
     return index;
 }
@@ -79,7 +78,7 @@ static int option_for(int code)
 static int refuse_flag(const struct grammar *grammar, const char *word, struct mb_error *err)
 {
     if (optopt >= LONG_BASE)
-        return mb_fail(err, MB_ERR_INPUT, "--%s takes no value", options[option_for(optopt)].name);
+        return mb_fail(err, MB_ERR_INPUT, "--%s takes no value", options[optopt - LONG_BASE].name);
     if (optopt)
         return mb_fail(err, MB_ERR_INPUT, "unknown flag -%c", optopt);
 
@@ -87,10 +86,6 @@ static int refuse_flag(const struct grammar *grammar, const char *word, struct m
     struct mb_suggestion suggestion = {.typed = typed};
     if (!typed)
         return mb_fail_memory(err);
-    for (size_t i = 0; i < MB_COUNT(ansible_flags); i++)
-        if (mb_streq(typed, ansible_flags[i].name))
-            return mb_fail(err, MB_ERR_UNSUPPORTED, "--%s is not supported; %s", typed,
-                           ansible_flags[i].instead);
     for (const struct option *known = grammar->names; known->name; known++)
         mb_suggest(&suggestion, known->name);
     if (suggestion.best[0])
@@ -124,7 +119,8 @@ int cli_args_parse(const struct cli_command *command, int argc, char **argv, str
             return refuse_flag(&grammar, argv[optind - 1], err);
         if (code == ':')
             return mb_fail(err, MB_ERR_INPUT, "%s needs a value", argv[optind - 1]);
-        struct mb_strv *list = code == 1 ? &args->operands : &args->values[option_for(code)];
+        struct mb_strv *list =
+            code == 1 ? &args->operands : &args->values[option_for(command, code)];
         mb_strv_add(list, optarg ? optarg : "");
         if (mb_strv_check(list, err) < 0)
             return -1;

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/hosts.h"
+#include "cli/play_listing.h"
 #include "cli/play_output.h"
 
 static int apply_tags(const struct cli_args *args, enum cli_option option, struct mb_config *config,
@@ -14,27 +15,6 @@ static int apply_tags(const struct cli_args *args, enum cli_option option, struc
     if (mb_buf_check(&tags, err) < 0)
         return -1;
     return mb_config_prepend(config, setting, mb_buf_str(&tags), err);
-}
-
-static void list_play(void *context, const char *name, const struct mb_hosts *hosts)
-{
-    const struct cli_play_output *output = context;
-
-    if (cli_has(output->args, CLI_OPT_JSON)) {
-        cli_play_json_events.play(context, name, hosts);
-        return;
-    }
-    cli_print(CLI_PLAIN, "play: %s\n", name);
-    cli_list_hosts(output->args, hosts, "  ");
-}
-
-static const struct mb_play_events *choose_events(const struct cli_args *args)
-{
-    static const struct mb_play_events listing = {.play = list_play};
-
-    if (cli_has(args, CLI_OPT_LIST_HOSTS))
-        return &listing;
-    return cli_has(args, CLI_OPT_JSON) ? &cli_play_json_events : &cli_play_text_events;
 }
 
 static mb_waits int load(struct mb_playbook *playbook, const struct mb_strv *paths)
@@ -58,11 +38,6 @@ struct play {
 /* Returns the exit status, or -1. */
 static mb_waits int perform(void *arg, struct mb_error *err)
 {
-    static const enum cli_exit statuses[] = {
-        [MB_PLAY_SUCCEEDED] = CLI_EXIT_OK,
-        [MB_PLAY_HOST_FAILED] = CLI_EXIT_FAILED,
-        [MB_PLAY_HOST_UNREACHABLE] = CLI_EXIT_UNREACHABLE,
-    };
     struct mb_playbook *playbook = ((struct play *)arg)->playbook;
     struct cli_fleet *fleet = ((struct play *)arg)->fleet;
     const struct cli_args *args = fleet->args;
@@ -75,11 +50,11 @@ static mb_waits int perform(void *arg, struct mb_error *err)
             cli_print(CLI_PLAIN, "playbook: %s\n", args->operands.items[i]);
         return CLI_EXIT_OK;
     }
-    if (cli_has(args, CLI_OPT_LIST_HOSTS))
-        return mb_playbook_list_hosts(playbook, err) < 0 ? -1 : CLI_EXIT_OK;
+    if (cli_wants_listing(args))
+        return cli_list_playbook(args, playbook, err) < 0 ? -1 : CLI_EXIT_OK;
     if (cli_fleet_get_passwords(fleet, err) < 0 || mb_playbook_run(playbook, &outcome, err) < 0)
         return -1;
-    return (int)statuses[outcome];
+    return cli_exit_status(outcome);
 }
 
 static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
@@ -90,9 +65,16 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
                                      .config = fleet->config,
                                      .session = session,
                                      .verbosity = fleet->log.verbosity};
+    const struct mb_play_events *events =
+        cli_has(args, CLI_OPT_JSON) ? &cli_play_json_events : &cli_play_text_events;
     struct mb_run_options options = cli_fleet_options(fleet, runtime);
     struct mb_error err;
-    struct play play = {fleet, mb_playbook_new(&options, choose_events(args), &output, &err)};
+
+    options.syntax_check = cli_has(args, CLI_OPT_SYNTAX_CHECK);
+    options.step = cli_has(args, CLI_OPT_STEP);
+    options.start_at = cli_value(args, CLI_OPT_START_AT_TASK);
+
+    struct play play = {fleet, mb_playbook_new(&options, events, &output, &err)};
     int status =
         play.playbook ? mb_scheduler_run(mb_runtime_scheduler(runtime), perform, &play, &err) : -1;
 

@@ -189,6 +189,12 @@ static void on_included(void *context, const char *what, const struct mb_strv *h
     cli_print(CLI_CYAN, "included: %s for %s\n", what, mb_buf_str(&names));
 }
 
+static void on_note(void *context, const char *text)
+{
+    if (((struct cli_play_output *)context)->verbosity >= 2)
+        cli_print(CLI_BLUE, "%s\n", text);
+}
+
 static void on_halted(void *context, const char *reason)
 {
     mb_buf_add_str(new_heading(context), "NO MORE HOSTS LEFT");
@@ -252,6 +258,7 @@ const struct mb_play_events cli_play_text_events = {
     .item = on_item,
     .result = on_result,
     .included = on_included,
+    .note = on_note,
     .halted = on_halted,
     .recap = on_recap,
     .finished = on_finished,

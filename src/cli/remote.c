@@ -71,6 +71,7 @@ static int fetch_payload(const struct cli_args *args, struct fetch *fetch)
     cli_auto_fleet struct cli_fleet fleet = {0};
     mb_auto_hosts struct mb_hosts hosts = {0};
     struct cli_session *session;
+    enum mb_play_outcome outcome;
     struct mb_error err;
     json_auto_t *task_args =
         mb_json_pack(&err, "{so}", MB_KEPT_PATH, mb_json_string(cli_remote_path(fetch->operand)));
@@ -87,7 +88,7 @@ static int fetch_payload(const struct cli_args *args, struct fetch *fetch)
                             .literal_args = true,
                             .dir = mb_json_get_string(options.run_vars, "playbook_dir")};
     options.callback_output = NULL; /* the result holds secrets, and is no task's */
-    if (mb_adhoc_run(&options, &task, &events, fetch, &err) < 0)
+    if (mb_adhoc_run(&options, &task, &events, fetch, &outcome, &err) < 0)
         fetch->status = cli_error(&err);
     return cli_session_close(session, fetch->status);
 }

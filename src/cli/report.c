@@ -1,9 +1,21 @@
 #include "cli/report.h"
 
+#include "cli/cli.h"
 #include "cli/diff.h"
 
 #include <math.h>
 #include <stdio.h>
+
+int cli_exit_status(enum mb_play_outcome outcome)
+{
+    static const enum cli_exit statuses[] = {
+        [MB_PLAY_SUCCEEDED] = CLI_EXIT_OK,
+        [MB_PLAY_HOST_FAILED] = CLI_EXIT_FAILED,
+        [MB_PLAY_HOST_UNREACHABLE] = CLI_EXIT_UNREACHABLE,
+    };
+
+    return (int)statuses[outcome];
+}
 
 enum cli_colour cli_status_colour(enum mb_status status)
 {

@@ -2,13 +2,15 @@
 #ifndef MB_CLI_REPORT_H
 #define MB_CLI_REPORT_H
 
-#include "action/task.h"
 #include "cli/output.h"
+#include "strategy/playbook_executor.h"
 
 /* How far a task has come with its hosts. */
 struct cli_progress {
     size_t total, done, running, failed, unreachable;
 };
+
+int cli_exit_status(enum mb_play_outcome outcome);
 
 enum cli_colour cli_status_colour(enum mb_status status);
 

@@ -1,4 +1,5 @@
 /* modball run, debug, kept and clean: one task on each matching host. */
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
@@ -41,9 +42,38 @@ static void add_text(struct mb_buf *out, const json_t *value, const char *key)
         mb_buf_add_char(out, '\n');
 }
 
+static void add_output(struct mb_buf *out, const json_t *value)
+{
+    mb_buf_add_str(out, " >>\n");
+    add_text(out, value, "stdout");
+    add_text(out, value, "stderr");
+    add_text(out, value, "msg");
+}
+
+static void add_stream_on_line(struct mb_buf *out, const json_t *value, const char *name)
+{
+    const char *text = mb_json_get_string(value, name);
+
+    mb_buf_printf(out, " (%s) ", name);
+    for (; text && *text; text++)
+        if (*text == '\n')
+            mb_buf_add_str(out, "\\n");
+        else
+            mb_buf_add_char(out, *text);
+}
+
+static void add_output_on_line(struct mb_buf *out, const json_t *value)
+{
+    mb_buf_add_str(out, " |");
+    add_stream_on_line(out, value, "stdout");
+    if (mb_json_truthy(json_object_get(value, "stderr")))
+        add_stream_on_line(out, value, "stderr");
+    mb_buf_add_char(out, '\n');
+}
+
 /* The layout of Ansible's own ad hoc output: a command's text as it is, all else as JSON. */
-static void add_report(struct mb_buf *out, const struct run *run, enum mb_status status,
-                       const json_t *value)
+static void add_report(struct mb_buf *out, const struct mb_report *report, const json_t *value,
+                       bool one_line)
 {
     static const char *const labels[] = {
         [MB_STATUS_OK] = "SUCCESS",
@@ -53,19 +83,21 @@ static void add_report(struct mb_buf *out, const struct run *run, enum mb_status
         [MB_STATUS_UNREACHABLE] = "UNREACHABLE",
     };
     const json_t *rc = json_object_get(value, "rc");
+    enum mb_status status = report->result->status;
 
     mb_buf_add_str(out, labels[status]);
     if (status == MB_STATUS_SKIPPED) {
         mb_buf_add_char(out, '\n');
-    } else if (mb_args_free_form(run->task.module) && json_is_integer(rc) &&
+    } else if (mb_args_free_form(report->module) && json_is_integer(rc) &&
                json_object_get(value, "stdout")) {
-        mb_buf_printf(out, " | rc=%" JSON_INTEGER_FORMAT " >>\n", json_integer_value(rc));
-        add_text(out, value, "stdout");
-        add_text(out, value, "stderr");
-        add_text(out, value, "msg");
+        mb_buf_printf(out, " | rc=%" JSON_INTEGER_FORMAT, json_integer_value(rc));
+        (one_line ? add_output_on_line : add_output)(out, value);
     } else {
         mb_buf_add_str(out, status >= MB_STATUS_FAILED ? "! => " : " => ");
-        cli_add_value(out, value);
+        if (one_line)
+            mb_json_write(out, value, MB_JSON_SPACED | MB_JSON_SORTED | MB_JSON_UNICODE);
+        else
+            cli_add_value(out, value);
         mb_buf_add_char(out, '\n');
     }
 }
@@ -80,9 +112,25 @@ static void report_to_people(const struct run *run, const struct mb_report *repo
     if (mb_config_bool(run->fleet.config, MB_CFG_DIFF) && result->status == MB_STATUS_CHANGED)
         cli_report_diff(value);
     mb_buf_printf(&text, "%s | ", report->host);
-    add_report(&text, run, result->status, value);
+    add_report(&text, report, value, cli_has(run->args, CLI_OPT_ONE_LINE));
     cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
     cli_report_kept(run->args, report->host, result);
+}
+
+/* For --tree: a file for each host. */
+static void save_result(const char *dir, const struct mb_report *report)
+{
+    json_auto_t *value = cli_visible_value(report->result->value, report->no_log, false);
+    mb_auto_free char *path = mb_format("%s/%s", dir, report->host);
+    mb_auto_buf struct mb_buf text = {.failed = !value || !path};
+    struct mb_error err;
+
+    mb_json_write(&text, value, MB_JSON_SPACED | MB_JSON_SORTED);
+    if (strchr(report->host, '/'))
+        cli_log_line(NULL, MB_LOG_WARNING, report->host, "this name cannot be that of a file");
+    else if (mb_buf_check(&text, &err) < 0 || mb_make_dirs(dir, 0777, &err) < 0 ||
+             mb_write_file(path, text.data, text.len, 0666, &err) < 0)
+        cli_log_line(NULL, MB_LOG_WARNING, report->host, err.message);
 }
 
 static void on_result(void *context, const struct mb_report *report)
@@ -91,7 +139,7 @@ static void on_result(void *context, const struct mb_report *report)
 
     cli_session_flush(run->session, report->host);
     if (cli_has(run->args, CLI_OPT_JSON)) {
-        const char *task = run->command ? run->command : report->module;
+        const char *task = run->command ? run->command : report->task;
         json_auto_t *event =
             cli_result_event(report->host, task, report->result, report->no_log, is_verbose(run));
         cli_print_json(event);
@@ -100,6 +148,8 @@ static void on_result(void *context, const struct mb_report *report)
     } else {
         report_to_people(run, report);
     }
+    if (cli_has(run->args, CLI_OPT_TREE))
+        save_result(cli_value(run->args, CLI_OPT_TREE), report);
     cli_progress_finish(&run->progress, report->result->status);
 }
 
@@ -171,7 +221,7 @@ static int prepare(struct run *run, struct mb_error *err)
 static int run_task(struct run *run, struct mb_error *err)
 {
     static const struct mb_play_events events = {.started = on_started, .result = on_result};
-    const struct cli_progress *progress = &run->progress;
+    enum mb_play_outcome outcome;
 
     if (!(run->session = cli_session_open(&run->fleet, err)))
         return cli_error(err);
@@ -186,10 +236,9 @@ static int run_task(struct run *run, struct mb_error *err)
     run->task.dir = mb_json_get_string(options.run_vars, "playbook_dir");
     run->progress.total = run->hosts.count;
 
-    int status = mb_adhoc_run(&options, &run->task, &events, run, err) < 0 ? cli_error(err)
-                 : progress->unreachable                                   ? CLI_EXIT_UNREACHABLE
-                 : progress->failed                                        ? CLI_EXIT_FAILED
-                                                                           : CLI_EXIT_OK;
+    int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err) < 0
+                     ? cli_error(err)
+                     : cli_exit_status(outcome);
     return cli_session_close(run->session, status);
 }
 

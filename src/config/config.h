@@ -123,6 +123,10 @@ enum mb_setting {
     MB_CFG_DIFF,
     MB_CFG_FORCE_HANDLERS,
     MB_CFG_STRATEGY,
+    MB_CFG_HASH_BEHAVIOUR,
+    MB_CFG_PRIVATE_ROLE_VARS,
+    MB_CFG_FACTS_MODULES,
+    MB_CFG_PLAYBOOK_VARS_ROOT,
     MB_CFG_ANY_ERRORS_FATAL,
     MB_CFG_ERROR_ON_MISSING_HANDLER,
     MB_CFG_INJECT_FACTS,
@@ -229,6 +233,11 @@ enum mb_config_origin mb_config_origin(const struct mb_config *config, enum mb_s
 static inline bool mb_config_is_set(const struct mb_config *config, enum mb_setting id)
 {
     return mb_config_origin(config, id) != MB_FROM_DEFAULT;
+}
+
+static inline bool mb_config_merges_hashes(const struct mb_config *config)
+{
+    return mb_streq(mb_config_string(config, MB_CFG_HASH_BEHAVIOUR), "merge");
 }
 
 /* The file that was read, or NULL. */

@@ -36,8 +36,6 @@ static const struct unhonoured {
      "only the play's keyword counts", "10"},
     {NAMES("defaults.fact_path", "ANSIBLE_FACT_PATH"),
      "only the play's keyword counts", "/etc/ansible/facts.d"},
-    {NAMES("ansible_facts_modules"),
-     "facts come from setup", "smart setup ansible.builtin.setup"},
     {NAMES("defaults.invalid_task_attribute_failed", "ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED"),
      "an unknown keyword is an error", "true"},
     {NAMES("defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER"),

@@ -2,6 +2,8 @@ libcore_la_SOURCES += \
 	src/data/json.c \
 	src/data/json.h \
 	src/data/json_internal.h \
+	src/data/json_merge.c \
+	src/data/json_merge.h \
 	src/data/json_read.c \
 	src/data/json_write.c \
 	src/data/loader.c \

@@ -27,8 +27,12 @@ static mb_waits int override(const struct mb_item *item, enum mb_keyword keyword
         return 0;
 
     int holds = test(item, keyword, value, err);
-    if (holds < 0)
+    if (holds < 0) {
+        mb_json_set(value,
+                    keyword == MB_KW_FAILED_WHEN ? "failed_when_result" : "changed_when_result",
+                    mb_json_string(err->message));
         return -1;
+    }
     if (mb_json_set(value, member, json_boolean(holds)) < 0 ||
         (keyword == MB_KW_FAILED_WHEN &&
          mb_json_set(value, "failed_when_result", json_boolean(holds)) < 0))

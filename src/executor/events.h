@@ -50,6 +50,8 @@ struct mb_play_events {
     void (*item)(void *context, const struct mb_report *report);
     void (*result)(void *context, const struct mb_report *report);
     void (*included)(void *context, const char *what, const struct mb_strv *hosts);
+    /* A line for those who ask for detail. */
+    void (*note)(void *context, const char *text);
     /* Failures end the run early. */
     void (*halted)(void *context, const char *reason);
     /* At the end, for each host that had a task, by name. */

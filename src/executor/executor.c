@@ -15,6 +15,9 @@ static mb_waits json_t *weigh(struct mb_item *item, json_t *value)
     bool ignored = false;
     struct mb_error err;
 
+    /* If any item of a loop changes something, every item's handlers are notified. */
+    if (status == MB_STATUS_OK && item->loop_vars)
+        (void)mb_add_notifications(item, &err);
     if (status == MB_STATUS_CHANGED && mb_add_notifications(item, &err) < 0)
         value = mb_spoil_result(task, value, &err);
     else if (!mb_is_failure(status))
@@ -111,7 +114,7 @@ static mb_waits json_t *run_task(struct mb_progress *progress)
     const struct mb_node *task = progress->plan->task;
     struct mb_error err;
 
-    if (!mb_task_loops(task))
+    if (!mb_node_loops(task))
         return run_once(progress, NULL);
     if (mb_loop_open(&loop, task, progress->scope, &err) < 0)
         return run_once(progress, &err);

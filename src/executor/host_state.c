@@ -30,7 +30,7 @@ bool mb_host_present(const struct mb_host_state *state)
 
 bool mb_host_active(const struct mb_host_state *state)
 {
-    return mb_host_present(state) && !state->in_batch.unwinding;
+    return mb_host_present(state) && !state->in_batch.unwinding && !state->in_batch.leaving;
 }
 
 static const json_t *progress_in(const struct mb_host_state *state, const struct mb_role *role)
@@ -98,18 +98,50 @@ static struct mb_host_state *new_state(struct mb_host *host)
     return state;
 }
 
+static struct mb_host_state **slot_of(struct mb_host_set *by_index, const struct mb_host *host,
+                                      struct mb_error *err)
+{
+    while (by_index->count <= mb_host_index(host))
+        if (mb_host_set_add(by_index, NULL, err) < 0)
+            return NULL;
+    return &by_index->items[mb_host_index(host)];
+}
+
 struct mb_host_state *mb_host_states_get(struct mb_host_states *host_states, struct mb_host *host,
                                          struct mb_error *err)
 {
-    struct mb_host_set *all = &host_states->by_index;
-    size_t index = mb_host_index(host);
+    struct mb_host_state **slot = slot_of(&host_states->by_index, host, err);
 
-    while (all->count <= index)
-        if (mb_host_set_add(all, NULL, err) < 0)
-            return NULL;
-    if (!all->items[index] && !(all->items[index] = new_state(host)))
+    if (slot && !*slot && !(*slot = new_state(host)))
         mb_fail_memory(err);
-    return all->items[index];
+    return slot ? *slot : NULL;
+}
+
+int mb_host_states_move(struct mb_host_states *host_states, struct mb_inventory *inventory,
+                        struct mb_error *err)
+{
+    mb_auto_host_set struct mb_host_set moved = {0};
+    struct mb_host_set old = host_states->by_index;
+
+    for (size_t i = 0; i < old.count; i++) {
+        if (!old.items[i])
+            continue;
+
+        struct mb_host *host = mb_inventory_host(inventory, old.items[i]->name, err);
+        struct mb_host_state **slot = host ? slot_of(&moved, host, err) : NULL;
+        if (!slot)
+            return -1;
+        if (*slot)
+            return mb_fail(err, MB_ERR_INPUT, "'%s' and '%s' are now one host", (*slot)->name,
+                           old.items[i]->name);
+        *slot = old.items[i];
+    }
+    for (size_t i = 0; i < moved.count; i++)
+        if (moved.items[i])
+            moved.items[i]->host = mb_inventory_host(inventory, moved.items[i]->name, err);
+    host_states->by_index = moved;
+    moved = old;
+    return 0;
 }
 
 struct mb_host_state *mb_host_states_find(const struct mb_host_states *host_states,

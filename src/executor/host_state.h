@@ -8,11 +8,13 @@
 
 /* Where a host stands in the batch that is running. */
 struct mb_batch_state {
-    size_t position;   /* its index in the batch */
-    unsigned rescuers; /* how many of the blocks that it is in would rescue it */
-    bool unwinding;    /* it failed, and skips ahead to a rescue or an always */
-    bool ended;        /* by a meta task */
-    json_t *roles;     /* by identity: false once a task of it has run, true once all have */
+    size_t position;               /* its index in the batch */
+    unsigned rescuers;             /* how many of the blocks that it is in would rescue it */
+    bool unwinding;                /* it failed, and skips ahead to a rescue or an always */
+    bool before_start;             /* it has yet to come to the task that --start-at-task names */
+    const struct mb_node *leaving; /* the role that it has ended, and is still within; or NULL */
+    bool ended;                    /* by a meta task */
+    json_t *roles; /* by identity: false once a task of it has run, true once all have */
 };
 
 struct mb_host_state {
@@ -75,6 +77,10 @@ struct mb_host_state *mb_host_states_get(struct mb_host_states *host_states, str
 /* The host's state, or NULL if it has none yet. */
 struct mb_host_state *mb_host_states_find(const struct mb_host_states *host_states,
                                           const struct mb_host *host);
+
+/* Gives each state the host of its name in `inventory`. A failure changes nothing. */
+int mb_host_states_move(struct mb_host_states *host_states, struct mb_inventory *inventory,
+                        struct mb_error *err);
 
 void mb_host_states_free(struct mb_host_states *host_states);
 

@@ -115,7 +115,8 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
 static mb_waits int note_include(const struct mb_item *item, struct mb_error *err)
 {
     json_t **includes = &item->progress->outcome->includes;
-    json_auto_t *args = mb_task_params_arguments(item->plan->task, item->scope, err);
+    json_auto_t *args =
+        mb_task_params_arguments(item->plan->task, item->plan->task->module, item->scope, err);
     int failed = 0;
 
     if (!args)
@@ -135,8 +136,35 @@ static mb_waits int run_on_controller(const struct mb_item *item, struct mb_erro
 
     item->progress->outcome->result.runner = MB_RUNNER_CONTROLLER;
     if (task->kind == MB_NODE_ROLE_SPEC)
-        return mb_role_spec_check(task->args, item->scope, err);
+        return mb_role_spec_check(task, item->scope, err);
     return task->kind == MB_NODE_META ? 0 : note_include(item, err);
+}
+
+/* Ansible's plugin has the last word on a role's arguments, and the words that playbooks test for.
+ */
+static mb_waits bool needs_action(const struct mb_item *item)
+{
+    const struct mb_node *task = item->plan->task;
+    struct mb_error ignored;
+
+    if (task->kind != MB_NODE_ROLE_SPEC)
+        return task->kind == MB_NODE_TASK;
+    return mb_task_has_plugin(item->plan->vars->project->options.runtime, task->module,
+                              &(struct mb_search){0}) &&
+           !(mb_role_spec_is_plain(task) && mb_role_spec_check(task, item->scope, &ignored) == 0);
+}
+
+static json_t *skip(const struct mb_item *item, const json_t *culprit)
+{
+    const struct mb_node *task = item->plan->task;
+
+    if (task->kind != MB_NODE_META || task->meta != MB_META_END_HOST)
+        return mb_skipped_result("Conditional result was False", culprit);
+
+    mb_auto_free char *reason =
+        mb_format("end_host conditional evaluated to False, continuing execution for %s",
+                  item->progress->state->name);
+    return reason ? mb_skipped_result(reason, culprit) : NULL;
 }
 
 mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
@@ -151,10 +179,10 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
 
     int due = mb_task_is_due(&item->params.connection, item->scope, &culprit, &err);
     if (due == 0)
-        return mb_skipped_result("Conditional result was False", culprit);
+        return skip(item, culprit);
     if (due < 0 || loop_error)
         return mb_error_result(plan->task, loop_error ? loop_error : &err);
-    if (plan->task->kind != MB_NODE_TASK)
+    if (!needs_action(item))
         return run_on_controller(item, &err) < 0 ? mb_error_result(plan->task, &err)
                                                  : mb_ok_result();
     if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)

@@ -1,11 +1,7 @@
 #include "executor/loop.h"
 
+#include "action/target.h"
 #include "template/template.h"
-
-bool mb_task_loops(const struct mb_node *task)
-{
-    return task->with || mb_node_own(task, MB_KW_LOOP);
-}
 
 static mb_waits json_t *evaluate_items(const struct mb_node *task, const struct mb_scope *scope,
                                        struct mb_error *err)
@@ -38,8 +34,29 @@ static mb_waits int read_option(const struct mb_loop *loop, const char *name,
     json_auto_t *value = mb_template(scope, written, err);
     if (!value)
         return mb_fail_within(err, "in '%s'", name);
+    if (mb_template_omitted(scope, value))
+        return 0;
     return number ? mb_read_number(value, name, number, err)
                   : mb_read_boolean(value, name, flag, err);
+}
+
+/* Sets `*name` to a new reference, unless the option is absent. */
+static mb_waits int read_name(const struct mb_loop *loop, const char *option,
+                              const struct mb_scope *scope, json_t **name, struct mb_error *err)
+{
+    json_auto_t *value = mb_template(scope, json_object_get(loop->control, option), err);
+
+    if (!value)
+        return mb_fail_within(err, "in '%s'", option);
+    if (json_is_null(value) || mb_template_omitted(scope, value))
+        return 0;
+    /* The name may have come from a host, and loop variables steer connections. */
+    if (!mb_is_variable_name(json_string_value(value)) ||
+        (mb_has_template(json_object_get(loop->control, option)) &&
+         mb_steers_target(json_string_value(value))))
+        return mb_fail(err, MB_ERR_INPUT, "'%s' must be the name of an ordinary variable", option);
+    *name = mb_take(&value);
+    return 0;
 }
 
 /* Whether each item is the user's own text, word for word, with nothing in it to evaluate. */
@@ -59,7 +76,9 @@ mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
         .with_all_items = true,
         .layer = is_written_out(task) ? MB_LAYER_SOURCE : MB_LAYER_DATA,
     };
-    if (read_option(loop, "pause", scope, &loop->pause, NULL, err) < 0 ||
+    if (read_name(loop, "loop_var", scope, &loop->item_name, err) < 0 ||
+        read_name(loop, "index_var", scope, &loop->index_name, err) < 0 ||
+        read_option(loop, "pause", scope, &loop->pause, NULL, err) < 0 ||
         read_option(loop, "extended", scope, NULL, &loop->extended, err) < 0 ||
         read_option(loop, "extended_allitems", scope, NULL, &loop->with_all_items, err) < 0)
         return -1;
@@ -69,7 +88,9 @@ mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
 
 void mb_loop_free(struct mb_loop *loop)
 {
-    json_decref(mb_take(&loop->items));
+    json_decref(loop->items);
+    json_decref(loop->item_name);
+    json_decref(loop->index_name);
 }
 
 static json_t *describe_position(const struct mb_loop *loop, size_t index)
@@ -87,12 +108,9 @@ static json_t *describe_position(const struct mb_loop *loop, size_t index)
 
 json_t *mb_loop_variables(const struct mb_loop *loop, size_t index)
 {
-    const char *item_name = mb_json_get_string(loop->control, "loop_var");
-    const char *index_name = mb_json_get_string(loop->control, "index_var");
+    const char *item_name = loop->item_name ? json_string_value(loop->item_name) : "item";
+    const char *index_name = json_string_value(loop->index_name);
     json_auto_t *variables = json_object();
-
-    if (!item_name)
-        item_name = "item";
 
     int failed = mb_json_set(variables, item_name, json_incref(json_array_get(loop->items, index)));
     failed |= mb_json_set(variables, "ansible_loop_var", mb_json_string(item_name));

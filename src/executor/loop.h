@@ -9,12 +9,11 @@
 struct mb_loop {
     json_t *items;
     const json_t *control;
-    enum mb_layer layer; /* items that are written out may serve as conditions */
-    double pause;        /* seconds between items */
+    json_t *item_name, *index_name; /* the second may be NULL */
+    enum mb_layer layer;            /* items that are written out may serve as conditions */
+    double pause;                   /* seconds between items */
     bool extended, with_all_items;
 };
-
-bool mb_task_loops(const struct mb_node *task);
 
 /* Evaluates the items. Release the loop with mb_loop_free(), also after a failure. */
 mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,

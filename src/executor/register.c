@@ -1,5 +1,7 @@
 #include "executor/register.h"
 
+#include "config/config.h"
+#include "data/json_merge.h"
 #include "executor/fact_cache.h"
 #include "executor/facts.h"
 #include "module/args.h"
@@ -26,7 +28,7 @@ static mb_waits int teach(const struct mb_item *item, struct mb_host_state *stat
                           const struct mb_result *result, struct mb_error *err)
 {
     const struct mb_node *task = item->plan->task;
-    bool is_included = mb_streq(mb_args_short_name(task->module), "include_vars");
+    bool is_included = mb_streq(mb_args_short_name(item->params.task.module), "include_vars");
     bool cacheable = false;
 
     if (mb_host_state_open(state) < 0)
@@ -36,7 +38,9 @@ static mb_waits int teach(const struct mb_item *item, struct mb_host_state *stat
         return learn_facts(item, state, json_object_get(result->value, "ansible_facts"),
                            item->plan->vars->project->options.log, err);
     }
-    if (json_object_update(is_included ? state->included : state->assigned, result->variables) < 0)
+    if (mb_json_combine(is_included ? state->included : state->assigned, result->variables,
+                        is_included &&
+                            mb_config_merges_hashes(item->plan->vars->project->options.config)) < 0)
         return mb_fail_memory(err);
     mb_json_to_bool(json_object_get(item->params.task.args, "cacheable"), &cacheable);
     return cacheable ? learn_facts(item, state, result->variables, NULL, err) : 0;
@@ -84,7 +88,7 @@ int mb_register(const struct mb_progress *progress, json_t *value, bool is_loop,
     const char *name = json_string_value(mb_node_own(progress->plan->task, MB_KW_REGISTER));
     struct mb_host_set set = audience(progress);
 
-    if (!name)
+    if (!name || !*name)
         return 0;
 
     json_auto_t *copy = with_failed(value, is_loop);

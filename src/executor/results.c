@@ -30,6 +30,8 @@ json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_err
 
     mb_node_blame(task, cause);
     json_object_del(value, "skipped");
+    if (json_is_false(json_object_get(value, "failed_when_result")))
+        json_object_del(value, "failed_when_result");
     if (mb_json_set(value, "failed", json_true()) < 0 ||
         mb_json_set(value, "msg",
                     own && *own
@@ -41,8 +43,8 @@ json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_err
 
 json_t *mb_skipped_result(const char *reason, const json_t *condition)
 {
-    return json_pack("{sb sb ss sO*}", "changed", false, "skipped", true, "skip_reason", reason,
-                     "false_condition", condition);
+    return json_pack("{sb sb so sO*}", "changed", false, "skipped", true, "skip_reason",
+                     mb_json_string(reason), "false_condition", condition);
 }
 
 json_t *mb_loop_result(json_t *items)

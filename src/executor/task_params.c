@@ -1,9 +1,12 @@
 #include "executor/task_params.h"
 
+#include "action/defaults.h"
 #include "config/config.h"
 #include "executor/describe.h"
 #include "executor/task_keywords.h"
 #include "module/args.h"
+
+#define MODULE_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
 static int lay_over(json_t *into, json_t *value, const char *what, const struct mb_scope *scope,
                     struct mb_error *err)
@@ -25,40 +28,62 @@ static mb_waits int overlay(json_t *into, const json_t *source, const char *what
     return value ? lay_over(into, value, what, scope, err) : -1;
 }
 
-/* The nearest entry for the task's module hides any further out. */
-static const json_t *find_module_defaults(const struct mb_node *task)
+/* Outer nodes first, so that the nearest entry for a module comes last, and hides the others. */
+static int collect_defaults(json_t **entries, const struct mb_node *node)
 {
-    const char *module = mb_args_short_name(task->module);
+    if (!node)
+        return 0;
 
-    for (const struct mb_node *node = task; node; node = mb_node_above(node)) {
-        json_t *written = mb_node_own(node, MB_KW_MODULE_DEFAULTS);
-        const char *name;
-        json_t *defaults;
+    json_t *written = mb_node_own(node, MB_KW_MODULE_DEFAULTS), *entry;
+    int failed = collect_defaults(entries, mb_node_above(node));
+    const char *name;
 
-        for (size_t i = mb_listed_count(written); i-- > 0;)
-            json_object_foreach(mb_listed_get(written, i), name, defaults)
-                if (mb_streq(mb_args_short_name(name), module) ||
-                    (mb_node_gathers(task) && mb_streq(mb_args_short_name(name), "setup")))
-                    return json_is_null(defaults) ? NULL : defaults;
+    for (size_t i = 0; i < mb_listed_count(written); i++) {
+        if (!*entries)
+            *entries = json_object();
+        json_object_foreach(mb_listed_get(written, i), name, entry) {
+            json_object_del(*entries, name);
+            failed |= mb_json_set(*entries, name, json_incref(entry));
+        }
     }
-    return NULL;
+    return failed;
 }
 
-/* The argument that is evaluated later, and so must not be now. */
-static const char *deferred_argument(const struct mb_node *task)
+/* The names of set_fact's arguments may be templates too. */
+static mb_waits json_t *evaluate_names(json_t *args, const struct mb_scope *scope,
+                                       struct mb_error *err)
 {
-    return mb_node_is_include(task) ? "apply" : mb_task_expression_argument(task->module);
+    json_auto_t *named = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(args, key, value) {
+        json_auto_t *written = mb_json_string(key);
+        json_auto_t *name =
+            mb_has_template(written) ? mb_template(scope, written, err) : json_null();
+
+        if (!name)
+            return NULL;
+        if (mb_json_set(named, mb_json_is_string(name) ? json_string_value(name) : key,
+                        json_incref(value)) < 0)
+            return mb_fail_memory_null(err);
+    }
+    return mb_allocated(mb_take(&named), err);
 }
 
-static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task,
+static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task, const char *module,
                                       const struct mb_scope *scope, struct mb_error *err)
 {
-    const char *deferred = deferred_argument(task);
+    /* This one is evaluated later, and so must not be now. */
+    const char *deferred = mb_node_is_include(task) ? "apply" : mb_task_expression_argument(module);
     json_t *kept = deferred ? json_object_get(task->args, deferred) : NULL;
-    json_auto_t *rest = kept ? json_copy(task->args) : json_incref(task->args);
+    json_auto_t *rest =
+        mb_streq(mb_args_short_name(module), "set_fact")
+            ? evaluate_names(task->args, scope, err)
+            : mb_allocated(kept ? json_copy(task->args) : json_incref(task->args), err);
 
     if (!rest)
-        return mb_fail_memory(err);
+        return -1;
     if (deferred && json_object_get(args, deferred))
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "'%s' is an expression, so it must be written in the task itself", deferred);
@@ -69,10 +94,9 @@ static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task,
     return overlay(args, rest, "the arguments", scope, err);
 }
 
-mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                                          struct mb_error *err)
+mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const char *module,
+                                          const struct mb_scope *scope, struct mb_error *err)
 {
-    const json_t *defaults = task->kind == MB_NODE_TASK ? find_module_defaults(task) : NULL;
     json_auto_t *args = json_object();
     size_t index;
     json_t *template;
@@ -81,12 +105,39 @@ mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const stru
         return mb_fail_memory_null(err);
     if (task->literal_args)
         return json_incref(task->args);
-    if (defaults && overlay(args, defaults, "an entry of module_defaults", scope, err) < 0)
-        return NULL;
     json_array_foreach(task->args_templates, index, template)
         if (overlay(args, template, "a template that stands for arguments", scope, err) < 0)
             return NULL;
-    return add_own_arguments(args, task, scope, err) < 0 ? NULL : mb_take(&args);
+    return add_own_arguments(args, task, module, scope, err) < 0 ? NULL : mb_take(&args);
+}
+
+/* A host's fact may choose among modules, as ansible_pkg_mgr does, but not among the things that
+ * are done on the controller. */
+static mb_waits int evaluate_module(struct mb_task_params *params, const struct mb_node *node,
+                                    struct mb_error *err)
+{
+    struct mb_variable_manager *vars = params->connection.plan->vars;
+    struct mb_runtime *runtime = vars->project->options.runtime;
+    json_auto_t *written = mb_allocated(mb_json_string(node->module), err);
+    struct mb_task *task = &params->task;
+    struct mb_error ignored;
+
+    if (!written || !(params->module = mb_template(task->scope, written, err)))
+        return mb_fail_within(err, "in the module's name");
+    task->module = mb_json_is_string(params->module) ? json_string_value(params->module) : "";
+    if (!*task->module || task->module[strspn(task->module, MODULE_NAME_BYTES)] ||
+        !mb_module_exists(runtime, task->module, &task->search))
+        return mb_fail(err, MB_ERR_INPUT, "%s does not give the name of a module ('%.100s')",
+                       node->module, task->module);
+    if (mb_module_stays_on_host(runtime, task->module, &task->search))
+        return 0;
+
+    json_auto_t *for_any_host = mb_evaluate_without_host(vars, node, written, &ignored);
+    if (json_equal(for_any_host, params->module))
+        return 0;
+    return mb_fail(err, MB_ERR_UNSUPPORTED,
+                   "%s works on the controller, so its name may not depend on a host's variables",
+                   task->module);
 }
 
 /* A play's environment may build on ansible_env, which gathering has yet to bring. Only the
@@ -195,16 +246,23 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
         .describe = describe_task,
         .search = {node->play->dir, &plan->dirs, &plan->module_dirs, &plan->collections},
     };
-    if (read_manner(params, node, &plan->vars->project->options, err) < 0 ||
+    if ((mb_names_module_by_template(node) && evaluate_module(params, node, err) < 0) ||
+        read_manner(params, node, &plan->vars->project->options, err) < 0 ||
         add_environment(&params->task, node, mb_node_gathers(node), err) < 0)
         return -1;
-    params->task.args = mb_task_params_arguments(node, scope, err);
-    return params->task.args ? 0 : -1;
+    if (!(params->task.args = mb_task_params_arguments(node, params->task.module, scope, err)))
+        return -1;
+    if (collect_defaults(&params->task.module_defaults, node) < 0)
+        return mb_fail_memory(err);
+    return mb_add_module_defaults(plan->vars->project->options.runtime, &params->task,
+                                  params->task.module, params->task.args, err);
 }
 
 void mb_task_params_free(struct mb_task_params *params)
 {
     json_decref(params->task.args);
     json_decref(params->task.environment);
+    json_decref(params->task.module_defaults);
+    json_decref(params->module);
     mb_task_connection_free(&params->connection);
 }

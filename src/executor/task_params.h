@@ -7,7 +7,8 @@
 /* Begin `connection`, and leave the rest zero. */
 struct mb_task_params {
     struct mb_task_connection connection;
-    struct mb_task task; /* owns its args and environment */
+    struct mb_task task; /* owns its mappings */
+    json_t *module;      /* the name that a template gave, or NULL */
     unsigned retries;
     double delay; /* seconds between attempts */
 };
@@ -18,7 +19,7 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
 void mb_task_params_free(struct mb_task_params *params);
 
 /* A task's arguments alone, evaluated: a new mapping. */
-mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const struct mb_scope *scope,
-                                          struct mb_error *err);
+mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const char *module,
+                                          const struct mb_scope *scope, struct mb_error *err);
 
 #endif

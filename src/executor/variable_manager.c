@@ -11,6 +11,7 @@ struct stack {
     struct mb_scope *scope;
     const struct mb_host_state *state; /* or NULL */
     enum mb_view view;
+    const struct mb_strv *dirs; /* of the task, or NULL */
 };
 
 static void add_source(const struct stack *stack, json_t *mapping)
@@ -109,7 +110,7 @@ static void fill_host(struct mb_variable_manager *vars, struct mb_host *host,
                       struct mb_scope *scope, enum mb_view view)
 {
     const struct mb_host_state *state = mb_host_states_find(&vars->host_states, host);
-    struct stack stack = {vars, scope, state && state->facts ? state : NULL, view};
+    struct stack stack = {vars, scope, state && state->facts ? state : NULL, view, NULL};
 
     add_facts(&stack);
     if (injects_facts(&stack, MB_VIEW_GUARDED)) {
@@ -144,6 +145,18 @@ void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_projec
         .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, vars},
         .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, vars},
     };
+}
+
+int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err)
+{
+    struct mb_inventory *fresh = mb_inventory_refresh(vars->project->options.inventory, err);
+
+    if (!fresh || mb_host_states_move(&vars->host_states, fresh, err) < 0)
+        return -1;
+    vars->project->options.inventory = fresh;
+    for (size_t i = 0; i < MB_VIEW_COUNT; i++)
+        vars->hostvars[i].inventory = fresh;
+    return 0;
 }
 
 void mb_variable_manager_free(struct mb_variable_manager *vars)
@@ -186,6 +199,8 @@ static mb_waits int add_play(const struct stack *stack, const struct mb_node *no
     for (const struct mb_node *outer = play; outer; outer = outer->parent)
         add_source(stack, mb_node_own(outer, MB_KW_VARS));
 
+    add_source(stack, play->play ? play->play->answers : NULL);
+
     json_t *files = mb_node_own(play, MB_KW_VARS_FILES);
     for (size_t i = 0; i < mb_listed_count(files); i++)
         if (add_vars_file(stack, play, mb_listed_get(files, i), err) < 0)
@@ -204,8 +219,9 @@ static mb_waits int add_all(const struct stack *stack, const struct mb_node *nod
     add_source(stack, node->play ? node->play->role_defaults : NULL);
     add_lineage(stack, node, add_dependency_defaults);
     add_lineage(stack, node, add_role_defaults);
-    if (stack->state && mb_inventory_push_vars(stack->vars->project->options.inventory,
-                                               stack->state->host, stack->scope, err) < 0)
+    if (stack->state &&
+        mb_inventory_push_vars(stack->vars->project->options.inventory, stack->state->host,
+                               stack->dirs, stack->scope, err) < 0)
         return -1;
     add_facts(stack);
     if (add_play(stack, node, err) < 0)
@@ -226,7 +242,7 @@ mb_waits struct mb_scope *mb_variables(struct mb_variable_manager *vars, const s
                                        const struct mb_strv *dirs, struct mb_error *err)
 {
     mb_auto_scope struct mb_scope *scope = mb_scope_new(vars->project->options.templar);
-    struct stack stack = {vars, scope, state, view};
+    struct stack stack = {vars, scope, state, view, dirs};
 
     if (!scope || (state && mb_host_state_open(state) < 0))
         return mb_fail_memory_null(err);
@@ -249,7 +265,11 @@ mb_waits json_t *mb_evaluate_without_host(struct mb_variable_manager *vars,
         return NULL;
 
     mb_auto_scope struct mb_scope *scope = mb_variables(vars, node, NULL, MB_VIEW_FULL, &dirs, err);
-    return scope ? mb_template(scope, source, err) : NULL;
+    json_t *value = scope ? mb_template(scope, source, err) : NULL;
+    if (!value || !mb_template_omitted(scope, value))
+        return value;
+    json_decref(value);
+    return json_null();
 }
 
 static mb_waits json_t *evaluate_for_loader(void *vars, const struct mb_node *node, json_t *source,

@@ -37,13 +37,17 @@ struct mb_variable_manager {
 void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_project *project);
 void mb_variable_manager_free(struct mb_variable_manager *vars);
 
+/* Reads the inventory again. Hosts keep their state. */
+int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err);
+
 /* A new scope for `node` on the host of `state`, or with no host's variables if that is NULL.
  * `dirs` are from mb_node_search_dirs(), and are borrowed; they may be NULL. */
 mb_waits struct mb_scope *mb_variables(struct mb_variable_manager *vars, const struct mb_node *node,
                                        struct mb_host_state *state, enum mb_view view,
                                        const struct mb_strv *dirs, struct mb_error *err);
 
-/* Evaluates `source` as it stands at `node`, with no host's variables: a new reference. */
+/* Evaluates `source` as it stands at `node`, with no host's variables: a new reference. `omit`
+ * gives JSON null. */
 mb_waits json_t *mb_evaluate_without_host(struct mb_variable_manager *vars,
                                           const struct mb_node *node, json_t *source,
                                           struct mb_error *err);

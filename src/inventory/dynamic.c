@@ -67,9 +67,17 @@ static int add_variables(struct mb_host *host, json_t *variables, struct mb_erro
     return 1;
 }
 
-/* Below, `changed` gathers by OR what is 1, 0 or -1. Half a change must be reconciled too. */
-static int conclude(struct mb_inventory *inventory, int changed, struct mb_error *err)
+/* Below, `changed` gathers by OR what is 1, 0 or -1. Half a change must be reconciled too. Takes
+ * over `change`, which says what was asked for. */
+static int conclude(struct mb_inventory *inventory, int changed, json_t *change,
+                    struct mb_error *err)
 {
+    if (!inventory->changes)
+        inventory->changes = json_array();
+    if (changed <= 0)
+        json_decref(change);
+    else if (json_array_append_new(inventory->changes, change) < 0)
+        changed = mb_fail_memory(err);
     return changed && reconcile(inventory, err) < 0 ? -1 : changed;
 }
 
@@ -86,7 +94,10 @@ int mb_inventory_add_host(struct mb_inventory *inventory, const char *name,
     changed |= add_variables(host, variables, err);
     for (size_t i = 0; i < groups->count && changed >= 0; i++)
         changed |= join(host, mb_group_declare(inventory, groups->items[i], err), err);
-    return conclude(inventory, changed, err);
+    return conclude(inventory, changed,
+                    json_pack("{sO so sO*}", "host", host->name, "groups",
+                              mb_json_from_strv(groups), "vars", variables),
+                    err);
 }
 
 int mb_inventory_group_host(struct mb_inventory *inventory, struct mb_host *host, const char *name,
@@ -103,5 +114,8 @@ int mb_inventory_group_host(struct mb_inventory *inventory, struct mb_host *host
         else if (parent != group && !mb_groups_have(&group->parents, parent))
             changed = mb_group_add_child(inventory, parent, group, err) < 0 ? -1 : 1;
     }
-    return conclude(inventory, changed, err);
+    return conclude(inventory, changed,
+                    json_pack("{sO so so}", "host", host->name, "group", mb_json_string(name),
+                              "groups", mb_json_from_strv(parents)),
+                    err);
 }

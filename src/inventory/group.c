@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "config/config.h"
+#include "data/json_merge.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -58,6 +59,7 @@ static struct mb_group *make_group(struct mb_inventory *inventory, const char *n
     }
     memcpy(group->name, name, size);
     group->priority = 1;
+    group->variables.merges = mb_config_merges_hashes(inventory->config);
     return mb_table_set(&inventory->groups_by_name, group->name, group, err) < 0 ? NULL : group;
 }
 
@@ -174,7 +176,8 @@ int mb_variables_merge(struct mb_variables *variables, json_t *mapping, struct m
         variables->mapping = json_copy(shared);
         variables->owned = true;
     }
-    return json_object_update(variables->mapping, mapping) < 0 ? mb_fail_memory(err) : 0;
+    return mb_json_combine(variables->mapping, mapping, variables->merges) < 0 ? mb_fail_memory(err)
+                                                                               : 0;
 }
 
 int mb_group_set_variables(struct mb_group *group, json_t *mapping, struct mb_error *err)

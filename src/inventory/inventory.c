@@ -80,6 +80,7 @@ static struct mb_host *make_host(struct mb_inventory *inventory, const char *nam
         return NULL;
     }
     host->inventory = inventory;
+    host->variables.merges = mb_config_merges_hashes(inventory->config);
     host->index = inventory->hosts.count - 1;
     host->name = mb_json_string(name);
     return mb_table_set(&inventory->hosts_by_name, mb_host_name(host), host, err) < 0 ? NULL : host;
@@ -290,6 +291,10 @@ void mb_inventory_free(struct mb_inventory *inventory)
         json_decref(source->variables);
     }
     mb_inventory_worker_free(inventory->worker);
+    mb_inventory_free(inventory->successor);
+    mb_strv_free(&inventory->source_names);
+    mb_strv_free(&inventory->playbooks);
+    json_decref(inventory->changes);
     mb_strv_free(&inventory->plugin_dirs);
     json_decref(inventory->options.extra_vars);
     mb_vars_roots_free(inventory->known_roots);

@@ -44,6 +44,10 @@ struct mb_inventory *mb_inventory_load(const struct mb_config *config,
                                        struct mb_error *err);
 void mb_inventory_free(struct mb_inventory *inventory);
 
+/* Reads the sources again, into a new inventory that has this one's limit and added hosts, and that
+ * is freed with it. */
+struct mb_inventory *mb_inventory_refresh(struct mb_inventory *inventory, struct mb_error *err);
+
 /* Names the playbook's folder, whose group_vars/ and host_vars/ beat those of the sources. It takes
  * the place of the one named before, which at first is the working directory. */
 int mb_inventory_set_playbook_dir(struct mb_inventory *inventory, const char *dir,
@@ -107,8 +111,10 @@ int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts
 
 /* Pushes a host's variables, weakest first: its groups', group_vars/, its own, host_vars/, and then
  * inventory_hostname, group_names, groups, inventory_dir and their like. The scope must not outlast
- * the inventory. Files are read on first need. */
+ * the inventory. Files are read on first need. `dirs` are the task's folders, nearest first, for
+ * playbook_vars_root; or NULL. */
 int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
-                           struct mb_scope *scope, struct mb_error *err);
+                           const struct mb_strv *dirs, struct mb_scope *scope,
+                           struct mb_error *err);
 
 #endif

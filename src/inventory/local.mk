@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/inventory/inventory.h \
 	src/inventory/model.h \
 	src/inventory/pattern.c \
+	src/inventory/refresh.c \
 	src/inventory/sources/choice.c \
 	src/inventory/sources/entry.c \
 	src/inventory/sources/ini.c \

@@ -14,6 +14,7 @@ struct mb_groups {
 struct mb_variables {
     json_t *mapping;
     bool owned;
+    bool merges; /* mappings of one name are combined, as under hash_behaviour=merge */
 };
 
 struct mb_group {
@@ -78,7 +79,10 @@ struct mb_inventory {
     struct mb_strv plugin_dirs;          /* of playbooks and roles */
     struct mb_inventory_worker *worker;  /* NULL unless a plugin is in use */
     bool has_vars_plugins;
-    bool allows_mismatch; /* for the selection in hand */
+    struct mb_strv source_names, playbooks; /* the lists of `options` */
+    json_t *changes;                /* what add_host and group_by have done, to do it again */
+    struct mb_inventory *successor; /* from mb_inventory_refresh() */
+    bool allows_mismatch;           /* for the selection in hand */
     /* Marks what one pass has visited: each pass takes the next number. */
     size_t stamp;
     /* The result of mb_group_walk(). It has room for every group. */

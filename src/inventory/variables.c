@@ -128,7 +128,13 @@ static int push_file(struct mb_vars_root *root, enum mb_vars_kind kind, const ch
     return mapping ? 0 : -1;
 }
 
-static int push_group_layer(const struct mb_inventory *inventory,
+/* The folders whose group_vars/ and host_vars/ count: the sources', and then the playbook's. */
+struct roots {
+    struct mb_vars_root **items;
+    size_t count;
+};
+
+static int push_group_layer(const struct mb_inventory *inventory, const struct roots *roots,
                             const struct mb_group_layer *layer, const struct mb_groups *ranked,
                             struct mb_scope *scope, struct mb_error *err)
 {
@@ -136,25 +142,24 @@ static int push_group_layer(const struct mb_inventory *inventory,
 
     for (size_t j = first; j < end && layer->place == IN_SOURCES; j++)
         mb_scope_add(scope, ranked->items[j]->variables.mapping, MB_LAYER_SOURCE);
-    for (size_t i = 0; i < inventory->root_count; i++) {
+    for (size_t i = 0; i < roots->count; i++) {
         if (layer->place != (i + 1 < inventory->root_count ? BESIDE_SOURCES : BESIDE_PLAYBOOK))
             continue;
         for (size_t j = first; j < end; j++)
-            if (push_file(inventory->roots[i], MB_GROUP_VARS, ranked->items[j]->name, scope, err) <
-                0)
+            if (push_file(roots->items[i], MB_GROUP_VARS, ranked->items[j]->name, scope, err) < 0)
                 return -1;
     }
     return 0;
 }
 
 /* With no scope, this only reads the files. */
-static int push_layers(const struct mb_inventory *inventory, struct mb_host *host,
-                       struct mb_scope *scope, struct mb_error *err)
+static int push_layers(const struct mb_inventory *inventory, const struct roots *roots,
+                       struct mb_host *host, struct mb_scope *scope, struct mb_error *err)
 {
     const struct mb_groups *groups = rank_groups(host);
 
     for (size_t i = 0; i < inventory->precedence_count; i++)
-        if (push_group_layer(inventory, inventory->precedence[i], groups, scope, err) < 0)
+        if (push_group_layer(inventory, roots, inventory->precedence[i], groups, scope, err) < 0)
             return -1;
     if (host->source)
         mb_scope_add(scope, host->source->variables, MB_LAYER_DATA);
@@ -162,10 +167,30 @@ static int push_layers(const struct mb_inventory *inventory, struct mb_host *hos
         mb_scope_set(scope, "ansible_port", json_integer(host->port));
     mb_scope_add(scope, host->variables.mapping, MB_LAYER_SOURCE);
     mb_scope_add(scope, host->added, MB_LAYER_DATA);
-    for (size_t i = 0; i < inventory->root_count; i++)
-        if (push_file(inventory->roots[i], MB_HOST_VARS, mb_host_name(host), scope, err) < 0)
+    for (size_t i = 0; i < roots->count; i++)
+        if (push_file(roots->items[i], MB_HOST_VARS, mb_host_name(host), scope, err) < 0)
             return -1;
     return 0;
+}
+
+/* Under playbook_vars_root, the task's nearest folder, or all of them, take the playbook's place.
+ */
+static int push_beside_task(struct mb_inventory *inventory, struct mb_host *host,
+                            const struct mb_strv *dirs, size_t count, struct mb_scope *scope,
+                            struct mb_error *err)
+{
+    size_t of_sources = inventory->root_count - 1;
+    mb_auto_free struct mb_vars_root **items =
+        calloc(of_sources + count, sizeof(struct mb_vars_root *));
+
+    if (!items)
+        return mb_fail_memory(err);
+    memcpy(items, inventory->roots, of_sources * sizeof(struct mb_vars_root *));
+    for (size_t i = 0; i < count; i++)
+        if (!(items[of_sources + i] = mb_vars_root_open(&inventory->known_roots, inventory->config,
+                                                        dirs->items[i], err)))
+            return -1;
+    return push_layers(inventory, &(struct roots){items, of_sources + count}, host, scope, err);
 }
 
 int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts *hosts,
@@ -174,16 +199,23 @@ int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts
     if (mb_vars_plugins_fetch(inventory, hosts, err) < 0)
         return -1;
     for (size_t i = 0; i < hosts->count; i++)
-        if (push_layers(inventory, hosts->items[i], NULL, err) < 0)
+        if (push_layers(inventory, &(struct roots){inventory->roots, inventory->root_count},
+                        hosts->items[i], NULL, err) < 0)
             return -1;
     return 0;
 }
 
 int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
-                           struct mb_scope *scope, struct mb_error *err)
+                           const struct mb_strv *dirs, struct mb_scope *scope, struct mb_error *err)
 {
+    const char *root = mb_config_string(inventory->config, MB_CFG_PLAYBOOK_VARS_ROOT);
+    struct roots usual = {inventory->roots, inventory->root_count};
+
     if (mb_vars_plugins_fetch(inventory, &(struct mb_hosts){&host, 1}, err) < 0 ||
-        push_layers(inventory, host, scope, err) < 0)
+        (dirs && dirs->count > 0 && !mb_streq(root, "top")
+             ? push_beside_task(inventory, host, dirs, mb_streq(root, "all") ? dirs->count : 1,
+                                scope, err)
+             : push_layers(inventory, &usual, host, scope, err)) < 0)
         return -1;
     mb_scope_set(scope, "inventory_hostname", json_incref(host->name));
     mb_scope_set_lazy(scope, "inventory_hostname_short", compute_short_name, host);
@@ -226,7 +258,7 @@ struct mb_scope *mb_hostvars_open(struct mb_hostvars *hostvars, struct mb_host *
         mb_fail_memory(err);
         return NULL;
     }
-    if (mb_inventory_push_vars(hostvars->inventory, host, scope, err) < 0)
+    if (mb_inventory_push_vars(hostvars->inventory, host, NULL, scope, err) < 0)
         return NULL;
     if (hostvars->fill)
         hostvars->fill(hostvars->context, host, scope);

@@ -171,7 +171,7 @@ json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, cons
     if (!json_is_string(entry))
         return entry ? entry : json_null();
 
-    struct mb_variables variables = {0};
+    struct mb_variables variables = {.merges = mb_config_merges_hashes(root->config)};
     if (read_path(root->config, json_string_value(entry), 0, &variables, err) < 0) {
         json_decref(variables.mapping);
         return NULL;

@@ -46,7 +46,8 @@ static json_t *parse_file(const char *name, struct mb_error *err)
 
 static json_t *parse_words(const char *text, const char *module, struct mb_error *err)
 {
-    static const char *const take_a_word[] = {"include_vars", "meta", NULL};
+    static const char *const take_a_word[] = {"import_tasks", "include_tasks", "include_vars",
+                                              "meta", NULL};
     bool free_form = mb_args_free_form(module);
     json_auto_t *args = mb_args_parse_pairs(text, free_form, err);
     const char *stray = mb_json_get_string(args, MB_RAW_PARAMS);

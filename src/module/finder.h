@@ -54,6 +54,11 @@ const struct mb_module *mb_find_module(struct mb_finder *finder, const char *nam
                                        const struct mb_strv *dirs,
                                        const struct mb_strv *collections, struct mb_error *err);
 
+/* Whether an action group, as module_defaults names it after "group/", has the module, which its
+ * task calls `written`: 1, 0 or -1. */
+int mb_module_in_group(struct mb_finder *finder, const struct mb_module *module,
+                       const char *written, const char *group, struct mb_error *err);
+
 /* Adds the full name of every module file that can be found, sorted. */
 int mb_list_modules(struct mb_finder *finder, const struct mb_strv *dirs, struct mb_strv *names,
                     struct mb_error *err);

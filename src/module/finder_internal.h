@@ -78,6 +78,13 @@ struct mb_route {
 int mb_route(struct mb_finder *finder, struct mb_search_paths *paths, const char *collection,
              enum mb_plugin_kind kind, const char *name, struct mb_route *route,
              struct mb_error *err);
+
+/* Sets `*members` to the list of a collection's action group: borrowed, and NULL if there is none.
+ */
+int mb_routing_group(struct mb_finder *finder, struct mb_search_paths *paths,
+                     const char *collection, const char *name, const json_t **members,
+                     struct mb_error *err);
+
 void mb_routing_free(struct mb_table *files);
 
 /* catalogue.c */

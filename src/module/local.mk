@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/module/action_groups.c \
 	src/module/args.c \
 	src/module/args.h \
 	src/module/catalogue.c \

@@ -66,19 +66,49 @@ static struct routing_file *read_once(struct mb_finder *finder, const char *path
     return mb_table_adopt(&finder->routing, path, file, destroy, err);
 }
 
-/* Sets *entry to what the file says of this name: borrowed, and NULL if it says nothing. */
-static int look_up(struct mb_finder *finder, const char *path, enum mb_plugin_kind kind,
-                   const char *name, const json_t **entry, struct mb_error *err)
+/* Sets *document to the routing file at `path`: borrowed, and NULL unless it mentions `name`. */
+static int read_if_mentioned(struct mb_finder *finder, const char *path, const char *name,
+                             const json_t **document, struct mb_error *err)
 {
-    struct routing_file *file = read_once(finder, path, err);
+    struct routing_file *file = *path ? read_once(finder, path, err) : NULL;
 
+    *document = NULL;
     if (!file)
-        return -1;
+        return *path ? -1 : 0;
     if (!file->document && file->text.len && mentions(&file->text, name) &&
         !(file->document = mb_yaml_parse(file->text.data, file->text.len, path, NULL, err)))
         return -1;
-    const json_t *routing = json_object_get(file->document, "plugin_routing");
-    *entry = json_object_get(json_object_get(routing, kinds[kind].section), name);
+    *document = file->document;
+    return 0;
+}
+
+/* "" if the collection is not installed. The caller frees it. */
+static char *routing_path(struct mb_finder *finder, struct mb_search_paths *paths,
+                          const char *collection, struct mb_error *err)
+{
+    bool builtin = mb_streq(collection, MB_BUILTIN);
+    const char *top = !builtin          ? mb_collection_dir(paths, collection, err)
+                      : finder->ansible ? finder->ansible->root
+                                        : "";
+    const char *below = builtin ? "ansible/config/ansible_builtin_runtime.yml" : "meta/runtime.yml";
+
+    if (!top)
+        return NULL;
+
+    char *path = *top ? mb_path_join(top, below) : strdup("");
+    return path ? path : mb_fail_memory_null(err);
+}
+
+int mb_routing_group(struct mb_finder *finder, struct mb_search_paths *paths,
+                     const char *collection, const char *name, const json_t **members,
+                     struct mb_error *err)
+{
+    mb_auto_free char *path = routing_path(finder, paths, collection, err);
+    const json_t *document;
+
+    if (!path || read_if_mentioned(finder, path, name, &document, err) < 0)
+        return -1;
+    *members = json_object_get(json_object_get(document, "action_groups"), name);
     return 0;
 }
 
@@ -127,21 +157,15 @@ int mb_route(struct mb_finder *finder, struct mb_search_paths *paths, const char
              enum mb_plugin_kind kind, const char *name, struct mb_route *route,
              struct mb_error *err)
 {
-    bool builtin = mb_streq(collection, MB_BUILTIN);
-    const char *top = !builtin          ? mb_collection_dir(paths, collection, err)
-                      : finder->ansible ? finder->ansible->root
-                                        : "";
+    mb_auto_free char *path = routing_path(finder, paths, collection, err);
+    const json_t *document;
 
     *route = (struct mb_route){0};
-    if (!top || !*top)
-        return top ? 0 : -1;
-    mb_auto_free char *path = mb_path_join(
-        top, builtin ? "ansible/config/ansible_builtin_runtime.yml" : "meta/runtime.yml");
-    if (!path)
-        return mb_fail_memory(err);
-    const json_t *entry;
-    if (look_up(finder, path, kind, name, &entry, err) < 0)
+    if (!path || read_if_mentioned(finder, path, name, &document, err) < 0)
         return -1;
+
+    const json_t *routing = json_object_get(document, "plugin_routing");
+    const json_t *entry = json_object_get(json_object_get(routing, kinds[kind].section), name);
     route->redirect = mb_json_get_string(entry, "redirect");
     route->action_plugin = mb_json_get_string(entry, "action_plugin");
     if (route->redirect && !mb_collection_len(route->redirect))

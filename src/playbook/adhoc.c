@@ -24,3 +24,12 @@ struct mb_node *mb_adhoc_play(const struct mb_adhoc *adhoc, struct mb_error *err
     mb_node_release(play);
     return mb_fail_memory_null(err);
 }
+
+void mb_adhoc_write_playbook(const struct mb_adhoc *adhoc, struct mb_buf *text)
+{
+    json_auto_t *plays = json_pack("[{ss sb s[{sO?}]}]", "hosts", "all", "gather_facts", false,
+                                   "tasks", adhoc->module, adhoc->args);
+
+    text->failed |= !plays;
+    mb_json_write(text, plays, MB_JSON_SPACED | MB_JSON_UNICODE);
+}

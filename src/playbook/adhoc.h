@@ -18,4 +18,7 @@ struct mb_adhoc {
 /* A tree for the caller to release. */
 struct mb_node *mb_adhoc_play(const struct mb_adhoc *adhoc, struct mb_error *err);
 
+/* Adds the text of a playbook with the same one task. Its `hosts` is only there to be valid. */
+void mb_adhoc_write_playbook(const struct mb_adhoc *adhoc, struct mb_buf *text);
+
 #endif

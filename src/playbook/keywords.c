@@ -160,7 +160,10 @@ static const char *wanted_instead(enum shape shape, const json_t *value)
     case SCALAR:
         return is_scalar(value) ? NULL : "text (put quotes around a value that starts with {{)";
     case IDENTIFIER:
-        return mb_is_variable_name(json_string_value(value)) ? NULL : "the name of a variable";
+        return mb_streq(json_string_value(value), "") ||
+                       mb_is_variable_name(json_string_value(value))
+                   ? NULL
+                   : "the name of a variable";
     case NAMES:
         return holds_no_mapping(value) ? NULL : "text, or a list of it";
     case CONDITION:
@@ -235,9 +238,6 @@ static int check_support(enum mb_keyword keyword, const json_t *value, struct mb
             return 0;
         return mb_fail(err, MB_ERR_UNSUPPORTED,
                        "'debugger' is supported only as on_failed or never");
-    case MB_KW_VARS_PROMPT:
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "'vars_prompt' is not supported; pass the values with -e");
     default:
         return 0;
     }

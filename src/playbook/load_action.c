@@ -40,7 +40,7 @@ static int add_pairs(struct mb_node *task, const char *text, struct mb_error *er
 
     if (!pairs)
         return -1;
-    if (bare && !takes_bare_value(task->module)) {
+    if (bare && !takes_bare_value(task->module) && !mb_names_module_by_template(task)) {
         if (!is_lone_template(json_string_value(bare)))
             return mb_fail(err, MB_ERR_INPUT,
                            "'%s' takes key=value arguments, but some words have no '='; put quotes "
@@ -68,6 +68,19 @@ static int add_arguments(struct mb_node *task, json_t *written, struct mb_error 
                    task->module, mb_json_kind(written));
 }
 
+/* Spaces within {{ }} do not end a word. */
+static size_t first_word_length(const char *text)
+{
+    const char *at = text;
+
+    while (*at && !strchr(" \t\n", *at)) {
+        const char *end = mb_after(at, "{{") ? strstr(at, "}}") : NULL;
+
+        at = end ? end + 2 : at + 1;
+    }
+    return (size_t)(at - text);
+}
+
 /* `action: MODULE ARGUMENTS`, or a mapping that has that text under `module`. */
 static int read_action_keyword(struct mb_node *task, json_t *action, struct mb_error *err)
 {
@@ -78,13 +91,9 @@ static int read_action_keyword(struct mb_node *task, json_t *action, struct mb_e
 
     const char *text = json_string_value(line);
     text += strspn(text, " \t\n");
-    size_t len = strcspn(text, " \t\n");
+    size_t len = first_word_length(text);
     if (!(task->module = strndup(text, len)))
         return mb_fail_memory(err);
-    if (strchr(task->module, '{'))
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "a template as a module's name is not supported; use one task for each "
-                       "module, with 'when', or 'package' or 'service'");
     if (json_is_object(action)) {
         json_auto_t *rest = json_copy(action);
 
@@ -104,8 +113,9 @@ static bool names_action(const char *key)
     enum mb_keyword keyword = mb_keyword_find(key);
 
     if (keyword == MB_KW_COUNT)
-        return !mb_after(key, "with_");
-    return keyword == MB_KW_ACTION || keyword == MB_KW_LOCAL_ACTION;
+        return !mb_after(key, "with_") && !mb_streq(key, "static");
+    return keyword == MB_KW_ACTION || keyword == MB_KW_LOCAL_ACTION ||
+           keyword == MB_KW_GATHER_FACTS;
 }
 
 static bool resembles_keyword(const char *key)
@@ -140,7 +150,7 @@ static int read_action(struct mb_node *task, const char *key, struct mb_error *e
         return mb_fail_memory(err);
     if (mb_json_is_string(more) && add_template(task, more, err) < 0)
         return -1;
-    if (mb_keyword_find(key) != MB_KW_COUNT)
+    if (mb_streq(key, "action") || mb_streq(key, "local_action"))
         return read_action_keyword(task, written, err);
     if (mb_node_own(task, MB_KW_ACTION) || mb_node_own(task, MB_KW_LOCAL_ACTION))
         return mb_fail(err, MB_ERR_INPUT, "a task has one action, but this has two");

@@ -2,7 +2,7 @@
 #include "playbook/loader.h"
 
 #include "base/file.h"
-#include "base/log.h"
+#include "config/config.h"
 #include "playbook/role_files.h"
 #include "template/template.h"
 
@@ -89,8 +89,19 @@ static void load_role(struct mb_loader *loader, struct mb_node *parent, json_t *
 
     if (option && mb_read_boolean(option, "public", &is_public, &err) < 0)
         mb_refuse_error(loader, parent->origin, &err);
-    else if (role && is_public)
-        mb_publish_role(loader, role);
+    else if (role && (is_public || !mb_node_is_include(parent->parent)))
+        mb_publish_role(loader, role, is_public);
+}
+
+/* Before ansible-core 2.15, an import's `vars` were the role's own, and so the whole play's. */
+static void publish_import_vars(struct mb_loader *loader, const struct mb_node *import)
+{
+    struct mb_templar *templar = loader->project->options.templar;
+    json_t *vars = mb_node_own(import, MB_KW_VARS);
+
+    if (json_is_object(vars) && !loader->rehearsing &&
+        mb_templar_rules(templar) == MB_RULES_INSTALLED && mb_templar_installed_before(templar, 15))
+        mb_loader_allocated(loader, json_object_update(import->play->role_vars, vars) == 0);
 }
 
 void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role)
@@ -99,11 +110,14 @@ void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_ro
     if (of_role) {
         struct mb_error err;
         json_auto_t *args = loader->evaluate(loader->vars, import, import->args, &err);
+        bool is_public = !mb_config_bool(loader->project->options.config, MB_CFG_PRIVATE_ROLE_VARS);
 
         if (args)
-            load_role(loader, import, args, true);
+            load_role(loader, import, args, is_public);
         else
             mb_refuse_error(loader, import->origin, &err);
+        if (is_public)
+            publish_import_vars(loader, import);
         return;
     }
 
@@ -137,6 +151,7 @@ struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *includ
     struct mb_node *root = new_root(loader, include);
     if (!root)
         return NULL;
+    loader->is_running = !loader->rehearsing;
     root->loop_vars = json_incref(loop_vars);
     if (of_role) {
         load_role(loader, root, args, false);
@@ -194,10 +209,11 @@ static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *
     if (!first_visit(loader, path ? path : name, args))
         return;
     if (!path) {
-        /* An earlier task may write it, or a condition may never hold. */
-        mb_log(loader->project->options.log, MB_LOG_WARNING, NULL,
-               "%s:%u: '%s' does not exist, so this include will fail if it is reached",
-               include->origin.file, include->origin.line, name);
+        struct mb_error err;
+
+        /* An earlier task may write it. */
+        mb_fail(&err, MB_ERR_NOT_FOUND, "'%s' does not exist", name);
+        mb_defer_fault(loader, include, include->origin, &err);
         return;
     }
     loader->rehearsing++;
@@ -218,6 +234,6 @@ void mb_check_include(struct mb_loader *loader, struct mb_node *include)
     json_object_del(args, "apply");
     if (!mb_json_is_string(name))
         mb_refuse(loader, include->origin, "'%s' needs a name, as text", include->module);
-    else if (!mb_has_template(args))
+    else if (!mb_has_template(args) && !loader->is_running)
         rehearse(loader, include, args, json_string_value(name));
 }

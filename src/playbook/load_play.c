@@ -15,7 +15,8 @@ static bool read_flag(struct mb_loader *loader, const struct mb_node *play, enum
     struct mb_error err;
     json_auto_t *value = written ? loader->evaluate(loader->vars, play, written, &err) : NULL;
 
-    if (written && (!value || mb_read_boolean(value, name, &flag, &err) < 0))
+    if (written && !json_is_null(value) &&
+        (!value || mb_read_boolean(value, name, &flag, &err) < 0))
         mb_refuse_error(loader, mb_loader_origin(loader, play, name), &err);
     return flag;
 }
@@ -70,7 +71,7 @@ static void check_vars_files(struct mb_loader *loader, const struct mb_node *pla
 
         if (!mb_has_template(entry) &&
             !mb_vars_file(loader->project, play->play, entry, NULL, &err))
-            mb_refuse_error(loader, mb_loader_origin(loader, play, "vars_files"), &err);
+            mb_defer_fault(loader, play, mb_loader_origin(loader, play, "vars_files"), &err);
     }
 }
 
@@ -87,7 +88,9 @@ static void load_roles(struct mb_loader *loader, const struct mb_node *play,
             mb_origin_of_element(&loader->project->documents.origins, entries, index));
 
         if (role)
-            mb_publish_role(loader, role);
+            mb_publish_role(
+                loader, role,
+                !mb_config_bool(loader->project->options.config, MB_CFG_PRIVATE_ROLE_VARS));
     }
 }
 
@@ -142,8 +145,10 @@ static void check_default_strategy(struct mb_loader *loader, const struct mb_nod
     const char *name = mb_config_string(loader->project->options.config, MB_CFG_STRATEGY);
     struct mb_error err;
 
-    if (!mb_node_own(play, MB_KW_STRATEGY) && !mb_strategy_named(name, &err))
-        mb_refuse(loader, play->origin, "in the settings, %s", err.message);
+    if (!mb_node_own(play, MB_KW_STRATEGY) && !mb_strategy_named(name, &err)) {
+        mb_fail_within(&err, "in the settings");
+        mb_defer_fault(loader, play, play->origin, &err);
+    }
 }
 
 /* The hosts are selected when the play starts. This trial lets a bad pattern, or a bad file in
@@ -167,6 +172,23 @@ static void check_hosts(struct mb_loader *loader, const struct mb_node *play)
         mb_inventory_select_ahead(inventory, &patterns, &hosts, &err) < 0 ||
         mb_inventory_read_vars(inventory, &hosts, &err) < 0)
         mb_refuse_error(loader, mb_loader_origin(loader, play, "hosts"), &err);
+    play->play->has_hosts = hosts.count > 0;
+}
+
+static void check_prompts(struct mb_loader *loader, const struct mb_node *play)
+{
+    static const char *const options[] = {"name",    "prompt",    "default", "private", "confirm",
+                                          "encrypt", "salt_size", "salt",    "unsafe",  NULL};
+    json_t *entries = mb_node_own(play, MB_KW_VARS_PROMPT);
+
+    for (size_t i = 0; i < mb_listed_count(entries); i++) {
+        json_t *entry = mb_listed_get(entries, i);
+
+        mb_check_options(loader, play, entry, "vars_prompt", options);
+        if (!mb_json_get_string(entry, "name"))
+            mb_refuse(loader, mb_loader_origin(loader, play, "vars_prompt"),
+                      "each entry of 'vars_prompt' needs a 'name'");
+    }
 }
 
 static void load_play(struct mb_loader *loader, struct mb_node *node)
@@ -178,8 +200,9 @@ static void load_play(struct mb_loader *loader, struct mb_node *node)
     if (mb_project_enter(loader->project, node->play->dir, &err) < 0 ||
         mb_inventory_add_plugins(loader->project->options.inventory, node->play->dir, &err) < 0)
         mb_refuse_error(loader, node->origin, &err);
-    mb_check_keywords(loader, node, "a play", NULL);
     check_hosts(loader, node);
+    mb_check_keywords(loader, node, "a play", NULL);
+    check_prompts(loader, node);
     check_batching(loader, node);
     check_default_strategy(loader, node);
     check_vars_files(loader, node);

@@ -3,6 +3,8 @@
 #include "playbook/role_files.h"
 
 #include "base/file.h"
+#include "config/config.h"
+#include "data/json_merge.h"
 #include "playbook/role_spec.h"
 #include "template/template.h"
 
@@ -18,7 +20,9 @@ struct use {
 static void merge(struct mb_loader *loader, json_t *into, json_t *more)
 {
     if (json_is_object(more))
-        mb_loader_allocated(loader, json_object_update(into, more) == 0);
+        mb_loader_allocated(
+            loader, mb_json_combine(into, more,
+                                    mb_config_merges_hashes(loader->project->options.config)) == 0);
 }
 
 /* `option` is tasks_from or its like, which names another file than main. */
@@ -304,17 +308,19 @@ static void add_dependency_names(struct mb_loader *loader, const struct mb_node 
     }
 }
 
-void mb_publish_role(struct mb_loader *loader, const struct mb_node *node)
+void mb_publish_role(struct mb_loader *loader, const struct mb_node *node, bool with_vars)
 {
     const struct mb_role *role = node->role;
     struct mb_play *play = node->play;
 
     if (loader->rehearsing)
         return;
+    add_name(loader, play->role_names, role);
+    add_dependency_names(loader, node);
+    if (!with_vars)
+        return;
     merge(loader, play->role_defaults, role->dependency_defaults);
     merge(loader, play->role_defaults, role->defaults);
     merge(loader, play->role_vars, role->dependency_vars);
     merge(loader, play->role_vars, role->vars);
-    add_name(loader, play->role_names, role);
-    add_dependency_names(loader, node);
 }

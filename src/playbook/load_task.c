@@ -4,6 +4,7 @@
 #include "action/foresight.h"
 #include "config/config.h"
 #include "module/args.h"
+#include "playbook/older_forms.h"
 #include "playbook/tags.h"
 #include "template/template.h"
 
@@ -27,8 +28,10 @@ static mb_waits void load_with(struct mb_loader *loader, struct mb_node *task)
         if (mb_node_own(task, MB_KW_LOOP))
             mb_refuse(loader, mb_loader_origin(loader, task, key),
                       "a task has one loop, but this has both 'loop' and '%s'", key);
-        if (mb_lookup_check(loader->project->options.templar, lookup, &err) < 0)
-            mb_refuse(loader, mb_loader_origin(loader, task, key), "%s: %s", key, err.message);
+        if (mb_lookup_check(loader->project->options.templar, lookup, &err) < 0) {
+            mb_fail_within(&err, "%s", key);
+            mb_defer_fault(loader, task, mb_loader_origin(loader, task, key), &err);
+        }
     }
 }
 
@@ -45,7 +48,7 @@ static void check_loop_control(struct mb_loader *loader, const struct mb_node *t
     for (size_t i = 0; i < MB_COUNT(naming); i++) {
         const json_t *name = json_object_get(control, naming[i]);
 
-        if (name && !mb_is_variable_name(json_string_value(name)))
+        if (name && !mb_has_template(name) && !mb_is_variable_name(json_string_value(name)))
             mb_refuse(loader, mb_loader_origin(loader, task, "loop_control"),
                       "'%s' must be the name of a variable", naming[i]);
     }
@@ -53,30 +56,22 @@ static void check_loop_control(struct mb_loader *loader, const struct mb_node *t
 
 static void load_meta(struct mb_loader *loader, struct mb_node *task)
 {
-    static const char *const actions[] = {
-        [MB_META_NOOP] = "noop",
-        [MB_META_FLUSH_HANDLERS] = "flush_handlers",
-        [MB_META_END_HOST] = "end_host",
-        [MB_META_END_BATCH] = "end_batch",
-        [MB_META_END_PLAY] = "end_play",
-        [MB_META_CLEAR_FACTS] = "clear_facts",
-        [MB_META_RESET_CONNECTION] = "reset_connection",
-    };
-    const char *action = mb_json_get_string(task->args, "_raw_params");
+    const char *action = mb_json_get_string(task->args, MB_RAW_PARAMS);
     struct mb_origin origin = mb_loader_origin(loader, task, task->action_key);
-    size_t i = 0;
+    struct mb_error err;
 
-    while (i < MB_COUNT(actions) && !mb_streq(action, actions[i]))
-        i++;
-    if (i == MB_COUNT(actions))
-        mb_refuse(loader, origin, "'meta: %s' is not supported; modball-play(5) lists what is",
-                  action ? action : "");
-    else if (i == MB_META_FLUSH_HANDLERS && task->is_handler)
-        mb_refuse(loader, origin, "a handler cannot flush handlers");
-    else if (task->with || mb_node_own(task, MB_KW_LOOP))
+    while (task->meta < MB_META_UNKNOWN && !mb_streq(action, mb_meta_name(task->meta)))
+        task->meta++;
+    if (task->meta == MB_META_UNKNOWN) {
+        mb_fail_unknown_meta(task, &err);
+        mb_defer_fault(loader, task, origin, &err);
+    } else if (task->meta == MB_META_FLUSH_HANDLERS && task->is_handler) {
+        mb_refuse(loader, origin, "flush_handlers cannot be used as a handler");
+    } else if (task->meta == MB_META_END_ROLE && (task->is_handler || !mb_node_role(task))) {
+        mb_refuse(loader, origin, "end_role belongs among the tasks of a role");
+    } else if (mb_node_loops(task)) {
         mb_refuse(loader, origin, "a meta task cannot loop");
-    else
-        task->meta = (enum mb_meta)i;
+    }
 }
 
 static bool runs_elsewhere(const struct mb_node *task)
@@ -119,19 +114,24 @@ void mb_check_module(struct mb_loader *loader, const struct mb_node *task)
     struct mb_search search = {.module_dirs = &dirs, .collections = &collections};
     struct mb_error err;
 
-    if (!runtime)
+    if (!runtime || mb_names_module_by_template(task))
         return;
     mb_node_module_dirs(task, &dirs);
     mb_node_collections(task, &collections);
     if (!mb_loader_allocated(loader, !dirs.failed && !collections.failed))
         return;
-    if (mb_task_check(runtime, task->module, task->args, &search, &err) == 0)
+    if (mb_task_check(runtime, task->module, task->args, &search, &err) == 0) {
         note_need_of_python(loader, task, &search);
+        return;
+    }
+
+    const char *key = task->action_key;
+    struct mb_origin origin = key ? mb_loader_origin(loader, task, key) : task->origin;
+    /* Ansible looks for a module while it loads, unless it is named under `action`. */
+    if (mb_streq(key, task->module) && !mb_module_exists(runtime, task->module, &search))
+        mb_refuse_error(loader, origin, &err);
     else
-        mb_refuse_error(loader,
-                        task->action_key ? mb_loader_origin(loader, task, task->action_key)
-                                         : task->origin,
-                        &err);
+        mb_defer_fault(loader, task, origin, &err);
 }
 
 /* The actions that are part of the language, and not modules. */
@@ -162,9 +162,34 @@ static void check_task_keywords(struct mb_loader *loader, struct mb_node *task)
     mb_check_keywords(loader, task, what, is_action_or_loop);
 }
 
+static bool reload_include(struct mb_loader *loader, struct mb_node *task)
+{
+    struct mb_error err;
+    json_t *source = mb_modernize_include(task, &err);
+
+    if (!source) {
+        mb_refuse_error(loader, task->origin, &err);
+        return false;
+    }
+    json_decref(task->source);
+    json_decref(mb_take(&task->args));
+    free(mb_take(&task->module));
+    task->source = source;
+    return mb_load_action(loader, task);
+}
+
+bool mb_is_part_of_language(const char *module)
+{
+    for (size_t i = 0; i < MB_COUNT(constructs); i++)
+        if (mb_streq(mb_args_short_name(module), constructs[i].name))
+            return true;
+    return false;
+}
+
 static void load_task(struct mb_loader *loader, struct mb_node *task)
 {
-    if (!mb_load_action(loader, task))
+    if (!mb_load_action(loader, task) ||
+        (mb_streq(mb_args_short_name(task->module), "include") && !reload_include(loader, task)))
         return;
 
     const char *name = mb_args_short_name(task->module);
@@ -184,9 +209,6 @@ static void load_task(struct mb_loader *loader, struct mb_node *task)
         mb_load_import(loader, task, mb_streq(name, "import_role"));
     else if (mb_node_is_include(task))
         mb_check_include(loader, task);
-    else if (mb_streq(name, "include"))
-        mb_refuse(loader, task->origin,
-                  "'include' is not supported; use include_tasks or import_tasks");
     else if (mb_streq(name, "import_playbook"))
         mb_refuse(loader, task->origin, "'import_playbook' belongs among the plays, not the tasks");
     else

@@ -1,6 +1,7 @@
 #include "playbook/loader.h"
 
 #include "base/limits.h"
+#include "playbook/older_forms.h"
 #include "template/template.h"
 
 bool mb_loader_allocated(struct mb_loader *loader, bool succeeded)
@@ -8,33 +9,6 @@ bool mb_loader_allocated(struct mb_loader *loader, bool succeeded)
     if (!succeeded)
         loader->out_of_memory = loader->exhausted = true;
     return succeeded;
-}
-
-/* A set, since a role that is used twice is loaded twice. */
-static void note(struct mb_loader *loader, const char *message)
-{
-    if (!loader->refusals)
-        loader->refusals = json_object();
-    mb_loader_allocated(loader, mb_json_set(loader->refusals, message, json_true()) == 0);
-}
-
-void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)
-{
-    mb_auto_buf struct mb_buf message = {0};
-    va_list args;
-
-    mb_buf_printf(&message, "%s:%u: ", origin.file, origin.line);
-    va_start(args, format);
-    mb_buf_vprintf(&message, format, args);
-    va_end(args);
-    if (mb_loader_allocated(loader, !message.failed))
-        note(loader, message.data);
-}
-
-void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err)
-{
-    if (mb_loader_allocated(loader, err->code != MB_ERR_MEMORY))
-        mb_refuse(loader, origin, "%s", err->message);
 }
 
 int mb_loader_finish(struct mb_loader *loader, struct mb_strv *refusals, struct mb_error *err)
@@ -62,9 +36,9 @@ struct mb_node *mb_loader_add(struct mb_loader *loader, struct mb_node *parent,
     if (loader->exhausted)
         return NULL;
     if (++loader->nodes > MB_MAX_PLAYBOOK_TASKS) {
+        loader->exhausted = true;
         mb_refuse(loader, origin, "with its imports, the playbook has more than %d tasks",
                   MB_MAX_PLAYBOOK_TASKS);
-        loader->exhausted = true;
         return NULL;
     }
 
@@ -76,14 +50,14 @@ struct mb_node *mb_loader_add(struct mb_loader *loader, struct mb_node *parent,
 bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
 {
     if (loader->depth >= MB_MAX_INCLUDE_DEPTH) {
+        loader->exhausted = true;
         mb_refuse(loader, node->origin,
                   "imports and roles are nested more than %d deep; does one lead back to itself?",
                   MB_MAX_INCLUDE_DEPTH);
-        loader->exhausted = true;
     } else if (++loader->imports > MB_MAX_PLAYBOOK_IMPORTS) {
+        loader->exhausted = true;
         mb_refuse(loader, node->origin, "the playbook imports files and roles more than %d times",
                   MB_MAX_PLAYBOOK_IMPORTS);
-        loader->exhausted = true;
     }
     loader->depth += !loader->exhausted;
     return !loader->exhausted;
@@ -93,7 +67,7 @@ bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
 static void refuse_file(struct mb_loader *loader, const struct mb_error *err)
 {
     if (mb_loader_allocated(loader, err->code != MB_ERR_MEMORY))
-        note(loader, err->message);
+        mb_refuse_text(loader, err->message);
 }
 
 json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *of_what)
@@ -185,11 +159,6 @@ static void check_module_defaults(struct mb_loader *loader, const struct mb_node
 
         if (mb_json_is_string(defaults))
             mb_refuse(loader, origin, "'module_defaults' must name its modules, not be a template");
-        for (void *at = json_object_iter(defaults); at; at = json_object_iter_next(defaults, at))
-            if (mb_after(json_object_iter_key(at), "group/"))
-                mb_refuse(loader, origin,
-                          "'%s' in module_defaults is not supported; name each module instead",
-                          json_object_iter_key(at));
     }
 }
 
@@ -200,12 +169,17 @@ void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, con
     const char *key;
     json_t *value;
 
+    mb_modernize_keywords(loader, node);
     json_object_foreach(node->source, key, value) {
         enum mb_keyword keyword = mb_keyword_find(key);
         struct mb_suggestion suggestion = {.typed = key};
 
         if (mb_keyword_allowed(keyword, node->place)) {
-            if (mb_keyword_check(keyword, value, &err) < 0)
+            if (mb_keyword_check(keyword, value, &err) == 0)
+                continue;
+            if (err.code == MB_ERR_UNSUPPORTED)
+                mb_defer_fault(loader, node, mb_loader_origin(loader, node, key), &err);
+            else
                 mb_refuse_error(loader, mb_loader_origin(loader, node, key), &err);
         } else if (!is_other || !is_other(node, key)) {
             if (keyword == MB_KW_COUNT)

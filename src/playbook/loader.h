@@ -20,6 +20,7 @@ struct mb_loader {
     size_t imports;      /* files and roles entered so far */
     unsigned depth;      /* of the imports and roles being loaded */
     unsigned rehearsing; /* above 0 while an include is only being checked */
+    bool is_running;     /* a host has reached the include that is being loaded */
     bool exhausted;      /* a limit was passed, so load no more */
     bool out_of_memory;
 };
@@ -36,11 +37,22 @@ mb_waits void mb_load_playbook(struct mb_loader *loader, struct mb_node *playboo
 mb_waits struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include,
                                          json_t *args, json_t *loop_vars);
 
+/* Whether this names an include, an import or `meta`, and not a module. */
+bool mb_is_part_of_language(const char *module);
+
 /* The rest is for the loader's own files. */
 
+/* These are for what Ansible reports when it loads a file. */
+void mb_refuse_text(struct mb_loader *loader, const char *message);
 void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)
     MB_PRINTF(3, 4);
 void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
+
+/* For a fault that `node` will report itself if it is reached. One that is MB_ERR_UNSUPPORTED gets
+ * a warning now, or is refused if the node is sure to be reached. Only --syntax-check tells of
+ * others. */
+void mb_defer_fault(struct mb_loader *loader, const struct mb_node *node, struct mb_origin origin,
+                    const struct mb_error *err);
 
 /* Notes a failed allocation unless `succeeded`, which it returns. */
 bool mb_loader_allocated(struct mb_loader *loader, bool succeeded);
@@ -77,7 +89,8 @@ void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json
 /* Fills in a task's module and arguments, from whichever way they were written. */
 bool mb_load_action(struct mb_loader *loader, struct mb_node *task);
 
-/* Refuses a task whose module cannot be found or run. */
+/* Refuses a task whose module cannot be found, and notes whatever else will keep it from running.
+ */
 void mb_check_module(struct mb_loader *loader, const struct mb_node *task);
 
 /* Adds each entry of `tasks` to `list`, which belongs to `parent`. */
@@ -101,7 +114,7 @@ mb_waits struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_n
 /* The role's name among the options of those two, or NULL. */
 json_t *mb_role_option(const json_t *args);
 
-/* Shares a role's defaults and vars with every task of its play. */
-void mb_publish_role(struct mb_loader *loader, const struct mb_node *node);
+/* Counts a role among its play's, and `with_vars` shares its defaults and vars with every task. */
+void mb_publish_role(struct mb_loader *loader, const struct mb_node *node, bool with_vars);
 
 #endif

@@ -5,6 +5,7 @@ libcore_la_SOURCES += \
 	src/playbook/batches.h \
 	src/playbook/documents.c \
 	src/playbook/documents.h \
+	src/playbook/faults.c \
 	src/playbook/keywords.c \
 	src/playbook/keywords.def \
 	src/playbook/keywords.h \
@@ -17,6 +18,8 @@ libcore_la_SOURCES += \
 	src/playbook/loader.h \
 	src/playbook/model.c \
 	src/playbook/model.h \
+	src/playbook/older_forms.c \
+	src/playbook/older_forms.h \
 	src/playbook/project.c \
 	src/playbook/project.h \
 	src/playbook/role_files.c \

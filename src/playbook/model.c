@@ -62,12 +62,13 @@ bool mb_play_open(struct mb_node *node, char *dir)
         .role_names = json_array(),
         .python_tasks = json_object(),
         .dependency_names = json_array(),
+        .answers = json_object(),
         .vars_files = json_object(),
     };
     for (size_t i = 0; i < MB_SECTION_COUNT; i++)
         if (!mb_node_add(node, &node->body, MB_NODE_BLOCK, MB_ON_TASK, NULL, node->origin))
             return false;
-    return dir && play->role_defaults && play->role_vars && play->role_names &&
+    return dir && play->answers && play->role_defaults && play->role_vars && play->role_names &&
            play->python_tasks && play->dependency_names && play->vars_files;
 }
 
@@ -98,6 +99,7 @@ static void free_play(struct mb_play *play)
     json_decref(play->role_names);
     json_decref(play->python_tasks);
     json_decref(play->dependency_names);
+    json_decref(play->answers);
     json_decref(play->vars_files);
     mb_strv_free(&play->module_dirs);
     free(play);
@@ -156,9 +158,41 @@ bool mb_node_is_include(const struct mb_node *node)
     return node->kind == MB_NODE_INCLUDE_TASKS || node->kind == MB_NODE_INCLUDE_ROLE;
 }
 
+bool mb_node_loops(const struct mb_node *node)
+{
+    return node->with || mb_node_own(node, MB_KW_LOOP);
+}
+
+const char *mb_meta_name(enum mb_meta meta)
+{
+    static const char *const names[MB_META_UNKNOWN + 1] = {
+        [MB_META_NOOP] = "noop",
+        [MB_META_FLUSH_HANDLERS] = "flush_handlers",
+        [MB_META_END_HOST] = "end_host",
+        [MB_META_END_BATCH] = "end_batch",
+        [MB_META_END_PLAY] = "end_play",
+        [MB_META_CLEAR_FACTS] = "clear_facts",
+        [MB_META_RESET_CONNECTION] = "reset_connection",
+        [MB_META_REFRESH_INVENTORY] = "refresh_inventory",
+        [MB_META_END_ROLE] = "end_role",
+        [MB_META_CLEAR_HOST_ERRORS] = "clear_host_errors",
+    };
+
+    return names[meta];
+}
+
+int mb_fail_unknown_meta(const struct mb_node *task, struct mb_error *err)
+{
+    const char *action = mb_json_get_string(task->args, MB_RAW_PARAMS);
+
+    return mb_fail(err, MB_ERR_INPUT, "there is no 'meta: %s'; modball-play(5) lists the actions",
+                   action ? action : "");
+}
+
 bool mb_meta_is_for_all(enum mb_meta meta)
 {
-    return meta == MB_META_END_BATCH || meta == MB_META_END_PLAY || meta == MB_META_CLEAR_FACTS;
+    return meta == MB_META_END_BATCH || meta == MB_META_END_PLAY || meta == MB_META_CLEAR_FACTS ||
+           meta == MB_META_CLEAR_HOST_ERRORS || meta == MB_META_REFRESH_INVENTORY;
 }
 
 bool mb_node_gathers(const struct mb_node *task)
@@ -211,6 +245,15 @@ void mb_node_add_name(const struct mb_node *node, struct mb_buf *out)
         mb_json_add_str(out, name);
     else if (node->module)
         mb_buf_add_str(out, node->module);
+}
+
+void mb_node_add_full_name(const struct mb_node *node, struct mb_buf *out)
+{
+    const struct mb_role *role = mb_node_role(node);
+
+    if (role)
+        mb_buf_printf(out, "%s : ", role->name);
+    mb_node_add_name(node, out);
 }
 
 static void add_once(struct mb_strv *list, const char *text)

@@ -19,7 +19,7 @@ enum mb_node_kind {
     MB_NODE_META,
     MB_NODE_INCLUDE_TASKS,
     MB_NODE_INCLUDE_ROLE,
-    MB_NODE_ROLE_SPEC, /* checks a role's variables against the options in `args` */
+    MB_NODE_ROLE_SPEC, /* checks a role's variables as validate_argument_spec does */
 };
 
 /* The body of a play is these three blocks. Each ends by flushing handlers. */
@@ -38,6 +38,10 @@ enum mb_meta {
     MB_META_END_PLAY,
     MB_META_CLEAR_FACTS,
     MB_META_RESET_CONNECTION,
+    MB_META_END_ROLE,
+    MB_META_CLEAR_HOST_ERRORS,
+    MB_META_REFRESH_INVENTORY,
+    MB_META_UNKNOWN,
 };
 
 struct mb_nodes {
@@ -61,6 +65,8 @@ struct mb_play {
     char *dir;
     json_t *role_defaults, *role_vars;     /* what its roles share with all its tasks */
     json_t *role_names, *dependency_names; /* of those roles, and of all that they depend on */
+    json_t *answers;                       /* to its vars_prompt */
+    bool has_hosts;                        /* as far as could be told while loading */
     json_t *vars_files;                    /* the variables of those found so far, by name */
     json_t *python_tasks;                  /* for mb_runtime_foresee() */
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
@@ -76,7 +82,7 @@ struct mb_node {
     bool is_handler; /* or is within one */
 
     /* For tasks, metas and includes. */
-    char *module;
+    char *module; /* which may be a template */
     json_t *args;
     bool literal_args;      /* they hold no templates, whatever they look like */
     json_t *args_templates; /* a list of templates that each give further arguments, or NULL */
@@ -113,8 +119,19 @@ void mb_node_release(struct mb_node *node);
 
 bool mb_node_is_include(const struct mb_node *node);
 
+bool mb_node_loops(const struct mb_node *node);
+
+/* NULL for MB_META_UNKNOWN. */
+const char *mb_meta_name(enum mb_meta meta);
+int mb_fail_unknown_meta(const struct mb_node *task, struct mb_error *err);
+
 /* Whether the first host's condition decides for the whole batch. */
 bool mb_meta_is_for_all(enum mb_meta meta);
+
+static inline bool mb_names_module_by_template(const struct mb_node *task)
+{
+    return strchr(task->module, '{') != NULL;
+}
 
 /* Whether the task gathers facts. */
 bool mb_node_gathers(const struct mb_node *task);
@@ -136,6 +153,9 @@ const char *mb_role_short_name(const struct mb_role *role);
 
 /* A task's name as written, or else its module's. */
 void mb_node_add_name(const struct mb_node *node, struct mb_buf *out);
+
+/* The same, behind "ROLE : " if it is in one. */
+void mb_node_add_full_name(const struct mb_node *node, struct mb_buf *out);
 
 /* Adds the folders in which a task's files are sought, nearest first. */
 void mb_node_search_dirs(const struct mb_node *node, struct mb_strv *dirs);

@@ -7,6 +7,7 @@ void mb_project_free(struct mb_project *project)
     mb_templar_set_origins(project->options.templar, NULL);
     mb_documents_free(&project->documents);
     json_decref(project->playbook_dir);
+    json_decref(project->warnings);
     json_decref(project->checked_includes);
 }
 

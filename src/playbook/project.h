@@ -35,6 +35,9 @@ struct mb_run_options {
     bool flush_cache;                                 /* forget the cached facts first */
     bool check_mode;
     enum mb_debug debug;
+    bool syntax_check;    /* so the loader warns also of faults that a run would leave for later */
+    bool step;            /* ask before each task */
+    const char *start_at; /* the name of the first task to run, or a pattern; or NULL */
 };
 
 /* Set `options` and the documents' loader, and leave the rest zero. */
@@ -43,6 +46,7 @@ struct mb_project {
     struct mb_documents documents;
     bool is_adhoc; /* one task, so nothing is kept for a next one */
     json_t *playbook_dir;
+    json_t *warnings;         /* a set of those that the loader has given */
     json_t *checked_includes; /* a set of those that have been checked ahead of time */
 };
 

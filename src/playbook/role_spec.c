@@ -1,22 +1,55 @@
 #include "playbook/role_spec.h"
 
+#include "data/json_merge.h"
 #include "template/template.h"
 
 #include <math.h>
 
-static void check_attributes(struct mb_loader *loader, const struct mb_node *task, json_t *options)
+/* Whether the check below knows all that these options ask. */
+static bool are_plain(json_t *options)
 {
     static const char *const attributes[] = {
         "choices", "default",  "description", "elements",      "no_log",
         "options", "required", "type",        "version_added", NULL,
     };
+    static const char *const types[] = {"bool", "dict", "float", "int", "list",
+                                        "path", "raw",  "str",   NULL};
+    const char *name, *key;
+    json_t *option, *value;
 
-    for (void *at = json_object_iter(options); at; at = json_object_iter_next(options, at)) {
-        json_t *option = json_object_iter_value(at);
-
-        mb_check_options(loader, task, option, "argument_specs that modball supports", attributes);
-        check_attributes(loader, task, json_object_get(option, "options"));
+    json_object_foreach(options, name, option) {
+        json_object_foreach(option, key, value)
+            if (!mb_one_of(key, attributes) ||
+                ((mb_streq(key, "type") || mb_streq(key, "elements")) &&
+                 !mb_one_of(json_string_value(value), types)))
+                return false;
+        if (!are_plain(json_object_get(option, "options")))
+            return false;
     }
+    return true;
+}
+
+bool mb_role_spec_is_plain(const struct mb_node *task)
+{
+    json_t *options = json_object_get(task->args, "argument_spec");
+    json_t *given = json_object_get(task->args, "provided_arguments");
+
+    for (void *at = json_object_iter(given); at; at = json_object_iter_next(given, at))
+        if (!json_object_get(options, json_object_iter_key(at)))
+            return false;
+    return are_plain(options);
+}
+
+static json_t *make_arguments(const struct mb_role *role, const json_t *spec,
+                              const char *entry_point)
+{
+    json_t *options = json_object_get(spec, "options");
+
+    return json_pack("{so sO s{ss so so so}}", "argument_spec",
+                     json_is_object(options) ? mb_json_as_literal(options) : json_object(),
+                     "provided_arguments", role->parameters, "validate_args_context", "type",
+                     "role", "name", mb_json_string(mb_role_short_name(role)), "argument_spec_name",
+                     mb_json_string(entry_point), "path", mb_json_string(role->dir));
 }
 
 void mb_load_role_spec(struct mb_loader *loader, struct mb_node *role, const json_t *specs,
@@ -37,10 +70,9 @@ void mb_load_role_spec(struct mb_loader *loader, struct mb_node *role, const jso
                                          source, role->origin);
     if (!task)
         return;
-    task->module = strdup("validate_argument_spec");
-    task->args = json_incref(json_object_get(spec, "options"));
-    mb_loader_allocated(loader, source && task->module);
-    check_attributes(loader, task, task->args);
+    task->module = strdup("ansible.builtin.validate_argument_spec");
+    task->args = make_arguments(role->role, spec, entry_point);
+    mb_loader_allocated(loader, source && task->module && task->args);
 }
 
 /* Whether Ansible could convert the value. Anything converts to str, path and raw. */
@@ -130,8 +162,10 @@ static int check_option(const char *name, json_t *value, const json_t *option, s
     return 0;
 }
 
-int mb_role_spec_check(json_t *options, const struct mb_scope *scope, struct mb_error *err)
+mb_waits int mb_role_spec_check(const struct mb_node *task, const struct mb_scope *scope,
+                                struct mb_error *err)
 {
+    json_t *options = json_object_get(task->args, "argument_spec");
     const char *name;
     json_t *option;
 

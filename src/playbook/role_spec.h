@@ -8,7 +8,10 @@
 void mb_load_role_spec(struct mb_loader *loader, struct mb_node *role, const json_t *specs,
                        const char *entry_point);
 
-/* Checks the variables in `scope` against an entry point's `options`. */
-int mb_role_spec_check(json_t *options, const struct mb_scope *scope, struct mb_error *err);
+/* Most specifications are plain, and most checks pass, so those need not start Ansible's plugin.
+ * The check knows required, type, elements, choices and nested options. */
+bool mb_role_spec_is_plain(const struct mb_node *task);
+mb_waits int mb_role_spec_check(const struct mb_node *task, const struct mb_scope *scope,
+                                struct mb_error *err);
 
 #endif

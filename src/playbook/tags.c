@@ -22,6 +22,8 @@ static int add_tags(json_t *written, const struct mb_scope *scope, struct mb_str
 
     if (!value)
         return mb_fail_within(err, "in 'tags'");
+    if (scope && mb_template_omitted(scope, value))
+        return 0;
     if (mb_json_is_string(value))
         mb_strv_split(&words, json_string_value(value), ",");
     else
@@ -56,6 +58,24 @@ static bool unwanted(const struct mb_strv *tags, const struct mb_strv *skipped)
     return overlap(tags, skipped) || (tags->count > 0 && mb_strv_has(skipped, "tagged"));
 }
 
+int mb_tags_of(const struct mb_node *task, const struct mb_scope *scope, struct mb_strv *tags,
+               struct mb_error *err)
+{
+    for (; task; task = mb_node_above(task)) {
+        json_t *written = mb_node_own(task, MB_KW_TAGS);
+
+        if (written && add_tags(written, scope, tags, err) < 0)
+            return -1;
+    }
+    return mb_strv_check(tags, err);
+}
+
+bool mb_tags_wanted(const struct mb_config *config, const struct mb_strv *tags)
+{
+    return wanted(tags, mb_config_list(config, MB_CFG_TAGS)) &&
+           !unwanted(tags, mb_config_list(config, MB_CFG_SKIP_TAGS));
+}
+
 int mb_tags_select(const struct mb_config *config, const struct mb_node *task,
                    const struct mb_scope *scope, struct mb_error *err)
 {
@@ -63,14 +83,5 @@ int mb_tags_select(const struct mb_config *config, const struct mb_node *task,
 
     if (task->is_handler)
         return 1;
-    for (; task; task = mb_node_above(task)) {
-        json_t *written = mb_node_own(task, MB_KW_TAGS);
-
-        if (written && add_tags(written, scope, &tags, err) < 0)
-            return -1;
-    }
-    if (mb_strv_check(&tags, err) < 0)
-        return -1;
-    return wanted(&tags, mb_config_list(config, MB_CFG_TAGS)) &&
-           !unwanted(&tags, mb_config_list(config, MB_CFG_SKIP_TAGS));
+    return mb_tags_of(task, scope, &tags, err) < 0 ? -1 : mb_tags_wanted(config, &tags);
 }

@@ -13,10 +13,16 @@ libcore_la_SOURCES += \
 	src/strategy/includes.c \
 	src/strategy/includes.h \
 	src/strategy/linear.c \
+	src/strategy/meta.c \
+	src/strategy/meta.h \
 	src/strategy/play.c \
 	src/strategy/playbook_executor.c \
 	src/strategy/playbook_executor.h \
 	src/strategy/run.h \
+	src/strategy/selection.c \
+	src/strategy/selection.h \
 	src/strategy/strategy.h \
+	src/strategy/vars_prompt.c \
+	src/strategy/vars_prompt.h \
 	src/strategy/walk.c \
 	src/strategy/walk.h

@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "playbook/batches.h"
 #include "strategy/failure.h"
+#include "strategy/selection.h"
 #include "strategy/strategy.h"
 #include "template/template.h"
 
@@ -88,13 +89,16 @@ static mb_waits int run_batch(struct mb_run *run, struct mb_node *play,
     const struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
 
     run->failed = run->unreachable = 0;
-    for (size_t i = 0; i < play_hosts->batch.count; i++)
+    for (size_t i = 0; i < play_hosts->batch.count; i++) {
         reset_batch_state(play_hosts->batch.items[i], i);
+        play_hosts->batch.items[i]->in_batch.before_start = run->first_task != NULL;
+    }
     mb_run_emit(run, play, json_string_value(play_hosts->play_name), hosts);
     if (mb_handlers_add_play(&run->handlers, run->vars, play, err) < 0)
         mb_run_abort(run, err);
     else
         run->strategy->run_batch(run, play);
+    run->first_task = NULL;
     mb_handlers_free(&run->handlers);
     mb_table_free(&run->included, release_tree);
     free(mb_take(&run->heading));
@@ -177,13 +181,27 @@ static mb_waits int read_failure_limit(struct mb_run *run, const struct mb_node 
     return 0;
 }
 
+/* Those whose names are templates are read for each host. */
+static mb_waits int read_vars_files(struct mb_run *run, const struct mb_node *play,
+                                    struct mb_error *err)
+{
+    json_t *files = mb_node_own(play, MB_KW_VARS_FILES);
+
+    for (size_t i = 0; i < mb_listed_count(files); i++)
+        if (!mb_has_template(mb_listed_get(files, i)) &&
+            !mb_vars_file(run->vars->project, play->play, mb_listed_get(files, i), NULL, err))
+            return -1;
+    return 0;
+}
+
 static mb_waits int prepare(struct mb_run *run, const struct mb_node *play,
                             const struct mb_hosts *hosts, struct mb_error *err)
 {
     struct mb_variable_manager *vars = run->vars;
 
     run->play_ended = false;
-    if (choose_strategy(run, play, err) < 0 || read_failure_limit(run, play, err) < 0)
+    if (choose_strategy(run, play, err) < 0 || read_failure_limit(run, play, err) < 0 ||
+        read_vars_files(run, play, err) < 0)
         return mb_node_blame(play, err);
     for (size_t i = 0; i < hosts->count; i++) {
         struct mb_host_state *state = mb_host_states_get(&vars->host_states, hosts->items[i], err);
@@ -200,9 +218,12 @@ mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
                          const struct mb_hosts *hosts, struct mb_error *err)
 {
     struct mb_play_hosts *play_hosts = &run->vars->play_hosts;
+    int selected = hosts->count > 0 ? mb_select_play(run, play, err) : 0;
 
     run->play = play;
-    if (hosts->count == 0) {
+    if (selected < 0)
+        return -1;
+    if (!selected) {
         mb_run_emit(run, play, json_string_value(name), hosts);
         return 0;
     }

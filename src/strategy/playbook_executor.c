@@ -3,7 +3,8 @@
 #include "config/config.h"
 #include "executor/fact_cache.h"
 #include "strategy/failure.h"
-#include "strategy/run.h"
+#include "strategy/selection.h"
+#include "strategy/vars_prompt.h"
 
 struct mb_playbook {
     struct mb_project project;
@@ -30,6 +31,8 @@ struct mb_playbook *mb_playbook_new(const struct mb_run_options *options,
         .scheduler = options->runtime ? mb_runtime_scheduler(options->runtime) : NULL,
         .events = events,
         .context = context,
+        .stepping = options->step,
+        .start_at = options->start_at,
         .forks = forks,
         .free_forks.free = forks,
     };
@@ -77,35 +80,71 @@ mb_waits int mb_playbook_load_text(struct mb_playbook *playbook, const char *pat
     return mb_strv_check(refusals, err);
 }
 
-/* Runs the plays at and below `node`; or, without `for_real`, only tells of their hosts. */
-static mb_waits int run_plays(struct mb_run *run, struct mb_node *node, bool is_last, bool for_real,
+static mb_waits int run_plays(struct mb_run *run, struct mb_node *node, bool is_last,
                               struct mb_error *err)
 {
     if (node->kind == MB_NODE_PLAYBOOK) {
         for (size_t i = 0; i < node->body.count && !run->halt && !mb_run_cancelled(run); i++)
-            if (run_plays(run, node->body.items[i], is_last && i + 1 == node->body.count, for_real,
-                          err) < 0)
+            if (run_plays(run, node->body.items[i], is_last && i + 1 == node->body.count, err) < 0)
                 return -1;
         return 0;
     }
+    if (mb_ask_for_vars(run, node, err) < 0)
+        return -1;
 
     mb_auto_hosts struct mb_hosts hosts = {0};
     json_auto_t *name = mb_play_select_hosts(run->vars, node, &hosts, err);
-    if (!name)
-        return -1;
     run->is_last = is_last;
-    if (for_real)
-        return mb_run_play(run, node, name, &hosts, err);
-    mb_run_emit(run, play, json_string_value(name), &hosts);
+    return name ? mb_run_play(run, node, name, &hosts, err) : -1;
+}
+
+static mb_waits int list_plays(struct mb_run *run, const struct mb_nodes *nodes,
+                               const struct mb_lister *lister, struct mb_error *err)
+{
+    for (size_t i = 0; i < nodes->count; i++) {
+        const struct mb_node *node = nodes->items[i];
+        mb_auto_hosts struct mb_hosts hosts = {0};
+        json_auto_t *name = NULL;
+
+        if (node->kind == MB_NODE_PLAYBOOK) {
+            if (list_plays(run, &node->body, lister, err) < 0)
+                return -1;
+            continue;
+        }
+        if (!(name = mb_play_select_hosts(run->vars, node, &hosts, err)))
+            return -1;
+        lister->begin_play(lister->context, json_string_value(name), &hosts);
+        if (lister->task && mb_each_task(run, node, lister->task, lister->context, err) < 0)
+            return -1;
+        lister->end_play(lister->context);
+    }
     return 0;
 }
 
-mb_waits int mb_playbook_list_hosts(struct mb_playbook *playbook, struct mb_error *err)
+mb_waits int mb_playbook_list(struct mb_playbook *playbook, const struct mb_lister *lister,
+                              struct mb_error *err)
 {
-    for (size_t i = 0; i < playbook->files.count; i++)
-        if (run_plays(&playbook->run, playbook->files.items[i], false, false, err) < 0)
-            return -1;
-    return 0;
+    return list_plays(&playbook->run, &playbook->files, lister, err);
+}
+
+static size_t count_plays(const struct mb_node *node)
+{
+    size_t count = node->kind == MB_NODE_PLAY;
+
+    for (size_t i = 0; i < node->body.count && node->kind == MB_NODE_PLAYBOOK; i++)
+        count += count_plays(node->body.items[i]);
+    return count;
+}
+
+static mb_waits int run_file(struct mb_run *run, struct mb_node *file, bool is_last,
+                             struct mb_error *err)
+{
+    mb_auto_free char *summary =
+        mb_format("%zu plays in %s", count_plays(file), file->body.items[0]->origin.file);
+
+    if (summary)
+        mb_run_emit(run, note, summary);
+    return run_plays(run, file, is_last, err);
 }
 
 static bool had_a_task(const struct mb_host_state *state)
@@ -151,53 +190,84 @@ mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome 
         return -1;
     for (size_t i = 0; i < files->count && *outcome == MB_PLAY_SUCCEEDED; i++) {
         mb_callbacks_start_playbook(playbook->run.callbacks, files->items[i]);
-        if (run_plays(&playbook->run, files->items[i], i + 1 == files->count, true, err) < 0)
+        if (run_file(&playbook->run, files->items[i], i + 1 == files->count, err) < 0)
             return -1;
         *outcome = mb_failure_outcome(&playbook->run);
     }
+    if (playbook->run.start_at)
+        mb_log(playbook->run.options->log, MB_LOG_WARNING, NULL,
+               "no task is named '%s'; one within an include cannot be started at",
+               playbook->run.start_at);
     return recap(&playbook->run, err);
 }
 
 struct adhoc_run {
     struct mb_playbook *playbook;
     const struct mb_adhoc *adhoc;
-    struct mb_node *play;
+    struct mb_node *play; /* held */
 };
+
+static int prepare_module(struct adhoc_run *run, struct mb_error *err)
+{
+    struct mb_project *project = &run->playbook->project;
+    const struct mb_adhoc *adhoc = run->adhoc;
+    mb_auto_strv struct mb_strv dirs = {0};
+
+    project->is_adhoc = true;
+    mb_strv_add(&dirs, adhoc->dir);
+    if (mb_strv_check(&dirs, err) < 0 ||
+        mb_task_check(project->options.runtime, adhoc->module, adhoc->args,
+                      &(struct mb_search){.module_dirs = &dirs}, err) < 0 ||
+        mb_project_enter(project, adhoc->dir, err) < 0)
+        return -1;
+    return (run->play = mb_adhoc_play(adhoc, err)) ? 0 : -1;
+}
+
+/* A role or a file of tasks needs all that a playbook does, so it is given one. */
+static mb_waits int prepare_include(struct adhoc_run *run, struct mb_error *err)
+{
+    mb_auto_free char *path = mb_path_join(run->adhoc->dir, "(command line)");
+    mb_auto_strv struct mb_strv refusals = {0};
+    mb_auto_buf struct mb_buf text = {.failed = !path};
+
+    mb_adhoc_write_playbook(run->adhoc, &text);
+    if (mb_buf_check(&text, err) < 0 ||
+        mb_playbook_load_text(run->playbook, path, text.data, text.len, &refusals, err) < 0)
+        return -1;
+    if (refusals.count > 0)
+        return mb_fail(err, MB_ERR_INPUT, "%s", refusals.items[0]);
+    mb_node_hold(run->play = run->playbook->files.items[0]->body.items[0]);
+    return 0;
+}
 
 static mb_waits int run_adhoc(void *arg, struct mb_error *err)
 {
-    const struct adhoc_run *run = arg;
-    const struct mb_adhoc *adhoc = run->adhoc;
-    struct mb_playbook *playbook = run->playbook;
-    mb_auto_strv struct mb_strv dirs = {0};
-    json_auto_t *name = mb_json_string("Ansible Ad-Hoc");
+    struct adhoc_run *run = arg;
+    json_auto_t *name = mb_allocated(mb_json_string("Ansible Ad-Hoc"), err);
 
-    mb_strv_add(&dirs, adhoc->dir);
-    if (!name || dirs.failed)
-        return mb_fail_memory(err);
-    if (mb_task_check(playbook->project.options.runtime, adhoc->module, adhoc->args,
-                      &(struct mb_search){.module_dirs = &dirs}, err) < 0 ||
-        mb_project_enter(&playbook->project, adhoc->dir, err) < 0)
+    run->playbook->run.keeps_links = run->adhoc->keep_links;
+    if (!name || (mb_is_part_of_language(run->adhoc->module) ? prepare_include
+                                                             : prepare_module)(run, err) < 0)
         return -1;
-    playbook->project.is_adhoc = true;
-    playbook->run.keeps_links = adhoc->keep_links;
-    if (start_plugins(&playbook->run, err) < 0)
+    if (start_plugins(&run->playbook->run, err) < 0)
         return -1;
-    mb_callbacks_start_playbook(playbook->run.callbacks, NULL);
-    if (mb_run_play(&playbook->run, run->play, name, adhoc->hosts, err) < 0)
+    mb_callbacks_start_playbook(run->playbook->run.callbacks, NULL);
+    if (mb_run_play(&run->playbook->run, run->play, name, run->adhoc->hosts, err) < 0)
         return -1;
-    return playbook->run.callbacks ? recap(&playbook->run, err) : 0;
+    return run->playbook->run.callbacks ? recap(&run->playbook->run, err) : 0;
 }
 
 int mb_adhoc_run(const struct mb_run_options *options, const struct mb_adhoc *adhoc,
-                 const struct mb_play_events *events, void *context, struct mb_error *err)
+                 const struct mb_play_events *events, void *context, enum mb_play_outcome *outcome,
+                 struct mb_error *err)
 {
-    struct adhoc_run run = {mb_playbook_new(options, events, context, err), adhoc,
-                            mb_adhoc_play(adhoc, err)};
-    int status = run.playbook && run.play
-                     ? mb_scheduler_run(run.playbook->run.scheduler, run_adhoc, &run, err)
-                     : -1;
+    struct adhoc_run run = {mb_playbook_new(options, events, context, err), adhoc, NULL};
 
+    if (!run.playbook)
+        return -1;
+
+    int status = mb_scheduler_run(run.playbook->run.scheduler, run_adhoc, &run, err);
+    *outcome = mb_failure_outcome(&run.playbook->run);
     mb_node_release(run.play);
     mb_playbook_free(run.playbook);
     return status;

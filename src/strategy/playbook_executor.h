@@ -31,8 +31,17 @@ mb_waits int mb_playbook_load_text(struct mb_playbook *playbook, const char *pat
 
 /* Call one of the two below, once, on a playbook that loaded with no refusal. */
 
-/* Gives the `play` event of each play, with all its hosts, and runs nothing. */
-mb_waits int mb_playbook_list_hosts(struct mb_playbook *playbook, struct mb_error *err);
+struct mb_lister {
+    void (*begin_play)(void *context, const char *name, const struct mb_hosts *hosts);
+    /* For each task that the tags select, returning 0. May be NULL. */
+    int (*task)(void *context, const struct mb_node *task, const struct mb_strv *tags);
+    void (*end_play)(void *context);
+    void *context;
+};
+
+/* Tells of each play, and runs nothing. */
+mb_waits int mb_playbook_list(struct mb_playbook *playbook, const struct mb_lister *lister,
+                              struct mb_error *err);
 
 /* Runs the plays until they end or the runtime is cancelled. Fails if the playbook cannot go on, as
  * when a task notifies a handler that does not exist. */
@@ -41,6 +50,7 @@ mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome 
 
 /* Checks one task, and runs it as a play of its own. From outside any coroutine. */
 int mb_adhoc_run(const struct mb_run_options *options, const struct mb_adhoc *adhoc,
-                 const struct mb_play_events *events, void *context, struct mb_error *err);
+                 const struct mb_play_events *events, void *context, enum mb_play_outcome *outcome,
+                 struct mb_error *err);
 
 #endif

@@ -27,6 +27,8 @@ struct mb_run {
     size_t forks;
     struct mb_semaphore free_forks;
     bool keeps_links; /* for a later run */
+    bool stepping;
+    const char *start_at; /* the option, until a task has matched it */
     enum mb_halt halt;
     struct mb_stop stop;
     struct mb_error error; /* why `stop` was raised */
@@ -36,6 +38,7 @@ struct mb_run {
     const struct mb_node *play;
     const struct mb_strategy *strategy;
     double max_fail_percentage;
+    const struct mb_node *first_task; /* where its first batch is to start, or NULL */
     bool play_ended;
     bool is_last; /* so a batch's links close once it is done */
 

@@ -1,10 +1,10 @@
 #include "strategy/walk.h"
 
 #include "config/config.h"
-#include "executor/fact_cache.h"
-#include "playbook/tags.h"
 #include "strategy/dispatch.h"
 #include "strategy/includes.h"
+#include "strategy/meta.h"
+#include "strategy/selection.h"
 
 static mb_waits int walk_list(struct mb_run *run, const struct mb_nodes *list,
                               const struct mb_host_set *set, struct mb_error *err)
@@ -75,9 +75,12 @@ static mb_waits int walk_role(struct mb_run *run, const struct mb_node *node,
             return -1;
     if (walk_list(run, &node->body, &due, err) < 0)
         return -1;
-    for (size_t i = 0; i < due.count; i++)
+    for (size_t i = 0; i < due.count; i++) {
+        if (due.items[i]->in_batch.leaving == node)
+            due.items[i]->in_batch.leaving = NULL;
         if (mb_host_active(due.items[i]) && mb_host_finish_role(due.items[i], node->role) < 0)
             return mb_fail_memory(err);
+    }
     return 0;
 }
 
@@ -101,52 +104,25 @@ static mb_waits int flush_handlers(struct mb_run *run, const struct mb_host_set 
 static mb_waits int do_meta(const struct mb_dispatch *dispatch, struct mb_error *err)
 {
     struct mb_run *run = dispatch->run;
-    enum mb_meta meta = dispatch->plan.task->meta;
+    const struct mb_node *task = dispatch->plan.task;
     mb_auto_host_set struct mb_host_set due = {0};
-    const struct mb_host_set *chosen = &due;
 
     for (size_t i = 0; i < dispatch->hosts->count; i++)
         if (json_is_true(json_array_get(dispatch->requests, i)) &&
             mb_host_set_add(&due, dispatch->hosts->items[i], err) < 0)
             return -1;
-    if (meta == MB_META_FLUSH_HANDLERS)
-        return flush_handlers(run, chosen, err);
-    if (chosen->count > 0 && mb_meta_is_for_all(meta)) {
-        chosen = &run->vars->play_hosts.batch;
-        run->play_ended |= meta == MB_META_END_PLAY;
-    }
-    for (size_t i = 0; i < chosen->count && meta != MB_META_NOOP; i++) {
-        struct mb_host_state *state = chosen->items[i];
-
-        if (meta == MB_META_CLEAR_FACTS)
-            mb_fact_cache_clear(run->vars, state);
-        else if (meta == MB_META_RESET_CONNECTION)
-            mb_runtime_release_host(run->options->runtime, state->name);
-        else
-            state->in_batch.ended = true;
-    }
-    return 0;
-}
-
-static mb_waits int selected_by_tags(struct mb_variable_manager *vars, const struct mb_node *task,
-                                     struct mb_error *err)
-{
-    mb_auto_scope struct mb_scope *scope = NULL;
-
-    if (mb_tags_need_scope(task) &&
-        !(scope = mb_variables(vars, task, NULL, MB_VIEW_FULL, NULL, err)))
-        return -1;
-    return mb_tags_select(vars->project->options.config, task, scope, err);
+    return task->meta == MB_META_FLUSH_HANDLERS ? flush_handlers(run, &due, err)
+                                                : mb_run_meta(run, task, &due, err);
 }
 
 static mb_waits int walk_task(struct mb_run *run, struct mb_node *task,
                               const struct mb_host_set *set, struct mb_error *err)
 {
-    int selected = selected_by_tags(run->vars, task, err);
+    int selected = mb_select_task(run, task, set, err);
     mb_auto_dispatch struct mb_dispatch dispatch = {0};
 
     if (selected <= 0)
-        return selected < 0 ? mb_node_blame(task, err) : 0;
+        return selected;
     if (mb_dispatch_run(&dispatch, run, task, set, err) < 0)
         return -1;
     if (task->kind == MB_NODE_META)

@@ -25,6 +25,7 @@ struct mb_templar_options {
 
     enum mb_rules rules;
     bool jinja2_native;
+    bool merges_hashes; /* mappings of one name in several layers are combined */
     /* Such as "2.14.18", or NULL. Gets python.context, and is not called under MB_RULES_2_20. */
     const char *(*installed_version)(void *context);
 };

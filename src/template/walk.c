@@ -2,6 +2,7 @@
 #include "template/internal.h"
 
 #include "base/text.h"
+#include "data/json_merge.h"
 
 static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk *walk, bool is_root,
                                    struct mb_error *err);
@@ -177,6 +178,41 @@ static mb_waits json_t *walk_layer(const struct mb_scope *scope, const struct mb
                             : walk_data(scope, walk, json_incref(value), err);
 }
 
+/* Lays each layer's value over those below it, in the one member of `merged`. */
+static int merge_layers(const struct mb_scope *scope, const char *name, json_t *merged,
+                        bool *has_data)
+{
+    int failed = scope->parent ? merge_layers(scope->parent, name, merged, has_data) : 0;
+
+    for (size_t i = 0; i < scope->count; i++) {
+        const struct mb_scope_layer *layer = &scope->layers[i];
+        json_t *value = layer->name ? NULL : json_object_get(layer->value, name);
+        json_auto_t *one =
+            value ? json_pack("{so}", "value",
+                              layer->is_source ? json_incref(value) : mb_json_as_literal(value))
+                  : NULL;
+
+        *has_data |= value && !layer->is_source;
+        failed |= value && (!one || mb_json_combine(merged, one, true) < 0);
+    }
+    return failed;
+}
+
+static mb_waits json_t *walk_merged(const struct mb_scope *scope, const char *name,
+                                    struct mb_walk *walk, struct mb_error *err)
+{
+    json_auto_t *merged = json_object();
+    bool has_data = false;
+
+    if (merge_layers(scope, name, merged, &has_data))
+        return mb_fail_memory_null(err);
+    mb_evaluation_of(scope)->read_data |= has_data;
+
+    json_t *value = walk_source(scope, walk, json_object_get(merged, "value"), err);
+    walk->verbatim &= !has_data;
+    return value;
+}
+
 static mb_waits json_t *walk_managed(const struct mb_scope *scope, struct mb_walk *walk,
                                      struct mb_error *err)
 {
@@ -206,6 +242,9 @@ static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk 
         return walk_data(scope, walk,
                          mb_allocated(mb_json_from_strv(mb_scope_search_path(scope)), err), err);
     const struct mb_scope_layer *layer = mb_scope_find(scope, name);
+    if (layer && scope->templar->options.merges_hashes &&
+        json_is_object(json_object_get(layer->value, name)) && !layer->name)
+        return walk_merged(scope, name, walk, err);
     if (layer)
         return walk_layer(scope, layer, name, walk, err);
     return mb_streq(name, "ansible_managed") ? walk_managed(scope, walk, err) : missing(walk, err);

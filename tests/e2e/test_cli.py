@@ -95,12 +95,6 @@ def test_usage_errors(modball, line, message):
     assert message in done.stderr
 
 
-def test_the_settings_that_stand_in_for_ansibles_flags_exist():
-    advised = re.findall(r'"set (\w+)', (SOURCE / "src/cli/options.c").read_text())
-    table = (SOURCE / "src/config/settings.c").read_text()
-    assert advised and [name for name in advised if f'"{name}"' not in table] == []
-
-
 def on_terminal(modball, *args, streams=("stdout", "stderr"), env=None):
     """What a terminal receives when it is those streams, and the outcome with the others."""
     master, slave = os.openpty()

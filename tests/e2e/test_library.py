@@ -185,7 +185,7 @@ def test_errors_are_values_and_the_handle_lives_on(library):
         (("set", "forks", "many"), INVALID, "forks: 'many' is not a whole number"),
         (("set", "forks"), INVALID, "needs a name and a value"),
         (("set", "transport", "winrm"), UNSUPPORTED, "winrm"),
-        (("set", "hash_behaviour", "merge"), UNSUPPORTED, "merge"),
+        (("set", "error_on_undefined_vars", "false"), UNSUPPORTED, "false"),
         (("set", "ask_pass", "true"), UNSUPPORTED, "ansible_password"),
         (("load",), INVALID, "must come before"),
         (("run", "localhost", "ping", "data=x"), INVALID, "must be a JSON object"),

@@ -52,7 +52,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     write("roles/r/tasks/main.yml", "- ping:\n  becom: true\n")
     done = play("""
         strategy: debug
-        vars_prompt: [{name: x}]
+        vars_prompt: [{prompt: x}]
         vars_files: [secret.yml]
         roles: [r, absent]
         tasks:
@@ -61,7 +61,7 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
               msg: "{{ lookup('dig', 'x') }}"
           - ping:
             with_nothing: x
-          - meta: refresh_inventory
+          - meta: refresh_nothing
           - include_tasks: later.yml
           - include_tasks: later.yml
             become: true
@@ -77,18 +77,24 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
     assert done.status == 1 and done.stdout == ""
     assert not (modball.cwd / "touched").exists()
     lines = done.stderr.splitlines()
-    expected = [
-        ("site.yml:3:", "'debug'"), ("site.yml:4:", "vars_prompt"), ("secret.yml:", "ault"),
+    refused = [
+        ("site.yml:3:", "'debug'"), ("site.yml:4:", "vars_prompt"),
         ("main.yml:2:", "did you mean 'become'"), ("site.yml:6:", "no role 'absent'"),
-        ("site.yml:12:", "no lookup named 'nothing'"),
-        ("site.yml:13:", "refresh_inventory"), ("later.yml:2:", "no_such_module"),
         ("site.yml:16:", "'become' is not a keyword of include_tasks"), ("site.yml:18:", "winrm"),
         ("site.yml:20:", "must be a number"), ("site.yml:21:", "no module"),
         ("site.yml:22:", "key=value"), ("site.yml:23:", "absent.yml"),
         ("site.yml:24:", "must be a mapping")]
-    for place, cause in expected:
-        assert any(place in line and cause in line for line in lines), (place, done)
-    assert len(lines) == len(expected), done
+    left_for_the_run = [
+        ("secret.yml:", "ault"), ("site.yml:13:", "refresh_nothing"),
+        ("later.yml:2:", "no_such_module")]
+    expected = [("modball: ", *fault) for fault in refused]
+    expected.append(("[WARNING]: ", "site.yml:12:", "no lookup named 'nothing'"))
+    if flags:
+        expected += [("[WARNING]: ", *fault) for fault in left_for_the_run]
+    for start, place, cause in expected:
+        assert any(line.startswith(start) and place in line and cause in line
+                   for line in lines), (place, lines)
+    assert len(lines) == len(expected), lines
 
 
 @pytest.mark.parametrize("text, cause", [

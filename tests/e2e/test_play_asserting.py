@@ -31,6 +31,9 @@ def holds_for_oracle(playbook):
 def test_playbook_passes(modball, playbook):
     args = ["-i", FOLDER / "hosts.ini", playbook, *header(playbook, "flags")]
     env = dict(setting.split("=", 1) for setting in header(playbook, "env"))
+    (modball.home / "inventory").mkdir()
+    if ORACLE and "--template-rules" in args:
+        del args[-2:]
     if not ORACLE:
         done = modball("play", *args, env=env)
     elif holds_for_oracle(playbook):

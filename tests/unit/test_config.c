@@ -74,8 +74,8 @@ START_TEST(a_bad_file_gives_its_line)
         {"[defaults]\nforks=0", ":2: forks: '0' is not a whole number from 1"},
         {"[defaults]\ngathering=never",
          "'never' is not supported; use implicit, explicit or smart"},
-        {"[defaults]\nhash_behaviour=merge", ":2: hash_behaviour: 'merge' is not supported"},
-        {"[defaults]\nprivate_role_vars=yes", "'yes' is not supported; use false"},
+        {"[defaults]\nhash_behaviour=mix", ":2: hash_behaviour: 'mix' is not supported"},
+        {"[defaults]\nerror_on_undefined_vars=no", "'no' is not supported; use true"},
         {"[sudo_become_plugin]\nchdir=a", ":2: chdir: modball does not support"},
         {"[privilege_escalation]\nbecome=True # yes", ":2: become: Ansible reads this as false"},
         {"[DEFAULT]\nremote_user=a", "put this under [defaults]"},
@@ -86,7 +86,7 @@ START_TEST(a_bad_file_gives_its_line)
         ck_assert_int_eq(parse(cases[i][0]), -1);
         ck_assert_msg(strstr(err.message, cases[i][1]), "%s", err.message);
     }
-    ck_assert_int_eq(parse("[defaults]\nhash_behaviour=replace\nprivate_role_vars=no"), 0);
+    ck_assert_int_eq(parse("[defaults]\nhash_behaviour=merge\nerror_on_undefined_vars=yes"), 0);
 }
 
 START_TEST(sizes_take_units)

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "config/config.h"
+#include "data/json_merge.h"
 #include "data/loader.h"
 #include "template/template.h"
 
@@ -143,12 +144,41 @@ static mb_waits int read_source(struct inclusion *inclusion, struct mb_error *er
         file = mb_action_text(inclusion->context, "_raw_params");
     if (!dir == !file)
         return mb_fail(err, MB_ERR_INPUT, "include_vars takes either a file or a dir");
-    mb_auto_free char *path = mb_find_local(inclusion->context, "vars", dir ? dir : file, err);
+    /* A folded scalar ends with a newline. */
+    mb_auto_free char *name = strdup(dir ? dir : file);
+    if (!name)
+        return mb_fail_memory(err);
+    mb_auto_free char *path = mb_find_local(inclusion->context, "vars", mb_trim(name), err);
     if (!path)
         return -1;
     if (file)
         return read_file(inclusion, path, err);
     return read_folder_options(inclusion, err) < 0 ? -1 : read_folder(inclusion, path, 1, err);
+}
+
+/* Lays each mapping among `variables` over the value that its name has now. */
+static mb_waits int merge_with_known(const struct mb_scope *scope, json_t *variables,
+                                     struct mb_error *err)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach(variables, name, value) {
+        if (!json_is_object(value) || !mb_scope_has(scope, name))
+            continue;
+
+        json_auto_t *known = mb_template_variable(scope, name, err);
+        if (!known)
+            return -1;
+        if (!json_is_object(known))
+            continue;
+
+        json_auto_t *merged = mb_json_as_literal(known);
+        if (!merged || mb_json_combine(merged, value, true) < 0 ||
+            json_object_set_nocheck(variables, name, merged) < 0)
+            return mb_fail_memory(err);
+    }
+    return 0;
 }
 
 static void free_inclusion(struct inclusion *inclusion)
@@ -165,20 +195,22 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
     const char *name = mb_action_text(context, "name");
     const char *behaviour = mb_action_text(context, "hash_behaviour");
 
-    if (behaviour && !mb_streq(behaviour, "replace"))
-        return mb_fail_null(err, MB_ERR_UNSUPPORTED,
-                            "hash_behaviour=%s is not supported; use the combine filter",
-                            behaviour);
+    if (behaviour && !mb_streq(behaviour, "replace") && !mb_streq(behaviour, "merge"))
+        return mb_fail_null(err, MB_ERR_INPUT, "hash_behaviour must be replace or merge");
     if (!(inclusion.variables = json_object()))
         return mb_fail_memory_null(err);
     if (read_source(&inclusion, err) < 0)
-        return NULL;
+        return mb_json_pack(err, "{sb so so s{}}", "failed", true, "msg",
+                            mb_json_string(err->message), "message", mb_json_string(err->message),
+                            "ansible_facts");
 
     context->result->no_log = inclusion.has_secrets;
     json_t *variables = context->result->variables =
         name ? json_object() : json_incref(inclusion.variables);
     if (name && mb_json_set(variables, name, json_incref(inclusion.variables)) < 0)
         return mb_fail_memory_null(err);
+    if (mb_streq(behaviour, "merge") && merge_with_known(context->task->scope, variables, err) < 0)
+        return NULL;
     return mb_json_pack(err, "{sOso}", "ansible_facts", variables, "ansible_included_var_files",
                         mb_json_from_strv(&inclusion.files));
 }

@@ -1,4 +1,5 @@
 /* package, service, dnf and yum, which choose their module by a fact. */
+#include "action/defaults.h"
 #include "action/module.h"
 #include "action/registry.h"
 
@@ -76,7 +77,10 @@ static mb_waits json_t *run_backend(struct mb_action_context *context,
 {
     mb_auto_free char *module = backends->module_for(context, name, err);
 
-    return module ? mb_execute_named(context, module, json_incref(context->args), err) : NULL;
+    if (!module ||
+        mb_add_module_defaults(context->runtime, context->task, module, context->args, err) < 0)
+        return NULL;
+    return mb_execute_named(context, module, json_incref(context->args), err);
 }
 
 /* A fact is a host's word, so it may be a plain name and never a path. */

@@ -255,6 +255,12 @@ static int fill(struct mb_inventory *inventory, const struct mb_inventory_option
     inventory->options = *options;
     inventory->options.sources = inventory->options.playbooks = NULL;
     json_incref(options->extra_vars);
+    if (options->sources)
+        mb_strv_add_all(&inventory->source_names, options->sources);
+    if (options->playbooks)
+        mb_strv_add_all(&inventory->playbooks, options->playbooks);
+    if (inventory->source_names.failed || inventory->playbooks.failed)
+        return mb_fail_memory(err);
     if (playbook_dir && add_plugins_in(inventory, playbook_dir, err) < 0)
         return -1;
     for (size_t i = 0; options->playbooks && i < options->playbooks->count; i++) {

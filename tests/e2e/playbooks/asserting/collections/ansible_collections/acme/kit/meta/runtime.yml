@@ -1,0 +1,7 @@
+requires_ansible: '>=2.14'
+action_groups:
+  tools: [echo]
+  all: [{metadata: {extend_group: [tools]}}, ansible.builtin.debug]
+plugin_routing:
+  modules:
+    old_echo: {redirect: acme.kit.echo}

@@ -1,0 +1,6 @@
+# oracle: 2.20
+- hosts: localhost
+  gather_facts: false
+  roles: [short]
+  tasks:
+    - assert: {that: true}

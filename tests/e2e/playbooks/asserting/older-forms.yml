@@ -1,0 +1,13 @@
+# oracle: 2.14
+# flags: --template-rules installed
+- hosts: localhost
+  gather_facts: false
+  user: deploy
+  vars:
+    - first: 1
+    - which: note
+  tasks:
+    - include: parts/note.yml word=static
+    - {include: "parts/{{ which }}.yml word={{ item }}", loop: [a, b], become: false}
+    - {import_role: {name: sized}, vars: {size: 3}, register: unused}
+    - assert: {that: [first == 1, "notes == ['static', 'a', 'b']", size == 3]}

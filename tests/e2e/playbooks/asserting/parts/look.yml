@@ -1,0 +1,1 @@
+- set_fact: {seen_beside: "{{ beside_the_file | default(false) }}"}

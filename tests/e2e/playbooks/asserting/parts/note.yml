@@ -1,0 +1,1 @@
+- set_fact: {notes: "{{ notes | default([]) + [word] }}"}

@@ -1,0 +1,1 @@
+shape: {corners: 4, more: {colour: red}}

@@ -1,0 +1,5 @@
+- block:
+    - meta: end_role
+  always:
+    - fail: {}
+- fail: {}
