@@ -143,8 +143,9 @@ def is_alive(pid):
 
 
 def leftovers(root):
-    """Everything under a temp root."""
-    return sorted(str(path.relative_to(root)) for path in Path(root).rglob("*"))
+    """Everything under a temp root. Unlike rglob, os.walk lets a folder vanish as it reads."""
+    return sorted(os.path.relpath(os.path.join(folder, name), root)
+                  for folder, folders, files in os.walk(root) for name in folders + files)
 
 
 class Outcome:
