@@ -29,6 +29,8 @@ def next_request():
     request = None
     while header := sys.stdin.buffer.read(5):
         body = sys.stdin.buffer.read(struct.unpack(">I", header[1:])[0])
+        if header[:1] == b"P":
+            send(b"P")
         if header[:1] == b"T":
             request = json.loads(body)
         if header[:1] == b"G":
