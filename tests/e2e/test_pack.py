@@ -165,7 +165,7 @@ def test_with_the_stub_in_front_it_needs_nothing_else(modball, tmp_path, root):
     (["a..b"], "no module named a..b"),
     ([""], "no module named"),
     (["./gone.py"], "cannot open the module ./gone.py: No such file"),
-    (["./library"], "is not a file"),
+    (["./library"], "./library: not an exploded payload"),
     (["template"], "ansible.builtin.template is only documentation"),
     (["ansible.windows.win_ping"], "is a PowerShell module"),
     (["ping", "-a", '{"a": }'], "not valid JSON: line 1, column 7"),
