@@ -34,7 +34,8 @@ def playbook(tmp_path, stub):
         interpreter.chmod(0o755)
         env = dict(tools.PASSED_ON, PATH=tools.SYSTEM_PATH, HOME=tmp_path, LANG="C.UTF-8",
                    TMPDIR=tmp_path, ANSIBLE_REMOTE_TMP=tmp_path / "remote",
-                   ANSIBLE_ASYNC_DIR=tmp_path / "jobs", ANSIBLE_PIPELINING=str(pipelining))
+                   ANSIBLE_ASYNC_DIR=tmp_path / "jobs", ANSIBLE_PIPELINING=str(pipelining),
+                   ANSIBLE_COLLECTIONS_PATH="/usr/lib/python3/dist-packages")
         with (tmp_path / "log").open("w") as log:
             status = subprocess.run(
                 [tools.ansible_program("ansible-playbook"), "-i", CASES / "hosts.ini", path, "-e",
