@@ -118,7 +118,8 @@ def test_only_a_syntax_check_tells_of_what_ansible_reports_late(modball):
         "    - {debug: {mgs: x}, when: false}\n")
     assert modball("play", "site.yml", *FLAGS).stderr == ""
     done = modball("play", "site.yml", *FLAGS, "--syntax-check")
-    assert done.status == 0 and "later.yml:1:" in done.stderr and "did you mean 'msg'" in done.stderr
+    assert done.status == 0, done
+    assert "later.yml:1:" in done.stderr and "did you mean 'msg'" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["fetch", "add_host", "../library/x"])
@@ -128,7 +129,8 @@ def test_a_host_cannot_name_what_the_controller_does(modball, name):
         "    - action: '{{ said.stdout }} name=x src=/etc/passwd dest=taken'\n")
     done = modball("play", "site.yml", *FLAGS, "--json")
     message = done.results[-1]["result"]["msg"]
-    assert done.status == 2 and ("may not depend on a host" in message or "does not give" in message)
+    assert done.status == 2, done
+    assert "may not depend on a host" in message or "does not give" in message
 
 
 def test_roles_and_includes_as_ad_hoc_tasks(project, modball):
