@@ -28,7 +28,8 @@
 #define MB_MAX_SETTING 2000000 /* a setting that is a count, or seconds (23 days) */
 #define MB_MAX_INCLUDE_DEPTH 64
 #define MB_MAX_PLAYBOOK_TASKS 500000        /* in one playbook, with all that it imports */
-#define MB_MAX_PLAYBOOK_IMPORTS 20000       /* uses of files and roles in one playbook */
+#define MB_MAX_PLAYBOOK_IMPORTS 100000      /* uses of files in one playbook */
+#define MB_MAX_PLAYBOOK_ROLES 20000         /* and of roles, which cost more */
 #define MB_MAX_YAML_EXPANDED (256 * MB_MIB) /* text in one YAML document, aliases expanded */
 #define MB_MAX_YAML_NUMBER 4300             /* characters in one unquoted YAML number */
 #define MB_MAX_TEMPLATE_DEPTH 64            /* variables and templates that use one another */

@@ -54,9 +54,13 @@ bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
         mb_refuse(loader, node->origin,
                   "imports and roles are nested more than %d deep; does one lead back to itself?",
                   MB_MAX_INCLUDE_DEPTH);
-    } else if (++loader->imports > MB_MAX_PLAYBOOK_IMPORTS) {
+    } else if (node->kind == MB_NODE_ROLE && ++loader->roles > MB_MAX_PLAYBOOK_ROLES) {
         loader->exhausted = true;
-        mb_refuse(loader, node->origin, "the playbook imports files and roles more than %d times",
+        mb_refuse(loader, node->origin, "the playbook uses roles more than %d times",
+                  MB_MAX_PLAYBOOK_ROLES);
+    } else if (node->kind != MB_NODE_ROLE && ++loader->imports > MB_MAX_PLAYBOOK_IMPORTS) {
+        loader->exhausted = true;
+        mb_refuse(loader, node->origin, "the playbook imports files more than %d times",
                   MB_MAX_PLAYBOOK_IMPORTS);
     }
     loader->depth += !loader->exhausted;

@@ -15,13 +15,13 @@ struct mb_loader {
                                  struct mb_error *err);
     void *vars;
 
-    json_t *refusals;    /* a set of messages, in the order found */
-    size_t nodes;        /* made so far */
-    size_t imports;      /* files and roles entered so far */
-    unsigned depth;      /* of the imports and roles being loaded */
-    unsigned rehearsing; /* above 0 while an include is only being checked */
-    bool is_running;     /* a host has reached the include that is being loaded */
-    bool exhausted;      /* a limit was passed, so load no more */
+    json_t *refusals;      /* a set of messages, in the order found */
+    size_t nodes;          /* made so far */
+    size_t imports, roles; /* entered so far */
+    unsigned depth;        /* of the imports and roles being loaded */
+    unsigned rehearsing;   /* above 0 while an include is only being checked */
+    bool is_running;       /* a host has reached the include that is being loaded */
+    bool exhausted;        /* a limit was passed, so load no more */
     bool out_of_memory;
 };
 

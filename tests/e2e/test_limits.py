@@ -61,10 +61,10 @@ def doubling(name, line):
                  "nested more than 64", id="included-role-loop"),
     pytest.param(PLAY, {"big": HEAD + "  tasks: [import_tasks: t0]", "t30": "- meta: noop",
                         **doubling("t{}", "- import_tasks: tNEXT\n" * 2)},
-                 "more than 20000 times", id="imports-that-fan-out"),
+                 "more than 100000 times", id="imports-that-fan-out"),
     pytest.param(PLAY, {"big": HEAD + "  roles: [r0]", "r30/meta/main.yml": "",
                         **doubling("r{}/meta/main.yml", "dependencies: [rNEXT, rNEXT]")},
-                 "more than 20000 times", id="roles-that-fan-out"),
+                 "roles more than 20000 times", id="roles-that-fan-out"),
     pytest.param(PLAY, {"big": HEAD + "  tasks:\n" + "  - import_tasks: t\n" * 1000,
                         "t": "- block: []\n" * 1000}, "more than 500000 tasks", id="tasks"),
 ])
@@ -161,3 +161,11 @@ def test_an_inventory_script_that_never_stops_printing(modball):
     (modball.cwd / "big").chmod(0o755)
     done = modball(*LIST, prefix=memory_cap())
     assert done.status == 1 and "larger than the limit" in done.stderr, done
+
+
+def test_a_large_project_may_share_its_handlers(modball):
+    """DebOps imports a role of some 80 files from each of its hundreds of roles."""
+    write_tree(modball.cwd, {"big": (HEAD + "  roles: [shared]\n") * 400, "h": "[]",
+                             "shared/handlers/main.yml": "- import_tasks: ../../h\n" * 80})
+    done = modball(*PLAY, "--syntax-check", prefix=memory_cap())
+    assert done.status == 0 and done.stderr == "", done
