@@ -436,8 +436,8 @@ def test_duplicate_dict_key(modball):
 
 
 def test_a_bad_setting_is_refused_by_the_name_it_was_given(modball):
-    assert "ANSIBLE_HASH_BEHAVIOUR: 'merge'" in refusal(
-        modball, env={"ANSIBLE_HASH_BEHAVIOUR": "merge"})
+    assert "ANSIBLE_HASH_BEHAVIOUR: 'blend'" in refusal(
+        modball, env={"ANSIBLE_HASH_BEHAVIOUR": "blend"})
     assert "--forks: 'many'" in refusal(modball, "-f", "many")
     assert "--connection: the connection 'winrm'" in refusal(modball, "-c", "winrm")
 
