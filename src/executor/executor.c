@@ -12,6 +12,8 @@ static mb_waits json_t *weigh(struct mb_item *item, json_t *value)
 {
     const struct mb_node *task = item->plan->task;
     enum mb_status status = mb_status_of(value);
+    enum mb_keyword ignoring =
+        status == MB_STATUS_FAILED ? MB_KW_IGNORE_ERRORS : MB_KW_IGNORE_UNREACHABLE;
     bool ignored = false;
     struct mb_error err;
 
@@ -22,9 +24,7 @@ static mb_waits json_t *weigh(struct mb_item *item, json_t *value)
         value = mb_spoil_result(task, value, &err);
     else if (!mb_is_failure(status))
         return value;
-    else if (mb_evaluate_flag(
-                 task, status == MB_STATUS_FAILED ? MB_KW_IGNORE_ERRORS : MB_KW_IGNORE_UNREACHABLE,
-                 item->scope, &ignored, &err) < 0)
+    if (mb_is_failure(status) && mb_evaluate_flag(task, ignoring, item->scope, &ignored, &err) < 0)
         value = mb_spoil_result(task, value, &err);
     item->progress->failure_counts |= !ignored || mb_plan_stopping(item->plan);
     item->ends_loop |= status == MB_STATUS_UNREACHABLE && !ignored;

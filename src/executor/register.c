@@ -60,8 +60,8 @@ mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, stru
     if (result->effects &&
         item->plan->apply(item->plan->owner, item->progress->state, result, err) < 0)
         return -1;
-    if (item->params.connection.delegate_facts)
-        return teach(item, item->params.connection.delegate, result, err);
+    if (contacted && item->params.connection.delegate_facts)
+        return teach(item, contacted, result, err);
     for (size_t i = 0; i < set.count; i++)
         if (teach(item, set.items[i], result, err) < 0)
             return -1;
