@@ -158,6 +158,13 @@ mb_waits void mb_runtime_admit(struct mb_runtime *runtime)
         mb_wait(runtime->scheduler, &runtime->held_back);
 }
 
+void mb_runtime_set_environment(struct mb_runtime *runtime, json_t *environment)
+{
+    json_incref(environment);
+    json_decref(runtime->environment);
+    runtime->environment = environment;
+}
+
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime)
 {
     return runtime->templar;
@@ -224,6 +231,7 @@ void mb_runtime_free(struct mb_runtime *runtime)
     mb_finder_free(runtime->finder);
     free_retired(runtime->retired);
     json_decref(runtime->checksums);
+    json_decref(runtime->environment);
     mb_scheduler_free(runtime->scheduler);
     free(runtime);
 }

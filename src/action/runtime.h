@@ -17,8 +17,9 @@ struct mb_runtime {
     struct mb_templar *templar;
     struct mb_engine *engine;
     struct mb_plugins *plugins;
-    json_t *bypassing; /* by action plugin, whether it has BYPASS_HOST_LOOP */
-    json_t *checksums; /* of local files, by identity and age */
+    json_t *bypassing;   /* by action plugin, whether it has BYPASS_HOST_LOOP */
+    json_t *environment; /* of every task, beneath its own; or NULL */
+    json_t *checksums;   /* of local files, by identity and age */
     struct mb_wait_queue checksum_waiters, held_back;
     json_t *python_tasks; /* borrowed: see foresight.h */
     size_t python_tasks_told;

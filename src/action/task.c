@@ -31,16 +31,16 @@ int mb_action_bool(const struct mb_action_context *context, const char *name, bo
     return mb_fail(err, MB_ERR_INPUT, "'%s' must be true or false", name);
 }
 
-static int read_environment(struct mb_action_context *context, struct mb_error *err)
+int mb_environment_add(json_t **environment, json_t *variables, struct mb_error *err)
 {
     const char *name;
     json_t *value;
 
-    if (json_object_size(context->task->environment) && !(context->environment = json_object()))
+    if (json_object_size(variables) && !*environment && !(*environment = json_object()))
         return mb_fail_memory(err);
-    json_object_foreach(context->task->environment, name, value) {
+    json_object_foreach(variables, name, value) {
         json_t *text = as_text(value);
-        if (mb_json_set(context->environment, name, text) < 0)
+        if (mb_json_set(*environment, name, text) < 0)
             return mb_fail_memory(err);
         if (!*name || strchr(name, '=') ||
             strlen(json_string_value(text)) != json_string_length(text))
@@ -86,7 +86,9 @@ static mb_waits json_t *run_action(struct mb_action_context *context, struct mb_
                             "check mode and async cannot be used on the same task");
     if (!(context->args = json_copy(task->args)))
         return mb_fail_memory_null(err);
-    if (read_environment(context, err) < 0 || (action->reads_names && refuse_nul(context, err) < 0))
+    if (mb_environment_add(&context->environment, context->runtime->environment, err) < 0 ||
+        mb_environment_add(&context->environment, task->environment, err) < 0 ||
+        (action->reads_names && refuse_nul(context, err) < 0))
         return NULL;
     context->result->runner = MB_RUNNER_CONTROLLER;
     return action->run(context, err);

@@ -136,6 +136,14 @@ struct mb_scheduler *mb_runtime_scheduler(const struct mb_runtime *runtime);
 void mb_runtime_hold(struct mb_runtime *runtime, bool held);
 mb_waits void mb_runtime_admit(struct mb_runtime *runtime);
 
+/* Later tasks get these variables beneath their own, and untemplated. Holds the mapping, or NULL.
+ */
+void mb_runtime_set_environment(struct mb_runtime *runtime, json_t *environment);
+
+/* Lays `variables`, as text, over `*environment`, which is made if need be. Either may be NULL.
+ * The caller owns `*environment`, even after a failure. */
+int mb_environment_add(json_t **environment, json_t *variables, struct mb_error *err);
+
 /* The runtime's Jinja helper, for making scopes. Borrowed. */
 struct mb_templar *mb_runtime_templar(const struct mb_runtime *runtime);
 

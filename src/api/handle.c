@@ -1,4 +1,4 @@
-/* A handle's life, its errors and its log. */
+/* A handle's life, its errors, its log, and requests to cancel. */
 #include "api/handle.h"
 
 #include "base/limits.h"
@@ -94,6 +94,44 @@ void modball_set_log(struct modball *handle, modball_log_fn *callback, void *con
     handle->log_context = context;
 }
 
+void modball_cancel(struct modball *handle)
+{
+    int saved_errno = errno; /* for the code that a signal handler interrupts */
+
+    if (!handle)
+        return;
+    atomic_store(&handle->cancel_asked, true);
+    uv_async_send(&handle->cancel_wakeup);
+    errno = saved_errno;
+}
+
+void mb_api_heed_cancel(struct modball *handle)
+{
+    if (handle->runs_task && atomic_load(&handle->cancel_asked) &&
+        !mb_runtime_cancelled(handle->runtime))
+        mb_runtime_cancel(handle->runtime);
+}
+
+static void on_cancel_wakeup(uv_async_t *wakeup)
+{
+    mb_api_heed_cancel(MB_CONTAINER(wakeup, struct modball, cancel_wakeup));
+}
+
+/* Returns as libuv does. */
+static int open_loop(struct modball *handle)
+{
+    int status = uv_loop_init(&handle->loop);
+
+    if (status < 0)
+        return status;
+    status = uv_async_init(&handle->loop, &handle->cancel_wakeup, on_cancel_wakeup);
+    if (status < 0)
+        uv_loop_close(&handle->loop);
+    else /* so that the loop can still be run until it is empty */
+        uv_unref((uv_handle_t *)&handle->cancel_wakeup);
+    return status;
+}
+
 struct modball *modball_new(void)
 {
     mb_auto_free struct modball *handle = calloc(1, sizeof *handle);
@@ -103,7 +141,7 @@ struct modball *modball_new(void)
         return NULL;
     handle->log = (struct mb_log){.write = pass_on_line, .context = handle};
     handle->config = mb_config_new(&handle->error);
-    int status = handle->config ? uv_loop_init(&handle->loop) : UV_ENOMEM;
+    int status = handle->config ? open_loop(handle) : UV_ENOMEM;
     if (status == 0)
         return mb_take(&handle);
     mb_config_free(handle->config);
@@ -129,11 +167,13 @@ void modball_free(struct modball *handle)
 {
     if (!mb_api_enter(handle))
         return;
+    uv_close((uv_handle_t *)&handle->cancel_wakeup, NULL);
     mb_api_forget(handle);
     uv_loop_close(&handle->loop);
     mb_config_free(handle->config);
     mb_strv_free(&handle->sources);
     json_decref(handle->extra_vars);
+    json_decref(handle->environment);
     mb_api_leave(handle, 0);
     freelocale(handle->own_locale);
     free(handle);

@@ -9,12 +9,13 @@
 #include "inventory/inventory.h"
 
 #include <locale.h>
+#include <stdatomic.h>
 
 struct modball {
     struct mb_config *config;
     /* The settings that only the library has. */
     struct mb_strv sources;
-    json_t *extra_vars;
+    json_t *extra_vars, *environment;
     unsigned check_mode, async;
 
     /* Made by the first task that needs them, and kept for the next. */
@@ -22,6 +23,11 @@ struct modball {
     struct mb_runtime *runtime;
     uv_loop_t loop;
     time_t idle_since;
+
+    /* These two are all that modball_cancel() touches, so it needs no lock. */
+    atomic_bool cancel_asked; /* until a call has returned MODBALL_CANCELLED */
+    uv_async_t cancel_wakeup;
+    bool runs_task;
 
     struct mb_log log;
     modball_log_fn *log_callback;
@@ -41,6 +47,9 @@ enum modball_code mb_api_leave(struct modball *handle, int status);
 
 /* Calls `function`, which calls the program, on the stack that the program called us on. */
 void mb_api_call_out(struct modball *handle, void (*function)(void *arg), void *arg);
+
+/* Cancels the task that is running, if there is one and modball_cancel() has asked for that. */
+void mb_api_heed_cancel(struct modball *handle);
 
 /* Closes the links. With mb_api_forget(), the next task also reads the inventory again. */
 void mb_api_disconnect(struct modball *handle);

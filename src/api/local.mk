@@ -11,7 +11,7 @@ libmodball_la_SOURCES = \
 libmodball_la_LIBADD = libcore.la
 # -version-info is libtool's CURRENT:REVISION:AGE. A release that adds functions raises CURRENT and
 # AGE; any other raises REVISION.
-libmodball_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/src/api/libmodball.sym
+libmodball_la_LDFLAGS = -version-info 1:0:1 -Wl,--version-script=$(srcdir)/src/api/libmodball.sym
 EXTRA_libmodball_la_DEPENDENCIES = src/api/libmodball.sym
 EXTRA_DIST += src/api/libmodball.sym
 

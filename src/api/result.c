@@ -31,12 +31,44 @@ static const char *as_text(struct modball_result *result, const json_t *value)
     return keep(result, mb_buf_take(&text));
 }
 
+static const json_t *member(const json_t *value, const char *name)
+{
+    uint64_t index;
+
+    if (json_is_array(value) && mb_parse_unsigned(name, SIZE_MAX, &index))
+        return json_array_get(value, (size_t)index);
+    return json_object_get(value, name);
+}
+
+/* Follows the dotted `path`, which it writes to but leaves as it was. A key may hold dots itself,
+ * as "ssh.service" does, so longer ones are tried first. No value is visited twice. */
+static const json_t *follow(const json_t *value, char *path)
+{
+    const json_t *found = member(value, path);
+
+    for (char *dot = strrchr(path, '.'); dot && !found;
+         dot = memrchr(path, '.', (size_t)(dot - path))) {
+        *dot = '\0';
+        const json_t *inner = member(value, path);
+        *dot = '.';
+        found = inner ? follow(inner, dot + 1) : NULL;
+    }
+    return found;
+}
+
+static const char *get_nested(struct modball_result *result, const char *path)
+{
+    mb_auto_free char *copy = strdup(path);
+
+    return copy ? as_text(result, follow(result->value, copy)) : NULL;
+}
+
 static const char *get(struct modball_result *result, const char *field)
 {
-    const char *key = mb_after(field, "result.");
+    const char *path = mb_after(field, "result.");
 
-    if (key)
-        return as_text(result, json_object_get(result->value, key));
+    if (path)
+        return get_nested(result, path);
     if (mb_streq(field, "result"))
         return as_text(result, result->value);
     if (mb_streq(field, "host"))

@@ -16,6 +16,7 @@ struct run {
     struct mb_hosts hosts;
     json_t *variables;
     struct mb_adhoc task;
+    json_t *environment;            /* borrowed, or NULL */
     const struct mb_report *report; /* that the callback is being given */
     size_t done, failed, unreachable;
 };
@@ -79,7 +80,6 @@ static int describe_task(struct run *run, const char *args, struct mb_error *err
         return mb_fail_memory(err);
     run->task.hosts = &run->hosts;
     run->task.dir = mb_json_get_string(run->variables, "playbook_dir");
-    run->task.async = handle->async;
     run->task.literal_args = run->task.keep_links = true;
     return 0;
 }
@@ -111,7 +111,8 @@ static void call_back(void *arg)
     uselocale(handle->own_locale);
     mb_strv_free(&result.texts);
     if (stop)
-        mb_runtime_cancel(handle->runtime);
+        modball_cancel(handle);
+    mb_api_heed_cancel(handle);
 }
 
 static void on_result(void *context, const struct mb_report *report)
@@ -147,27 +148,47 @@ static int run_task(struct run *run, const char *pattern, const char *args, stru
         .check_mode = handle->check_mode,
     };
     enum mb_play_outcome outcome;
+    mb_runtime_set_environment(handle->runtime, run->environment);
+    handle->runs_task = true;
+    mb_api_heed_cancel(handle);
     int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err);
+    handle->runs_task = false;
     handle->idle_since = seconds_since_boot();
     return status;
 }
 
-/* Leaves a message in `err` for any code but MODBALL_OK. */
-static enum modball_code sum_up(const struct run *run, struct mb_error *err)
+/* Ends the call, whose task gave `status`. */
+static enum modball_code sum_up(const struct run *run, int status)
 {
+    struct modball *handle = run->handle;
     size_t total = run->hosts.count;
 
-    if (mb_runtime_cancelled(run->handle->runtime)) {
-        mb_api_disconnect(run->handle);
-        mb_fail(err, MB_ERR_HOST, "cancelled, with %zu of %zu hosts not started", total - run->done,
-                total);
+    /* Whatever else went wrong, a cancelled runtime is of no more use. */
+    if (handle->runtime && mb_runtime_cancelled(handle->runtime)) {
+        mb_api_disconnect(handle);
+        atomic_store(&handle->cancel_asked, false);
+        mb_api_leave(handle, mb_fail(&handle->error, MB_ERR_HOST,
+                                     "cancelled, with %zu of %zu hosts not started",
+                                     total - run->done, total));
         return MODBALL_CANCELLED;
     }
-    if (!run->failed && !run->unreachable)
-        return MODBALL_OK;
-    mb_fail(err, MB_ERR_HOST, "%zu failed and %zu unreachable, of %zu", run->failed,
-            run->unreachable, total);
+    if (status < 0 || (!run->failed && !run->unreachable))
+        return mb_api_leave(handle, status);
+    mb_api_leave(handle,
+                 mb_fail(&handle->error, MB_ERR_HOST, "%zu failed and %zu unreachable, of %zu",
+                         run->failed, run->unreachable, total));
     return MODBALL_HOSTS_FAILED;
+}
+
+/* All of a call that follows mb_api_enter(). */
+static enum modball_code perform(struct run *run, const char *pattern, const char *args)
+{
+    enum modball_code code = sum_up(run, run_task(run, pattern, args, &run->handle->error));
+
+    json_decref(run->task.args);
+    json_decref(run->variables);
+    mb_hosts_free(&run->hosts);
+    return code;
 }
 
 enum modball_code modball_run(struct modball *handle, const char *pattern, const char *module,
@@ -178,12 +199,24 @@ enum modball_code modball_run(struct modball *handle, const char *pattern, const
 
     if (!mb_api_enter(handle))
         return MODBALL_INVALID;
-    int status = run_task(&run, pattern, args, &handle->error);
-    enum modball_code outcome = status == 0 ? sum_up(&run, &handle->error) : MODBALL_OK;
+    run.task.async = handle->async;
+    run.environment = handle->environment;
+    return perform(&run, pattern, args);
+}
 
-    json_decref(run.task.args);
-    json_decref(run.variables);
-    mb_hosts_free(&run.hosts);
-    enum modball_code code = mb_api_leave(handle, outcome == MODBALL_OK ? status : -1);
-    return outcome == MODBALL_OK ? code : outcome;
+enum modball_code modball_clean(struct modball *handle, const char *pattern,
+                                modball_result_fn *callback, void *context)
+{
+    struct run run = {
+        .handle = handle, .callback = callback, .context = context, .task.module = MB_CLEAN_ACTION};
+
+    if (!mb_api_enter(handle))
+        return MODBALL_INVALID;
+    if (!pattern)
+        return mb_api_leave(handle,
+                            mb_fail(&handle->error, MB_ERR_INPUT, "cleaning needs a pattern"));
+    if (handle->check_mode)
+        return mb_api_leave(handle, mb_fail(&handle->error, MB_ERR_INPUT,
+                                            "cleaning has no dry run, and check_mode is set"));
+    return perform(&run, pattern, NULL);
 }

@@ -34,8 +34,8 @@ static const char *short_key(const char *key)
 
 static int find_setting(const char *name, size_t *id, struct mb_error *err)
 {
-    static const char *const own_names[] = {"extra_vars", "check_mode", "diff", "async",
-                                            "vault_password"};
+    static const char *const own_names[] = {"extra_vars", "environment", "check_mode",
+                                            "diff",       "async",       "vault_password"};
     const struct mb_setting_spec *spec = mb_streq(name, "vault_password")
                                              ? &mb_settings[MB_CFG_VAULT_PASSWORD]
                                              : mb_setting_of_variable(name);
@@ -101,6 +101,18 @@ static int set_extra_vars(struct modball *handle, const char *text, struct mb_er
     return 0;
 }
 
+static int set_environment(struct modball *handle, const char *text, struct mb_error *err)
+{
+    json_auto_t *variables = mb_api_parse_object(text, "the value", err);
+    json_auto_t *environment = NULL;
+
+    if (!variables || mb_environment_add(&environment, variables, err) < 0)
+        return -1;
+    json_decref(handle->environment);
+    handle->environment = mb_take(&environment);
+    return 0;
+}
+
 static int set_scalar(enum mb_setting_type type, const char *text, unsigned *value,
                       struct mb_error *err)
 {
@@ -118,6 +130,8 @@ static int set(struct modball *handle, const char *name, const char *value, stru
         return set_inventory(handle, value, err);
     if (mb_streq(name, "extra_vars"))
         return set_extra_vars(handle, value, err);
+    if (mb_streq(name, "environment"))
+        return set_environment(handle, value, err);
     if (mb_streq(name, "check_mode"))
         return set_scalar(MB_TYPE_BOOL, value, &handle->check_mode, err);
     if (mb_streq(name, "async"))

@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,11 @@
 struct driver {
     struct modball *handle;
     char **calls;
-    const char *on_result;             /* "cancel", "reenter", or NULL */
+    const char *on_result; /* "cancel", "call cancel", "reenter", or NULL */
+    char *fields[32];      /* more to print of each result */
+    size_t field_count;
+    pthread_t canceller;
+    bool has_canceller;
     uintptr_t stack_bottom, stack_top; /* of the driver's thread */
 };
 
@@ -79,7 +84,11 @@ static int on_result(void *context, struct modball_result *result)
            modball_result_status(result), process_state(), modball_result_get(result, "result"));
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         print_string(fields[i], modball_result_get(result, fields[i]));
+    for (size_t i = 0; i < driver->field_count; i++)
+        print_string(driver->fields[i], modball_result_get(result, driver->fields[i]));
     print_stack(driver);
+    if (strcmp(action, "call cancel") == 0)
+        modball_cancel(driver->handle);
     if (strcmp(action, "reenter") == 0)
         printf(", \"code\": %d", modball_set(driver->handle, "library", "elsewhere"));
     puts("}");
@@ -104,12 +113,49 @@ static int call_without_a_handle(void)
     enum modball_code code = modball_load_config(NULL);
 
     modball_set_log(NULL, on_log, NULL);
+    modball_cancel(NULL);
     modball_free(NULL);
-    if (modball_set(NULL, "forks", "1") != code ||
+    if (modball_set(NULL, "forks", "1") != code || modball_clean(NULL, "all", NULL, NULL) != code ||
         modball_pack(NULL, "ping", NULL, NULL, "out") != code ||
         modball_run(NULL, "all", "ping", NULL, NULL, NULL) != code || !*modball_error(NULL))
         return -1;
     return (int)code;
+}
+
+static void *cancel_after_a_line(void *handle)
+{
+    if (getchar() == '\n')
+        modball_cancel(handle);
+    return NULL;
+}
+
+static struct modball *_Atomic handle_to_interrupt;
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    modball_cancel(handle_to_interrupt);
+}
+
+/* Cancels at once, or "from a thread" at a line on stdin, or "from a signal" at SIGUSR1. */
+static int cancel(struct driver *driver, const char *how)
+{
+    if (!how)
+        modball_cancel(driver->handle);
+    else if (strcmp(how, "from a signal") == 0)
+        handle_to_interrupt = driver->handle;
+    else if (pthread_create(&driver->canceller, NULL, cancel_after_a_line, driver->handle) == 0)
+        driver->has_canceller = true;
+    else
+        return -1;
+    return 0;
+}
+
+static int add_field(struct driver *driver, const char *field)
+{
+    if (driver->field_count == sizeof driver->fields / sizeof *driver->fields)
+        return -1;
+    return (driver->fields[driver->field_count++] = strdup(field)) ? 0 : -1;
 }
 
 static int call(struct driver *driver, char *text)
@@ -130,6 +176,12 @@ static int call(struct driver *driver, char *text)
         return modball_pack(driver->handle, word[1], word[2], word[3], word[4]);
     if (strcmp(word[0], "run") == 0)
         return modball_run(driver->handle, word[1], word[2], word[3], on_result, driver);
+    if (strcmp(word[0], "clean") == 0)
+        return modball_clean(driver->handle, word[1], on_result, driver);
+    if (strcmp(word[0], "cancel") == 0)
+        return cancel(driver, word[1]);
+    if (strcmp(word[0], "field") == 0)
+        return add_field(driver, word[1]);
     if (strcmp(word[0], "null") == 0)
         return call_without_a_handle();
     if (strcmp(word[0], "load") == 0)
@@ -155,7 +207,12 @@ static void *drive(void *calls)
         funlockfile(stdout);
         free(text);
     }
+    if (driver.has_canceller)
+        pthread_join(driver.canceller, NULL);
+    handle_to_interrupt = NULL;
     modball_free(driver.handle);
+    while (driver.field_count)
+        free(driver.fields[--driver.field_count]);
     return NULL;
 }
 
@@ -170,6 +227,7 @@ int main(int argc, char **argv)
     pthread_t other;
 
     signal(SIGCHLD, on_child);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
     printf("{\"event\": \"start\", \"state\": %lu, \"version\": \"%s\"}\n", process_state(),
            modball_version());
     if (threaded && pthread_create(&other, NULL, drive, argv + 2) != 0)

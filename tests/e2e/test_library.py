@@ -14,6 +14,8 @@ from support import tools
 from support.tools import BUILD, SOURCE, need_program, wait_until
 
 OK, HOSTS_FAILED, CANCELLED, INVALID, NOT_FOUND, UNSUPPORTED, NO_MEMORY, SYSTEM = range(8)
+HEADER = SOURCE / "src/modball.h"
+RELEASED_HEADER = SOURCE / "tests/e2e/fixtures/release-0.1/modball.h"
 STUB = ("set", "interpreter_python", "stub")
 PARENT = ("shell", {"cmd": "cut -d' ' -f4 /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/stat"})
 
@@ -37,16 +39,19 @@ class Installed:
             fcntl.flock(lock, fcntl.LOCK_EX)
             output("make", "-s", "-C", BUILD, target, f"DESTDIR={self.stage}", env=env)
 
-    def compile(self, source, program, *more):
+    def cc(self, *words):
         """Uses the build's compiler and flags, so that a sanitized library gets its runtime."""
         build = dict(re.findall(r"^(CC|CFLAGS|LDFLAGS) = (.*)", (BUILD / "Makefile").read_text(),
                                 re.M))
+        output(*shlex.split("{CC} {CFLAGS} {LDFLAGS}".format(**build)), "-std=c11", "-Wall",
+               "-Wextra", "-Werror", *words)
+
+    def compile(self, source, program, *more):
         flags = output("pkg-config", "--cflags", "--libs", "modball", env=dict(
             os.environ, PKG_CONFIG_SYSROOT_DIR=self.stage, PKG_CONFIG_ALLOW_SYSTEM_CFLAGS="1",
             PKG_CONFIG_ALLOW_SYSTEM_LIBS="1", PKG_CONFIG_LIBDIR=self.library.parent / "pkgconfig"))
-        output(*shlex.split("{CC} {CFLAGS} {LDFLAGS}".format(**build)), "-std=c11", "-Wall",
-               "-Wextra", "-Werror", *more, source, "-o", program, *shlex.split(flags),
-               f"-Wl,-rpath,{self.library.parent}")
+        self.cc(*more, source, "-o", program, *shlex.split(flags),
+                f"-Wl,-rpath,{self.library.parent}")
         return program
 
 
@@ -117,12 +122,28 @@ def test_install_and_uninstall(tmp_path):
     assert [path for path in tmp_path.rglob("*") if not path.is_dir()] == []
 
 
+def functions_in(header):
+    return re.findall(r"^(?!typedef)\w.*\b(modball_\w+)\(", header.read_text(), re.M)
+
+
+def declarations_in(header):
+    """Each prototype, typedef and enumerator with its value."""
+    code = re.sub(r"/\*.*?\*/|^#[^\n]*", "", header.read_text(), flags=re.M | re.S)
+    return {" ".join(part.split()) for part in re.split(r"[;{}]|(?<=\d),", code)}
+
+
+def test_what_was_released_is_still_declared():
+    released = declarations_in(RELEASED_HEADER)
+    assert {"MODBALL_SYSTEM = 7", "struct modball *modball_new(void)"} < released
+    assert released <= declarations_in(HEADER)
+
+
 def test_exports_are_those_of_the_header_and_the_manual(installed):
     symbols = output(need_program("nm"), "-D", "--defined-only", installed.library)
     exported = re.findall(r" [^A] (\S+)$", symbols, re.M)
-    declared = re.findall(r"^(?!typedef)\w.*\b(modball_\w+)\(",
-                          (SOURCE / "src/modball.h").read_text(), re.M)
-    assert sorted(exported) == sorted(f"{name}@@MODBALL_0.1" for name in declared)
+    declared, released = functions_in(HEADER), functions_in(RELEASED_HEADER)
+    assert sorted(exported) == sorted(f"{name}@@MODBALL_0.{1 if name in released else 2}"
+                                      for name in declared)
     manual = (SOURCE / "man/libmodball.3").read_text()
     assert all(re.search(rf"^\.F[no] {name}\b", manual, re.M) for name in declared)
 
@@ -136,6 +157,22 @@ def test_example_in_the_manual(installed, library, tmp_path, runner):
                    env=dict(library.env, ANSIBLE_PYTHON_INTERPRETER=runner))
     assert shown == "localhost ok: pong\nlocalhost changed: Linux\n" and shown in manual.read_text()
     assert json.loads(output(tmp_path / "ping.pyz", env=library.env))["ping"] == "pong"
+
+
+def test_a_program_that_was_built_against_the_first_release(installed, library, tmp_path):
+    """It is linked to a library with only that release's name and symbols, and runs with ours."""
+    names = functions_in(RELEASED_HEADER)
+    (tmp_path / "old.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names))
+    (tmp_path / "old.sym").write_text("MODBALL_0.1 { global: modball_*; local: *; };")
+    installed.cc("-shared", "-fPIC", tmp_path / "old.c", "-Wl,-soname,libmodball.so.0",
+                 f"-Wl,--version-script={tmp_path}/old.sym", "-o", tmp_path / "old.so")
+    installed.cc(RELEASED_HEADER.with_name("example.c"), "-I", RELEASED_HEADER.parent,
+                 tmp_path / "old.so", f"-Wl,-rpath,{installed.library.parent}",
+                 "-o", tmp_path / "example")
+    tools.ansible_root()
+    shown = output(tmp_path / "example", "localhost,", cwd=tmp_path,
+                   env=dict(library.env, ANSIBLE_PYTHON_INTERPRETER="stub"))
+    assert shown == "localhost ok: pong\nlocalhost changed: Linux\n"
 
 
 @pytest.mark.parametrize("arch", ["", tools.NATIVE_ARCH])
@@ -167,6 +204,55 @@ def test_fields_of_a_result(library):
     assert hidden["status"] == "changed" and "secret" not in done.stdout
 
 
+def test_nested_fields(library, tmp_path):
+    (tmp_path / "five").write_text("12345")
+    value = {"list": ["x", {"n": None}], "ssh.service": {"state": "up"}, "7": True,
+             "a.b": "long", "a": {"b": {"c": "short"}}}
+    wanted = {"list.0": "x", "list.1": '{"n":null}', "list.1.n": "null", "7": "true",
+              "ssh.service.state": "up", "a.b": "long", "a.b.c": "short",
+              **dict.fromkeys(["list.2", "list.-1", "list." + "9" * 30, "list.", "list.0.0",
+                               "list..0", "ssh", "absent.x", "", "."])}
+    done = library(STUB, ("field", "result.stat.size"),
+                   *(("field", "result.msg." + path) for path in wanted),
+                   ("run", "localhost", "stat", {"path": str(tmp_path / "five")}),
+                   ("run", "localhost", "debug", {"msg": value}),
+                   ("set", "no_log", "true"), ("run", "localhost", "debug", {"msg": value}))
+    stat, shown, hidden = done.results
+    assert stat["result.stat.size"] == "5"
+    assert {path: shown["result.msg." + path] for path in wanted} == wanted
+    assert {hidden["result.msg." + path] for path in wanted} == {None}
+
+
+def test_environment(library, runner):
+    tools.ansible_root()
+    show = 'printf "%s|%s|" "${TEXT-unset}" "${NUMBER-unset}"; ' + PARENT[1]["cmd"]
+    shell = ("run", "localhost", "shell", {"cmd": show})
+    text = "{{ 6 * 7 }} '$(id)' \u00e9"
+    done = library(("set", "interpreter_python", runner), ("set", "verbosity", 4),
+                   ("set", "environment", {"TEXT": text, "NUMBER": 7}),
+                   ("set", "environment", {"TEXT": "refused", "A=B": ""}), shell,
+                   ("run", "localhost", "raw", {"_raw_params": show}),
+                   ("set", "environment", {"NUMBER": "8"}), shell,
+                   ("set", "environment", {}), shell)
+    seen = [result["result"]["stdout"].split("|") for result in done.results]
+    assert [line[:2] for line in seen] == [[text, "7"], [text, "7"], ["unset", "8"], ["unset"] * 2]
+    assert done.codes[3] == INVALID and "'A=B'" in done.calls[3]["error"]
+    assert seen[0][2] == seen[3][2], "the link stays open"
+    assert not any("$(id)" in event.get("line", "") for event in done.events)
+
+
+def test_clean(library, modball):
+    clean = ("clean", "localhost")
+    done = library(STUB, ("set", "keep_remote_files", "true"), ("run", "localhost", "ping"),
+                   ("set", "check_mode", "true"), clean, ("set", "check_mode", "false"),
+                   ("set", "async", 60), ("field", "result.removed.0"), clean, clean)
+    ping, first, second = done.results
+    assert done.codes[4] == INVALID and "check_mode" in done.calls[4]["error"]
+    assert done.codes[-2:] == [OK, OK] and (first["status"], second["status"]) == ("changed", "ok")
+    assert first["result.removed.0"] == os.path.dirname(ping["kept"])
+    assert tools.leftovers(modball.home / ".ansible/tmp") == []
+
+
 def test_settings_reach_the_task(library, tmp_path):
     touch = ("run", "localhost", "file", {"path": str(tmp_path / "made"), "state": "directory"})
     done = library(STUB, ("set", "check_mode", "true"), ("set", "diff", "true"), touch,
@@ -193,6 +279,11 @@ def test_errors_are_values_and_the_handle_lives_on(library):
         (("run", "localhost", "no_such_module"), NOT_FOUND, "no_such_module"),
         (("run", "nobody", "ping"), NOT_FOUND, "no host matches 'nobody'"),
         (("run", "localhost"), INVALID, "needs a pattern and a module"),
+        (("set", "enviroment", {}), NOT_FOUND, "did you mean environment?"),
+        (("set", "environment", "A=b"), INVALID, "environment: the value must be a JSON object"),
+        (("set", "environment", {"A": "\0"}), INVALID, "may not hold a NUL"),
+        (("clean",), INVALID, "needs a pattern"),
+        (("clean", "nobody"), NOT_FOUND, "no host matches 'nobody'"),
         (("pack", "ping", "", "vax", "out"), NOT_FOUND, "vax"),
         (("pack", "ping"), INVALID, "needs a module and a path"),
     ]
@@ -242,17 +333,43 @@ def test_a_link_that_ends_between_tasks_is_replaced(library, tmp_path, ending):
     assert library.finish(process, "\n").results[-1]["status"] == "ok"
 
 
-def test_a_callback_cancels(library, modball, tmp_path):
+@pytest.mark.parametrize("how", ["cancel", "call cancel"])
+def test_a_callback_cancels(library, modball, tmp_path, how):
     hosts = local_hosts(tmp_path, "a", "b", "later")
     script = ("if mkdir first; then until [ -s pid ]; do sleep 0.05; done; "
               "else echo $$ >pid; exec sleep 600; fi")
     done = library(STUB, hosts, ("set", "forks", 2),
-                   ("run", "all", "shell", {"cmd": script, "chdir": str(tmp_path)}, "cancel"),
+                   ("run", "all", "shell", {"cmd": script, "chdir": str(tmp_path)}, how),
                    ("run", "later", "ping"))
     assert [result["status"] for result in done.results] == ["changed", "failed", "ok"]
     assert done.codes[-2:] == [CANCELLED, OK] and "1 of 3" in done.calls[-2]["error"]
     assert not tools.is_alive(int((tmp_path / "pid").read_text()))
     assert tools.leftovers(modball.home / ".ansible/tmp") == []
+
+
+@pytest.mark.parametrize("how", ["from a thread", "from a signal"])
+def test_cancelling_a_task_that_says_nothing(library, modball, tmp_path, how):
+    pid = tmp_path / "pid"
+    process = library.start(STUB, local_hosts(tmp_path, "a", "later"), ("set", "forks", 1),
+                            ("set", "heartbeat", 3600), ("cancel", how),
+                            ("run", "all", "shell", {"cmd": f"echo $$ >{pid}; exec sleep 600"}),
+                            ("run", "later", "ping"))
+    wait_until(lambda: pid.exists() and pid.read_text(), "the task has started")
+    if how == "from a signal":
+        process.send_signal(signal.SIGUSR1)
+    done = library.finish(process, "\n")
+    assert [result["status"] for result in done.results] == ["failed", "ok"]
+    assert done.codes[-2:] == [CANCELLED, OK] and "1 of 2" in done.calls[-2]["error"]
+    assert not tools.is_alive(int(pid.read_text()))
+    assert tools.leftovers(modball.home / ".ansible/tmp") == []
+
+
+def test_a_request_to_cancel_waits_for_the_next_task(library):
+    ping, cancel = ("run", "localhost", "ping"), ("cancel",)
+    done = library(cancel, cancel, STUB, ("run", "nobody", "ping"), ping, ping,
+                   cancel, ("clean", "localhost"), ping, cancel)
+    assert done.codes == [OK, OK, OK, NOT_FOUND, CANCELLED, OK, OK, CANCELLED, OK, OK], done
+    assert [result["status"] for result in done.results] == ["ok", "ok"]
 
 
 def test_more_hosts_than_the_file_limit_allows(library, tmp_path):
