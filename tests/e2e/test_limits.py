@@ -120,6 +120,12 @@ def test_variables_that_expand_past_a_limit(modball, variables, cause):
     assert done.status == 2 and cause in done.result["msg"], done
 
 
+def test_a_file_that_never_ends(modball):
+    done = evaluate(modball, "{{ lookup('file', '/dev/zero') }}")
+    assert done.status == 2, done
+    assert "/dev/zero is larger than the limit of 256 MiB" in done.result["msg"]
+
+
 def test_a_large_value_may_grow_and_be_passed_on(modball):
     grown = levels("x" * 10000, lambda a: "{{ %s * 2 }}" % a, 7)
     passed_on = {f"a{n + 1}": "{{ a%d ~ '.' }}" % n for n in range(7, 17)}
