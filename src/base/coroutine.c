@@ -296,9 +296,13 @@ int mb_scheduler_run(struct mb_scheduler *scheduler, int (*body)(void *arg, stru
 {
     struct first_call call = {body, arg, err, -1};
     struct mb_coroutine_group group = {0};
+    __attribute__((cleanup(mb_alarm_close))) struct mb_alarm never = {0};
 
-    if (mb_coroutine_start(scheduler, &group, make_first_call, &call, err) < 0)
+    if (mb_alarm_open(&never, scheduler->loop, NULL, err) < 0 ||
+        mb_coroutine_start(scheduler, &group, make_first_call, &call, err) < 0)
         return -1;
+    /* libuv does not turn a loop that has nothing active, not even to hear a signal. */
+    mb_alarm_set(&never, UINT64_MAX, NULL);
     while (!mb_list_empty(&scheduler->running)) {
         scheduler->polling = true;
         uv_run(scheduler->loop, scheduler->ready.first ? UV_RUN_NOWAIT : UV_RUN_ONCE);

@@ -225,6 +225,11 @@ void cli_log_line(void *context, enum mb_log_level level, const char *host, cons
         say(CLI_BLUE, "%s%s%s%s\n", host ? "<" : "", host ? host : "", host ? "> " : "", line);
 }
 
+bool cli_output_pending(void)
+{
+    return screen.writer && cli_writer_backlog(screen.writer, 0) > 0;
+}
+
 int cli_output_failure(void)
 {
     return screen.failure || !screen.writer ? screen.failure : cli_writer_failure(screen.writer);

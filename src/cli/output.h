@@ -62,6 +62,9 @@ void cli_use_writer(struct cli_writer *writer);
 /* The errno of the first failure to write to stdout, or 0. */
 int cli_output_failure(void);
 
+/* Whether the writer has output left. If so, the loop turns again when it has written some. */
+bool cli_output_pending(void);
+
 /* Returns `status`, or a failure if stdout could not be written. */
 int cli_output_finish(int status);
 

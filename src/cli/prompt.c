@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "base/loop.h"
 #include "base/text.h"
+#include "cli/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -130,18 +131,21 @@ static void free_question(struct question *question)
 
 static void on_typed(void *owner, int events);
 
-static void show_next(struct prompt *prompt)
+/* False if the terminal cannot be watched. A question waits for the output that came before it,
+ * which may be what it is about. */
+static bool show_next(struct prompt *prompt)
 {
     struct mb_error err;
 
-    if (prompt->watch.handle || mb_list_empty(&prompt->questions))
-        return;
+    if (prompt->watch.handle || mb_list_empty(&prompt->questions) || cli_output_pending())
+        return true;
     int fd = fcntl(prompt->terminal, F_DUPFD_CLOEXEC, 0);
     if (fd < 0 || mb_watch_open(&prompt->watch, prompt->loop, fd, on_typed, prompt, &err) < 0)
-        return;
+        return false;
     struct question *question = first_question(prompt);
     show_question(prompt->terminal, mb_buf_str(&question->text), question->secret);
     mb_watch_for(&prompt->watch, UV_READABLE);
+    return true;
 }
 
 static void on_typed(void *owner, int events)
@@ -174,8 +178,7 @@ static int ask(void *context, const char *text, bool secret,
     *question = (struct question){.secret = secret, .reply = reply, .asker = asker};
     mb_add_printable(&question->text, text, strlen(text));
     mb_list_append(&prompt->questions, &question->node);
-    show_next(prompt);
-    if (prompt->watch.handle)
+    if (show_next(prompt))
         return 0;
     free_question(question);
     return -1;
@@ -189,7 +192,7 @@ static void withdraw(void *context, void *asker)
         struct question *question = MB_CONTAINER(node, struct question, node);
         if (question->asker != asker)
             continue;
-        if (question == first_question(prompt)) {
+        if (prompt->watch.handle && question == first_question(prompt)) {
             end_question(prompt->terminal, false);
             mb_watch_close(&prompt->watch);
             mb_buf_wipe(&prompt->answer);
@@ -214,6 +217,12 @@ struct mb_prompter *cli_prompt_open(uv_loop_t *loop)
     prompt->terminal = terminal;
     mb_list_init(&prompt->questions);
     return &prompt->prompter;
+}
+
+void cli_prompt_resume(struct mb_prompter *prompter)
+{
+    if (prompter)
+        show_next(prompter->context);
 }
 
 bool cli_prompt_busy(const struct mb_prompter *prompter)

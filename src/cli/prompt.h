@@ -9,6 +9,9 @@
  * only while a question is open. */
 struct mb_prompter *cli_prompt_open(uv_loop_t *loop);
 
+/* Shows a question that was waiting for earlier output, if that is written by now. Takes NULL. */
+void cli_prompt_resume(struct mb_prompter *prompter);
+
 /* Whether a question is on the screen, so that nothing should draw over it. Takes NULL. */
 bool cli_prompt_busy(const struct mb_prompter *prompter);
 

@@ -63,6 +63,7 @@ static void before_waiting(uv_prepare_t *watch)
 {
     struct cli_session *session = watch->data;
 
+    cli_prompt_resume(session->prompter);
     cli_hold_status_line(cli_prompt_busy(session->prompter));
     watch_output(session);
 }

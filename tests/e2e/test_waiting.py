@@ -1,11 +1,13 @@
 """Tasks that wait, for a host, a fork or a reader, hold up nothing else."""
 import os
+import select
 import signal
 import subprocess
 
 import pytest
 
 from support import tools
+from support.terminal import Terminal
 
 LOCAL = ["-c", "local", "--interpreter", "stub"]
 
@@ -88,6 +90,29 @@ def test_a_signal_ends_a_run_whose_stdout_is_blocked(modball, unread, number):
     unread.send_signal(number)
     assert unread.wait(60) == 128 + number
     assert not (modball.cwd / "second").exists()
+
+
+def test_a_signal_ends_a_run_that_needs_no_link(modball):
+    """With no link, helper or timer, only the scheduler keeps the loop turning."""
+    write_play(modball, "linear", ["debug: {}"] * 500 + ["{name: last, debug: {}}"])
+    process = modball.start("play", "-i", "h[1:200],", "site.yml")
+    process.stdout.readline()
+    process.send_signal(signal.SIGTERM)
+    done = modball.finish(process)
+    assert (done.status, done.stdout.count("TASK [last]")) == (128 + signal.SIGTERM, 0)
+
+
+def test_a_question_waits_for_the_output_before_it(modball):
+    write_play(modball, "linear", ["{name: long, debug: {msg: %s}}" % ("x" * 100000),
+                                   "{name: next, debug: {}}"])
+    with Terminal(modball, "play", "-i", "a,", "site.yml", "--step") as terminal:
+        terminal.answer("TASK: long (N)o/(y)es/(c)ontinue: ", "y")
+        terminal.expect("y\r\n")
+        assert not select.select([terminal.master], [], [], 1)[0]
+        while "xxx\"" not in terminal.process.stdout.readline():
+            assert terminal.process.poll() is None
+        terminal.answer("TASK: next ", "n")
+        assert terminal.finish().status == 0
 
 
 def test_the_loop_turns_while_a_file_is_hashed(modball):
