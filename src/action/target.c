@@ -141,7 +141,7 @@ static const char *text_of(struct resolver *resolver, const char *name, const js
     return keep(resolver, mb_buf_take(&text));
 }
 
-static const char *from_variables(struct resolver *resolver, size_t index)
+static mb_waits const char *from_variables(struct resolver *resolver, size_t index)
 {
     const char *const *names = mb_settings[index].variables;
     size_t count = 0;
@@ -195,7 +195,7 @@ static const char *from_keyword(struct resolver *resolver, enum mb_setting id)
 }
 
 /* NULL if there is no value, or it is empty. */
-static const char *get_text(struct resolver *resolver, enum mb_setting id)
+static mb_waits const char *get_text(struct resolver *resolver, enum mb_setting id)
 {
     const char *text = from_variables(resolver, id);
 
@@ -206,7 +206,7 @@ static const char *get_text(struct resolver *resolver, enum mb_setting id)
     return text && *text ? text : NULL;
 }
 
-static const char *get_path(struct resolver *resolver, enum mb_setting id)
+static mb_waits const char *get_path(struct resolver *resolver, enum mb_setting id)
 {
     const char *path = get_text(resolver, id);
 
@@ -214,7 +214,7 @@ static const char *get_path(struct resolver *resolver, enum mb_setting id)
 }
 
 /* Also for a boolean. */
-static unsigned get_number(struct resolver *resolver, enum mb_setting id)
+static mb_waits unsigned get_number(struct resolver *resolver, enum mb_setting id)
 {
     const char *text = get_text(resolver, id);
     uint64_t number = mb_config_number(resolver->config, id);
@@ -225,8 +225,8 @@ static unsigned get_number(struct resolver *resolver, enum mb_setting id)
 }
 
 /* A become method's own form of a setting beats the common one from the same kind of place. */
-static const char *get_become_text(struct resolver *resolver, enum mb_setting common,
-                                   enum mb_setting own)
+static mb_waits const char *get_become_text(struct resolver *resolver, enum mb_setting common,
+                                            enum mb_setting own)
 {
     const char *text = from_variables(resolver, own);
 
@@ -240,7 +240,7 @@ static const char *get_become_text(struct resolver *resolver, enum mb_setting co
 }
 
 /* A variable that modball does not honour must not fail the task. */
-static const char *unhonoured_variable(void *context, const char *name)
+static mb_waits const char *unhonoured_variable(void *context, const char *name)
 {
     struct resolver *resolver = context;
     mb_auto_buf struct mb_buf text = {0};
@@ -255,7 +255,7 @@ static const char *unhonoured_variable(void *context, const char *name)
     return keep(resolver, mb_buf_take(&text));
 }
 
-static void refuse_unsupported(struct resolver *resolver)
+static mb_waits void refuse_unsupported(struct resolver *resolver)
 {
     mb_config_warn_of_variables(resolver->config, unhonoured_variable, resolver);
     for (size_t index = MB_CFG_COUNT; index < mb_settings_count; index++) {
@@ -265,7 +265,7 @@ static void refuse_unsupported(struct resolver *resolver)
     }
 }
 
-static const char *get_ssh_extra_args(struct resolver *resolver)
+static mb_waits const char *get_ssh_extra_args(struct resolver *resolver)
 {
     const char *common = get_text(resolver, MB_CFG_SSH_COMMON_ARGS);
     const char *extra = get_text(resolver, MB_CFG_SSH_EXTRA_ARGS);
@@ -275,7 +275,7 @@ static const char *get_ssh_extra_args(struct resolver *resolver)
     return common ? common : extra;
 }
 
-static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
+static mb_waits void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
 {
     endpoint->private_key = get_path(resolver, MB_CFG_PRIVATE_KEY_FILE);
     endpoint->password = get_text(resolver, MB_CFG_PASSWORD);
@@ -288,13 +288,13 @@ static void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoin
     endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
 }
 
-static const char *get_by_variable(void *resolver, const char *variable)
+static mb_waits const char *get_by_variable(void *resolver, const char *variable)
 {
     return get_text(resolver, (enum mb_setting)(mb_setting_of_variable(variable) - mb_settings));
 }
 
-static void resolve_container(struct resolver *resolver, const char *connection,
-                              struct mb_endpoint *endpoint)
+static mb_waits void resolve_container(struct resolver *resolver, const char *connection,
+                                       struct mb_endpoint *endpoint)
 {
     const struct mb_exec_tool *tool = mb_exec_tool_find(short_plugin_name(connection));
     const struct mb_exec_variables variables = {get_by_variable, resolver};
@@ -308,7 +308,7 @@ static void resolve_container(struct resolver *resolver, const char *connection,
 }
 
 /* Returns whether any of the three is given. */
-static bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpoint)
+static mb_waits bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpoint)
 {
     const char *address = get_text(resolver, MB_CFG_ADDRESS);
 
@@ -320,7 +320,7 @@ static bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpo
 
 /* A local connection uses none of these, so one that cannot be evaluated is no failure. As in
  * Ansible, it does not look at the `port` keyword. */
-static void resolve_nominal(const struct resolver *resolver, struct owned_target *owned)
+static mb_waits void resolve_nominal(const struct resolver *resolver, struct owned_target *owned)
 {
     struct mb_target_keywords keywords = {.remote_user = resolver->keywords->remote_user};
     struct resolver lenient = *resolver;
@@ -332,8 +332,8 @@ static void resolve_nominal(const struct resolver *resolver, struct owned_target
     resolve_address(&lenient, &owned->nominal);
 }
 
-static void resolve_endpoint(struct resolver *resolver, const char *host,
-                             struct mb_endpoint *endpoint)
+static mb_waits void resolve_endpoint(struct resolver *resolver, const char *host,
+                                      struct mb_endpoint *endpoint)
 {
     const char *connection = get_text(resolver, MB_CFG_CONNECTION);
     bool chosen = resolver->variable || mb_config_is_set(resolver->config, MB_CFG_CONNECTION);
@@ -364,7 +364,7 @@ static bool logs_in_as(const struct mb_endpoint *endpoint, const char *user)
            mb_streq(found->pw_name, user);
 }
 
-static void resolve_become(struct resolver *resolver, struct mb_target *target)
+static mb_waits void resolve_become(struct resolver *resolver, struct mb_target *target)
 {
     struct mb_become become = {.timeout =
                                    mb_config_number(resolver->config, MB_CFG_BECOME_TIMEOUT)};
@@ -389,7 +389,7 @@ static void resolve_become(struct resolver *resolver, struct mb_target *target)
 }
 
 /* The Pythons to try: the one that the user says was discovered, or else their list. */
-static const char *get_candidates(struct resolver *resolver)
+static mb_waits const char *get_candidates(struct resolver *resolver)
 {
     const char *name = mb_settings[MB_CFG_INTERPRETER_FALLBACK].variables[0];
     struct mb_buf words = {0};
@@ -415,7 +415,7 @@ static const char *get_candidates(struct resolver *resolver)
     return keep(resolver, mb_buf_take(&words));
 }
 
-static void resolve_interpreter(struct resolver *resolver, struct mb_target *target)
+static mb_waits void resolve_interpreter(struct resolver *resolver, struct mb_target *target)
 {
     static const char *const discovering[] = {"auto", "auto_silent", "auto_legacy",
                                               "auto_legacy_silent", NULL};
@@ -427,9 +427,9 @@ static void resolve_interpreter(struct resolver *resolver, struct mb_target *tar
     target->candidates = get_candidates(resolver);
 }
 
-struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
-                                    const struct mb_target_keywords *keywords,
-                                    struct mb_scope *scope, struct mb_error *err)
+mb_waits struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
+                                             const struct mb_target_keywords *keywords,
+                                             struct mb_scope *scope, struct mb_error *err)
 {
     static const struct mb_target_keywords none = {0};
     struct owned_target *owned = calloc(1, sizeof *owned);

@@ -4,6 +4,7 @@
 #ifndef MB_ACTION_TARGET_H
 #define MB_ACTION_TARGET_H
 
+#include "base/coroutine.h"
 #include "config/config.h"
 #include "host/engine.h"
 
@@ -28,9 +29,9 @@ struct mb_target_keywords {
 /* `host` is the inventory's name for the host that is contacted, the delegate if there is one, and
  * `scope` holds that host's variables. `keywords` and `scope` may be NULL. The result borrows
  * nothing; free it with mb_target_free(). */
-struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
-                                    const struct mb_target_keywords *keywords,
-                                    struct mb_scope *scope, struct mb_error *err);
+mb_waits struct mb_target *mb_target_resolve(const struct mb_config *config, const char *host,
+                                             const struct mb_target_keywords *keywords,
+                                             struct mb_scope *scope, struct mb_error *err);
 
 /* The address, port and user that were given for a resolved target, even a local one, which does
  * not use them. Borrowed. */

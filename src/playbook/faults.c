@@ -68,9 +68,8 @@ static bool is_sure_to_be_reached(const struct mb_loader *loader, const struct m
         bool has_own_tags = at == node || mb_node_is_include(at);
 
         if (mb_node_own(at, MB_KW_WHEN) || mb_node_loops(at) || is_among(at, &at->parent->rescue) ||
-            (has_own_tags &&
-             (mb_tags_need_scope(at) ||
-              mb_tags_select(loader->project->options.config, at, NULL, &ignored) <= 0)))
+            (has_own_tags && (mb_tags_need_scope(at) ||
+                              mb_tags_select(loader->project->options.config, at, &ignored) <= 0)))
             return false;
     }
     return true;

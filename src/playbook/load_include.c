@@ -65,7 +65,7 @@ static char *find_task_file(struct mb_loader *loader, const struct mb_node *node
     return path;
 }
 
-static void load_file(struct mb_loader *loader, struct mb_node *parent, const char *name)
+static mb_waits void load_file(struct mb_loader *loader, struct mb_node *parent, const char *name)
 {
     mb_auto_free char *path = find_task_file(loader, parent, name);
 
@@ -80,8 +80,8 @@ static void load_file(struct mb_loader *loader, struct mb_node *parent, const ch
     }
 }
 
-static void load_role(struct mb_loader *loader, struct mb_node *parent, json_t *args,
-                      bool is_public)
+static mb_waits void load_role(struct mb_loader *loader, struct mb_node *parent, json_t *args,
+                               bool is_public)
 {
     const json_t *option = json_object_get(args, "public");
     const struct mb_node *role = mb_load_role_call(loader, parent, args);
@@ -104,7 +104,7 @@ static void publish_import_vars(struct mb_loader *loader, const struct mb_node *
         mb_loader_allocated(loader, json_object_update(import->play->role_vars, vars) == 0);
 }
 
-void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role)
+mb_waits void mb_load_import(struct mb_loader *loader, struct mb_node *import, bool of_role)
 {
     check_options(loader, import, of_role);
     if (of_role) {
@@ -137,8 +137,8 @@ static struct mb_node *new_root(struct mb_loader *loader, struct mb_node *includ
     return root;
 }
 
-struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                                json_t *loop_vars)
+mb_waits struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_node *include,
+                                         json_t *args, json_t *loop_vars)
 {
     bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
     const json_t *name = of_role ? mb_role_option(args) : file_option(args);
@@ -201,8 +201,8 @@ static bool first_visit(struct mb_loader *loader, const char *path, const json_t
 }
 
 /* Loads what the include will bring and throws it away, to find its faults before the run. */
-static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *args,
-                     const char *name)
+static mb_waits void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *args,
+                              const char *name)
 {
     mb_auto_free char *path = find_included(loader, include, name);
 
@@ -221,7 +221,7 @@ static void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *
     loader->rehearsing--;
 }
 
-void mb_check_include(struct mb_loader *loader, struct mb_node *include)
+mb_waits void mb_check_include(struct mb_loader *loader, struct mb_node *include)
 {
     bool of_role = include->kind == MB_NODE_INCLUDE_ROLE;
     const json_t *name = of_role ? mb_role_option(include->args) : file_option(include->args);

@@ -7,8 +7,8 @@
 #include "playbook/batches.h"
 #include "template/template.h"
 
-static bool read_flag(struct mb_loader *loader, const struct mb_node *play, enum mb_keyword keyword,
-                      bool flag)
+static mb_waits bool read_flag(struct mb_loader *loader, const struct mb_node *play,
+                               enum mb_keyword keyword, bool flag)
 {
     json_t *written = mb_node_own(play, keyword);
     const char *name = mb_keyword_name(keyword);
@@ -32,7 +32,8 @@ static struct mb_node *add_implicit(struct mb_loader *loader, struct mb_node *pa
     return node;
 }
 
-static void load_gathering(struct mb_loader *loader, struct mb_node *play, struct mb_node *section)
+static mb_waits void load_gathering(struct mb_loader *loader, struct mb_node *play,
+                                    struct mb_node *section)
 {
     static const enum mb_keyword options[] = {MB_KW_GATHER_SUBSET, MB_KW_GATHER_TIMEOUT,
                                               MB_KW_FACT_PATH};
@@ -61,7 +62,7 @@ static void load_gathering(struct mb_loader *loader, struct mb_node *play, struc
     mb_check_module(loader, task);
 }
 
-static void check_vars_files(struct mb_loader *loader, const struct mb_node *play)
+static mb_waits void check_vars_files(struct mb_loader *loader, const struct mb_node *play)
 {
     json_t *files = mb_node_own(play, MB_KW_VARS_FILES);
     struct mb_error err;
@@ -75,8 +76,8 @@ static void check_vars_files(struct mb_loader *loader, const struct mb_node *pla
     }
 }
 
-static void load_roles(struct mb_loader *loader, const struct mb_node *play,
-                       struct mb_node *section)
+static mb_waits void load_roles(struct mb_loader *loader, const struct mb_node *play,
+                                struct mb_node *section)
 {
     json_t *entries = mb_node_own(play, MB_KW_ROLES);
     size_t index;
@@ -94,7 +95,7 @@ static void load_roles(struct mb_loader *loader, const struct mb_node *play,
     }
 }
 
-static void load_sections(struct mb_loader *loader, struct mb_node *play)
+static mb_waits void load_sections(struct mb_loader *loader, struct mb_node *play)
 {
     static const enum mb_keyword lists[MB_SECTION_COUNT] = {MB_KW_PRE_TASKS, MB_KW_TASKS,
                                                             MB_KW_POST_TASKS};
@@ -191,7 +192,7 @@ static void check_prompts(struct mb_loader *loader, const struct mb_node *play)
     }
 }
 
-static void load_play(struct mb_loader *loader, struct mb_node *node)
+static mb_waits void load_play(struct mb_loader *loader, struct mb_node *node)
 {
     struct mb_error err;
 
@@ -223,7 +224,7 @@ static json_t *imported_name(json_t *source)
     return NULL;
 }
 
-static void load_import(struct mb_loader *loader, struct mb_node *import)
+static mb_waits void load_import(struct mb_loader *loader, struct mb_node *import)
 {
     mb_auto_free char *dir = real_dir_of(import->origin.file);
     mb_auto_free char *path = NULL;
@@ -247,8 +248,8 @@ static void load_import(struct mb_loader *loader, struct mb_node *import)
     }
 }
 
-static void load_entry(struct mb_loader *loader, struct mb_node *playbook, json_t *source,
-                       struct mb_origin origin)
+static mb_waits void load_entry(struct mb_loader *loader, struct mb_node *playbook, json_t *source,
+                                struct mb_origin origin)
 {
     bool is_import = imported_name(source) != NULL;
     struct mb_node *node = mb_loader_add(
@@ -261,7 +262,7 @@ static void load_entry(struct mb_loader *loader, struct mb_node *playbook, json_
         load_play(loader, node);
 }
 
-void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const char *path)
+mb_waits void mb_load_playbook(struct mb_loader *loader, struct mb_node *playbook, const char *path)
 {
     json_t *plays = mb_loader_list(loader, path, "plays");
     size_t index;

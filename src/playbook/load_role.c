@@ -50,8 +50,8 @@ static void load_variables(const struct use *use, const char *part, const char *
     }
 }
 
-static void load_tasks(const struct use *use, const char *part, const char *option,
-                       struct mb_nodes *list)
+static mb_waits void load_tasks(const struct use *use, const char *part, const char *option,
+                                struct mb_nodes *list)
 {
     mb_auto_strv struct mb_strv paths = {0};
 
@@ -77,7 +77,7 @@ static void read_flag(const struct use *use, const json_t *mapping, const char *
         mb_refuse_error(use->loader, use->node->origin, &err);
 }
 
-static void load_dependencies(const struct use *use, json_t *meta)
+static mb_waits void load_dependencies(const struct use *use, json_t *meta)
 {
     const struct mb_origins *origins = &use->loader->project->documents.origins;
     json_t *entries = json_object_get(meta, "dependencies");
@@ -158,7 +158,7 @@ static void identify(const struct use *use)
     mb_loader_allocated(use->loader, use->role->identity);
 }
 
-static void load_contents(struct use *use)
+static mb_waits void load_contents(struct use *use)
 {
     static const char *const meta_keys[] = {
         "allow_duplicates", "argument_specs", "collections", "dependencies", "galaxy_info", NULL,
@@ -237,8 +237,8 @@ static bool is_parameter(const struct mb_node *node, const char *key)
     return !mb_keyword_allowed(mb_keyword_find(key), node->place);
 }
 
-static struct mb_node *load_role(struct mb_loader *loader, struct mb_node *node, const char *name,
-                                 json_t *call)
+static mb_waits struct mb_node *load_role(struct mb_loader *loader, struct mb_node *node,
+                                          const char *name, json_t *call)
 {
     struct use use = {loader, node, open_role(loader, node, name), call, call != NULL};
     const char *key;
@@ -257,8 +257,8 @@ static struct mb_node *load_role(struct mb_loader *loader, struct mb_node *node,
     return node;
 }
 
-struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *parent, json_t *entry,
-                                   struct mb_origin origin)
+mb_waits struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *parent,
+                                            json_t *entry, struct mb_origin origin)
 {
     json_t *source = json_is_object(entry) ? entry : NULL;
     json_t *written = source ? json_object_get(source, "role") : entry;
@@ -274,7 +274,8 @@ struct mb_node *mb_load_role_entry(struct mb_loader *loader, struct mb_node *par
     return name ? load_role(loader, node, name, NULL) : NULL;
 }
 
-struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *parent, json_t *args)
+mb_waits struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_node *parent,
+                                           json_t *args)
 {
     const json_t *name = mb_role_option(args);
 

@@ -97,7 +97,7 @@ static void note_need_of_python(struct mb_loader *loader, const struct mb_node *
         !mb_loader_allocated(loader, !message.failed) ||
         json_object_get(task->play->python_tasks, message.data) ||
         (!only_stub && runs_elsewhere(task)) ||
-        (!mb_tags_need_scope(task) && mb_tags_select(options->config, task, NULL, &ignored) == 0))
+        (!mb_tags_need_scope(task) && mb_tags_select(options->config, task, &ignored) == 0))
         return;
     if (only_stub)
         mb_log(options->log, MB_LOG_WARNING, NULL,
@@ -147,7 +147,7 @@ static const struct construct {
     {"include_role", MB_NODE_INCLUDE_ROLE, MB_ON_INCLUDE},
 };
 
-static void check_task_keywords(struct mb_loader *loader, struct mb_node *task)
+static mb_waits void check_task_keywords(struct mb_loader *loader, struct mb_node *task)
 {
     const char *what = task->module;
 
@@ -186,7 +186,7 @@ bool mb_is_part_of_language(const char *module)
     return false;
 }
 
-static void load_task(struct mb_loader *loader, struct mb_node *task)
+static mb_waits void load_task(struct mb_loader *loader, struct mb_node *task)
 {
     if (!mb_load_action(loader, task) ||
         (mb_streq(mb_args_short_name(task->module), "include") && !reload_include(loader, task)))
@@ -223,7 +223,7 @@ static bool is_listed_handler(const struct mb_node *node)
     return !node->is_handler;
 }
 
-static void load_block(struct mb_loader *loader, struct mb_node *block)
+static mb_waits void load_block(struct mb_loader *loader, struct mb_node *block)
 {
     block->kind = MB_NODE_BLOCK;
     block->place = MB_ON_BLOCK;
@@ -246,8 +246,8 @@ static bool is_block(const json_t *source)
            json_object_get(source, "always");
 }
 
-void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
-                   json_t *tasks)
+mb_waits void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
+                            json_t *tasks)
 {
     size_t index;
     json_t *source;
@@ -272,8 +272,8 @@ void mb_load_tasks(struct mb_loader *loader, struct mb_node *parent, struct mb_n
     }
 }
 
-void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent, struct mb_nodes *list,
-                       const char *path)
+mb_waits void mb_load_task_file(struct mb_loader *loader, struct mb_node *parent,
+                                struct mb_nodes *list, const char *path)
 {
     mb_load_tasks(loader, parent, list, mb_loader_list(loader, path, "tasks"));
 }

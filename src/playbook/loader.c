@@ -100,8 +100,8 @@ json_t *mb_loader_variables(struct mb_loader *loader, const char *path)
     return json_is_object(document) ? document : NULL;
 }
 
-char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
-                     const char *what)
+mb_waits char *mb_loader_name(struct mb_loader *loader, const struct mb_node *node, json_t *written,
+                              const char *what)
 {
     struct mb_error err;
     json_auto_t *name = NULL;

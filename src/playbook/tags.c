@@ -14,16 +14,10 @@ bool mb_tags_need_scope(const struct mb_node *task)
     return false;
 }
 
-static int add_tags(json_t *written, const struct mb_scope *scope, struct mb_strv *tags,
-                    struct mb_error *err)
+static int add_tags(json_t *value, struct mb_strv *tags, struct mb_error *err)
 {
-    json_auto_t *value = scope ? mb_template(scope, written, err) : json_incref(written);
     mb_auto_strv struct mb_strv words = {0};
 
-    if (!value)
-        return mb_fail_within(err, "in 'tags'");
-    if (scope && mb_template_omitted(scope, value))
-        return 0;
     if (mb_json_is_string(value))
         mb_strv_split(&words, json_string_value(value), ",");
     else
@@ -31,6 +25,16 @@ static int add_tags(json_t *written, const struct mb_scope *scope, struct mb_str
     for (size_t i = 0; i < words.count; i++)
         mb_strv_add(tags, mb_trim(words.items[i]));
     return mb_strv_check(&words, err);
+}
+
+static mb_waits int add_evaluated_tags(json_t *written, const struct mb_scope *scope,
+                                       struct mb_strv *tags, struct mb_error *err)
+{
+    json_auto_t *value = mb_template(scope, written, err);
+
+    if (!value)
+        return mb_fail_within(err, "in 'tags'");
+    return mb_template_omitted(scope, value) ? 0 : add_tags(value, tags, err);
 }
 
 static bool overlap(const struct mb_strv *tags, const struct mb_strv *asked)
@@ -58,13 +62,14 @@ static bool unwanted(const struct mb_strv *tags, const struct mb_strv *skipped)
     return overlap(tags, skipped) || (tags->count > 0 && mb_strv_has(skipped, "tagged"));
 }
 
-int mb_tags_of(const struct mb_node *task, const struct mb_scope *scope, struct mb_strv *tags,
-               struct mb_error *err)
+mb_waits int mb_tags_of(const struct mb_node *task, const struct mb_scope *scope,
+                        struct mb_strv *tags, struct mb_error *err)
 {
     for (; task; task = mb_node_above(task)) {
         json_t *written = mb_node_own(task, MB_KW_TAGS);
 
-        if (written && add_tags(written, scope, tags, err) < 0)
+        if (written && (scope ? add_evaluated_tags(written, scope, tags, err)
+                              : add_tags(written, tags, err)) < 0)
             return -1;
     }
     return mb_strv_check(tags, err);
@@ -76,12 +81,17 @@ bool mb_tags_wanted(const struct mb_config *config, const struct mb_strv *tags)
            !unwanted(tags, mb_config_list(config, MB_CFG_SKIP_TAGS));
 }
 
-int mb_tags_select(const struct mb_config *config, const struct mb_node *task,
-                   const struct mb_scope *scope, struct mb_error *err)
+int mb_tags_select(const struct mb_config *config, const struct mb_node *task, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv tags = {0};
 
     if (task->is_handler)
         return 1;
-    return mb_tags_of(task, scope, &tags, err) < 0 ? -1 : mb_tags_wanted(config, &tags);
+    for (; task; task = mb_node_above(task)) {
+        json_t *written = mb_node_own(task, MB_KW_TAGS);
+
+        if (written && add_tags(written, &tags, err) < 0)
+            return -1;
+    }
+    return mb_strv_check(&tags, err) < 0 ? -1 : mb_tags_wanted(config, &tags);
 }

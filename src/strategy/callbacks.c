@@ -65,6 +65,7 @@ static mb_waits void announce(struct mb_callbacks *callbacks, const struct mb_no
                    mb_describe_task(run->options->runtime, task, name), run->strategy->in_step));
 }
 
+/* Where hosts are not in step this must not wait, or another heading could precede the result. */
 static mb_waits void on_task(void *context, const struct mb_heading *heading)
 {
     struct mb_callbacks *callbacks = context;

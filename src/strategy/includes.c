@@ -6,8 +6,8 @@
 #include "strategy/strategy.h"
 #include "strategy/walk.h"
 
-static int fail_hosts(struct mb_dispatch *dispatch, const struct mb_host_set *set,
-                      const struct mb_strv *refusals, struct mb_error *err)
+static mb_waits int fail_hosts(struct mb_dispatch *dispatch, const struct mb_host_set *set,
+                               const struct mb_strv *refusals, struct mb_error *err)
 {
     const struct mb_node *include = dispatch->plan.task;
     mb_auto_buf struct mb_buf message = {0};

@@ -36,8 +36,8 @@ static int refresh_inventory(struct mb_run *run, const struct mb_node *task, str
     return 0;
 }
 
-static void run_for_host(struct mb_run *run, const struct mb_node *task,
-                         struct mb_host_state *state)
+static mb_waits void run_for_host(struct mb_run *run, const struct mb_node *task,
+                                  struct mb_host_state *state)
 {
     if (task->meta == MB_META_CLEAR_FACTS)
         mb_fact_cache_clear(run->vars, state);
@@ -49,7 +49,7 @@ static void run_for_host(struct mb_run *run, const struct mb_node *task,
         state->in_batch.ended = true;
 }
 
-static void describe(struct mb_run *run, enum mb_meta meta, const struct mb_host_set *due)
+static mb_waits void describe(struct mb_run *run, enum mb_meta meta, const struct mb_host_set *due)
 {
     for (size_t i = 0; i < due->count && run->events->note; i++) {
         mb_auto_free char *text =
@@ -63,8 +63,8 @@ static void describe(struct mb_run *run, enum mb_meta meta, const struct mb_host
     }
 }
 
-int mb_run_meta(struct mb_run *run, const struct mb_node *task, const struct mb_host_set *due,
-                struct mb_error *err)
+mb_waits int mb_run_meta(struct mb_run *run, const struct mb_node *task,
+                         const struct mb_host_set *due, struct mb_error *err)
 {
     const struct mb_host_set *hosts =
         mb_meta_is_for_all(task->meta) ? &run->vars->play_hosts.batch : due;

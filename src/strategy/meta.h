@@ -5,7 +5,7 @@
 #include "strategy/run.h"
 
 /* `due` are the hosts whose condition held. */
-int mb_run_meta(struct mb_run *run, const struct mb_node *task, const struct mb_host_set *due,
-                struct mb_error *err);
+mb_waits int mb_run_meta(struct mb_run *run, const struct mb_node *task,
+                         const struct mb_host_set *due, struct mb_error *err);
 
 #endif
