@@ -28,6 +28,7 @@ struct mb_run {
     struct mb_semaphore free_forks;
     bool keeps_links; /* for a later run */
     bool stepping;
+    struct mb_semaphore step_turn;
     const char *start_at; /* the option, until a task has matched it */
     enum mb_halt halt;
     struct mb_stop stop;

@@ -93,6 +93,13 @@ mb_waits int mb_select_task(struct mb_run *run, const struct mb_node *task,
     }
 
     int wanted = task->is_handler ? 1 : mb_task_tags(run, task, &tags, err);
-    return wanted > 0 && run->stepping && task->kind != MB_NODE_META ? confirm(run, task, err)
-                                                                     : wanted;
+    if (wanted <= 0 || !run->stepping || task->kind == MB_NODE_META)
+        return wanted;
+
+    /* Hosts that are not in step ask in turn, since one answer may be for them all. */
+    mb_semaphore_acquire(run->scheduler, &run->step_turn);
+    if (run->stepping && !mb_run_stopping(run))
+        wanted = confirm(run, task, err);
+    mb_semaphore_release(&run->step_turn);
+    return mb_run_stopping(run) ? 0 : wanted;
 }

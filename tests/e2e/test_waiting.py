@@ -115,6 +115,14 @@ def test_a_question_waits_for_the_output_before_it(modball):
         assert terminal.finish().status == 0
 
 
+def test_under_free_one_answer_ends_the_steps_of_all_hosts(modball):
+    write_play(modball, "free", ["debug: {}"])
+    with Terminal(modball, "play", "-i", "a,b,c", "site.yml", "--step", "--json") as terminal:
+        terminal.answer("Perform task", "c")
+        assert len(terminal.finish().results) == 3
+        assert terminal.shown.count("Perform task") == 1
+
+
 def test_the_loop_turns_while_a_file_is_hashed(modball):
     """The file would take hours, so only a turning loop lets host b finish or hears the signal."""
     with open(modball.cwd / "huge", "wb") as huge:
