@@ -28,10 +28,14 @@ static mb_waits void load_with(struct mb_loader *loader, struct mb_node *task)
         if (mb_node_own(task, MB_KW_LOOP))
             mb_refuse(loader, mb_loader_origin(loader, task, key),
                       "a task has one loop, but this has both 'loop' and '%s'", key);
-        if (mb_lookup_check(loader->project->options.templar, lookup, &err) < 0) {
-            mb_fail_within(&err, "%s", key);
+        if (mb_lookup_check(loader->project->options.templar, lookup, &err) == 0)
+            continue;
+        mb_fail_within(&err, "%s", key);
+        /* To Ansible, a loop over a lookup that does not exist is an unknown keyword. */
+        if (err.code == MB_ERR_UNSUPPORTED)
+            mb_refuse_error(loader, mb_loader_origin(loader, task, key), &err);
+        else
             mb_defer_fault(loader, task, mb_loader_origin(loader, task, key), &err);
-        }
     }
 }
 

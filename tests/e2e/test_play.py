@@ -83,12 +83,11 @@ def test_every_refusal_is_listed_before_anything_runs(play, write, modball, flag
         ("site.yml:16:", "'become' is not a keyword of include_tasks"), ("site.yml:18:", "winrm"),
         ("site.yml:20:", "must be a number"), ("site.yml:21:", "no module"),
         ("site.yml:22:", "key=value"), ("site.yml:23:", "absent.yml"),
-        ("site.yml:24:", "must be a mapping")]
+        ("site.yml:24:", "must be a mapping"), ("site.yml:12:", "no lookup named 'nothing'")]
     left_for_the_run = [
         ("secret.yml:", "ault"), ("site.yml:13:", "refresh_nothing"),
         ("later.yml:2:", "no_such_module")]
     expected = [("modball: ", *fault) for fault in refused]
-    expected.append(("[WARNING]: ", "site.yml:12:", "no lookup named 'nothing'"))
     if flags:
         expected += [("[WARNING]: ", *fault) for fault in left_for_the_run]
     for start, place, cause in expected:
