@@ -30,6 +30,7 @@ PYTHON_RUNNER = \
 	payloads/python/resident/process.py \
 	payloads/python/resident/task.py \
 	payloads/python/resident/files.py \
+	payloads/python/resident/copies.py \
 	payloads/python/resident/jobs.py \
 	payloads/python/resident/server.py
 

@@ -17,14 +17,16 @@
 struct survey {
     char checksum[MB_SHA1_TEXT_SIZE];
     bool force, follow;
-    char *path;  /* where the file goes */
-    json_t *old; /* what `stat` found there */
+    char *path;    /* where the file goes */
+    json_t *old;   /* what `stat` found there */
+    json_t *fixed; /* the result of `file`, if that has run already */
 };
 
 static void free_survey(struct survey *survey)
 {
-    free(survey->path);
-    json_decref(survey->old);
+    free(mb_take(&survey->path));
+    json_decref(mb_take(&survey->old));
+    json_decref(mb_take(&survey->fixed));
 }
 
 json_t *mb_file_args(const struct mb_action_context *context, const char *path, const char *state)
@@ -56,25 +58,95 @@ static int resolve_mode(const struct mb_file_copy *file, json_t *args, struct mb
     return 0;
 }
 
+static json_t *attribute_args(const struct mb_action_context *context,
+                              const struct mb_file_copy *file, const char *path,
+                              struct mb_error *err)
+{
+    json_auto_t *args = mb_allocated(mb_file_args(context, path, "file"), err);
+
+    return !args || resolve_mode(file, args, err) < 0 ? NULL : mb_take(&args);
+}
+
+/* Sends the listing with the `file` that is due if the first file's contents are right. */
+static mb_waits int compare(struct mb_action_context *context, const struct mb_file_copy *file,
+                            struct mb_comparison *comparison, struct survey *survey,
+                            struct mb_error *err)
+{
+    json_t *found = NULL;
+    struct mb_module_run run = {.name = "ansible.legacy.file",
+                                .args = attribute_args(context, file, survey->path, err),
+                                .compare = comparison->listing,
+                                .found = &found};
+    json_auto_t *result = run.args ? mb_execute_module(context, &run, err) : NULL;
+
+    if (mb_comparison_accept(comparison, found, err) < 0 || !result)
+        return -1;
+    if (mb_found_is(comparison, 0, "same"))
+        survey->fixed = mb_take(&result);
+    return 0;
+}
+
+/* What `stat` would say, as far as a copy reads it. It is asked if the runner could not tell. */
+static mb_waits json_t *as_stat(struct mb_action_context *context,
+                                const struct mb_comparison *comparison, size_t index,
+                                const struct survey *survey, struct mb_error *err)
+{
+    bool same = mb_found_is(comparison, index, "same");
+
+    if (mb_found_is(comparison, index, "absent"))
+        return mb_json_pack(err, "{s:b}", "exists", false);
+    if (mb_found_is(comparison, index, "directory"))
+        return mb_json_pack(err, "{s:b, s:b}", "exists", true, "isdir", true);
+    if (!same && !mb_found_is(comparison, index, "differs"))
+        return mb_remote_stat(context, survey->path, survey->follow, survey->force, err);
+    return mb_json_pack(err, "{s:b, s:b, s:O*, s:s*}", "exists", true, "isreg", true, "size",
+                        json_object_get(json_array_get(comparison->found, index), "size"),
+                        "checksum", same ? survey->checksum : NULL);
+}
+
+static int add_to_listing(struct mb_comparison *comparison, const struct mb_file_copy *file,
+                          const char *path, const struct survey *survey, struct mb_error *err)
+{
+    return mb_comparison_add(comparison, path, file->source, file->content,
+                             survey->force ? survey->checksum : NULL, err);
+}
+
+static mb_waits json_t *examine(struct mb_action_context *context, const struct mb_file_copy *file,
+                                struct survey *survey, struct mb_error *err)
+{
+    mb_auto_comparison struct mb_comparison own = {0};
+    struct mb_comparison *comparison = file->comparison ? file->comparison : &own;
+
+    if (!file->comparison && mb_path_can_compare(survey->path) && mb_task_can_compare(context) &&
+        add_to_listing(&own, file, survey->path, survey, err) < 0)
+        return NULL;
+    if (comparison->listing && file->index == 0 &&
+        compare(context, file, comparison, survey, err) < 0)
+        return NULL;
+    return as_stat(context, comparison, file->index, survey, err);
+}
+
 static mb_waits int stat_dest(struct mb_action_context *context, const struct mb_file_copy *file,
                               bool inside, struct survey *survey, struct mb_error *err)
 {
     if (inside && !file->name)
         return mb_fail(err, MB_ERR_INPUT, "can not use content with a dir as dest");
     free_survey(survey);
-    survey->old = NULL;
     if (!(survey->path = inside ? mb_path_join(file->dest, file->name) : strdup(file->dest)))
         return mb_fail_memory(err);
-    if (!(survey->old = mb_remote_stat(context, survey->path, survey->follow, survey->force, err)))
+    if (!(survey->old = examine(context, file, survey, err)))
         return -1;
     return !inside && mb_member_true(survey->old, "isdir")
                ? stat_dest(context, file, true, survey, err)
                : 0;
 }
 
-static mb_waits int make_survey(struct mb_action_context *context, const struct mb_file_copy *file,
-                                struct survey *survey, struct mb_error *err)
+/* The part of the survey that needs no host. It gives a vault its plaintext as content. */
+static mb_waits int survey_source(struct mb_action_context *context, struct mb_file_copy *file,
+                                  struct survey *survey, struct mb_error *err)
 {
+    if (!file->content && mb_decrypt_source(context, file->source, &file->content, err) < 0)
+        return -1;
     survey->force = true;
     if (mb_action_bool(context, "force", &survey->force, err) < 0 ||
         mb_action_bool(context, "follow", &survey->follow, err) < 0)
@@ -85,7 +157,19 @@ static mb_waits int make_survey(struct mb_action_context *context, const struct 
         return -1;
     if (file->content)
         SHA1Data((const uint8_t *)mb_buf_str(file->content), file->content->len, survey->checksum);
-    return stat_dest(context, file, mb_ends_with(file->dest, "/"), survey, err);
+    return 0;
+}
+
+mb_waits int mb_list_file(struct mb_action_context *context, const struct mb_file_copy *file,
+                          const char *path, struct mb_comparison *comparison, struct mb_error *err)
+{
+    struct mb_file_copy decrypted = *file;
+    struct survey survey = {0};
+
+    mb_yield_if_due(context->runtime->scheduler);
+    if (survey_source(context, &decrypted, &survey, err) < 0)
+        return -1;
+    return add_to_listing(comparison, &decrypted, path, &survey, err);
 }
 
 /* Sets one side of the diff, or else the key that says why it cannot be shown. */
@@ -191,11 +275,11 @@ static mb_waits json_t *fix_attributes(struct mb_action_context *context,
                                        const struct mb_file_copy *file, const struct survey *survey,
                                        struct mb_error *err)
 {
-    json_auto_t *args = mb_file_args(context, survey->path, "file");
+    if (survey->fixed)
+        return json_incref(survey->fixed);
 
-    if (resolve_mode(file, args, err) < 0)
-        return NULL;
-    return mb_execute_named(context, "ansible.legacy.file", mb_take(&args), err);
+    json_t *args = attribute_args(context, file, survey->path, err);
+    return args ? mb_execute_named(context, "ansible.legacy.file", args, err) : NULL;
 }
 
 static json_t *leave_alone(const struct mb_file_copy *file, struct mb_error *err)
@@ -224,9 +308,8 @@ mb_waits json_t *mb_copy_file(struct mb_action_context *context, const struct mb
     struct mb_file_copy decrypted = *given, *file = &decrypted;
     json_auto_t *result = NULL;
 
-    if (!file->content && mb_decrypt_source(context, file->source, &file->content, err) < 0)
-        return NULL;
-    if (make_survey(context, file, &survey, err) < 0)
+    if (survey_source(context, file, &survey, err) < 0 ||
+        stat_dest(context, file, mb_ends_with(file->dest, "/"), &survey, err) < 0)
         return NULL;
     if (mb_member_true(survey.old, "exists") && !survey.force)
         result = leave_alone(file, err);

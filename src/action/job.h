@@ -16,7 +16,8 @@ struct mb_job_hooks {
     /* If set, it takes the job's stderr as that comes, from the loop. */
     void (*output)(void *arg, const char *data, size_t len);
     void *arg;
-    bool is_probe; /* it only gathers what the task needs, so its payload is not the one shown */
+    json_t **found; /* for a payload with a listing to compare: gets a new reference, or NULL */
+    bool is_probe;  /* it only gathers what the task needs, so its payload is not the one shown */
 };
 
 /* Runs `job` with the task's target, time limit and environment. `hooks` may be NULL. The outcome

@@ -23,8 +23,12 @@ libcore_la_SOURCES += \
 	src/action/builtin/uri.c \
 	src/action/checksum.c \
 	src/action/checksum.h \
+	src/action/compare.c \
+	src/action/compare.h \
 	src/action/console.c \
 	src/action/console.h \
+	src/action/copy_batch.c \
+	src/action/copy_batch.h \
 	src/action/copy_file.c \
 	src/action/copy_file.h \
 	src/action/defaults.c \

@@ -170,6 +170,7 @@ static int plan_job(struct launch *launch, struct mb_error *err)
         .name = launch->module ? launch->module->short_name : launch->native,
         .preference = preference_of(launch),
         .needs_full_stub = mb_stubs_need_full(launch->context->runtime->stubs, launch->native),
+        .compare = run->compare,
         .uploads = run->uploads,
         .upload_count = run->upload_count,
         .needs_exec =
@@ -208,7 +209,8 @@ mb_waits json_t *mb_execute_module(struct mb_action_context *context,
     json_auto_t *args = run->args;
     mb_auto_buf struct mb_buf python = {0};
     struct launch launch = {.context = context, .run = run};
-    struct mb_job_hooks hooks = {.prepare = prepare, .arg = &launch, .is_probe = run->is_probe};
+    struct mb_job_hooks hooks = {
+        .prepare = prepare, .arg = &launch, .found = run->found, .is_probe = run->is_probe};
 
     if (!args)
         return mb_fail_memory_null(err);

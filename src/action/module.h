@@ -13,6 +13,9 @@ struct mb_module_run {
     size_t upload_count;
     int (*name_uploads)(void *arg, json_t *args, const char *dir);
     void *arg;
+    /* A listing for the runner to compare first, and where its answer goes: see compare.h. The
+     * result means nothing unless the first file is the same. */
+    json_t *compare, **found;
     bool needs_exec;
     bool is_probe; /* it only gathers what the task needs: never async, never the payload shown */
 };

@@ -46,6 +46,8 @@ static mb_waits json_t *run_to_end(struct run *run, struct mb_job *job, struct m
         return mb_async_run(context, job, &hooks, err);
 
     const struct mb_outcome *outcome = mb_run_job(context, job, &hooks, err);
+    if (outcome && run->hooks->found)
+        *run->hooks->found = json_incref(json_object_get(outcome->report, "found"));
     return outcome ? mb_allocated(mb_result_of_module(outcome), err) : NULL;
 }
 

@@ -72,6 +72,7 @@ enum mb_job_kind {
     MB_JOB_CLEAN,  /* remove what was kept, or only `path`; with `keep`, list it instead */
     MB_JOB_RAW,    /* run `command` in a shell, with no runner */
     MB_JOB_PUT,    /* write the one upload to `path` */
+    MB_JOB_ADD,    /* make the uploads new files beside `model` */
     MB_JOB_SHELL,  /* have the runner run `command`, under `shell` if that is set */
     MB_JOB_MKTEMP, /* make a temp directory, which lasts until the request is freed */
     MB_JOB_RMTEMP, /* remove `tempdir` before that, for an owner who would wait for it */
@@ -136,10 +137,12 @@ struct mb_job {
     bool needs_exec;  /* a binary must run from the task directory */
     bool secret_args; /* keep the arguments out of the payload */
     bool keep;
+    json_t *compare; /* a listing: the payload runs only if its first file is the same, or NULL */
     char id[MB_TOKEN_SIZE]; /* set to run as an async job, whose limit is then `timeout` */
     bool collect;           /* MB_JOB_STATUS: remove the result once it is read */
 
     const char *path;
+    json_t *model; /* the path, uid, gid and mode of a file */
     const char *command, *shell;
     const struct mb_buf *input; /* the stdin of MB_JOB_SHELL, or NULL */
 };

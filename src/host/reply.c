@@ -191,9 +191,11 @@ static void take_report(struct mb_link *link)
         note_cut(request, cut);
     if (!request->under_way || json_object_get(report, "stale"))
         mb_request_fail(request, MB_ERR_HOST, "the runner ended a task that had not started");
-    else if (request->job.keep && (ran || !error))
+    else if (request->job.keep && (ran || (!error && !request->job.compare)))
         request->outcome.kept = request->payload;
-    if (request->job.kind == MB_JOB_RUN)
+    if (request->job.compare && !ran)
+        mb_link_trace(link, "REMOVE %s, whose payload has not run", request->dir);
+    else if (request->job.kind == MB_JOB_RUN)
         trace_end(link);
     note_tempdir(link, error);
     mb_link_finish(link);

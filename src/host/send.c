@@ -129,7 +129,10 @@ static int add_operands(const struct mb_request *request, json_t *body)
     switch (job->kind) {
     case MB_JOB_RUN:
         return mb_json_set(body, "dir", mb_json_string(request->dir)) |
-               mb_json_set(body, "payload", mb_json_string(mb_basename(request->payload)));
+               mb_json_set(body, "payload", mb_json_string(mb_basename(request->payload))) |
+               (job->compare ? mb_json_set(body, "compare", json_incref(job->compare)) : 0);
+    case MB_JOB_ADD:
+        return json_object_update(body, job->model);
     case MB_JOB_GET:
         return mb_json_set(body, "path", mb_json_string(job->path));
     case MB_JOB_PUT:
@@ -153,7 +156,7 @@ static int add_request(const struct mb_link *link, struct mb_buf *frames, struct
     static const char *const operations[] = {
         [MB_JOB_RUN] = "run",       [MB_JOB_GET] = "get",       [MB_JOB_STATUS] = "job",
         [MB_JOB_CLEAN] = "clean",   [MB_JOB_PUT] = "put",       [MB_JOB_SHELL] = "shell",
-        [MB_JOB_MKTEMP] = "mktemp", [MB_JOB_RMTEMP] = "rmtemp",
+        [MB_JOB_MKTEMP] = "mktemp", [MB_JOB_RMTEMP] = "rmtemp", [MB_JOB_ADD] = "add",
     };
     struct mb_request *request = link->request;
     const struct mb_job *job = &request->job;
@@ -210,7 +213,12 @@ static void go(struct mb_link *link, struct mb_buf *frames)
     mb_frame_add(frames, MB_FRAME_GO, NULL, 0);
     request->sending = false;
     request->under_way = true;
-    if (job->kind == MB_JOB_RUN)
+    if (job->compare)
+        mb_link_trace(link, "COMPARE %zu file(s); if the first is the same, EXEC %s",
+                      json_array_size(job->compare), request->payload);
+    else if (job->kind == MB_JOB_ADD)
+        mb_link_trace(link, "ADD %zu file(s)", job->upload_count);
+    else if (job->kind == MB_JOB_RUN)
         mb_link_trace(link, "EXEC %s", request->payload);
     else if (job->kind == MB_JOB_GET)
         mb_link_trace(link, "FETCH %s", job->secret_args ? "a file" : job->path);

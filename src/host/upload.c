@@ -34,9 +34,10 @@ static void end_upload(struct mb_link *link, const struct mb_upload *upload)
 {
     struct mb_request *request = link->request;
     const struct mb_job *job = &request->job;
+    const char *shown = job->kind == MB_JOB_PUT ? job->path : upload->name;
 
-    if (job->kind == MB_JOB_PUT)
-        mb_link_trace(link, "PUT %s (%" PRIu64 " bytes)", job->secret_args ? "a file" : job->path,
+    if (job->kind != MB_JOB_RUN)
+        mb_link_trace(link, "PUT %s (%" PRIu64 " bytes)", job->secret_args ? "a file" : shown,
                       request->uploaded);
     else
         mb_link_trace(link, "PUT %s/%s (%" PRIu64 " bytes)", request->dir, upload->name,

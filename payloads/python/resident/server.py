@@ -5,6 +5,7 @@ import sys
 
 from payload.base import MYPY, from_native, to_bytes, to_native
 from resident.compiled import DiskCache
+from resident.copies import Siblings, compare_files
 from resident.files import TempDirs, Upload, send_file
 from resident.interpreter import Interpreter
 from resident.jobs import report_job, start_job
@@ -17,7 +18,7 @@ from resident.task import Command, Task
 
 if MYPY:
     from typing import Any, Dict, List, Optional, Union
-    Work = Union[Task, Command, Upload]
+    Work = Union[Task, Command, Upload, Siblings]
 
 PROTOCOL_VERSION = 1
 
@@ -110,15 +111,27 @@ class Runner(object):
             raise StepError(*failure)
         return kind == b"G"
 
+    def run_task(self, request, task):
+        # type: (Dict[str, Any], Task) -> Dict[str, Any]
+        done = {}  # type: Dict[str, Any]
+        if request.get("compare"):
+            done["found"] = compare_files(request["compare"], self.link)
+            if self.link.cancelled():
+                return {"cut": "cancel"}
+            if done["found"][0]["state"] != "same":
+                return done
+        task.prepare()
+        if request.get("job") and not self.link.cancelled():
+            return start_job(task, os.path.dirname(task.directory))
+        return dict(task.execute(self.link), **done)
+
     def carry_out(self, request, work):
         # type: (Dict[str, Any], Optional[Work]) -> Dict[str, Any]
         op, directory = request["op"], to_native(request.get("dir", ""))
         if not self.await_go(work):
             return {"cut": "cancel"}
         if isinstance(work, Task):
-            work.prepare()
-            if request.get("job") and not self.link.cancelled():
-                return start_job(work, os.path.dirname(directory))
+            return self.run_task(request, work)
         if work:
             return work.execute(self.link)
         if op == "get":
@@ -143,6 +156,8 @@ class Runner(object):
             return Command(request, self.interpreter)
         if op == "put":
             return Upload(request)
+        if op == "add":
+            return Siblings(request)
         if op not in ("get", "job", "clean", "mktemp", "rmtemp"):
             raise Hangup()
         return None

@@ -16,6 +16,7 @@ struct operation {
     const char *required[2]; /* members that must be strings */
     const char *frames;      /* the types that may come before go */
     void (*open)(struct runner *runner);
+    bool (*accept)(struct runner *runner, const struct mb_frame *frame); /* if not the usual */
     void (*go)(struct runner *runner);
 };
 
@@ -90,6 +91,8 @@ static void request_drop(struct request *request)
 {
     mb_close(&request->file);
     mb_close(&request->dir_lock);
+    mb_close(&request->comparison.file);
+    siblings_close(&request->siblings);
     mb_buf_wipe(&request->args);
     free(mb_take(&request->path));
     json_decref(mb_take(&request->body));
@@ -242,6 +245,29 @@ void request_finish_process(struct runner *runner)
     request_finish(runner);
 }
 
+static void begin_comparing(struct runner *runner)
+{
+    struct request *request = &runner->request;
+
+    request_set(runner, "found", json_array());
+    request->comparison.listing = json_object_get(request->body, "compare");
+    request->comparison.found = json_object_get(request->done, "found");
+    request->phase = REQUEST_COMPARING;
+}
+
+void request_compare(struct runner *runner)
+{
+    struct comparison *comparison = &runner->request.comparison;
+    int status = comparison_advance(comparison);
+
+    if (status < 0)
+        runner->link.ended = true;
+    else if (status > 0 && comparison_first_is_same(comparison))
+        request_start_process(runner);
+    else if (status > 0)
+        request_finish(runner);
+}
+
 static void go_run(struct runner *runner)
 {
     struct request *request = &runner->request;
@@ -252,6 +278,8 @@ static void go_run(struct runner *runner)
         request_fail(runner, "exec", request->path);
     if (has_failed(request))
         request_finish(runner);
+    else if (flag_of(request, "compare"))
+        begin_comparing(runner);
     else if (flag_of(request, "job"))
         job_start(runner);
     else
@@ -320,6 +348,34 @@ static void go_put(struct runner *runner)
     request_finish(runner);
 }
 
+static void open_add(struct runner *runner)
+{
+    siblings_open(&runner->request.siblings, runner->request.body);
+}
+
+static bool accept_sibling(struct runner *runner, const struct mb_frame *frame)
+{
+    struct mb_error ignored;
+
+    if (frame->type == MB_FRAME_DATA) {
+        siblings_write(&runner->request.siblings, frame->body, frame->len);
+        return true;
+    }
+
+    json_auto_t *body = mb_frame_object(frame, &ignored);
+    const char *name = mb_json_get_string(body, "name");
+    if (name)
+        siblings_next(&runner->request.siblings, name);
+    return name;
+}
+
+static void go_add(struct runner *runner)
+{
+    siblings_next(&runner->request.siblings, NULL);
+    request_set(runner, "added", json_integer(runner->request.siblings.added));
+    request_finish(runner);
+}
+
 static void go_mktemp(struct runner *runner)
 {
     struct request *request = &runner->request;
@@ -372,6 +428,12 @@ static const struct operation operations[] = {
      .go = go_run},
     {.name = "shell", .required = {"command"}, .frames = "A", .go = request_start_process},
     {.name = "put", .required = {"path"}, .frames = "D", .open = open_put, .go = go_put},
+    {.name = "add",
+     .required = {"path"},
+     .frames = "FD",
+     .open = open_add,
+     .accept = accept_sibling,
+     .go = go_add},
     {.name = "mktemp", .required = {"dir"}, .go = go_mktemp},
     {.name = "rmtemp", .required = {"dir"}, .go = go_rmtemp},
     {.name = "get", .required = {"path"}, .go = go_get},
@@ -406,6 +468,8 @@ static bool open_request(struct runner *runner, const struct mb_frame *frame)
                                        .done = json_object(),
                                        .dir_lock = -1,
                                        .file = -1,
+                                       .comparison.file = -1,
+                                       .siblings = {.dir = -1, .file = -1},
                                        .phase_began_ms = mb_now_ms()};
     const char *change =
         flag_of(&runner->request, "fresh") ? session_change(&runner->session) : NULL;
@@ -422,6 +486,8 @@ static bool accept_content(struct runner *runner, const struct mb_frame *frame)
 {
     struct request *request = &runner->request;
 
+    if (request->operation->accept)
+        return request->operation->accept(runner, frame);
     switch (frame->type) {
     case MB_FRAME_FILE:
         return create_file(runner, frame);

@@ -116,7 +116,8 @@ static int shorter_wait(int wait_ms, double deadline_ms)
 static void wait_for_events(struct runner *runner, struct pollfd watched[WATCH_COUNT])
 {
     struct link *link = &runner->link;
-    int wait_ms = has_file_to_send(runner) ? 0 : LONGEST_WAIT_MS;
+    bool is_busy = has_file_to_send(runner) || runner->request.phase == REQUEST_COMPARING;
+    int wait_ms = is_busy ? 0 : LONGEST_WAIT_MS;
 
     for (int i = 0; i < WATCH_COUNT; i++)
         watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
@@ -163,6 +164,8 @@ static void take_turn(struct runner *runner)
         handle_signals(runner);
     if (watched[WATCH_IN].revents)
         receive_frames(runner);
+    if (request->phase == REQUEST_COMPARING && !link->ended)
+        request_compare(runner);
     if (has_file_to_send(runner))
         (request->phase == REQUEST_SENDING ? request_send_file : job_replay)(runner);
     if (request->phase == REQUEST_RUNNING &&

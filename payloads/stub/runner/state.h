@@ -3,15 +3,18 @@
 #define MB_STUB_RUNNER_STATE_H
 
 #include "runner/chunks.h"
+#include "runner/compare.h"
 #include "runner/process.h"
 #include "runner/roots.h"
 #include "runner/session.h"
+#include "runner/siblings.h"
 #include "runner/tempdirs.h"
 
 enum request_phase {
     REQUEST_NONE,
     REQUEST_RECEIVING, /* until go */
     REQUEST_REFUSED,   /* likewise, but the session is stale */
+    REQUEST_COMPARING, /* `comparison` is live */
     REQUEST_RUNNING,   /* `process` is live */
     REQUEST_SENDING,   /* `file` is what get asked for */
     REQUEST_REPLAYING, /* `file` is a finished job's */
@@ -31,6 +34,8 @@ struct request {
     bool has_args;
     double phase_began_ms;
     struct process process;
+    struct comparison comparison;
+    struct siblings siblings;
 };
 
 struct runner {
@@ -50,6 +55,7 @@ struct runner {
 /* request.c. False means that the frame made no sense at this point. */
 bool request_accept(struct runner *runner, const struct mb_frame *frame);
 void request_cancel(struct runner *runner);
+void request_compare(struct runner *runner);
 void request_send_file(struct runner *runner);
 void request_start_process(struct runner *runner);
 void request_finish_process(struct runner *runner);

@@ -1,4 +1,5 @@
 /* copy: content, one file, or a tree, which the controller walks. */
+#include "action/copy_batch.h"
 #include "action/copy_file.h"
 #include "action/local_tree.h"
 #include "action/module.h"
@@ -48,13 +49,11 @@ static mb_waits json_t *make_link(struct mb_action_context *context, const char 
     return mb_execute_named(context, "ansible.legacy.file", args, err);
 }
 
-static mb_waits json_t *copy_entry(struct mb_action_context *context,
-                                   const struct mb_tree_entry *entry, const char *dest,
-                                   struct mb_error *err)
+static mb_waits json_t *copy_entry(struct mb_action_context *context, struct mb_copy_batch *batch,
+                                   size_t *index, struct mb_error *err)
 {
-    struct mb_file_copy file = {
-        .source = entry->source, .name = entry->name, .dest = dest, .in_tree = true};
-    mb_auto_free char *path = mb_path_join(dest, entry->name);
+    const struct mb_tree_entry *entry = &batch->tree->entries[*index];
+    mb_auto_free char *path = mb_path_join(batch->dest, entry->name);
 
     if (!path)
         return mb_fail_memory_null(err);
@@ -62,21 +61,23 @@ static mb_waits json_t *copy_entry(struct mb_action_context *context,
         return make_directory(context, path, err);
     if (entry->kind == MB_ENTRY_LINK)
         return make_link(context, entry->source, path, err);
-    return mb_copy_file(context, &file, err);
+    return mb_copy_batch_next(context, batch, index, err);
 }
 
 static mb_waits json_t *copy_entries(struct mb_action_context *context,
                                      const struct mb_local_tree *tree, const char *source,
                                      const char *dest, struct mb_error *err)
 {
+    __attribute__((cleanup(mb_copy_batch_free))) struct mb_copy_batch batch = {.tree = tree,
+                                                                               .dest = dest};
     json_auto_t *diffs = json_array();
     bool changed = false;
 
     /* As in Ansible, a tree of one file gives that file's result. */
     if (tree->count == 1 && tree->entries[0].kind == MB_ENTRY_FILE)
-        return copy_entry(context, &tree->entries[0], dest, err);
+        return copy_entry(context, &batch, &(size_t){0}, err);
     for (size_t i = 0; i < tree->count; i++) {
-        json_auto_t *result = copy_entry(context, &tree->entries[i], dest, err);
+        json_auto_t *result = copy_entry(context, &batch, &i, err);
         json_t *diff = json_object_get(result, "diff");
 
         if (!result || mb_status_of(result) == MB_STATUS_FAILED) {
