@@ -2,6 +2,8 @@
 import argparse
 import os
 import re
+import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
@@ -134,6 +136,47 @@ class Bench:
             rows.append([count, f"{median(cost.wall for cost in costs):.3f}"])
         table("Listing an inventory", ["Hosts", "Wall, s"], rows)
 
+    def copy_against(self, title, peer, command, source, dest, prepare):
+        """Times a copy by `command` and by ours, in turn. A first round warms the caches."""
+        task = {"copy": {"src": source, "dest": dest}}
+        commands = {peer: (command, self.rig.env),
+                    **{tool: self.rig.command(tool, 1, 0, [task]) for tool in (PYTHON, NATIVE)}}
+        costs = {tool: [] for tool in commands}
+        for _ in range(self.size(1 + self.options.runs, 1)):
+            for tool, how in commands.items():
+                prepare()
+                costs[tool].append(self.meter.run(*how, self.rig.folder))
+                subprocess.run(["diff", "-rq", source, dest], check=True)
+        costs = {tool: runs[1:] or runs for tool, runs in costs.items()}
+        wall = {tool: median(cost.wall for cost in runs) for tool, runs in costs.items()}
+        table(title, ["Tool", "Wall, s", f"Times {peer}'s", "Controller CPU, s"],
+              [[tool, f"{wall[tool]:.3f}", f"{wall[tool] / wall[peer]:.2f}",
+                f"{median(cost.cpu for cost in runs):.3f}"] for tool, runs in costs.items()])
+
+    def tree(self):
+        count, folder = self.size(500, 20), self.rig.folder
+        source, dest = f"{folder}/tree/", f"{folder}/tree-there/"
+        for number in range(count):
+            path = Path(source, f"folder{number % 10}", f"file{number}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(os.urandom(100 + number * 8))
+        rsync = ["rsync", "-rc", "-e", f"ssh -F {folder}/ssh_config", source, f"h1:{dest}"]
+        for state, prepare in (("new", lambda: shutil.rmtree(dest, ignore_errors=True)),
+                               ("unchanged", lambda: None)):
+            self.copy_against(f"Copying {count} small files in ten folders, {state}", "rsync -rc",
+                              rsync, source, dest, prepare)
+
+    def large(self):
+        megabytes, folder = self.size(300, 1), self.rig.folder
+        source, dest = folder / "large", folder / "large-there"
+        with source.open("wb") as large:
+            large.writelines(os.urandom(1 << 20) for _ in range(megabytes))
+        self.copy_against(f"Copying {megabytes} MB", "scp",
+                          ["scp", "-F", f"{folder}/ssh_config", source, f"h1:{dest}"],
+                          str(source), str(dest), lambda: dest.unlink(missing_ok=True))
+        source.unlink()
+        dest.unlink()
+
     def transfer(self):
         megabytes, folder, rows = self.size(1024, 1), self.rig.folder, []
         with (folder / "big").open("wb") as big:
@@ -157,7 +200,7 @@ def runner_peak(output):
 
 def main():
     workloads = ["ping", "tasks", "hosts", "pack", "latency", "growth", "fleet", "inventory",
-                 "transfer"]
+                 "tree", "large", "transfer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", nargs="*", help=f"any of: {', '.join(workloads)}")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")

@@ -35,7 +35,8 @@ class Rig:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.sshd = Sshd(self.folder / "sshd", config=[
-            "KexAlgorithms curve25519-sha256", "MaxStartups 2000", "LoginGraceTime 600"])
+            "KexAlgorithms curve25519-sha256", "MaxStartups 2000", "LoginGraceTime 600",
+            "Subsystem sftp internal-sftp"])
         (self.folder / "sample").write_bytes(SAMPLE)
         (self.folder / "known_hosts").write_text(
             "bench " + self.sshd.known_hosts.read_text().split(" ", 1)[1])
