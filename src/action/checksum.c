@@ -1,16 +1,19 @@
 #include "action/checksum.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <md5.h>
-#include <sha1.h>
+#include <openssl/evp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PIECE (64 * MB_KIB)
+#define NO_SHA1 "libcrypto cannot compute SHA-1"
 
 /* Feeds the file to whichever of `sha1` and `md5` is not NULL. */
-static mb_waits int digest_file(struct mb_runtime *runtime, const char *path, SHA1_CTX *sha1,
+static mb_waits int digest_file(struct mb_runtime *runtime, const char *path, EVP_MD_CTX *sha1,
                                 MD5_CTX *md5, struct mb_error *err)
 {
     mb_auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -25,8 +28,8 @@ static mb_waits int digest_file(struct mb_runtime *runtime, const char *path, SH
             return 0;
         if (len < 0 && errno != EINTR)
             return mb_fail_errno(err, "cannot read %s", path);
-        if (len > 0 && sha1)
-            SHA1Update(sha1, piece, (size_t)len);
+        if (len > 0 && sha1 && !EVP_DigestUpdate(sha1, piece, (size_t)len))
+            return mb_fail(err, MB_ERR_UNSUPPORTED, NO_SHA1);
         if (len > 0 && md5)
             MD5Update(md5, piece, (size_t)len);
         mb_yield_if_due(runtime->scheduler);
@@ -34,15 +37,29 @@ static mb_waits int digest_file(struct mb_runtime *runtime, const char *path, SH
     return mb_fail(err, MB_ERR_HOST, "the task was cancelled while %s was being read", path);
 }
 
+static void free_digest(EVP_MD_CTX **state)
+{
+    EVP_MD_CTX_free(*state);
+}
+
+/* libcrypto's uses the CPU's vector or SHA instructions, which libmd's does not. */
 static mb_waits int read_sha1(struct mb_runtime *runtime, const char *path,
                               char sha1[MB_SHA1_TEXT_SIZE], struct mb_error *err)
 {
-    SHA1_CTX state;
+    __attribute__((cleanup(free_digest))) EVP_MD_CTX *state = EVP_MD_CTX_new();
+    mb_auto_buf struct mb_buf text = {0};
+    unsigned char digest[MB_SHA1_TEXT_SIZE / 2];
 
-    SHA1Init(&state);
-    if (digest_file(runtime, path, &state, NULL, err) < 0)
+    if (!state || !EVP_DigestInit_ex(state, EVP_sha1(), NULL))
+        return mb_fail(err, MB_ERR_UNSUPPORTED, NO_SHA1);
+    if (digest_file(runtime, path, state, NULL, err) < 0)
         return -1;
-    SHA1End(&state, sha1);
+    if (!EVP_DigestFinal_ex(state, digest, NULL))
+        return mb_fail(err, MB_ERR_UNSUPPORTED, NO_SHA1);
+    mb_add_hex(&text, digest, sizeof digest);
+    if (mb_buf_check(&text, err) < 0)
+        return -1;
+    memcpy(sha1, mb_buf_str(&text), MB_SHA1_TEXT_SIZE);
     return 0;
 }
 
