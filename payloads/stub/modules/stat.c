@@ -40,10 +40,8 @@ static void put_name(json_t *facts, const char *key, char *const *account)
         put_str(facts, key, account[ACCOUNT_NAME]);
 }
 
-static void put_mime(json_t *facts, const char *path)
+static void put_mime(json_t *facts, const char *answer)
 {
-    const char *argv[] = {"file", "--mime-type", "--mime-encoding", path_as_operand(path), NULL};
-    const char *answer = child_output(argv);
     char **words = pool_split(answer ? strrchr(answer, ':') : NULL, ":; \n");
     const char *charset = words[0] && words[1] ? mb_after(words[1], "charset=") : NULL;
 
@@ -51,13 +49,13 @@ static void put_mime(json_t *facts, const char *path)
     put_str(facts, "charset", charset ? charset : "unknown");
 }
 
-static void put_flags(json_t *facts, const char *path)
+static void put_flags(void *facts)
 {
     static const char meanings[] =
         "A=noatime a=append c=compressed C=nocow d=nodump D=dirsync e=extents E=encrypted "
         "h=blocksize i=immutable I=indexed j=journalled N=inline s=zero S=synchronous t=notail "
         "T=blockroot u=undelete X=compressedraw Z=compresseddirty";
-    const char *version = NULL, *flags = attrs_read_flags(path, &version);
+    const char *version = NULL, *flags = attrs_read_flags(arg_str("path"), &version);
     json_t *names = array_at(facts, "attributes");
 
     put_str(facts, "version", version);
@@ -66,6 +64,23 @@ static void put_flags(json_t *facts, const char *path)
         for (char **meaning = pool_split(meanings, " "); *meaning; meaning++)
             if (**meaning == *flags)
                 append(names, mb_json_string(*meaning + 2));
+}
+
+/* `file` is slow to start, so `lsattr` runs meanwhile. */
+static void ask_tools(json_t *facts, const char *path)
+{
+    const char *argv[] = {"file", "--mime-type", "--mime-encoding", path_as_operand(path), NULL};
+    json_auto_t *flags = json_object();
+    const char *key;
+    json_t *value;
+
+    if (arg_bool("get_mime"))
+        put_mime(facts,
+                 child_output_during(argv, arg_bool("get_attributes") ? put_flags : NULL, flags));
+    else if (arg_bool("get_attributes"))
+        put_flags(flags);
+    json_object_foreach(flags, key, value)
+        put(facts, key, json_incref(value));
 }
 
 static void run(void)
@@ -98,10 +113,7 @@ static void run(void)
         put_str(facts, "md5", digest_file("md5", path));
     if (S_ISREG(status.st_mode) && readable && arg_bool("get_checksum"))
         put_str(facts, "checksum", digest_file(arg_str("checksum_algorithm"), path));
-    if (arg_bool("get_mime"))
-        put_mime(facts, path);
-    if (arg_bool("get_attributes"))
-        put_flags(facts, path);
+    ask_tools(facts, path);
 }
 
 const struct native_module stat_module = {

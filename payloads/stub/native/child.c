@@ -104,17 +104,25 @@ static _Noreturn void become_child(const struct running *run)
     _exit(127);
 }
 
-static void start(struct running *run)
+static void watch_for_exit(const struct running *run)
 {
     struct sigaction action = {.sa_handler = on_child_exit, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
-    int reason;
 
-    open_pipes(run);
     exited_fd = run->theirs[EXITED];
     sigemptyset(&action.sa_mask);
     sigaddset(&action.sa_mask, SIGCHLD);
     if (sigaction(SIGCHLD, &action, NULL) < 0 ||
-        sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL) < 0 || (run->pid = fork()) < 0)
+        sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL) < 0)
+        module_fail_errno("cannot watch %s", run->child->argv[0]);
+}
+
+static void start(struct running *run)
+{
+    int reason;
+
+    open_pipes(run);
+    watch_for_exit(run);
+    if ((run->pid = fork()) < 0)
         module_fail_errno("cannot start %s", run->child->argv[0]);
     if (run->pid == 0)
         become_child(run);
@@ -216,20 +224,25 @@ static void move_to_pool(struct mb_buf *output)
     *output = (struct mb_buf){.data = data, .len = len};
 }
 
+static void finish(struct running *run)
+{
+    serve(run);
+    drain(run, OUTPUT);
+    drain(run, ERRORS);
+    signal(SIGCHLD, SIG_DFL);
+    mb_close(&run->theirs[EXITED]);
+    for (int i = 0; i < PIPES; i++)
+        mb_close(&run->ours[i].fd);
+    move_to_pool(&run->child->out);
+    move_to_pool(&run->child->err);
+}
+
 void child_run(struct child *child)
 {
     struct running run = {.child = child};
 
     start(&run);
-    serve(&run);
-    drain(&run, OUTPUT);
-    drain(&run, ERRORS);
-    signal(SIGCHLD, SIG_DFL);
-    mb_close(&run.theirs[EXITED]);
-    for (int i = 0; i < PIPES; i++)
-        mb_close(&run.ours[i].fd);
-    move_to_pool(&child->out);
-    move_to_pool(&child->err);
+    finish(&run);
 }
 
 char **child_split(const char *line)
@@ -283,10 +296,25 @@ const char *child_find_tool(const char *name)
 
 char *child_output(const char *const *argv)
 {
-    struct child child = {.argv = argv, .program = child_find_tool(argv[0])};
+    return child_output_during(argv, NULL, NULL);
+}
 
+char *child_output_during(const char *const *argv, void (*work)(void *arg), void *arg)
+{
+    struct child child = {.argv = argv, .program = child_find_tool(argv[0])};
+    struct running run = {.child = &child};
+
+    if (child.program)
+        start(&run);
+    if (work)
+        work(arg);
     if (!child.program)
         return NULL;
-    child_run(&child);
+    if (work) {
+        /* A child of that work may have had the signal for this one's exit. */
+        watch_for_exit(&run);
+        on_child_exit(SIGCHLD);
+    }
+    finish(&run);
     return child.rc == 0 ? child.out.data : NULL;
 }

@@ -36,4 +36,7 @@ const char *child_find_tool(const char *name);
 /* What the tool argv[0] prints, or NULL if the host lacks it or it fails. */
 char *child_output(const char *const *argv);
 
+/* The same, and calls `work` while the tool runs. That may run other programs. */
+char *child_output_during(const char *const *argv, void (*work)(void *arg), void *arg);
+
 #endif
