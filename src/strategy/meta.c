@@ -69,12 +69,12 @@ mb_waits int mb_run_meta(struct mb_run *run, const struct mb_node *task,
     const struct mb_host_set *hosts =
         mb_meta_is_for_all(task->meta) ? &run->vars->play_hosts.batch : due;
 
-    if (due->count == 0)
-        return 0;
     if (task->meta == MB_META_UNKNOWN) {
         mb_fail_unknown_meta(task, err);
         return mb_node_blame(task, err);
     }
+    if (due->count == 0)
+        return 0;
     describe(run, task->meta, due);
     if (task->meta == MB_META_REFRESH_INVENTORY)
         return refresh_inventory(run, task, err);

@@ -8,7 +8,7 @@
     - {debug: {no_such_option: 1}, tags: skipped}
     - {action: no_such_module, when: false}
     - {ping: {}, connection: winrm, when: false}
-    - {meta: no_such_action, when: false}
+    - {meta: no_such_action, tags: skipped}
     - {debug: {no_such_option: 1}, register: reached, ignore_errors: true}
     - block:
         - include_vars: parts/no-such-file.yml

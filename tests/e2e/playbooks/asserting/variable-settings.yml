@@ -6,13 +6,13 @@
   roles: [sized]
   tasks:
     - include_vars: parts/shape.yml
-    - {command: "printf '\\173\\173 1 }}'", register: said}
+    - {command: "printf 'x\\173\\173 1 }}'", register: said}
     - set_fact: {shape: {said: "{{ said.stdout }}"}}
     - import_tasks: parts/look.yml
     - assert:
         that:
           - shape.name == 'square' and shape.corners == 4
           - "shape.more == {'colour': 'red', 'first': 1, 'second': 2}"
-          - shape.said | length == 7
+          - shape.said | length == 8
           - of_role is undefined
           - seen_beside and beside_the_file is undefined
