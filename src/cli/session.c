@@ -32,7 +32,7 @@ struct cli_session {
     int signal;
 };
 
-/* The first signal waits for the hosts to clean up. After a second they must do so unwatched. */
+/* The first signal waits for the hosts to clean up. Another one does not wait. */
 static void on_signal(uv_signal_t *handle, int number)
 {
     struct cli_session *session = handle->data;
