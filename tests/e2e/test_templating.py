@@ -117,7 +117,7 @@ def status_of(stat):
     ("set_fact", {"a": "yes", "{{ which }}_copy": "{{ n }}", "cacheable": True}, "ok",
      {"ansible_facts": {"a": "yes", "n_copy": 3}}),
     ("set_fact", {"a-b": 1}, "failed", {}),
-    ("set_fact", {"{{ which | upper }}": 1}, "failed", {}),
+    ("set_fact", {"{{ which | upper }}": 1}, "ok", {"ansible_facts": {"N": 1}}),
 ])
 def test_controller_actions(task, module, args, status, expected):
     done = task(module, **args)
@@ -131,8 +131,8 @@ def test_controller_actions(task, module, args, status, expected):
     ({"dir": "d", "depth": 1, "ignore_files": [r"\.txt"], "name": "all"},
      {"all": {"x": "{{ n }}", "y": 1}}),
     ({"dir": "d", "files_matching": r"^\d"}, {"y": 2}),
-    ({"dir": "d"}, None),
-    ({"file": "absent.yml"}, None),
+    ({"dir": "d"}, {}),
+    ({"file": "absent.yml"}, {}),
 ])
 def test_include_vars(task, tmp_path, args, expected):
     (tmp_path / "vars/d/a").mkdir(parents=True)
