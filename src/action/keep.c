@@ -48,6 +48,7 @@ int mb_plan_keeping(struct mb_keeping *keeping, const struct mb_action_context *
 {
     if (!(job->keep = should_keep(context, job)))
         return 0;
+    job->tentative = !keeps_all(context->runtime) && !context->task->async;
 
     mb_auto_free char *payload = mb_format(MB_PAYLOAD_NAME, job->name);
     size_t count = job->upload_count;

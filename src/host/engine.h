@@ -137,6 +137,7 @@ struct mb_job {
     bool needs_exec;  /* a binary must run from the task directory */
     bool secret_args; /* keep the arguments out of the payload */
     bool keep;
+    bool tentative;  /* keep nothing if the link ends first */
     json_t *compare; /* a listing: the payload runs only if its first file is the same, or NULL */
     char id[MB_TOKEN_SIZE]; /* set to run as an async job, whose limit is then `timeout` */
     bool collect;           /* MB_JOB_STATUS: remove the result once it is read */

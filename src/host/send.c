@@ -162,12 +162,12 @@ static int add_request(const struct mb_link *link, struct mb_buf *frames, struct
     const struct mb_job *job = &request->job;
 
     request->wants_fresh = wants_fresh_session(link);
-    json_auto_t *body =
-        json_pack("{s:s, s:O*, s:I, s:I, s:b, s:b, s:b, s:b, s:s*}", "op", operations[job->kind],
-                  "env", job->environment, "timeout", (json_int_t)job->timeout, "max_output",
-                  (json_int_t)job->max_output, "keep", job->keep, "live",
-                  job->live && job->kind == MB_JOB_RUN, "remove", job->collect, "fresh",
-                  request->wants_fresh, "job", job->id[0] ? job->id : NULL);
+    json_auto_t *body = json_pack(
+        "{s:s, s:O*, s:I, s:I, s:b, s:b, s:b, s:b, s:b, s:s*}", "op", operations[job->kind], "env",
+        job->environment, "timeout", (json_int_t)job->timeout, "max_output",
+        (json_int_t)job->max_output, "keep", job->keep, "tentative", job->tentative, "live",
+        job->live && job->kind == MB_JOB_RUN, "remove", job->collect, "fresh", request->wants_fresh,
+        "job", job->id[0] ? job->id : NULL);
     return mb_frame_add_json(frames, MB_FRAME_REQUEST,
                              add_operands(request, body) < 0 ? NULL : body, err);
 }

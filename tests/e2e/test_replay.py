@@ -10,7 +10,8 @@ import pytest
 from support.debugging import (QUOTA, SHELL_MODULE, SIZES, add_collection, add_module,
                                compile_module, replace_in)
 from support.packing import manifest, members, pack, write_tree
-from support.tools import ansible_program, ansible_version, leftovers, need_program
+from support.tools import (BUILD, ansible_program, ansible_version, is_alive, leftovers,
+                           need_program, wait_until)
 
 
 def exploded(modball, *words, to="work"):
@@ -41,6 +42,19 @@ def test_only_a_final_failure_is_kept(modball, runner):
     assert {entry["task"]: entry["path"] for entry in listed} == kept and len(listed) == 4
     assert len(os.listdir(modball.home / ".ansible/tmp")) == 4
     assert leftovers(Path(kept["hidden"]).parent) == ["command.modball", "modball-kept.json"]
+
+
+@pytest.mark.parametrize("flag, stays", [("--keep-failed", False), ("--keep-remote-files", True)])
+def test_a_killed_controller_leaves_only_what_was_asked_for(modball, runner, flag, stays):
+    started = modball.cwd / "started"
+    add_module(modball.cwd, "waits", f"#!/bin/sh\ntouch '{started}'\nexec sleep 600\n")
+    with subprocess.Popen([BUILD / "modball", "run", "localhost", "-m", "waits", flag,
+                           "--interpreter", runner], cwd=modball.cwd, env=modball.env) as process:
+        wait_until(started.exists, "the module runs")
+        [task] = (modball.home / ".ansible/tmp").glob("modball-kept-*")
+        process.kill()
+    wait_until(lambda: not is_alive(task.name.split("-")[3]), "the runner has left")
+    assert task.exists() == stays
 
 
 def test_a_host_explodes_and_executes_with_the_environment(modball, runner):

@@ -118,6 +118,8 @@ class Task(object):
         # type: (Dict[str, Any]) -> None
         """Removes the directory unless it is kept, and notes a failure to do so in `done`."""
         made, self.made = self.made, False
+        if self.request.get("tentative") and self.link.stopped:
+            self.keep = False  # no controller is left to judge the task, and remove it
         try:
             self.close_file()
         except StepError:

@@ -112,11 +112,20 @@ static void offer_other_root(struct runner *runner)
     runner->link.ended |= !failed || roots_choose_other(&runner->roots, failed, request->done) < 0;
 }
 
+/* With the link gone, no controller is left to judge a task and remove what it kept tentatively. */
+static bool is_kept(const struct runner *runner)
+{
+    const struct request *request = &runner->request;
+
+    return request->phase == REQUEST_RUNNING && flag_of(request, "keep") &&
+           !(runner->link.ended && flag_of(request, "tentative"));
+}
+
 void request_finish(struct runner *runner)
 {
     struct request *request = &runner->request;
 
-    if (request->phase != REQUEST_RUNNING || !flag_of(request, "keep"))
+    if (!is_kept(runner))
         remove_directory(runner);
     offer_other_root(runner);
     if (!runner->link.ended)
