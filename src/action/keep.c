@@ -109,21 +109,31 @@ static const char *unless_configured(const struct mb_runtime *runtime, enum mb_s
     return mb_streq(value, mb_config_string(runtime->config, setting)) ? NULL : value;
 }
 
+/* The flags of become are not repeated, so `usual` goes unsaid only if nothing has changed it. */
+static const char *unless_usual(const struct mb_runtime *runtime, enum mb_setting setting,
+                                const char *value, const char *usual)
+{
+    return mb_streq(value, usual) ? unless_configured(runtime, setting, value) : value;
+}
+
 static json_t *describe_access(const struct mb_runtime *runtime, const struct mb_task *task)
 {
     static const char *const methods[] = {
         [MB_BECOME_SUDO] = "sudo", [MB_BECOME_SU] = "su", [MB_BECOME_DOAS] = "doas"};
     const struct mb_target *target = task->target;
     const char *method = methods[target->become.method];
+    const char *become_user = method ? mb_task_user(task) : NULL;
+    bool says_become = method || mb_config_bool(runtime->config, MB_CFG_BECOME);
 
     return json_pack(
-        "{so sb so so so so}", "host", mb_json_string(target->endpoint.name), "local",
+        "{so sb so so so so so}", "host", mb_json_string(target->endpoint.name), "local",
         target->endpoint.kind == MB_TRANSPORT_LOCAL, "user",
         mb_json_string(unless_configured(runtime, MB_CFG_REMOTE_USER, target->endpoint.user)),
         "remote_tmp",
-        mb_json_string(unless_configured(runtime, MB_CFG_REMOTE_TMP, target->remote_tmp)),
-        "become_method", mb_json_string(method), "become_user",
-        mb_json_string(method ? mb_task_user(task) : NULL));
+        mb_json_string(unless_configured(runtime, MB_CFG_REMOTE_TMP, target->remote_tmp)), "become",
+        says_become ? json_boolean(method) : json_null(), "become_method",
+        mb_json_string(unless_usual(runtime, MB_CFG_BECOME_METHOD, method, "sudo")), "become_user",
+        mb_json_string(unless_usual(runtime, MB_CFG_BECOME_USER, become_user, "root")));
 }
 
 mb_waits void mb_settle_kept(struct mb_runtime *runtime, const struct mb_task *task,

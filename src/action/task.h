@@ -74,8 +74,8 @@ struct mb_result {
     const char *runner;      /* "python", "stub", "shell" (raw) or "controller"; NULL if none ran */
     char *kept;              /* the payload's path on the host, or NULL */
     char *discovered_python; /* the interpreter that ran it, unless that was given; or NULL */
-    json_t *kept_access;     /* how to reach that: host, local, user, remote_tmp, become_method,
-                                become_user */
+    json_t *kept_access;     /* how to reach that: host, local, user, remote_tmp, become,
+                                become_method, become_user; null where the settings will do */
     struct mb_strv all_kept; /* of all the task's modules, for mb_settle_kept() */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */

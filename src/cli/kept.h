@@ -2,12 +2,12 @@
 #ifndef MB_CLI_KEPT_H
 #define MB_CLI_KEPT_H
 
-#include "action/task.h"
 #include "cli/cli.h"
+#include "executor/events.h"
 
 /* Where a result's payload was kept, and the commands that debug and remove it. Nothing if it was
  * not. */
-void cli_report_kept(const struct cli_args *args, const char *host, const struct mb_result *result);
+void cli_report_kept(const struct cli_args *args, const struct mb_report *report);
 
 /* The result of MB_KEPT_ACTION as rows of a table, below its heading if `is_first`. Returns how
  * many. */

@@ -149,7 +149,7 @@ static void show(struct cli_play_output *output, const struct mb_report *report,
             add_value(&line, report, visible);
         cli_print(cli_status_colour(status), "%s\n", mb_buf_str(&line));
     }
-    cli_report_kept(output->args, report->host, report->result);
+    cli_report_kept(output->args, report);
 }
 
 /* An include that goes well is shown by what it brings. */

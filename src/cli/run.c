@@ -114,7 +114,7 @@ static void report_to_people(const struct run *run, const struct mb_report *repo
     mb_buf_printf(&text, "%s | ", report->host);
     add_report(&text, report, value, cli_has(run->args, CLI_OPT_ONE_LINE));
     cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
-    cli_report_kept(run->args, report->host, result);
+    cli_report_kept(run->args, report);
 }
 
 /* For --tree: a file for each host. */

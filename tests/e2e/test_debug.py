@@ -106,7 +106,24 @@ def test_a_python_module_from_a_failed_play_to_a_patch(web, server):
     replace_in(web.cwd / "debug_dir" / SIZES, "[unit]", "[unit.upper()]")
     assert web("run", "web1", *as_bob, "-m", "debug_dir/", "--json").result["bytes"] == 2 << 30
     apply_patch(web, "debug_dir")
-    assert on_screen(web, hint(played.stdout, "remove it"))[0] == 0 and not remains(server)
+    assert on_screen(web, hint(played.stdout, "remove all that is kept"))[0] == 0
+    assert not remains(server)
+
+
+def test_hints_reach_the_host_and_the_user_that_the_task_did(web, server):
+    web.env.update(ANSIBLE_BECOME="1", ANSIBLE_BECOME_USER="bob")
+    write_play(web, [{"command": "false", "become": False},
+                     {"command": "false", "become_user": "root", "no_log": True}],
+               ignore_errors=True)
+    played = web("play", "site.yml", "-i", "web1,", "--keep-failed",
+                 "-e", f"token=hunter2 ansible_port={server.port}",
+                 "-e", '{"ansible_host": "127.0.0.1", "ansible_become_password": "hunter2"}')
+    assert "hunter2" not in played.stdout and played.stdout.count("add its arguments with -a") == 1
+    lines = re.findall(r"to remove all that is kept: (.*)", played.stdout)
+    assert len(lines) == 2
+    for left, line in zip((1, 0), lines):
+        assert on_screen(web, line, ("BECOME password: ", "x"))[0] == 0
+        assert len(remains(server)) == left
 
 
 def test_breakpoints_and_fail_json_stop(web):
@@ -142,7 +159,7 @@ def test_a_shell_module_from_a_failure_to_a_patch(web, interpreter):
         "owner": "root", "site": "oslo", "changed": False}
     apply_patch(web, "fix")
     assert len(web("kept", "web1", *flags).result["kept"]) == 1
-    assert on_screen(web, hint(played.stdout, "remove it"))[0] == 0
+    assert on_screen(web, hint(played.stdout, "remove all that is kept"))[0] == 0
 
 
 @pytest.mark.parametrize("interpreter", [SYSTEM_PYTHON, "stub"])
@@ -160,7 +177,7 @@ def test_a_binary_module_stops_in_gdb(web, interpreter):
     status, shown = on_screen(web, f"modball debug {flags} -m ./fix")
     assert status == 0 and '"depth": 2' in shown and "(gdb)" not in shown
     assert "library/gauge differs, but is a binary" in web("diff", "fix").stderr
-    assert on_screen(web, hint(failed.stdout, "remove it"))[0] == 0
+    assert on_screen(web, hint(failed.stdout, "remove all that is kept"))[0] == 0
 
 
 def test_a_play_stops_at_each_failure_and_takes_up_an_edit(web):

@@ -137,7 +137,7 @@ def test_people_are_told_how_to_debug_and_remove(modball, bare_python):
                       "--keep-remote-files", "--remote-tmp", modball.cwd / "odd 'name")
     _, command, *words = shlex.split(hint(outcome.stdout, "debug it"))
     assert command == "debug" and modball("explode", *words).status == 0
-    assert modball(*shlex.split(hint(outcome.stdout, "remove it"))[1:]).status == 0
+    assert modball(*shlex.split(hint(outcome.stdout, "remove all that is kept"))[1:]).status == 0
     assert not list((modball.cwd / "odd 'name").iterdir())
 
 
