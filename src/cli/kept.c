@@ -1,5 +1,6 @@
 #include "cli/kept.h"
 
+#include "base/file.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/output.h"
@@ -13,10 +14,12 @@
 /* The flags that it takes to reach the same host again. */
 static const enum cli_option repeated[] = {
     CLI_OPT_INVENTORY,
+    CLI_OPT_PLAYBOOK_DIR,
     CLI_OPT_EXTRA_VARS,
     CLI_OPT_CONNECTION,
     CLI_OPT_USER,
     CLI_OPT_ASK_PASS,
+    CLI_OPT_CONNECTION_PASSWORD_FILE,
     CLI_OPT_PRIVATE_KEY,
     CLI_OPT_TIMEOUT,
     CLI_OPT_KNOWN_HOSTS,
@@ -24,6 +27,7 @@ static const enum cli_option repeated[] = {
     CLI_OPT_SSH_COMMON_ARGS,
     CLI_OPT_SSH_EXTRA_ARGS,
     CLI_OPT_ASK_BECOME_PASS,
+    CLI_OPT_BECOME_PASSWORD_FILE,
     CLI_OPT_VAULT_ID,
     CLI_OPT_VAULT_PASSWORD_FILE,
     CLI_OPT_VAULT_PASS_FILE,
@@ -91,6 +95,27 @@ static void add_extra_vars(struct mb_buf *out, const char *text)
     out->failed |= shown.failed;
 }
 
+static bool has_folder(const char *dir, const char *name)
+{
+    mb_auto_free char *path = mb_path_join(dir, name);
+
+    return path && mb_is_dir(path);
+}
+
+/* A host's address or password may be among the variables beside a playbook. */
+static void add_playbook_dir(struct mb_buf *out, const struct mb_strv *playbooks)
+{
+    for (size_t i = 0; i < playbooks->count; i++) {
+        mb_auto_free char *dir = mb_dirname(playbooks->items[i]);
+        out->failed |= !dir;
+        if (dir && !mb_streq(dir, ".") &&
+            (has_folder(dir, "group_vars") || has_folder(dir, "host_vars"))) {
+            add_flag(out, CLI_OPT_PLAYBOOK_DIR, dir);
+            return;
+        }
+    }
+}
+
 /* The later flags win: they say what the task chose for itself. */
 static void add_flags(struct mb_buf *out, const struct cli_args *args, const json_t *access)
 {
@@ -104,6 +129,8 @@ static void add_flags(struct mb_buf *out, const struct cli_args *args, const jso
             else
                 add_flag(out, repeated[i], values->items[j]);
     }
+    if (args->command == CLI_PLAY)
+        add_playbook_dir(out, &args->operands);
     if (json_is_true(json_object_get(access, "local")) &&
         !mb_streq(mb_json_get_string(access, "host"), "localhost") &&
         !mb_streq(cli_value(args, CLI_OPT_CONNECTION), "local"))

@@ -12,6 +12,7 @@ import pytest
 
 from support.debugging import (QUOTA, SHELL_MODULE, SIZES, BINARY_MODULE, Screen, add_collection,
                                add_module, compile_module, hint, on_screen, replace_in)
+from support.packing import write_tree
 from support.servers import Machine, Sshd
 from support.tools import SOURCE, SYSTEM_PYTHON, is_alive, need_program, wait_until
 
@@ -115,12 +116,14 @@ def test_hints_reach_the_host_and_the_user_that_the_task_did(web, server):
     write_play(web, [{"command": "false", "become": False},
                      {"command": "false", "become_user": "root", "no_log": True}],
                ignore_errors=True)
-    played = web("play", "site.yml", "-i", "web1,", "--keep-failed",
-                 "-e", f"token=hunter2 ansible_port={server.port}",
+    write_tree(web.cwd, {"plays/site.yml": (web.cwd / "site.yml").read_text(), "key": "x",
+                         "plays/host_vars/web1.yml": f"ansible_port: {server.port}"})
+    played = web("play", "plays/site.yml", "-i", "web1,", "--keep-failed",
+                 "--conn-pass-file", "key", "-e", "token=hunter2 ansible_user=alice",
                  "-e", '{"ansible_host": "127.0.0.1", "ansible_become_password": "hunter2"}')
     assert "hunter2" not in played.stdout and played.stdout.count("add its arguments with -a") == 1
     lines = re.findall(r"to remove all that is kept: (.*)", played.stdout)
-    assert len(lines) == 2
+    assert len(lines) == 2 and " --connection-password-file key " in lines[0]
     for left, line in zip((1, 0), lines):
         assert on_screen(web, line, ("BECOME password: ", "x"))[0] == 0
         assert len(remains(server)) == left
