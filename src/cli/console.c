@@ -12,7 +12,7 @@ static void on_write(void *context, const char *text, size_t len)
 {
     (void)context;
     cli_set_status_line("");
-    cli_print_aside(true, text, len);
+    cli_print_debugger(text, len);
 }
 
 static void on_show(void *context, const char *host, const json_t *value, bool no_log)

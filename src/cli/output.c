@@ -101,13 +101,12 @@ static void emit(int fd, const struct mb_buf *text)
         draw_status(screen.status_line);
 }
 
-static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t len)
+static void emit_unlogged(int fd, enum cli_colour colour, const char *text, size_t len)
 {
     mb_auto_buf struct mb_buf out = {0};
     bool coloured = colour != CLI_PLAIN && wants_colour(fd);
     size_t newline = len && text[len - 1] == '\n';
 
-    cli_logfile_add(text, len);
     if (coloured)
         mb_buf_printf(&out, "\033[%sm", colour_codes[colour]);
     if (screen.verbatim && fd == STDOUT_FILENO)
@@ -116,6 +115,12 @@ static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t
         mb_add_printable(&out, text, len - newline);
     mb_buf_printf(&out, "%s%s", coloured ? "\033[0m" : "", newline ? "\n" : "");
     emit(fd, &out);
+}
+
+static void emit_safely(int fd, enum cli_colour colour, const char *text, size_t len)
+{
+    cli_logfile_add(text, len);
+    emit_unlogged(fd, colour, text, len);
 }
 
 MB_PRINTF(3, 0)
@@ -160,6 +165,11 @@ void cli_print_bytes(enum cli_colour colour, const char *text, size_t len)
 void cli_print_aside(bool is_stderr, const char *text, size_t len)
 {
     emit_safely(is_stderr ? STDERR_FILENO : STDOUT_FILENO, CLI_PLAIN, text, len);
+}
+
+void cli_print_debugger(const char *text, size_t len)
+{
+    emit_unlogged(STDERR_FILENO, CLI_PLAIN, text, len);
 }
 
 void cli_give_stdout(bool given)

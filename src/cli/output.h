@@ -28,6 +28,9 @@ void cli_print_bytes(enum cli_colour colour, const char *text, size_t len);
 /* What an action plugin prints, or --stream shows. It is spelled out likewise. */
 void cli_print_aside(bool is_stderr, const char *text, size_t len);
 
+/* Likewise, on stderr. It may show any secret, so it stays out of log_path. */
+void cli_print_debugger(const char *text, size_t len);
+
 /* While a callback plugin has taken stdout, cli_print() and the status line show nothing. */
 void cli_give_stdout(bool given);
 bool cli_gave_stdout(void);
