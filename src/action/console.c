@@ -69,6 +69,11 @@ mb_waits bool mb_console_ask(struct mb_runtime *runtime, const char *question,
     return answered;
 }
 
+bool mb_has_console(const struct mb_runtime *runtime)
+{
+    return runtime->hooks.console != NULL;
+}
+
 mb_waits const struct mb_console *mb_console_acquire(struct mb_runtime *runtime)
 {
     if (runtime->hooks.console)

@@ -157,6 +157,8 @@ const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime
 /* Later tasks find and read their modules anew. If that cannot be, it is a warning. */
 void mb_runtime_reload_modules(struct mb_runtime *runtime);
 
+bool mb_has_console(const struct mb_runtime *runtime);
+
 /* Waits until no other task has the console, and returns it. NULL, with nothing to release, if
  * there is none. */
 mb_waits const struct mb_console *mb_console_acquire(struct mb_runtime *runtime);

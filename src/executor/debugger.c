@@ -1,6 +1,7 @@
 #include "executor/debugger.h"
 
 #include "executor/task_keywords.h"
+#include "playbook/loader.h"
 
 #include <ctype.h>
 
@@ -11,6 +12,16 @@ void mb_debug_task(struct mb_task *task)
 {
     task->debugged = true;
     task->timeout = task->async = 0;
+}
+
+mb_waits int mb_debugger_check(const struct mb_item *item, struct mb_error *err)
+{
+    json_auto_t *value = mb_evaluate_keyword(item->plan->task, MB_KW_DEBUGGER, item->scope, err);
+
+    if (!value)
+        return -1;
+    return json_is_null(value) ? 0
+                               : mb_check_debugger(&item->plan->vars->project->options, value, err);
 }
 
 /* As in Ansible, the keyword beats the flag, and only the keyword stops at an ignored failure. */
@@ -88,11 +99,8 @@ mb_waits bool mb_debugger_repeats(struct mb_item *item, const struct mb_result *
         return false;
 
     const struct mb_console *console = mb_console_acquire(options->runtime);
-    if (!console) {
-        mb_log(options->log, MB_LOG_WARNING, item->params.task.host,
-               "'debugger: on_failed' needs a terminal, so the run does not stop here");
+    if (!console)
         return false;
-    }
     bool again = !mb_runtime_cancelled(options->runtime) &&
                  converse(options->runtime, console, item, failure);
     mb_console_release(options->runtime);

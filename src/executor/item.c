@@ -185,7 +185,8 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
     if (!needs_action(item))
         return run_on_controller(item, &err) < 0 ? mb_error_result(plan->task, &err)
                                                  : mb_ok_result();
-    if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)
+    if (mb_debugger_check(item, &err) < 0 ||
+        mb_task_params_prepare(&item->params, item->scope, &err) < 0)
         return mb_error_result(plan->task, &err);
     item->params.task.name = item->progress->outcome->name;
     if (plan->vars->project->options.debug == MB_DEBUG_ALL)

@@ -166,6 +166,18 @@ static void check_module_defaults(struct mb_loader *loader, const struct mb_node
     }
 }
 
+int mb_check_debugger(const struct mb_run_options *options, const json_t *value,
+                      struct mb_error *err)
+{
+    if (mb_keyword_check(MB_KW_DEBUGGER, value, err) < 0)
+        return -1;
+    /* A check of the syntax stops at no failure, so it needs no terminal. */
+    if (!mb_streq(json_string_value(value), "on_failed") || options->syntax_check ||
+        mb_has_console(options->runtime))
+        return 0;
+    return mb_fail(err, MB_ERR_UNSUPPORTED, "'debugger: on_failed' needs a terminal");
+}
+
 void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, const char *what,
                        bool (*is_other)(const struct mb_node *node, const char *key))
 {
@@ -179,7 +191,9 @@ void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, con
         struct mb_suggestion suggestion = {.typed = key};
 
         if (mb_keyword_allowed(keyword, node->place)) {
-            if (mb_keyword_check(keyword, value, &err) == 0)
+            if ((keyword == MB_KW_DEBUGGER
+                     ? mb_check_debugger(&loader->project->options, value, &err)
+                     : mb_keyword_check(keyword, value, &err)) == 0)
                 continue;
             if (err.code == MB_ERR_UNSUPPORTED)
                 mb_defer_fault(loader, node, mb_loader_origin(loader, node, key), &err);

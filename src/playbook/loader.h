@@ -48,6 +48,10 @@ void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *fo
     MB_PRINTF(3, 4);
 void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
 
+/* Fails unless this run can honour that value of the `debugger` keyword. */
+int mb_check_debugger(const struct mb_run_options *options, const json_t *value,
+                      struct mb_error *err);
+
 /* For a fault that `node` will report itself if it is reached. One that is MB_ERR_UNSUPPORTED gets
  * a warning now, or is refused if the node is sure to be reached. Only --syntax-check tells of
  * others. */

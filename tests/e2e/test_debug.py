@@ -240,4 +240,22 @@ def test_without_a_terminal(web):
         done = web(*line.split(), "-i", "hosts.ini")
         assert (done.status, done.stdout) == (1, "") and "needs a terminal" in done.stderr
     done = web("play", "site.yml", "-i", "hosts.ini")
-    assert done.status == 2 and "'debugger: on_failed' needs a terminal" in done.stderr
+    assert (done.status, done.stdout) == (1, "") and "on_failed' needs a terminal" in done.stderr
+    assert web("play", "site.yml", "-i", "hosts.ini", "--syntax-check").status == 0
+
+
+@pytest.mark.parametrize("value", ["on_failed", "always"])
+def test_a_debugger_that_cannot_be_had_fails_only_a_task_that_is_reached(web, value):
+    write_play(web, [{"debug": {}, "debugger": value, "when": "reached | bool"}])
+    for reached, status in ("no", 0), ("yes", 2):
+        done = web("play", "site.yml", "-i", "hosts.ini", "-e", f"reached={reached}")
+        assert done.status == status and "this fails if it is reached" in done.stderr, done
+    assert "'debugger" in done.stdout
+
+
+def test_what_the_debugger_shows_is_not_logged(web):
+    web.env["ANSIBLE_LOG_PATH"] = "run.log"
+    _, shown = on_screen(web, "modball debug web1 -i hosts.ini -m ping -a data=crash",
+                         ("(Pdb) ", "'hun' + 'ter2'"), ("(Pdb) ", "q"))
+    logged = (web.cwd / "run.log").read_text()
+    assert "hunter2" in shown and "web1" in logged and "hunter2" not in logged
