@@ -39,7 +39,7 @@ static void count_warning(void *context, enum mb_log_level level, const char *ho
 static void start_over(const struct mb_transport_ops *transport, unsigned room_for_links)
 {
     static const struct mb_log log = {.write = count_warning};
-    static char names[HOSTS][8];
+    static char names[HOSTS][16];
     struct rlimit files;
     struct mb_error err;
 
