@@ -46,6 +46,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(b"" if self.command == "HEAD" else body)
+        if status == 302:
+            self.rfile.read(1)  # a client that uses the connection again finds it closing
 
     do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = answer
 

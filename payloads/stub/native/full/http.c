@@ -141,6 +141,8 @@ static const char *run_gnu_wget(const struct transfer *transfer, struct child *c
     const struct http_request *request = transfer->request;
     struct mb_buf settings = {0};
 
+    /* wget would follow a redirect on a connection that the server is about to close. */
+    wget_set(&settings, "http_keep_alive", "off");
     wget_set(&settings, "user", arg_filled("url_username"));
     wget_set(&settings, "password", arg_filled("url_username") ? password() : NULL);
     wget_set(&settings, "ca_certificate", arg_str("ca_path"));
