@@ -30,7 +30,11 @@ ENDINGS = [
     "import ctypes; ctypes.CDLL(None).printf(b'from C')",
     "import atexit; atexit.register(os.write, 1, b'second'); atexit.register(int, 'first')",
     "import threading; threading.Timer(0.05, os.write, (1, b'thread')).start()",
-    "import threading; waiter = threading.Timer(600, int); waiter.daemon = True; waiter.start()",
+    # Under 2.7, a daemon thread that reads a global while Python ends gets None.
+    "import threading; ready, tell = os.pipe(); idle, _ = os.pipe()\n"
+    "def wait(write=os.write, read=os.read, idle=idle): write(tell, b'.'); read(idle, 1)\n"
+    "waiter = threading.Thread(target=wait); waiter.daemon = True; waiter.start()\n"
+    "os.read(ready, 1)",
     "import sqlite3; held = sqlite3.connect('out/db'); held.execute('pragma journal_mode=wal')\n"
     "held.execute('create table t (a)')",
 ]
