@@ -2,7 +2,7 @@
 #ifndef MB_CLI_LIBRARY_H
 #define MB_CLI_LIBRARY_H
 
-#include "cli/hosts.h"
+#include "cli/settings.h"
 #include "module/finder.h"
 #include "payload/stubs.h"
 

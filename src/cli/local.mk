@@ -2,48 +2,48 @@ bin_PROGRAMS = modball
 modball_LDADD = libcore.la
 modball_SOURCES = \
 	src/cli/cli.h \
-	src/cli/commands.h \
-	src/cli/console.c \
-	src/cli/console.h \
-	src/cli/diff.c \
-	src/cli/diff.h \
-	src/cli/execute.c \
-	src/cli/explode.c \
-	src/cli/hosts.c \
-	src/cli/hosts.h \
-	src/cli/inspect.c \
-	src/cli/kept.c \
-	src/cli/kept.h \
+	src/cli/commands/commands.h \
+	src/cli/commands/diff.c \
+	src/cli/commands/execute.c \
+	src/cli/commands/explode.c \
+	src/cli/commands/inspect.c \
+	src/cli/commands/modules.c \
+	src/cli/commands/pack.c \
+	src/cli/commands/play.c \
+	src/cli/commands/run.c \
+	src/cli/fleet.c \
+	src/cli/fleet.h \
 	src/cli/library.c \
 	src/cli/library.h \
-	src/cli/logfile.c \
-	src/cli/logfile.h \
 	src/cli/main.c \
-	src/cli/modules.c \
 	src/cli/options.c \
 	src/cli/options.def \
-	src/cli/output.c \
-	src/cli/output.h \
-	src/cli/pack.c \
-	src/cli/patch.c \
-	src/cli/play.c \
-	src/cli/play_json.c \
-	src/cli/play_listing.c \
-	src/cli/play_listing.h \
-	src/cli/play_output.h \
-	src/cli/play_text.c \
-	src/cli/prompt.c \
-	src/cli/prompt.h \
 	src/cli/remote.c \
 	src/cli/remote.h \
-	src/cli/report.c \
-	src/cli/report.h \
-	src/cli/run.c \
+	src/cli/report/hunks.c \
+	src/cli/report/hunks.h \
+	src/cli/report/kept.c \
+	src/cli/report/kept.h \
+	src/cli/report/play_json.c \
+	src/cli/report/play_listing.c \
+	src/cli/report/play_listing.h \
+	src/cli/report/play_output.h \
+	src/cli/report/play_text.c \
+	src/cli/report/result.c \
+	src/cli/report/result.h \
 	src/cli/session.c \
 	src/cli/session.h \
 	src/cli/settings.c \
 	src/cli/settings.h \
-	src/cli/writer.c \
-	src/cli/writer.h
+	src/cli/terminal/console.c \
+	src/cli/terminal/console.h \
+	src/cli/terminal/logfile.c \
+	src/cli/terminal/logfile.h \
+	src/cli/terminal/output.c \
+	src/cli/terminal/output.h \
+	src/cli/terminal/prompt.c \
+	src/cli/terminal/prompt.h \
+	src/cli/terminal/writer.c \
+	src/cli/terminal/writer.h
 
 dist_man_MANS += man/modball-play.5 man/modball.1

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/output.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/output.h"
 
 #include <signal.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 
 #include <getopt.h>
 

@@ -1,8 +1,8 @@
 #include "cli/remote.h"
 
 #include "base/file.h"
-#include "cli/output.h"
 #include "cli/session.h"
+#include "cli/terminal/output.h"
 #include "strategy/playbook_executor.h"
 
 struct fetch {

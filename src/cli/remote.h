@@ -2,7 +2,7 @@
 #ifndef MB_CLI_REMOTE_H
 #define MB_CLI_REMOTE_H
 
-#include "cli/hosts.h"
+#include "cli/fleet.h"
 #include "payload/reader.h"
 
 /* PATH, which starts with a slash, within `operand`; NULL if it is not of that form. */

@@ -1,9 +1,9 @@
 #include "cli/session.h"
 
-#include "cli/console.h"
-#include "cli/output.h"
-#include "cli/prompt.h"
-#include "cli/writer.h"
+#include "cli/terminal/console.h"
+#include "cli/terminal/output.h"
+#include "cli/terminal/prompt.h"
+#include "cli/terminal/writer.h"
 
 #include <signal.h>
 

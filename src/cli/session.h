@@ -3,7 +3,7 @@
 #define MB_CLI_SESSION_H
 
 #include "action/task.h"
-#include "cli/hosts.h"
+#include "cli/fleet.h"
 
 struct cli_session;
 

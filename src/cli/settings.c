@@ -2,7 +2,7 @@
 
 #include "action/target.h"
 #include "base/file.h"
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 #include "config/settings.h"
 
 #include <limits.h>

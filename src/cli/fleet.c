@@ -1,0 +1,236 @@
+#include "cli/fleet.h"
+
+#include "action/run_vars.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/terminal/logfile.h"
+#include "cli/terminal/output.h"
+#include "cli/terminal/prompt.h"
+#include "data/json_merge.h"
+#include "data/loader.h"
+#include "module/args.h"
+
+static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
+{
+    const struct mb_strv *values = fleet->args->values;
+    mb_auto_strv struct mb_strv files = {0};
+    const struct mb_vault_flags flags = {&values[CLI_OPT_VAULT_ID], &files, cli_prompt_secret};
+
+    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASSWORD_FILE]);
+    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASS_FILE]);
+    if (mb_strv_check(&files, err) < 0)
+        return -1;
+    return mb_config_prepare_loader(fleet->config, &flags, &fleet->log, err);
+}
+
+static json_t *parse_extra_vars(struct mb_data_loader *loader, const char *text,
+                                struct mb_error *err)
+{
+    if (*text == '{' || *text == '[')
+        return mb_load_yaml_text(loader, text, strlen(text), "the value", NULL, err);
+    if (*text != '@')
+        return mb_args_parse_pairs(text, false, err);
+
+    mb_auto_free char *path = mb_expand_home(text + 1);
+    if (!path)
+        mb_fail_memory(err);
+    return path ? mb_load_yaml(loader, path, NULL, err) : NULL;
+}
+
+static int add_extra_vars(struct cli_fleet *fleet, const char *text, struct mb_error *err)
+{
+    json_auto_t *given = parse_extra_vars(mb_config_loader(fleet->config), text, err);
+
+    if (!given)
+        return -1;
+    if (json_is_null(given))
+        return 0;
+    if (!json_is_object(given))
+        return mb_fail(err, MB_ERR_INPUT, "%s must hold a mapping, not %s",
+                       *text == '@' ? text + 1 : "the value", mb_json_kind(given));
+    /* The stray words are not shown, since they may be part of a password. */
+    if (json_object_get(given, "_raw_params"))
+        return mb_fail(err, MB_ERR_INPUT,
+                       "expected key=value ..., a mapping or @FILE; quote a value that has spaces, "
+                       "as in -e 'name=\"a b\"'");
+    return mb_json_combine(fleet->extra_vars, given, mb_config_merges_hashes(fleet->config)) < 0
+               ? mb_fail_memory(err)
+               : 0;
+}
+
+static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
+{
+    const struct mb_strv *given = &fleet->args->values[CLI_OPT_EXTRA_VARS];
+
+    if (!(fleet->extra_vars = json_object()))
+        return mb_fail_memory(err);
+    for (size_t i = 0; i < given->count; i++)
+        if (add_extra_vars(fleet, given->items[i], err) < 0)
+            return mb_fail_within(err, "--extra-vars");
+    return 0;
+}
+
+static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_error *err)
+{
+    const struct cli_args *args = fleet->args;
+    const struct mb_inventory_options options = {
+        .sources = &args->values[CLI_OPT_INVENTORY],
+        .log = &fleet->log,
+        .playbooks = args->command == CLI_PLAY ? &args->operands : NULL,
+        .extra_vars = fleet->extra_vars,
+        .locate_python = mb_locate_python,
+        .flush_cache = cli_has(args, CLI_OPT_FLUSH_CACHE),
+        .heeds_signals = true,
+    };
+
+    return mb_inventory_load(fleet->config, &options, err);
+}
+
+static void prepare_output(struct cli_fleet *fleet)
+{
+    const char *log_path = mb_config_string(fleet->config, MB_CFG_LOG_PATH);
+    struct mb_error err;
+
+    if (log_path && cli_logfile_open(log_path, &err) < 0)
+        mb_log(&fleet->log, MB_LOG_WARNING, NULL, "%s", err.message);
+    fleet->callback_output = (struct mb_callback_output){
+        .keeps_stdout = cli_has(fleet->args, CLI_OPT_JSON),
+        .has_colour = cli_stdout_has_colour(),
+        .take_stdout = cli_give_stdout,
+        .print = cli_relay,
+    };
+}
+
+int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err)
+{
+    const char *limit = cli_value(args, CLI_OPT_LIMIT);
+
+    *fleet = (struct cli_fleet){.args = args, .log = args->log};
+    if (!(fleet->config = cli_load_config(args, err)))
+        return -1;
+    fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
+    prepare_output(fleet);
+    if (mb_config_file(fleet->config))
+        mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
+    mb_config_warn(fleet->config, &fleet->log);
+    if (prepare_loader(fleet, err) < 0 || load_extra_vars(fleet, err) < 0 ||
+        !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
+                                        cli_has(args, CLI_OPT_CHECK), err)))
+        return -1;
+    if (!(fleet->inventory = load_inventory(fleet, err)))
+        return -1;
+    mb_inventory_on_local_python(fleet->inventory, mb_python_beside_ansible);
+    if (limit && *limit && mb_inventory_limit(fleet->inventory, limit, err) < 0)
+        return mb_fail_within(err, "--limit");
+    return 0;
+}
+
+void cli_fleet_free(struct cli_fleet *fleet)
+{
+    mb_inventory_free(fleet->inventory);
+    json_decref(fleet->extra_vars);
+    json_decref(fleet->run_vars);
+    mb_config_free(fleet->config);
+    *fleet = (struct cli_fleet){0};
+}
+
+/* An empty answer takes the `fallback`, which may be NULL. */
+static int ask_password(struct mb_config *config, enum mb_setting id, const char *question,
+                        const char *fallback, struct mb_error *err)
+{
+    struct mb_buf answer = {0};
+    int status = cli_prompt_secret(question, &answer, err);
+
+    if (status == 0 && (answer.len || fallback))
+        status = mb_config_set(config, id, answer.len ? answer.data : fallback, err);
+    mb_buf_wipe(&answer);
+    return status;
+}
+
+int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err)
+{
+    struct mb_config *config = fleet->config;
+
+    if (mb_config_bool(config, MB_CFG_ASK_PASS) &&
+        ask_password(config, MB_CFG_PASSWORD, "SSH password: ", NULL, err) < 0)
+        return -1;
+
+    const char *login = mb_config_string(config, MB_CFG_PASSWORD);
+    if (mb_config_bool(config, MB_CFG_BECOME_ASK_PASS) &&
+        ask_password(config, MB_CFG_BECOME_PASSWORD,
+                     login ? "BECOME password [defaults to SSH password]: " : "BECOME password: ",
+                     login, err) < 0)
+        return -1;
+    return mb_config_read_passwords(config, err);
+}
+
+void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, const char *indent)
+{
+    if (cli_has(args, CLI_OPT_JSON)) {
+        for (size_t i = 0; i < hosts->count; i++) {
+            json_auto_t *event = json_pack("{ssso}", "event", "host", "host",
+                                           mb_json_string(mb_host_name(hosts->items[i])));
+            cli_print_json(event);
+        }
+        return;
+    }
+    mb_auto_buf struct mb_buf text = {0};
+    mb_buf_printf(&text, "%shosts (%zu):\n", indent, hosts->count);
+    for (size_t i = 0; i < hosts->count; i++)
+        mb_buf_printf(&text, "%s  %s\n", indent, mb_host_name(hosts->items[i]));
+    if (text.failed)
+        cli_print_json(NULL); /* counts as a failure to write */
+    else
+        cli_print_bytes(CLI_PLAIN, text.data, text.len);
+}
+
+int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                     struct mb_error *err)
+{
+    const char *limit = cli_value(fleet->args, CLI_OPT_LIMIT);
+
+    if (mb_inventory_select(fleet->inventory, pattern, hosts, err) < 0)
+        return -1;
+    if (!hosts->count && mb_inventory_listed(fleet->inventory) && limit && *limit)
+        return mb_fail(err, MB_ERR_NOT_FOUND, "no host matches both '%s' and --limit '%s'", pattern,
+                       limit);
+    return 0;
+}
+
+int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,
+                      struct mb_error *err)
+{
+    bool empty = !mb_inventory_listed(fleet->inventory);
+
+    if (cli_fleet_select(fleet, pattern, hosts, err) < 0)
+        return -1;
+    if (!hosts->count)
+        mb_log(&fleet->log, MB_LOG_WARNING, NULL, "no hosts matched, so there is nothing to do%s",
+               empty ? "; the inventory is empty, so name one with -i, or use localhost" : "");
+    if (cli_has(fleet->args, CLI_OPT_LIST_HOSTS)) {
+        cli_list_hosts(fleet->args, hosts, "  ");
+        return 0;
+    }
+    if (!hosts->count)
+        return 0;
+    if (mb_inventory_read_vars(fleet->inventory, hosts, err) < 0)
+        return -1;
+    return cli_fleet_get_passwords(fleet, err) < 0 ? -1 : 1;
+}
+
+struct mb_run_options cli_fleet_options(const struct cli_fleet *fleet, struct mb_runtime *runtime)
+{
+    return (struct mb_run_options){
+        .config = fleet->config,
+        .inventory = fleet->inventory,
+        .templar = mb_runtime_templar(runtime),
+        .runtime = runtime,
+        .log = &fleet->log,
+        .extra_vars = fleet->extra_vars,
+        .run_vars = fleet->run_vars,
+        .callback_output = &fleet->callback_output,
+        .flush_cache = cli_has(fleet->args, CLI_OPT_FLUSH_CACHE),
+        .check_mode = cli_has(fleet->args, CLI_OPT_CHECK),
+        .debug = cli_has(fleet->args, CLI_OPT_DEBUG_FAILED) ? MB_DEBUG_FAILED : MB_DEBUG_IF_ASKED,
+    };
+}

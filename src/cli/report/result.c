@@ -1,0 +1,193 @@
+#include "cli/report/result.h"
+
+#include "cli/cli.h"
+#include "cli/report/hunks.h"
+
+#include <math.h>
+#include <stdio.h>
+
+int cli_exit_status(enum mb_play_outcome outcome)
+{
+    static const enum cli_exit statuses[] = {
+        [MB_PLAY_SUCCEEDED] = CLI_EXIT_OK,
+        [MB_PLAY_HOST_FAILED] = CLI_EXIT_FAILED,
+        [MB_PLAY_HOST_UNREACHABLE] = CLI_EXIT_UNREACHABLE,
+    };
+
+    return (int)statuses[outcome];
+}
+
+enum cli_colour cli_status_colour(enum mb_status status)
+{
+    static const enum cli_colour colours[] = {
+        [MB_STATUS_OK] = CLI_GREEN,
+        [MB_STATUS_CHANGED] = CLI_YELLOW,
+        [MB_STATUS_FAILED] = CLI_RED,
+        [MB_STATUS_SKIPPED] = CLI_CYAN,
+        [MB_STATUS_UNREACHABLE] = CLI_BRIGHT_RED,
+    };
+
+    return colours[status];
+}
+
+json_t *cli_visible_value(const json_t *value, bool no_log, bool verbose)
+{
+    if (no_log)
+        return mb_result_censored(value);
+    json_t *visible = json_copy((json_t *)value);
+    if (!verbose)
+        json_object_del(visible, "invocation");
+    return visible;
+}
+
+json_t *cli_result_event(const char *host, const char *task, const struct mb_result *result,
+                         bool no_log, bool verbose)
+{
+    json_auto_t *event = json_object();
+    int failed = mb_json_set(event, "event", mb_json_string("result"));
+
+    failed |= mb_json_set(event, "host", mb_json_string(host));
+    failed |= mb_json_set(event, "task", mb_json_string(task));
+    failed |= mb_json_set(event, "status", mb_json_string(mb_status_name(result->status)));
+    failed |= mb_json_set(event, "runner", mb_json_string(result->runner));
+    failed |= mb_json_set(event, "elapsed_ms", json_real(round(result->elapsed_ms * 10) / 10));
+    failed |= mb_json_set(event, "result", cli_visible_value(result->value, no_log, verbose));
+    if (result->kept)
+        failed |= mb_json_set(event, "kept", mb_json_string(result->kept));
+    return failed ? NULL : json_incref(event);
+}
+
+/* Moves a member that is a traceback from `rest` to `out`. */
+static void move_traceback(struct mb_buf *out, json_t *rest, const char *key)
+{
+    const json_t *text = json_object_get(rest, key);
+
+    if (!mb_json_is_string(text) || !strstr(json_string_value(text), "  File \""))
+        return;
+    mb_buf_printf(out, "\n%s:\n", key);
+    mb_json_add_str(out, text);
+    while (out->len && out->data[out->len - 1] == '\n')
+        mb_buf_truncate(out, out->len - 1);
+    json_object_del(rest, key);
+}
+
+void cli_add_value(struct mb_buf *out, const json_t *visible)
+{
+    json_auto_t *rest = json_copy((json_t *)visible);
+    mb_auto_buf struct mb_buf tracebacks = {0};
+
+    move_traceback(&tracebacks, rest, "exception");
+    move_traceback(&tracebacks, rest, "module_stderr");
+    json_object_del(rest, "warnings");
+    json_object_del(rest, "deprecations");
+    json_object_del(rest, "diff");
+    json_object_del(rest, "failed");
+    mb_json_write(out, rest, MB_JSON_INDENT | MB_JSON_SORTED | MB_JSON_UNICODE);
+    mb_buf_add(out, tracebacks.data, tracebacks.len);
+    out->failed |= !rest || tracebacks.failed;
+}
+
+static void report_notices(const char *host, const json_t *notices, const char *label)
+{
+    size_t i;
+    json_t *notice;
+
+    json_array_foreach(notices, i, notice) {
+        mb_auto_buf struct mb_buf line = {0};
+        const json_t *message = json_object_get(notice, "msg");
+        mb_buf_add_str(&line, label);
+        mb_json_add_str(&line, message ? message : notice);
+        cli_log_line(NULL, MB_LOG_WARNING, host, mb_buf_str(&line));
+    }
+}
+
+void cli_report_warnings(const char *host, const json_t *visible)
+{
+    if (cli_gave_stdout())
+        return;
+    report_notices(host, json_object_get(visible, "warnings"), "");
+    report_notices(host, json_object_get(visible, "deprecations"), "deprecated: ");
+}
+
+static void add_diff_side(struct mb_buf *out, const json_t *side)
+{
+    if (mb_json_is_string(side)) {
+        mb_json_add_str(out, side);
+    } else if (!json_is_null(side)) {
+        mb_json_write(out, side, MB_JSON_INDENT | MB_JSON_SORTED | MB_JSON_UNICODE);
+        mb_buf_add_char(out, '\n');
+    }
+}
+
+static void report_before_and_after(const json_t *diff, size_t *effort)
+{
+    mb_auto_buf struct mb_buf before = {0}, after = {0};
+    const char *from = mb_json_get_string(diff, "before_header");
+    const char *to = mb_json_get_string(diff, "after_header");
+
+    add_diff_side(&before, json_object_get(diff, "before"));
+    add_diff_side(&after, json_object_get(diff, "after"));
+    if (before.len == after.len && memcmp(mb_buf_str(&before), mb_buf_str(&after), after.len) == 0)
+        return;
+    cli_print(CLI_RED, "--- before%s%s\n", from ? ": " : "", from ? from : "");
+    cli_print(CLI_GREEN, "+++ after%s%s\n", to ? ": " : "", to ? to : "");
+    cli_print_hunks(&before, &after, effort);
+    cli_print(CLI_PLAIN, "\n");
+}
+
+static void report_one_diff(const json_t *diff, size_t *effort)
+{
+    static const char *const excuses[][2] = {
+        {"dst_binary", "the destination file appears to be binary"},
+        {"src_binary", "the source file appears to be binary"},
+        {"dst_larger", "the destination file is too large"},
+        {"src_larger", "the source file is too large"},
+    };
+    const char *prepared = mb_json_get_string(diff, "prepared");
+
+    for (size_t i = 0; i < MB_COUNT(excuses); i++)
+        if (json_object_get(diff, excuses[i][0]))
+            cli_print(CLI_PLAIN, "diff skipped: %s\n", excuses[i][1]);
+    if (json_object_get(diff, "before") && json_object_get(diff, "after"))
+        report_before_and_after(diff, effort);
+    if (prepared && *prepared)
+        cli_print(CLI_PLAIN, "%s\n", prepared);
+}
+
+void cli_report_diff(const json_t *visible)
+{
+    const json_t *diff = json_object_get(visible, "diff");
+    size_t effort = CLI_DIFF_EFFORT;
+
+    if (json_is_object(diff))
+        report_one_diff(diff, &effort);
+    for (size_t i = 0; i < json_array_size(diff); i++)
+        report_one_diff(json_array_get(diff, i), &effort);
+}
+
+static void show_progress(const struct cli_progress *progress)
+{
+    char line[128];
+
+    snprintf(line, sizeof line, "%zu/%zu done, %zu running, %zu failed, %zu unreachable",
+             progress->done, progress->total, progress->running, progress->failed,
+             progress->unreachable);
+    cli_set_status_line(line);
+}
+
+void cli_progress_start(struct cli_progress *progress)
+{
+    progress->running++;
+    show_progress(progress);
+}
+
+void cli_progress_finish(struct cli_progress *progress, enum mb_status status)
+{
+    progress->running -= progress->running > 0;
+    progress->done++;
+    progress->failed += status == MB_STATUS_FAILED;
+    progress->unreachable += status == MB_STATUS_UNREACHABLE;
+    /* Otherwise another host is about to start. */
+    if (progress->done + progress->running >= progress->total)
+        show_progress(progress);
+}
