@@ -44,7 +44,7 @@ typedef int modball_result_fn(void *context, struct modball_result *result);
 /* `level` is 0 for a warning, else the verbosity that asked for the line. `host` may be NULL. */
 typedef void modball_log_fn(void *context, int level, const char *host, const char *line);
 
-/* The version of the library that is loaded, such as "0.1.0". */
+/* The version of the library that is loaded, such as "0.2.0". */
 const char *modball_version(void);
 
 /* A handle with the default settings, or NULL with errno set. */

@@ -71,6 +71,8 @@ $(objdir)/%.o: $(srcdir)/%.c
 	@mkdir -p $(@D)
 	$(quiet)$(compiler) $(includes) $(cflags) -MMD -MP -c -o $@ $<
 
+$(objdir)/payloads/stub/main.o: $(srcdir)/configure.ac # for the version
+
 always:
 
 -include $(small_objects:.o=.d) $(full_objects:.o=.d)
