@@ -2,6 +2,7 @@
 
 #include "action/job.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 struct download {
     struct mb_buf *out;
@@ -13,8 +14,8 @@ static int on_data(void *arg, const char *data, size_t len, struct mb_error *err
     struct download *download = arg;
 
     if (len > download->limit - download->out->len)
-        return mb_fail(err, MB_ERR_LIMIT, "the file is larger than the limit of %zu bytes",
-                       download->limit);
+        return mb_fail(err, MB_ERR_LIMIT, "the file is larger than the limit of %s",
+                       mb_size_text(download->limit));
     mb_buf_add(download->out, data, len);
     return mb_buf_check(download->out, err);
 }

@@ -3,6 +3,7 @@
 #include "action/registry.h"
 #include "action/result.h"
 #include "action/target.h"
+#include "base/text.h"
 #include "template/template.h"
 
 #include <unistd.h>
@@ -22,8 +23,8 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
             runtime->hooks.print(runtime->hooks.context, is_stderr, data, len);
         return;
     }
-    mb_fail(&cause, MB_ERR_LIMIT, "the action plugin printed more than the limit of %zu bytes",
-            limit);
+    mb_fail(&cause, MB_ERR_LIMIT, "the action plugin printed more than the limit of %s",
+            mb_size_text(limit));
     if (run->worker)
         mb_worker_abort(run->worker, &cause);
 }

@@ -2,6 +2,7 @@
 #include "api/handle.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 #include <errno.h>
 
@@ -184,7 +185,8 @@ json_t *mb_api_parse_object(const char *text, const char *what, struct mb_error 
     size_t len = strlen(text = text ? text : "{}");
 
     if (len > MB_MAX_ARGS) {
-        mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %zu bytes", what, MB_MAX_ARGS);
+        mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %s", what,
+                mb_size_text(MB_MAX_ARGS));
         return NULL;
     }
     json_auto_t *value = mb_json_parse(text, len, err);

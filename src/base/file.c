@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -51,7 +53,8 @@ int mb_read_fd(int fd, const char *name, size_t limit, struct mb_buf *out, struc
             total += (size_t)got;
         }
     }
-    return mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %zu bytes", name, limit);
+    return mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %s", name,
+                   mb_size_text(limit));
 }
 
 int mb_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_error *err)

@@ -1,6 +1,8 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
 static const char base64_digits[] =
@@ -140,6 +142,17 @@ bool mb_decode_base64(struct mb_buf *out, const char *text, size_t len)
             mb_buf_add_char(out, (char)(group >> (bits -= 8)));
     }
     return bits != 6;
+}
+
+const char *mb_write_size(char text[MB_SIZE_TEXT], uint64_t size)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+
+    for (; size && size % 1024 == 0 && unit + 1 < MB_COUNT(units); unit++)
+        size /= 1024;
+    snprintf(text, MB_SIZE_TEXT, "%" PRIu64 " %s", size, units[unit]);
+    return text;
 }
 
 bool mb_parse_unsigned(const char *text, uint64_t max, uint64_t *value)

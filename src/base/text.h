@@ -27,6 +27,12 @@ void mb_add_base64(struct mb_buf *out, const void *data, size_t len);
 /* Adds the decoded bytes, skipping white space. False if `text` is not base64. */
 bool mb_decode_base64(struct mb_buf *out, const char *text, size_t len);
 
+/* A limit as people say it: "64 MiB", in the largest unit that gives a whole number. The text lasts
+ * until the end of the enclosing block. */
+#define MB_SIZE_TEXT 32
+#define mb_size_text(size) mb_write_size((char[MB_SIZE_TEXT]){0}, size)
+const char *mb_write_size(char text[MB_SIZE_TEXT], uint64_t size);
+
 /* A whole decimal number from 0 to `max`, and nothing else. */
 bool mb_parse_unsigned(const char *text, uint64_t max, uint64_t *value);
 

@@ -188,8 +188,8 @@ static int put_args(const struct explosion *explosion, const struct mb_buf *args
     mb_auto_buf struct mb_buf indented = {0};
 
     if (args->len > MB_MAX_ARGS)
-        return mb_fail(err, MB_ERR_LIMIT, "args is larger than the limit of %zu bytes",
-                       MB_MAX_ARGS);
+        return mb_fail(err, MB_ERR_LIMIT, "args is larger than the limit of %s",
+                       mb_size_text(MB_MAX_ARGS));
     json_auto_t *value = mb_json_parse(mb_buf_str(args), args->len, err);
     if (value) {
         mb_json_write(&indented, value, MB_JSON_INDENT);

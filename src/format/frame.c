@@ -1,5 +1,7 @@
 #include "format/frame.h"
 
+#include "base/text.h"
+
 void mb_frame_add(struct mb_buf *out, enum mb_frame_type type, const void *body, size_t len)
 {
     const char *rest = len ? body : "";
@@ -24,8 +26,8 @@ int mb_frame_add_json(struct mb_buf *out, enum mb_frame_type type, const json_t 
     if (!body || text.failed)
         return mb_fail_memory(err);
     if (text.len > MB_FRAME_MAX_BODY)
-        return mb_fail(err, MB_ERR_LIMIT, "a message of %zu bytes is over the limit of %zu",
-                       text.len, MB_FRAME_MAX_BODY);
+        return mb_fail(err, MB_ERR_LIMIT, "a message of %zu bytes is over the limit of %s",
+                       text.len, mb_size_text(MB_FRAME_MAX_BODY));
     mb_frame_add(out, type, text.data, text.len);
     return mb_buf_check(out, err);
 }
@@ -43,8 +45,8 @@ ssize_t mb_frame_parse(const char *data, size_t len, struct mb_frame *frame, str
         return 0;
     size_t size = mb_frame_body_size(header);
     if (size > MB_FRAME_MAX_BODY)
-        return mb_fail(err, MB_ERR_LIMIT, "a frame claims %zu bytes, over the limit of %zu", size,
-                       MB_FRAME_MAX_BODY);
+        return mb_fail(err, MB_ERR_LIMIT, "a frame claims %zu bytes, over the limit of %s", size,
+                       mb_size_text(MB_FRAME_MAX_BODY));
     if (len - MB_FRAME_HEADER < size)
         return 0;
     *frame = (struct mb_frame){.type = header[0], .body = data + MB_FRAME_HEADER, .len = size};

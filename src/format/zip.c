@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "format/zip_format.h"
 
 #define ZLIB_CONST
@@ -124,8 +125,8 @@ int mb_zip_open(struct mb_zip *zip, const char *data, size_t len, struct mb_erro
         if (read_entry(zip, &layout, &at, err) < 0)
             return -1;
         if ((unpacked += zip->members[zip->count - 1].size) > MB_MAX_UNPACKED)
-            return mb_fail(err, MB_ERR_LIMIT, "the zip unpacks to more than the limit of %zu bytes",
-                           MB_MAX_UNPACKED);
+            return mb_fail(err, MB_ERR_LIMIT, "the zip unpacks to more than the limit of %s",
+                           mb_size_text(MB_MAX_UNPACKED));
     }
     return at == layout.end ? 0 : damaged(err, "its directory has the wrong count");
 }

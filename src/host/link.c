@@ -1,5 +1,6 @@
 #include "host/link.h"
 
+#include "base/text.h"
 #include "host/peer.h"
 
 #include <time.h>
@@ -392,8 +393,8 @@ static void on_data(void *owner, bool is_stderr, const char *data, size_t len)
         return;
     if (is_stderr) {
         if ((link->stray_bytes += len) > MAX_STRAY_BYTES)
-            mb_link_fail(link, MB_ERR_HOST, "the host printed over %zu bytes outside any task: %s",
-                         MAX_STRAY_BYTES, mb_shell_noise(link->shell));
+            mb_link_fail(link, MB_ERR_HOST, "the host printed over %s outside any task: %s",
+                         mb_size_text(MAX_STRAY_BYTES), mb_shell_noise(link->shell));
         return;
     }
     if (link->state == MB_LINK_READY)

@@ -1,14 +1,16 @@
 /* What a runner says about a request. None of it is trusted. */
 #include "host/link.h"
 
+#include "base/text.h"
 #include "host/peer.h"
 
 static void fail_too_much_output(struct mb_request *request)
 {
     mb_request_fail(request, MB_ERR_LIMIT,
-                    "the task was stopped for printing more than %zu bytes (%zu on stdout and %zu "
+                    "the task was stopped for printing more than %s (%zu on stdout and %zu "
                     "on stderr so far); raise --max-output to allow it",
-                    request->job.max_output, request->printed[0], request->printed[1]);
+                    mb_size_text(request->job.max_output), request->printed[0],
+                    request->printed[1]);
     mb_buf_free(&request->outcome.out);
     mb_buf_free(&request->outcome.err);
 }

@@ -286,8 +286,8 @@ static int add_input(const struct mb_job *job, struct mb_buf *frames, struct mb_
     if (job->kind != MB_JOB_SHELL || !job->input || !job->input->len)
         return 0;
     if (job->input->len > MB_MAX_ARGS)
-        return mb_fail(err, MB_ERR_LIMIT, "a command's input may have at most %zu bytes",
-                       (size_t)MB_MAX_ARGS);
+        return mb_fail(err, MB_ERR_LIMIT, "a command's input may have at most %s",
+                       mb_size_text(MB_MAX_ARGS));
     mb_frame_add(frames, MB_FRAME_ARGS, job->input->data, job->input->len);
     return 0;
 }

@@ -229,8 +229,8 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
         if (taken < len)
             shell->setup.events->data(shell->setup.owner, is_stderr, data + taken, len - taken);
     } else if ((shell->noise_total += len) > MAX_NOISE) {
-        mb_fail(&err, MB_ERR_HOST, "the host printed over %zu bytes before a runner started: %s",
-                MAX_NOISE, mb_shell_noise(shell));
+        mb_fail(&err, MB_ERR_HOST, "the host printed over %s before a runner started: %s",
+                mb_size_text(MAX_NOISE), mb_shell_noise(shell));
         end(shell, -1, &err);
     } else if (shell->phase == BECOMING) {
         answer_prompt(shell);

@@ -175,8 +175,8 @@ int mb_args_write(struct mb_buf *out, json_t *args, const struct mb_invocation *
     mb_json_write(out, document, MB_JSON_U_ESCAPES);
     if (out->len - start > MB_MAX_ARGS)
         return mb_fail(err, MB_ERR_LIMIT,
-                       "the arguments are larger than the limit of %zu bytes; copy the data as a "
+                       "the arguments are larger than the limit of %s; copy the data as a "
                        "file instead",
-                       MB_MAX_ARGS);
+                       mb_size_text(MB_MAX_ARGS));
     return mb_buf_check(out, err);
 }

@@ -296,7 +296,7 @@ int mb_contents_write_args(const struct mb_contents *contents, json_t *changes,
         return mb_fail_memory(err);
     mb_json_write(out, envelope, MB_JSON_U_ESCAPES);
     if (out->len > MB_MAX_ARGS)
-        return mb_fail(err, MB_ERR_LIMIT, "the arguments are larger than the limit of %zu bytes",
-                       MB_MAX_ARGS);
+        return mb_fail(err, MB_ERR_LIMIT, "the arguments are larger than the limit of %s",
+                       mb_size_text(MB_MAX_ARGS));
     return mb_buf_check(out, err);
 }

@@ -107,8 +107,8 @@ static struct member *add_file(struct build *build, const char *name, const char
     size_t at = bundle->file_count;
 
     if ((build->unpacked += len) > MB_MAX_UNPACKED - MB_MAX_ARGS) {
-        mb_fail(err, MB_ERR_LIMIT, "its files are larger than the limit of %zu bytes",
-                MB_MAX_UNPACKED - MB_MAX_ARGS);
+        mb_fail(err, MB_ERR_LIMIT, "its files are larger than the limit of %s",
+                mb_size_text(MB_MAX_UNPACKED - MB_MAX_ARGS));
         return NULL;
     }
     if (!mb_grow(&bundle->files, at, sizeof *bundle->files) ||

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/shell.h"
+#include "base/text.h"
 
 #include <sha2.h>
 #include <stdio.h>
@@ -97,8 +98,8 @@ int mb_payload_make(struct mb_payload *payload, struct mb_bundle *bundle, size_t
                    payload->directory->bytes.len + payload->end.len);
     payload->size = directory_offset + payload->directory->bytes.len + payload->end.len;
     if (payload->size > MB_MAX_PAYLOAD)
-        return mb_fail(err, MB_ERR_LIMIT, "the payload would be larger than the limit of %zu bytes",
-                       MB_MAX_PAYLOAD);
+        return mb_fail(err, MB_ERR_LIMIT, "the payload would be larger than the limit of %s",
+                       mb_size_text(MB_MAX_PAYLOAD));
     return payload->args.failed || payload->end.failed ? mb_fail_memory(err) : 0;
 }
 

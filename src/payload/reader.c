@@ -56,8 +56,8 @@ static int read_payload(struct mb_reader *reader, struct mb_error *err)
     if (!member)
         return mb_fail(err, MB_ERR_INPUT, "it is a zip, but no payload: it has no " MB_MANIFEST);
     if (member->size > MB_MAX_MANIFEST)
-        return mb_fail(err, MB_ERR_LIMIT, MB_MANIFEST " is larger than the limit of %zu bytes",
-                       MB_MAX_MANIFEST);
+        return mb_fail(err, MB_ERR_LIMIT, MB_MANIFEST " is larger than the limit of %s",
+                       mb_size_text(MB_MAX_MANIFEST));
     if (mb_zip_read(member, &text, err) < 0)
         return -1;
     return (reader->manifest = mb_manifest_parse(&text, err)) ? 0 : -1;

@@ -136,7 +136,7 @@ def test_endless_output_fails_only_that_host(modball, sshd, runner, tmp_path):
                       "-m", module, "-a", "who={{ inventory_hostname }}")
     results = {event["host"]: event for event in outcome.results}
     assert results["calm"]["status"] == "ok"
-    assert "more than 1048576 bytes" in results["loud"]["result"]["msg"]
+    assert "more than 1 MiB" in results["loud"]["result"]["msg"]
 
 
 def test_a_slow_host_delays_no_other(modball, sshd, tmp_path):

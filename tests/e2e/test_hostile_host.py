@@ -25,7 +25,7 @@ def beside_a_good_host(modball, tmp_path):
 
 @pytest.mark.parametrize("trick, complaint", [
     ("endless-banner", "before a runner started"),
-    ("endless-output", "more than 1048576 bytes"),
+    ("endless-output", "more than 1 MiB"),
     ("endless-stderr", "outside any task"),
     ("never-done", "did not end within"),
     ("false-length", "a frame claims 4294967295 bytes"),
@@ -112,7 +112,7 @@ def test_endless_output_from_raw_fails_only_its_own_task(beside_a_good_host):
     outcome = beside_a_good_host("", "run", "all", "-m", "raw", "--json", "-a",
                                  "[ {{ inventory_hostname }} = good ] || yes")
     results = {event["host"]: event["result"] for event in outcome.results}
-    assert results["good"]["rc"] == 0 and "more than 1048576 bytes" in results["bad"]["msg"]
+    assert results["good"]["rc"] == 0 and "more than 1 MiB" in results["bad"]["msg"]
 
 
 def test_it_cannot_fill_the_disk_through_a_fetch(beside_a_good_host, tmp_path):

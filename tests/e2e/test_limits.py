@@ -35,7 +35,7 @@ def test_arguments_past_the_limit(modball):
     with open(modball.cwd / "big", "w") as file:
         file.truncate(2 ** 26 + 1)
     done = modball(*PING, "-a", "@big", prefix=memory_cap())
-    assert done.status == 1 and "larger than the limit" in done.stderr, done
+    assert done.status == 1 and "larger than the limit of 64 MiB" in done.stderr, done
 
 
 HEAD = "- hosts: localhost\n  gather_facts: false\n"
@@ -166,7 +166,7 @@ def test_an_inventory_script_that_never_stops_printing(modball):
     (modball.cwd / "big").write_text("#!/bin/sh\nexec yes\n")
     (modball.cwd / "big").chmod(0o755)
     done = modball(*LIST, prefix=memory_cap())
-    assert done.status == 1 and "larger than the limit" in done.stderr, done
+    assert done.status == 1 and "larger than the limit of 64 MiB" in done.stderr, done
 
 
 def test_a_large_project_may_share_its_handlers(modball):

@@ -87,6 +87,15 @@ START_TEST(numbers_stop_at_their_bound)
     ck_assert(!mb_parse_unsigned("", 9, &value) && !mb_parse_unsigned("-1", 9, &value));
 }
 
+START_TEST(sizes_read_in_whole_units)
+{
+    ck_assert(mb_streq(mb_size_text(64 * MB_MIB), "64 MiB"));
+    ck_assert(mb_streq(mb_size_text(1536 * MB_KIB), "1536 KiB"));
+    ck_assert(mb_streq(mb_size_text((uint64_t)2048 << 30), "2048 GiB"));
+    ck_assert(mb_streq(mb_size_text(0), "0 bytes"));
+    ck_assert(mb_streq(mb_size_text(UINT64_MAX), "18446744073709551615 bytes"));
+}
+
 START_TEST(a_frame_is_whole_or_awaited_or_refused)
 {
     mb_auto_buf struct mb_buf wire = {0};
@@ -193,6 +202,7 @@ Suite *base_suite(void)
         saved_text_reads_like_clean_text,
         a_near_miss_gets_a_suggestion,
         numbers_stop_at_their_bound,
+        sizes_read_in_whole_units,
         a_frame_is_whole_or_awaited_or_refused,
         a_table_agrees_with_an_array,
         a_regular_expression_means_what_it_does_in_python,

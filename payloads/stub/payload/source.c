@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "system.h"
 
 #include <fcntl.h>
@@ -22,8 +23,8 @@ static int map_file(struct source *source, struct mb_error *err)
     if (fd < 0 || fstat(fd, &status) < 0)
         return mb_fail_errno(err, "cannot open %s", source->path);
     if ((uint64_t)status.st_size > MB_MAX_PAYLOAD)
-        return mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %zu bytes", source->path,
-                       MB_MAX_PAYLOAD);
+        return mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %s", source->path,
+                       mb_size_text(MB_MAX_PAYLOAD));
     if (status.st_size == 0)
         return 0;
     void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);

@@ -50,7 +50,8 @@ static json_t *read_args(const struct mb_reader *reader, struct mb_error *err)
     if (!member)
         return json_null();
     if (member->size > MB_MAX_ARGS) {
-        mb_fail(err, MB_ERR_LIMIT, "args is larger than the limit of %zu bytes", MB_MAX_ARGS);
+        mb_fail(err, MB_ERR_LIMIT, "args is larger than the limit of %s",
+                mb_size_text(MB_MAX_ARGS));
         return NULL;
     }
     if (mb_zip_read(member, &text, err) < 0)
