@@ -37,6 +37,8 @@ enum cli_option {
 
 struct cli_args {
     enum cli_command_bit command;
+    bool as_ansible;     /* see dropin.h */
+    char invocation[32]; /* "modball play", or "ansible-playbook" */
     struct mb_strv operands;
     struct mb_strv values[CLI_OPTION_COUNT]; /* one for each use, in order; "" for a switch */
     struct mb_log log;                       /* to stderr, as verbose as -v asked */
@@ -52,11 +54,12 @@ struct cli_command {
     int (*main)(const struct cli_args *args); /* returns the exit status */
 };
 
-/* `argv[0]` is the subcommand's name. Release `args` with cli_args_free(), also after a failure. */
+/* `argv[0]` is the subcommand's name, or that of the program of Ansible's that it stands in for.
+ * Release `args` with cli_args_free(), also after a failure. */
 int cli_args_parse(const struct cli_command *command, int argc, char **argv, struct cli_args *args,
                    struct mb_error *err);
 void cli_args_free(struct cli_args *args);
-void cli_print_help(const struct cli_command *command);
+void cli_print_help(const struct cli_command *command, const struct cli_args *args);
 
 bool cli_has(const struct cli_args *args, enum cli_option option);
 

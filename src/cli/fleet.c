@@ -1,14 +1,11 @@
 #include "cli/fleet.h"
 
 #include "action/run_vars.h"
-#include "base/file.h"
-#include "base/text.h"
+#include "cli/extra_vars.h"
+#include "cli/report/listing.h"
 #include "cli/terminal/logfile.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/prompt.h"
-#include "data/json_merge.h"
-#include "data/loader.h"
-#include "module/args.h"
 
 static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
 {
@@ -21,53 +18,6 @@ static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
     if (mb_strv_check(&files, err) < 0)
         return -1;
     return mb_config_prepare_loader(fleet->config, &flags, &fleet->log, err);
-}
-
-static json_t *parse_extra_vars(struct mb_data_loader *loader, const char *text,
-                                struct mb_error *err)
-{
-    if (*text == '{' || *text == '[')
-        return mb_load_yaml_text(loader, text, strlen(text), "the value", NULL, err);
-    if (*text != '@')
-        return mb_args_parse_pairs(text, false, err);
-
-    mb_auto_free char *path = mb_expand_home(text + 1);
-    if (!path)
-        mb_fail_memory(err);
-    return path ? mb_load_yaml(loader, path, NULL, err) : NULL;
-}
-
-static int add_extra_vars(struct cli_fleet *fleet, const char *text, struct mb_error *err)
-{
-    json_auto_t *given = parse_extra_vars(mb_config_loader(fleet->config), text, err);
-
-    if (!given)
-        return -1;
-    if (json_is_null(given))
-        return 0;
-    if (!json_is_object(given))
-        return mb_fail(err, MB_ERR_INPUT, "%s must hold a mapping, not %s",
-                       *text == '@' ? text + 1 : "the value", mb_json_kind(given));
-    /* The stray words are not shown, since they may be part of a password. */
-    if (json_object_get(given, "_raw_params"))
-        return mb_fail(err, MB_ERR_INPUT,
-                       "expected key=value ..., a mapping or @FILE; quote a value that has spaces, "
-                       "as in -e 'name=\"a b\"'");
-    return mb_json_combine(fleet->extra_vars, given, mb_config_merges_hashes(fleet->config)) < 0
-               ? mb_fail_memory(err)
-               : 0;
-}
-
-static int load_extra_vars(struct cli_fleet *fleet, struct mb_error *err)
-{
-    const struct mb_strv *given = &fleet->args->values[CLI_OPT_EXTRA_VARS];
-
-    if (!(fleet->extra_vars = json_object()))
-        return mb_fail_memory(err);
-    for (size_t i = 0; i < given->count; i++)
-        if (add_extra_vars(fleet, given->items[i], err) < 0)
-            return mb_fail_within(err, "--extra-vars");
-    return 0;
 }
 
 static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_error *err)
@@ -86,6 +36,16 @@ static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_er
     return mb_inventory_load(fleet->config, &options, err);
 }
 
+/* Tools read Ansible's output, so whatever stands in for it prints with its callbacks. */
+static const char *stdout_plugin(const struct cli_args *args)
+{
+    if (!args->as_ansible || cli_has(args, CLI_OPT_JSON))
+        return NULL;
+    if (args->command == CLI_PLAY)
+        return "default";
+    return cli_has(args, CLI_OPT_ONE_LINE) ? "oneline" : "minimal";
+}
+
 static void prepare_output(struct cli_fleet *fleet)
 {
     const char *log_path = mb_config_string(fleet->config, MB_CFG_LOG_PATH);
@@ -95,6 +55,7 @@ static void prepare_output(struct cli_fleet *fleet)
         mb_log(&fleet->log, MB_LOG_WARNING, NULL, "%s", err.message);
     fleet->callback_output = (struct mb_callback_output){
         .keeps_stdout = cli_has(fleet->args, CLI_OPT_JSON),
+        .stdout_plugin = stdout_plugin(fleet->args),
         .has_colour = cli_stdout_has_colour(),
         .take_stdout = cli_give_stdout,
         .print = cli_relay,
@@ -113,7 +74,13 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     if (mb_config_file(fleet->config))
         mb_log(&fleet->log, MB_LOG_INFO, NULL, "using %s", mb_config_file(fleet->config));
     mb_config_warn(fleet->config, &fleet->log);
-    if (prepare_loader(fleet, err) < 0 || load_extra_vars(fleet, err) < 0 ||
+    /* Ansible asks for these before the vault's, and whatever answers may count on that. */
+    if (args->as_ansible && !cli_wants_listing(args) && !cli_has(args, CLI_OPT_SYNTAX_CHECK) &&
+        cli_fleet_get_passwords(fleet, err) < 0)
+        return -1;
+    if (prepare_loader(fleet, err) < 0 ||
+        !(fleet->extra_vars =
+              cli_read_extra_vars(fleet->config, &args->values[CLI_OPT_EXTRA_VARS], err)) ||
         !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
                                         cli_has(args, CLI_OPT_CHECK), err)))
         return -1;
@@ -151,6 +118,9 @@ int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err)
 {
     struct mb_config *config = fleet->config;
 
+    if (fleet->has_passwords)
+        return 0;
+    fleet->has_passwords = true;
     if (mb_config_bool(config, MB_CFG_ASK_PASS) &&
         ask_password(config, MB_CFG_PASSWORD, "SSH password: ", NULL, err) < 0)
         return -1;
@@ -158,30 +128,10 @@ int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err)
     const char *login = mb_config_string(config, MB_CFG_PASSWORD);
     if (mb_config_bool(config, MB_CFG_BECOME_ASK_PASS) &&
         ask_password(config, MB_CFG_BECOME_PASSWORD,
-                     login ? "BECOME password [defaults to SSH password]: " : "BECOME password: ",
+                     login ? "BECOME password[defaults to SSH password]: " : "BECOME password: ",
                      login, err) < 0)
         return -1;
     return mb_config_read_passwords(config, err);
-}
-
-void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, const char *indent)
-{
-    if (cli_has(args, CLI_OPT_JSON)) {
-        for (size_t i = 0; i < hosts->count; i++) {
-            json_auto_t *event = json_pack("{ssso}", "event", "host", "host",
-                                           mb_json_string(mb_host_name(hosts->items[i])));
-            cli_print_json(event);
-        }
-        return;
-    }
-    mb_auto_buf struct mb_buf text = {0};
-    mb_buf_printf(&text, "%shosts (%zu):\n", indent, hosts->count);
-    for (size_t i = 0; i < hosts->count; i++)
-        mb_buf_printf(&text, "%s  %s\n", indent, mb_host_name(hosts->items[i]));
-    if (text.failed)
-        cli_print_json(NULL); /* counts as a failure to write */
-    else
-        cli_print_bytes(CLI_PLAIN, text.data, text.len);
 }
 
 int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,

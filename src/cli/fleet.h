@@ -14,6 +14,7 @@ struct cli_fleet {
     json_t *extra_vars;             /* from -e; a mapping */
     struct mb_callback_output callback_output;
     json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
+    bool has_passwords;
 };
 
 #define cli_auto_fleet __attribute__((cleanup(cli_fleet_free)))
@@ -22,12 +23,9 @@ struct cli_fleet {
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err);
 void cli_fleet_free(struct cli_fleet *fleet);
 
-/* Asks for the passwords that -k and -K promise, or reads their files. Call it once, before the
+/* Asks for the passwords that -k and -K promise, or reads their files. Call it before the
  * first host is contacted. */
 int cli_fleet_get_passwords(struct cli_fleet *fleet, struct mb_error *err);
-
-/* Prints hosts as --list-hosts does, each line behind `indent`, or with --json one event each. */
-void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, const char *indent);
 
 /* Adds the hosts that match `pattern` within the limit. It is an error if the limit leaves none. */
 int cli_fleet_select(struct cli_fleet *fleet, const char *pattern, struct mb_hosts *hosts,

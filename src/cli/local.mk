@@ -11,6 +11,10 @@ modball_SOURCES = \
 	src/cli/commands/pack.c \
 	src/cli/commands/play.c \
 	src/cli/commands/run.c \
+	src/cli/dropin.c \
+	src/cli/dropin.h \
+	src/cli/extra_vars.c \
+	src/cli/extra_vars.h \
 	src/cli/fleet.c \
 	src/cli/fleet.h \
 	src/cli/library.c \
@@ -24,9 +28,9 @@ modball_SOURCES = \
 	src/cli/report/hunks.h \
 	src/cli/report/kept.c \
 	src/cli/report/kept.h \
+	src/cli/report/listing.c \
+	src/cli/report/listing.h \
 	src/cli/report/play_json.c \
-	src/cli/report/play_listing.c \
-	src/cli/report/play_listing.h \
 	src/cli/report/play_output.h \
 	src/cli/report/play_text.c \
 	src/cli/report/result.c \
@@ -45,5 +49,22 @@ modball_SOURCES = \
 	src/cli/terminal/prompt.h \
 	src/cli/terminal/writer.c \
 	src/cli/terminal/writer.h
+
+EMBEDDED += src/cli/version.py
+
+# Under these names modball stands in for Ansible. The links are relative where ln can make them so.
+dropindir = $(pkglibexecdir)/bin
+DROPINS = ansible ansible-playbook
+
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(dropindir)'
+	for name in $(DROPINS); do \
+	    ln -sfr '$(DESTDIR)$(bindir)/modball' '$(DESTDIR)$(dropindir)'/$$name 2>/dev/null || \
+	    ln -sf '$(bindir)/modball' '$(DESTDIR)$(dropindir)'/$$name || exit; \
+	done
+
+uninstall-hook:
+	for name in $(DROPINS); do rm -f '$(DESTDIR)$(dropindir)'/$$name; done
+	rmdir '$(DESTDIR)$(dropindir)' '$(DESTDIR)$(pkglibexecdir)' 2>/dev/null || :
 
 dist_man_MANS += man/modball-play.5 man/modball.1

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/dropin.h"
 #include "cli/terminal/output.h"
 
 #include <signal.h>
@@ -23,34 +24,46 @@ static int print_overview(void)
     return CLI_EXIT_OK;
 }
 
+static int print_version(void)
+{
+    cli_print(CLI_PLAIN, "modball %s\n", PACKAGE_VERSION);
+    return CLI_EXIT_OK;
+}
+
 static int run_command(const struct cli_command *command, int argc, char **argv)
 {
     struct cli_args args;
     struct mb_error err;
     int status = CLI_EXIT_OK;
 
-    if (cli_args_parse(command, argc, argv, &args, &err) < 0)
-        status = cli_fail("%s\n'modball %s --help' lists the flags.", err.message, command->name);
-    else if (cli_has(&args, CLI_OPT_HELP))
-        cli_print_help(command);
-    else
+    if (cli_args_parse(command, argc, argv, &args, &err) < 0) {
+        cli_fail("%s\n'%s --help' lists the flags.", err.message, args.invocation);
+        status = cli_input_status(&args, CLI_ANSIBLE_BAD_FLAGS);
+    } else if (cli_has(&args, CLI_OPT_HELP)) {
+        cli_print_help(command, &args);
+    } else if (cli_has(&args, CLI_OPT_VERSION)) {
+        status = args.as_ansible ? cli_dropin_version(&args) : print_version();
+    } else {
         status = command->main(&args);
+    }
     cli_args_free(&args);
     return status;
 }
 
 static int dispatch(int argc, char **argv)
 {
+    const struct cli_command *dropin = argc ? cli_dropin_command(mb_basename(argv[0])) : NULL;
+
+    if (dropin)
+        return run_command(dropin, argc, argv);
     if (argc < 2)
         return cli_fail("no command given; 'modball --help' lists them");
     if (argc == 3 && mb_streq(argv[1], "help") && !mb_after(argv[2], "-"))
         return dispatch(argc, (char *[]){argv[0], argv[2], "--help", NULL});
     if (mb_one_of(argv[1], (const char *const[]){"--help", "-h", "help", NULL}))
         return print_overview();
-    if (mb_streq(argv[1], "--version")) {
-        cli_print(CLI_PLAIN, "modball %s\n", PACKAGE_VERSION);
-        return CLI_EXIT_OK;
-    }
+    if (mb_streq(argv[1], "--version"))
+        return print_version();
 
     struct mb_suggestion suggestion = {.typed = argv[1]};
     for (const struct cli_command *const *command = commands; *command; command++) {

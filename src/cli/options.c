@@ -6,6 +6,7 @@
 #include "cli/terminal/output.h"
 
 #include <getopt.h>
+#include <stdio.h>
 
 /* getopt_long() returns this plus an option's index for a long name. */
 #define LONG_BASE 256
@@ -94,17 +95,29 @@ static int refuse_flag(const struct grammar *grammar, const char *word, struct m
     return mb_fail(err, MB_ERR_INPUT, "unknown flag --%s", typed);
 }
 
-static int check_operands(const struct cli_command *command, const struct mb_strv *operands,
+static int check_operands(const struct cli_command *command, const struct cli_args *args,
                           struct mb_error *err)
 {
+    const struct mb_strv *operands = &args->operands;
+
+    if (cli_has(args, CLI_OPT_HELP) || cli_has(args, CLI_OPT_VERSION))
+        return 0;
     if (mb_strv_check(operands, err) < 0)
         return -1;
     if (operands->count < command->min_operands)
-        return mb_fail(err, MB_ERR_INPUT, "usage: modball %s %s", command->name, command->synopsis);
+        return mb_fail(err, MB_ERR_INPUT, "usage: %s %s", args->invocation, command->synopsis);
     if (operands->count > command->max_operands)
-        return mb_fail(err, MB_ERR_INPUT, "unexpected '%s'; usage: modball %s %s",
-                       operands->items[command->max_operands], command->name, command->synopsis);
+        return mb_fail(err, MB_ERR_INPUT, "unexpected '%s'; usage: %s %s",
+                       operands->items[command->max_operands], args->invocation, command->synopsis);
     return 0;
+}
+
+/* Ansible reads -i=hosts as -i hosts. */
+static const char *value_of(const struct cli_args *args, int code, const char *word)
+{
+    if (!optarg)
+        return "";
+    return optarg + (args->as_ansible && code < LONG_BASE && optarg == word + 2 && *optarg == '=');
 }
 
 int cli_args_parse(const struct cli_command *command, int argc, char **argv, struct cli_args *args,
@@ -113,6 +126,9 @@ int cli_args_parse(const struct cli_command *command, int argc, char **argv, str
     struct grammar grammar = {0};
 
     *args = (struct cli_args){.command = command->bit, .log.write = cli_log_line};
+    args->as_ansible = !mb_streq(argv[0], command->name);
+    snprintf(args->invocation, sizeof args->invocation, "%s%s", args->as_ansible ? "" : "modball ",
+             mb_basename(argv[0]));
     make_grammar(command, &grammar);
     for (int code; (code = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1;) {
         if (code == '?')
@@ -121,14 +137,14 @@ int cli_args_parse(const struct cli_command *command, int argc, char **argv, str
             return mb_fail(err, MB_ERR_INPUT, "%s needs a value", argv[optind - 1]);
         struct mb_strv *list =
             code == 1 ? &args->operands : &args->values[option_for(command, code)];
-        mb_strv_add(list, optarg ? optarg : "");
+        mb_strv_add(list, value_of(args, code, argv[optind - 1]));
         if (mb_strv_check(list, err) < 0)
             return -1;
     }
     while (optind < argc)
         mb_strv_add(&args->operands, argv[optind++]);
     args->log.verbosity = (int)args->values[CLI_OPT_VERBOSE].count;
-    return cli_has(args, CLI_OPT_HELP) ? 0 : check_operands(command, &args->operands, err);
+    return check_operands(command, args, err);
 }
 
 void cli_args_free(struct cli_args *args)
@@ -138,9 +154,9 @@ void cli_args_free(struct cli_args *args)
         mb_strv_free(&args->values[i]);
 }
 
-void cli_print_help(const struct cli_command *command)
+void cli_print_help(const struct cli_command *command, const struct cli_args *args)
 {
-    cli_print(CLI_PLAIN, "usage: modball %s %s\n\n%s\n\nflags:\n", command->name, command->synopsis,
+    cli_print(CLI_PLAIN, "usage: %s %s\n\n%s\n\nflags:\n", args->invocation, command->synopsis,
               command->summary);
     for (size_t i = 0; i < CLI_OPTION_COUNT; i++) {
         char letter[] = {'-', options[i].letter, ',', '\0'};

@@ -1,5 +1,6 @@
 #include "cli/session.h"
 
+#include "cli/dropin.h"
 #include "cli/terminal/console.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/prompt.h"
@@ -222,7 +223,9 @@ int cli_session_close(struct cli_session *session, int status)
     uv_run(&session->loop, UV_RUN_DEFAULT);
     uv_loop_close(&session->loop);
 
-    if (session->signal)
+    if (session->signal == SIGINT && session->args->as_ansible)
+        status = CLI_ANSIBLE_INTERRUPTED;
+    else if (session->signal)
         status = CLI_EXIT_SIGNAL + session->signal;
     json_decref(session->partial[0]);
     json_decref(session->partial[1]);

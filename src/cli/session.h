@@ -16,7 +16,7 @@ struct mb_runtime *cli_session_runtime(const struct cli_session *session);
 /* Shows what is left of a host's --stream output. Call it before showing that host's result. */
 void cli_session_flush(struct cli_session *session, const char *host);
 
-/* Closes every link and frees the session. Returns `status`, or 128+N after signal N. */
+/* Closes every link and frees the session. Returns `status`, or that for a signal that came. */
 int cli_session_close(struct cli_session *session, int status);
 
 #endif

@@ -69,6 +69,9 @@ static int apply_flags(struct mb_config *config, const struct cli_args *args, st
         if (value && apply_flag(config, flag_settings[i].setting, value, err) < 0)
             return mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
     }
+    if (args->as_ansible && !mb_config_is_set(config, MB_CFG_TEMPLATE_RULES) &&
+        mb_config_set(config, MB_CFG_TEMPLATE_RULES, "installed", err) < 0)
+        return -1;
     for (size_t i = 0; i < module_paths->count; i++)
         if (mb_config_prepend(config, MB_CFG_MODULE_PATH, module_paths->items[i], err) < 0)
             return -1;

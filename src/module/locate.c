@@ -114,7 +114,12 @@ static char *python_of_script(const char *script)
 static void look_behind(struct mb_installation *ansible, const char *command)
 {
     mb_auto_free char *script = command && mb_is_file(command) ? realpath(command, NULL) : NULL;
-    mb_auto_free char *python = script ? python_of_script(script) : NULL;
+
+    /* This one is modball standing in for Ansible, and says nothing of where that is. */
+    if (!script || mb_streq(mb_basename(script), "modball"))
+        return;
+
+    mb_auto_free char *python = python_of_script(script);
     mb_auto_free char *script_prefix = prefix_of(script), *python_prefix = prefix_of(python);
 
     if ((ansible->root = root_under(script_prefix, python)) ||

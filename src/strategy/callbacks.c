@@ -121,10 +121,14 @@ static mb_waits void on_included(void *context, const char *what, const struct m
     tell(context, json_pack("[soo]", "included", mb_json_string(what), mb_json_from_strv(hosts)));
 }
 
+/* Ansible tells of a failure policy that ends the run, but not of hosts that all failed anyway. */
 static mb_waits void on_halted(void *context, const char *reason)
 {
+    struct mb_callbacks *callbacks = context;
+
     (void)reason;
-    tell(context, json_pack("[s]", "halted"));
+    if (callbacks->run->halt != MB_HALT_BATCH_LOST)
+        tell(callbacks, json_pack("[s]", "halted"));
 }
 
 static void on_recap(void *context, const char *host, const struct mb_recap *tally)
@@ -201,6 +205,8 @@ static bool is_wanted(const struct mb_run *run, const struct mb_strv *dirs)
 
     if (!run->options->callback_output)
         return false;
+    if (run->options->callback_output->stdout_plugin)
+        return true;
     if (run->vars->project->is_adhoc)
         return mb_config_bool(config, MB_CFG_ADHOC_CALLBACKS);
     return !mb_one_of(mb_config_string(config, MB_CFG_STDOUT_CALLBACK), ours) ||
@@ -249,8 +255,8 @@ mb_waits int mb_callbacks_open(struct mb_run *run, const struct mb_strv *dirs, s
 
     json_auto_t *takes_stdout = mb_worker_call(
         callbacks->worker,
-        json_pack("[sobbb]", "load", describe_arguments(run->options), !output->keeps_stdout,
-                  run->vars->project->is_adhoc, output->has_colour),
+        json_pack("[sobs?bb]", "load", describe_arguments(run->options), !output->keeps_stdout,
+                  output->stdout_plugin, run->vars->project->is_adhoc, output->has_colour),
         err);
     output->take_stdout(json_is_true(takes_stdout));
     return takes_stdout ? 0 : -1;

@@ -114,7 +114,7 @@ static mb_waits int list_plays(struct mb_run *run, const struct mb_nodes *nodes,
         }
         if (!(name = mb_play_select_hosts(run->vars, node, &hosts, err)))
             return -1;
-        lister->begin_play(lister->context, json_string_value(name), &hosts);
+        lister->begin_play(lister->context, node, json_string_value(name), &hosts);
         if (lister->task && mb_each_task(run, node, lister->task, lister->context, err) < 0)
             return -1;
         lister->end_play(lister->context);
@@ -125,7 +125,14 @@ static mb_waits int list_plays(struct mb_run *run, const struct mb_nodes *nodes,
 mb_waits int mb_playbook_list(struct mb_playbook *playbook, const struct mb_lister *lister,
                               struct mb_error *err)
 {
-    return list_plays(&playbook->run, &playbook->files, lister, err);
+    for (size_t i = 0; i < playbook->files.count; i++) {
+        const struct mb_nodes *plays = &playbook->files.items[i]->body;
+
+        lister->begin_file(lister->context, plays->items[0]->origin.file);
+        if (list_plays(&playbook->run, plays, lister, err) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static size_t count_plays(const struct mb_node *node)

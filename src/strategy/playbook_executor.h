@@ -32,7 +32,9 @@ mb_waits int mb_playbook_load_text(struct mb_playbook *playbook, const char *pat
 /* Call one of the two below, once, on a playbook that loaded with no refusal. */
 
 struct mb_lister {
-    void (*begin_play)(void *context, const char *name, const struct mb_hosts *hosts);
+    void (*begin_file)(void *context, const char *path);
+    void (*begin_play)(void *context, const struct mb_node *play, const char *name,
+                       const struct mb_hosts *hosts);
     /* For each task that the tags select, returning 0. May be NULL. */
     int (*task)(void *context, const struct mb_node *task, const struct mb_strv *tags);
     void (*end_play)(void *context);

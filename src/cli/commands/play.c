@@ -1,8 +1,11 @@
 #include "cli/commands/commands.h"
+#include "cli/dropin.h"
 #include "cli/fleet.h"
-#include "cli/report/play_listing.h"
+#include "cli/report/listing.h"
 #include "cli/report/play_output.h"
 #include "cli/terminal/console.h"
+
+#include <unistd.h>
 
 static int apply_tags(const struct cli_args *args, enum cli_option option, struct mb_config *config,
                       enum mb_setting setting, struct mb_error *err)
@@ -17,17 +20,23 @@ static int apply_tags(const struct cli_args *args, enum cli_option option, struc
     return mb_config_prepend(config, setting, mb_buf_str(&tags), err);
 }
 
-static mb_waits int load(struct mb_playbook *playbook, const struct mb_strv *paths)
+static mb_waits int load(struct mb_playbook *playbook, const struct cli_args *args)
 {
+    const struct mb_strv *paths = &args->operands;
     mb_auto_strv struct mb_strv refusals = {0};
+    bool all_exist = true;
     struct mb_error err;
 
-    for (size_t i = 0; i < paths->count; i++)
+    for (size_t i = 0; i < paths->count; i++) {
         if (mb_playbook_load(playbook, paths->items[i], &refusals, &err) < 0)
             return cli_error(&err);
+        all_exist &= access(paths->items[i], F_OK) == 0;
+    }
     for (size_t i = 0; i < refusals.count; i++)
         cli_fail("%s", refusals.items[i]);
-    return refusals.count ? CLI_EXIT_USAGE : CLI_EXIT_OK;
+    if (!refusals.count)
+        return CLI_EXIT_OK;
+    return all_exist ? cli_input_status(args, CLI_ANSIBLE_BAD_SYNTAX) : CLI_EXIT_USAGE;
 }
 
 struct play {
@@ -42,12 +51,14 @@ static mb_waits int perform(void *arg, struct mb_error *err)
     struct cli_fleet *fleet = ((struct play *)arg)->fleet;
     const struct cli_args *args = fleet->args;
     enum mb_play_outcome outcome;
+    int status = load(playbook, args);
 
-    if (load(playbook, &args->operands) != CLI_EXIT_OK)
-        return CLI_EXIT_USAGE;
+    if (status != CLI_EXIT_OK)
+        return status;
     if (cli_has(args, CLI_OPT_SYNTAX_CHECK)) {
         for (size_t i = 0; i < args->operands.count && !cli_has(args, CLI_OPT_JSON); i++)
-            cli_print(CLI_PLAIN, "playbook: %s\n", args->operands.items[i]);
+            cli_print(CLI_PLAIN, "%splaybook: %s\n", args->as_ansible ? "\n" : "",
+                      args->operands.items[i]);
         return CLI_EXIT_OK;
     }
     if (cli_wants_listing(args))

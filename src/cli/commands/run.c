@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/dropin.h"
 #include "cli/fleet.h"
 #include "cli/remote.h"
 #include "cli/report/kept.h"
@@ -23,6 +24,7 @@ struct run {
     struct mb_adhoc task;
     struct cli_progress progress;
     bool debugged;
+    bool lacks_command;
     size_t kept_count; /* listed so far */
 };
 
@@ -180,7 +182,8 @@ static int read_task(struct run *run, struct mb_error *err)
     if (!(task->args = mb_args_parse(mb_config_string(run->fleet.config, MB_CFG_MODULE_ARGS),
                                      task->module, err)))
         return -1;
-    if (json_object_size(task->args) == 0 && mb_args_free_form(task->module))
+    run->lacks_command = json_object_size(task->args) == 0 && mb_args_free_form(task->module);
+    if (run->lacks_command)
         return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
                        cli_has(run->args, CLI_OPT_MODULE) ? ""
                                                           : "; or name another module with -m");
@@ -218,6 +221,14 @@ static int prepare(struct run *run, struct mb_error *err)
     return cli_fleet_prepare(&run->fleet, operand, &run->hosts, err);
 }
 
+/* Ansible misses a module only on each host, and so counts them as failed. */
+static int refuse_task(const struct run *run, const struct mb_error *err)
+{
+    int status = cli_error(err);
+
+    return err->code == MB_ERR_NOT_FOUND && run->args->as_ansible ? CLI_EXIT_FAILED : status;
+}
+
 static int run_task(struct run *run, struct mb_error *err)
 {
     static const struct mb_play_events events = {.started = on_started, .result = on_result};
@@ -237,7 +248,7 @@ static int run_task(struct run *run, struct mb_error *err)
     run->progress.total = run->hosts.count;
 
     int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err) < 0
-                     ? cli_error(err)
+                     ? refuse_task(run, err)
                      : cli_exit_status(outcome);
     return cli_session_close(run->session, status);
 }
@@ -248,6 +259,8 @@ static int run_on_hosts(struct run *run)
     int work = prepare(run, &err);
     int status = work < 0 ? cli_error(&err) : work ? run_task(run, &err) : CLI_EXIT_OK;
 
+    if (run->lacks_command)
+        status = cli_input_status(run->args, CLI_ANSIBLE_BAD_OPTIONS);
     json_decref(run->task.args);
     mb_hosts_free(&run->hosts);
     cli_fleet_free(&run->fleet);
@@ -257,7 +270,8 @@ static int run_on_hosts(struct run *run)
 static int run_main(const struct cli_args *args)
 {
     if (cli_looks_like_playbook(args->operands.items[0]))
-        return cli_fail("run takes a pattern of hosts; for a playbook, use 'modball play %s'",
+        return cli_fail("%s takes a pattern of hosts; for a playbook, use '%s %s'",
+                        args->invocation, args->as_ansible ? "ansible-playbook" : "modball play",
                         args->operands.items[0]);
     return run_on_hosts(&(struct run){.args = args});
 }

@@ -145,12 +145,12 @@ static void add_flags(struct mb_buf *out, const struct cli_args *args, const jso
     add_flag(out, CLI_OPT_BECOME_USER, mb_json_get_string(access, "become_user"));
 }
 
-static void print_hint(const char *host, const char *purpose, const char *command,
-                       const char *operand, const struct mb_buf *flags)
+static void print_hint(const char *program, const char *host, const char *purpose,
+                       const char *command, const char *operand, const struct mb_buf *flags)
 {
     mb_auto_buf struct mb_buf line = {0};
 
-    mb_shell_quote(&line, program_invocation_name);
+    mb_shell_quote(&line, program);
     mb_buf_printf(&line, " %s ", command);
     mb_shell_quote(&line, operand);
     cli_print(CLI_PLAIN, "%s | to %s: %s%s\n", host, purpose, mb_buf_str(&line), mb_buf_str(flags));
@@ -159,6 +159,7 @@ static void print_hint(const char *host, const char *purpose, const char *comman
 void cli_report_kept(const struct cli_args *args, const struct mb_report *report)
 {
     const struct mb_result *result = report->result;
+    const char *program = args->as_ansible ? "modball" : program_invocation_name;
     const char *host = report->host;
     const char *holder = mb_json_get_string(result->kept_access, "host");
     mb_auto_buf struct mb_buf flags = {0}, debug_flags = {0}, place = {0};
@@ -175,9 +176,9 @@ void cli_report_kept(const struct cli_args *args, const struct mb_report *report
     add_flag(&debug_flags, CLI_OPT_CARRY_PYTHON, cli_value(args, CLI_OPT_CARRY_PYTHON));
     if (flags.failed || debug_flags.failed || place.failed)
         return;
-    print_hint(host, report->no_log ? "debug it, add its arguments with -a" : "debug it", "debug",
-               place.data, &debug_flags);
-    print_hint(host, "remove all that is kept", "clean", holder, &flags);
+    print_hint(program, host, report->no_log ? "debug it, add its arguments with -a" : "debug it",
+               "debug", place.data, &debug_flags);
+    print_hint(program, host, "remove all that is kept", "clean", holder, &flags);
 }
 
 static void format_age(char *text, size_t size, const json_t *age)

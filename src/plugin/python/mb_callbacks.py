@@ -8,7 +8,7 @@ import sys
 import threading
 from typing import Any
 
-from ansible import context
+from ansible import constants, context
 from ansible.executor import task_result
 from ansible.executor.stats import AggregateStats
 from ansible.executor.task_queue_manager import TaskQueueManager
@@ -27,6 +27,14 @@ CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\udc80-\udcff]|\r(?!\n)
 
 # Their results are shown at any verbosity.
 SPEAKING = {"ansible.builtin.debug", "ansible.builtin.assert"}
+
+DEFAULT = "ansible.builtin.default"
+
+
+def choose_stdout_plugin(wanted: str | None, heeds_settings: bool) -> str:
+    """A flag beats the settings, and they beat the command's own choice."""
+    configured = constants.DEFAULT_STDOUT_CALLBACK if heeds_settings else "default"
+    return wanted if wanted and (wanted == "oneline" or configured == "default") else configured
 
 
 def printable(value: Any) -> Any:
@@ -76,8 +84,8 @@ class Program(mb_worker.Program):
         decode = self.channel.decoder.decode
         setattr(self.channel.decoder, "decode", lambda line: printable(decode(line)))
 
-    def job_load(self, arguments: dict[str, Any], may_take_stdout: bool, is_adhoc: bool,
-                 has_colour: bool) -> bool:
+    def job_load(self, arguments: dict[str, Any], may_take_stdout: bool,
+                 stdout_plugin: str | None, is_adhoc: bool, has_colour: bool) -> bool:
         """Returns whether a plugin takes the place of modball's own output."""
         self.variables = VariableManager(self.channel, unsafe(arguments.pop("extra_vars") or {}))
         self.plays: dict[str, Any] = {}
@@ -88,14 +96,15 @@ class Program(mb_worker.Program):
             dict(arguments, tags=arguments["tags"] or ["all"], verbosity=self.display.verbosity))
 
         # Which plugins run, and how they are called, differs by version. This knows.
-        self.manager = TaskQueueManager(None, self.variables, self.loader, {},
-                                        None if may_take_stdout else "ansible.builtin.default")
+        heeds_settings = not is_adhoc or constants.DEFAULT_LOAD_CALLBACK_PLUGINS
+        name = choose_stdout_plugin(stdout_plugin, heeds_settings) if may_take_stdout else DEFAULT
+        self.manager = TaskQueueManager(None, self.variables, self.loader, {}, name, heeds_settings)
         self.manager.load_callbacks()
         for stream in 1, 2:
             os.set_inheritable(stream, True)
         first = getattr(self.manager, "_stdout_callback", None) or self.manager._callback_plugins[0]
         is_default = type(first).__module__ == "ansible.plugins.callback.default"
-        takes_stdout = may_take_stdout and (is_adhoc or not is_default)
+        takes_stdout = may_take_stdout and (is_adhoc or bool(stdout_plugin) or not is_default)
         if not takes_stdout:
             first.disabled = True
         return takes_stdout

@@ -1,0 +1,110 @@
+"""modball under the names `ansible` and `ansible-playbook`, against the real ones."""
+import shlex
+import shutil
+import signal
+
+import pytest
+
+from support import dropin, tools
+from support.projects import write_files
+
+PROJECT = {
+    "hosts": "[web]\none ansible_connection=local",
+    "roles/greet/tasks/main.yml": "- {name: Greet, debug: {msg: hello}, tags: [hi]}",
+    "site.yml": """
+        - name: First
+          hosts: web
+          gather_facts: false
+          tags: [outer]
+          roles: [greet]
+          vars: {sum: "{{ 1 + 1 }}"}
+          tasks:
+            - debug: {msg: "{{ sum | type_debug }}"}
+            - {name: Stop, fail: {msg: stopped}, tags: [b, a]}
+        - {hosts: [web, localhost], gather_facts: false, tasks: [{name: Late, ping: {}}]}
+        """,
+    "broken.yml": "[a",
+    "unknown.yml": "- {hosts: all, tasks: [{no_such_module: {}}]}",
+}
+
+
+@pytest.fixture
+def both(modball):
+    write_files(modball, PROJECT)
+    return dropin.ours_and_theirs(modball)
+
+
+@pytest.mark.modules
+@pytest.mark.parametrize("line", [
+    "ansible-playbook -i=hosts site.yml --scp-extra-args=-O --sftp-extra-args=-q",
+    "ansible-playbook -i hosts site.yml --list-tasks --list-tags --list-hosts -l one",
+    "ansible-playbook -i hosts site.yml --syntax",
+    "ansible web -i hosts -m debug -a msg=hello",
+    "ansible web -i hosts -o -m debug -a msg=hello",
+])
+def test_output_and_status_are_those_of_ansible(both, line):
+    ours, theirs = (programs(*shlex.split(line)) for programs in both)
+    if tools.ansible_version() >= (2, 19) and theirs.status:  # it also quotes the task's source
+        for done in ours, theirs:
+            done.stdout = done.stdout.split("TASK [Stop]")[0]
+    assert theirs.stdout and (ours.status, ours.stdout) == (theirs.status, theirs.stdout)
+
+
+# As ansible-core 2.14 ends.
+@pytest.mark.parametrize("line, status", [
+    ("ansible-playbook", 2),
+    ("ansible-playbook site.yml --no-such-flag", 2),
+    ("ansible-playbook absent.yml", 1),
+    ("ansible-playbook broken.yml", 4),
+    ("ansible-playbook unknown.yml", 4),
+    ("ansible-playbook site.yml -i hosts -l nobody", 1),
+    ("ansible localhost", 5),
+    ("ansible localhost -m no_such_module", 2),
+    ("ansible nobody -m ping", 0),
+])
+def test_exit_statuses(both, line, status):
+    done = both[0](*line.split())
+    assert done.status == status and done.stderr and not done.stdout
+
+
+def test_an_interrupt_ends_with_99(both, tmp_path):
+    process = both[0].start("ansible", "localhost", "-m", "raw", "-a",
+                            f"touch {tmp_path}/began; sleep 600")
+    tools.wait_until((tmp_path / "began").exists, "the task has begun")
+    process.send_signal(signal.SIGINT)
+    assert tools.Modball.finish(process).status == 99
+
+
+@pytest.mark.modules
+def test_version_has_the_lines_of_ansible_and_one_more(both):
+    ours, theirs = (programs("ansible-playbook", "--version").stdout.splitlines()
+                    for programs in both)
+    assert ours.pop().startswith("  modball version = ")
+    assert [line for line in ours if line not in theirs] == [
+        f"  executable location = {shutil.which('ansible-playbook', path=both[0].env['PATH'])}"]
+    assert len(ours) == len(theirs)
+
+
+def test_the_ansible_behind_the_links_is_the_next_on_the_path(modball, tmp_path):
+    """Here modball shares its prefix with an Ansible, as under /usr, and another comes first."""
+    for prefix, version in ("usr", "2.15.1"), ("venv", "2.16.2"):
+        package = tmp_path / prefix / "lib/python3.99/site-packages/ansible"
+        package.mkdir(parents=True)
+        (package / "module_utils").symlink_to(tools.ansible_root() / "ansible/module_utils")
+        (package / "release.py").write_text(f"__version__ = '{version}'\n")
+        (tmp_path / prefix / "bin").mkdir()
+    (tmp_path / "venv/bin/ansible").write_text("#!/bin/sh\n")
+    shutil.copy(tools.MODBALL, tmp_path / "usr/bin")
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/ansible").symlink_to("../usr/bin/modball")
+    programs = dropin.Programs(modball, tmp_path / "links", tmp_path / "venv/bin")
+    programs.env.pop("MODBALL_ANSIBLE_ROOT", None)
+    done = programs("ansible", "localhost", "-m", "debug", "-a", "msg={{ansible_version.full}}",
+                    "--json")
+    assert done.result["msg"] == "2.16.2"
+
+
+def test_chosen_template_rules_stand(both):
+    done = both[0]("ansible-playbook", "-i", "hosts", "site.yml", "--json",
+                   env={"MODBALL_TEMPLATE_RULES": "2.20"})
+    assert done.results[1]["result"]["msg"] == "int"
