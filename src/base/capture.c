@@ -1,5 +1,6 @@
 #include "base/capture.h"
 
+#include "base/coroutine.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/process.h"
@@ -28,8 +29,31 @@ static int shared(int fd)
     return fcntl(fd, F_GETFD) == 0 ? fd : -1;
 }
 
-int mb_capture(const char *path, const char *first, const char *second, struct mb_buf *out,
-               struct mb_error *err)
+static mb_waits int read_in_turns(struct mb_scheduler *scheduler, int fd, const char *path,
+                                  struct mb_buf *out, struct mb_error *err)
+{
+    char piece[64 * MB_KIB];
+
+    while (out->len <= MB_MAX_TEXT_FILE) {
+        if (mb_scheduler_cancelled(scheduler))
+            return mb_fail(err, MB_ERR_SYSTEM, "the run was stopped before %s could finish", path);
+        if (mb_wait_readable(scheduler, fd, -1, err) < 0)
+            return -1;
+
+        ssize_t got = read(fd, piece, sizeof piece);
+        if (got == 0)
+            return mb_buf_check(out, err);
+        if (got > 0)
+            mb_buf_add(out, piece, (size_t)got);
+        else if (errno != EAGAIN && errno != EINTR)
+            return mb_fail_errno(err, "cannot read %s", path);
+    }
+    return mb_fail(err, MB_ERR_LIMIT, "%s printed more than the limit of %zu MiB", path,
+                   (size_t)(MB_MAX_TEXT_FILE / MB_MIB));
+}
+
+int mb_capture(struct mb_scheduler *scheduler, const char *path, const char *first,
+               const char *second, struct mb_buf *out, struct mb_error *err)
 {
     mb_auto_free char *program = mb_path_join(".", path); /* never one from PATH */
     struct mb_process_options options = {
@@ -52,7 +76,8 @@ int mb_capture(const char *path, const char *first, const char *second, struct m
                              errno == ENOENT ? " (check its #! line, and that lines end in LF)"
                                              : "");
 
-    int result = mb_read_fd(output, path, MB_MAX_TEXT_FILE, out, err);
+    int result = scheduler ? read_in_turns(scheduler, output, path, out, err)
+                           : mb_read_fd(output, path, MB_MAX_TEXT_FILE, out, err);
     if (result < 0)
         kill(pid, SIGKILL);
     while (waitpid(pid, &status, 0) < 0)

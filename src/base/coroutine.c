@@ -5,6 +5,7 @@
 #include "base/loop.h"
 #include "base/stack.h"
 
+#include <fcntl.h>
 #include <math.h>
 
 /* How long coroutines may keep the loop from turning. */
@@ -100,6 +101,28 @@ mb_waits bool mb_wait_until(struct mb_scheduler *scheduler, struct mb_wait_queue
     mb_wait(scheduler, queue);
     mb_alarm_stop(alarm);
     return true;
+}
+
+static void on_readable(void *queue, int events)
+{
+    (void)events;
+    mb_wake_all(queue);
+}
+
+mb_waits int mb_wait_readable(struct mb_scheduler *scheduler, int fd, int timeout_ms,
+                              struct mb_error *err)
+{
+    __attribute__((cleanup(mb_watch_close))) struct mb_watch watch = {0};
+    struct mb_wait_queue readable = {0};
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+    if (copy < 0)
+        return mb_fail_errno(err, "cannot watch a descriptor");
+    if (mb_watch_open(&watch, scheduler->loop, copy, on_readable, &readable, err) < 0)
+        return -1;
+    mb_watch_for(&watch, UV_READABLE);
+    mb_wait_until(scheduler, &readable, timeout_ms < 0 ? INFINITY : mb_now_ms() + timeout_ms);
+    return 0;
 }
 
 mb_waits bool mb_sleep(struct mb_scheduler *scheduler, double ms)
@@ -291,8 +314,29 @@ static void make_first_call(void *arg)
     call->status = call->body(call->arg, call->err);
 }
 
-int mb_scheduler_run(struct mb_scheduler *scheduler, int (*body)(void *arg, struct mb_error *err),
-                     void *arg, struct mb_error *err)
+/* Waits in `outer` for what the loop would wait for itself. */
+static mb_waits void wait_within(struct mb_scheduler *scheduler, struct mb_scheduler *outer)
+{
+    uv_loop_t *loop = scheduler->loop;
+    struct mb_error ignored;
+
+    if (outer->cancelled && !scheduler->cancelled)
+        mb_scheduler_cancel(scheduler);
+    else if (mb_wait_readable(outer, uv_backend_fd(loop), uv_backend_timeout(loop), &ignored) < 0)
+        mb_sleep(outer, TIME_SLICE_MS);
+}
+
+static void turn_loop(struct mb_scheduler *scheduler, struct mb_scheduler *outer)
+{
+    scheduler->polling = true;
+    uv_run(scheduler->loop, scheduler->ready.first || outer ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+    scheduler->polling = false;
+    if (outer && !scheduler->ready.first)
+        wait_within(scheduler, outer);
+}
+
+static int run(struct mb_scheduler *scheduler, struct mb_scheduler *outer,
+               int (*body)(void *arg, struct mb_error *err), void *arg, struct mb_error *err)
 {
     struct first_call call = {body, arg, err, -1};
     struct mb_coroutine_group group = {0};
@@ -304,14 +348,25 @@ int mb_scheduler_run(struct mb_scheduler *scheduler, int (*body)(void *arg, stru
     /* libuv does not turn a loop that has nothing active, not even to hear a signal. */
     mb_alarm_set(&never, UINT64_MAX, NULL);
     while (!mb_list_empty(&scheduler->running)) {
-        scheduler->polling = true;
-        uv_run(scheduler->loop, scheduler->ready.first ? UV_RUN_NOWAIT : UV_RUN_ONCE);
-        scheduler->polling = false;
+        turn_loop(scheduler, outer);
         run_slice(scheduler);
     }
     mb_list_foreach(node, &scheduler->spare)
         free_coroutine(MB_CONTAINER(node, struct mb_coroutine, node));
     return call.status;
+}
+
+int mb_scheduler_run(struct mb_scheduler *scheduler, int (*body)(void *arg, struct mb_error *err),
+                     void *arg, struct mb_error *err)
+{
+    return run(scheduler, NULL, body, arg, err);
+}
+
+mb_waits int mb_scheduler_run_within(struct mb_scheduler *scheduler, struct mb_scheduler *outer,
+                                     int (*body)(void *arg, struct mb_error *err), void *arg,
+                                     struct mb_error *err)
+{
+    return run(scheduler, outer, body, arg, err);
 }
 
 void mb_scheduler_cancel(struct mb_scheduler *scheduler)

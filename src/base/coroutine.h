@@ -45,6 +45,12 @@ uv_loop_t *mb_scheduler_loop(const struct mb_scheduler *scheduler);
 int mb_scheduler_run(struct mb_scheduler *scheduler, int (*body)(void *arg, struct mb_error *err),
                      void *arg, struct mb_error *err);
 
+/* The same from a coroutine of `outer`, whose loop goes on turning meanwhile. If `outer` is
+ * cancelled, so is `scheduler`. */
+mb_waits int mb_scheduler_run_within(struct mb_scheduler *scheduler, struct mb_scheduler *outer,
+                                     int (*body)(void *arg, struct mb_error *err), void *arg,
+                                     struct mb_error *err);
+
 /* Asks all work to stop, for good, and wakes every coroutine to see that. Each unwinds by itself.
  */
 void mb_scheduler_cancel(struct mb_scheduler *scheduler);
@@ -68,6 +74,11 @@ void **mb_coroutine_local(struct mb_scheduler *scheduler);
 mb_waits void mb_wait(struct mb_scheduler *scheduler, struct mb_wait_queue *queue);
 mb_waits bool mb_wait_until(struct mb_scheduler *scheduler, struct mb_wait_queue *queue,
                             double deadline_ms); /* on the clock of mb_now_ms() */
+
+/* Makes `fd` non-blocking, and waits until it can be read or `timeout_ms` have passed, unless that
+ * is negative. It too may return early. */
+mb_waits int mb_wait_readable(struct mb_scheduler *scheduler, int fd, int timeout_ms,
+                              struct mb_error *err);
 
 void mb_wake_one(struct mb_wait_queue *queue);
 void mb_wake_all(struct mb_wait_queue *queue);

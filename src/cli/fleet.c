@@ -30,7 +30,6 @@ static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_er
         .extra_vars = fleet->extra_vars,
         .locate_python = mb_locate_python,
         .flush_cache = cli_has(args, CLI_OPT_FLUSH_CACHE),
-        .heeds_signals = true,
     };
 
     return mb_inventory_load(fleet->config, &options, err);

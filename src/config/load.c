@@ -116,7 +116,7 @@ static int read_secret(const char *path, struct mb_buf *secret, struct mb_error 
     if (mb_streq(path, "-"))
         return mb_read_fd(STDIN_FILENO, "stdin", MB_MAX_TEXT_FILE, secret, err);
     if (mb_is_executable(path))
-        return mb_capture(path, NULL, NULL, secret, err);
+        return mb_capture(NULL, path, NULL, NULL, secret, err);
     return mb_read_file(path, MB_MAX_TEXT_FILE, secret, err);
 }
 

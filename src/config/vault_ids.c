@@ -59,7 +59,7 @@ static int read_file(struct reading *reading, const char *id, const char *path, 
                      struct mb_error *err)
 {
     if (mb_is_executable(path)) {
-        if (mb_capture(path, id && is_client(path) ? "--vault-id" : NULL, id, text, err) < 0)
+        if (mb_capture(NULL, path, id && is_client(path) ? "--vault-id" : NULL, id, text, err) < 0)
             return -1;
         return add_password(reading, id, text, LINE_ENDS, err);
     }

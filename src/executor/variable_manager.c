@@ -142,14 +142,17 @@ void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_projec
 
     *vars = (struct mb_variable_manager){
         .project = project,
+        .refresh_turn.free = 1,
         .hostvars[MB_VIEW_FULL] = {options->inventory, options->templar, fill_full, vars},
         .hostvars[MB_VIEW_GUARDED] = {options->inventory, options->templar, fill_guarded, vars},
     };
 }
 
-int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err)
+mb_waits int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err)
 {
+    mb_semaphore_acquire(mb_runtime_scheduler(vars->project->options.runtime), &vars->refresh_turn);
     struct mb_inventory *fresh = mb_inventory_refresh(vars->project->options.inventory, err);
+    mb_semaphore_release(&vars->refresh_turn);
 
     if (!fresh || mb_host_states_move(&vars->host_states, fresh, err) < 0)
         return -1;

@@ -31,6 +31,7 @@ struct mb_variable_manager {
     struct mb_hostvars hostvars[MB_VIEW_COUNT];
     struct mb_worker *fact_cache; /* or NULL: see fact_cache.h */
     bool fact_cache_failed;
+    struct mb_semaphore refresh_turn;
 };
 
 /* `project` is borrowed. */
@@ -38,7 +39,7 @@ void mb_variable_manager_init(struct mb_variable_manager *vars, struct mb_projec
 void mb_variable_manager_free(struct mb_variable_manager *vars);
 
 /* Reads the inventory again. Hosts keep their state. */
-int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err);
+mb_waits int mb_variable_manager_refresh(struct mb_variable_manager *vars, struct mb_error *err);
 
 /* A new scope for `node` on the host of `state`, or with no host's variables if that is NULL.
  * `dirs` are from mb_node_search_dirs(), and are borrowed; they may be NULL. */

@@ -199,7 +199,7 @@ struct mb_inventory *mb_inventory_new(const struct mb_config *config, const stru
     struct mb_inventory *inventory = calloc(1, sizeof *inventory);
 
     if (inventory) {
-        *inventory = (struct mb_inventory){.config = config, .log = log};
+        *inventory = (struct mb_inventory){.config = config, .log = log, .plugin_turn.free = 1};
         inventory->hosts_by_name.borrows_names = inventory->groups_by_name.borrows_names = true;
         if ((inventory->all = mb_group_declare(inventory, "all", err)) &&
             (inventory->ungrouped = mb_group_declare(inventory, "ungrouped", err)) &&

@@ -7,6 +7,7 @@
 struct mb_config;
 struct mb_log;
 struct mb_python_setup;
+struct mb_scheduler;
 struct mb_scope;
 
 struct mb_inventory;
@@ -35,7 +36,7 @@ struct mb_inventory_options {
     json_t *extra_vars;
     void (*locate_python)(void *config, struct mb_python_setup *setup);
     bool flush_cache;
-    bool heeds_signals; /* a signal that the program catches through libuv ends a plugin too */
+    struct mb_scheduler *scheduler; /* see mb_inventory_set_scheduler() */
 };
 
 /* Reads each source in turn. `config` is borrowed. */
@@ -43,6 +44,10 @@ struct mb_inventory *mb_inventory_load(const struct mb_config *config,
                                        const struct mb_inventory_options *options,
                                        struct mb_error *err);
 void mb_inventory_free(struct mb_inventory *inventory);
+
+/* For the time of a run, and NULL after it. Until then, whatever may run a script or a plugin must
+ * be called from one of the run's coroutines, and waits as they do. Otherwise it blocks. */
+void mb_inventory_set_scheduler(struct mb_inventory *inventory, struct mb_scheduler *scheduler);
 
 /* Reads the sources again, into a new inventory that has this one's limit and added hosts, and that
  * is freed with it. */

@@ -2,6 +2,7 @@
 #ifndef MB_INVENTORY_MODEL_H
 #define MB_INVENTORY_MODEL_H
 
+#include "base/coroutine.h"
 #include "base/table.h"
 #include "inventory/inventory.h"
 
@@ -79,6 +80,7 @@ struct mb_inventory {
     struct mb_strv plugin_dirs;          /* of playbooks and roles */
     struct mb_inventory_worker *worker;  /* NULL unless a plugin is in use */
     bool has_vars_plugins;
+    struct mb_semaphore plugin_turn;        /* one coroutine at a time asks the vars plugins */
     struct mb_strv source_names, playbooks; /* the lists of `options` */
     json_t *changes;                /* what add_host and group_by have done, to do it again */
     struct mb_inventory *successor; /* from mb_inventory_refresh() */

@@ -47,9 +47,11 @@ int mb_inventory_add_plugins(struct mb_inventory *inventory, const char *dir, st
     if (!folder || inventory->plugin_dirs.failed)
         return mb_fail_memory(err);
     if (holds_plugins(folder, 0)) {
+        mb_semaphore_acquire(inventory->options.scheduler, &inventory->plugin_turn);
         inventory->has_vars_plugins = true;
         mb_inventory_retire_worker(inventory);
         mb_vars_roots_forget(inventory->known_roots);
+        mb_semaphore_release(&inventory->plugin_turn);
     }
     return 0;
 }
@@ -137,29 +139,59 @@ static json_t *list_missing(const struct mb_vars_root *root, const struct mb_hos
     return failed ? NULL : mb_take(&wanted);
 }
 
-static int fill_root(struct mb_inventory *inventory, struct mb_vars_root *root,
-                     const struct mb_hosts *hosts, struct mb_error *err)
+static bool is_empty(const json_t *wanted)
+{
+    return !json_object_size(json_array_get(wanted, MB_GROUP_VARS)) &&
+           !json_object_size(json_array_get(wanted, MB_HOST_VARS));
+}
+
+static int keep_answers(struct mb_vars_root *root, json_t *wanted, json_t *answers,
+                        enum mb_vars_kind kind, struct mb_error *err)
+{
+    /* A name that has no answer must not be asked for again. */
+    if (mb_vars_root_add(root, kind, json_array_get(wanted, kind), err) < 0)
+        return -1;
+    return mb_vars_root_add(root, kind, json_array_get(answers, kind), err);
+}
+
+static mb_waits int fill_root(struct mb_inventory *inventory, struct mb_vars_root *root,
+                              const struct mb_hosts *hosts, struct mb_error *err)
 {
     json_auto_t *wanted = list_missing(root, hosts);
 
     if (!wanted)
         return mb_fail_memory(err);
-    if (!json_object_size(json_array_get(wanted, MB_GROUP_VARS)) &&
-        !json_object_size(json_array_get(wanted, MB_HOST_VARS)))
+    if (is_empty(wanted))
         return 0;
 
     json_auto_t *answers = ask(inventory, "task", root, wanted, err);
-    if (!answers ||
-        mb_vars_root_add(root, MB_GROUP_VARS, json_array_get(answers, MB_GROUP_VARS), err) < 0)
+    if (!answers || keep_answers(root, wanted, answers, MB_GROUP_VARS, err) < 0)
         return -1;
-    return mb_vars_root_add(root, MB_HOST_VARS, json_array_get(answers, MB_HOST_VARS), err);
+    return keep_answers(root, wanted, answers, MB_HOST_VARS, err);
 }
 
+static struct mb_vars_root *first_incomplete(const struct mb_inventory *inventory,
+                                             const struct mb_hosts *hosts)
+{
+    for (size_t i = 0; inventory->has_vars_plugins && i < inventory->root_count; i++) {
+        json_auto_t *wanted = list_missing(inventory->roots[i], hosts);
+        if (!wanted || !is_empty(wanted))
+            return inventory->roots[i];
+    }
+    return NULL;
+}
+
+/* It looks again after each wait, in which another task may have put a host in a group. */
 int mb_vars_plugins_fetch(struct mb_inventory *inventory, const struct mb_hosts *hosts,
                           struct mb_error *err)
 {
-    for (size_t i = 0; inventory->has_vars_plugins && i < inventory->root_count; i++)
-        if (fill_root(inventory, inventory->roots[i], hosts, err) < 0)
-            return -1;
-    return 0;
+    struct mb_vars_root *root;
+    int status = 0;
+
+    while (status == 0 && (root = first_incomplete(inventory, hosts))) {
+        mb_semaphore_acquire(inventory->options.scheduler, &inventory->plugin_turn);
+        status = fill_root(inventory, root, hosts, err);
+        mb_semaphore_release(&inventory->plugin_turn);
+    }
+    return status;
 }

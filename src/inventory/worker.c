@@ -4,14 +4,9 @@
 #include "inventory/tagged.h"
 #include "plugin/worker.h"
 
-#include <signal.h>
-
-static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
-
 struct mb_inventory_worker {
     struct mb_inventory *inventory;
     uv_loop_t loop;
-    uv_signal_t signals[MB_COUNT(stopping_signals)];
     struct mb_scheduler *scheduler;
     struct mb_plugins *plugins;
     struct mb_worker *process;
@@ -139,10 +134,6 @@ static struct mb_inventory_worker *open_worker(struct mb_inventory *inventory, s
                             uv_strerror(status));
     }
     worker->inventory = inventory;
-    for (size_t i = 0; i < MB_COUNT(stopping_signals); i++) {
-        uv_signal_init(&worker->loop, &worker->signals[i]);
-        worker->signals[i].data = worker;
-    }
 
     const struct mb_helper_options helper = {
         .scheduler = worker->scheduler = mb_scheduler_new(&worker->loop, err),
@@ -156,23 +147,6 @@ static struct mb_inventory_worker *open_worker(struct mb_inventory *inventory, s
     return mb_fail_memory_null(err);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
-{
-    (void)number;
-    mb_scheduler_cancel(((struct mb_inventory_worker *)handle->data)->scheduler);
-}
-
-/* The run's loop hears of a signal only once this one has stopped turning. */
-static void watch_caught_signals(struct mb_inventory_worker *worker)
-{
-    struct sigaction action;
-
-    for (size_t i = 0; i < MB_COUNT(stopping_signals); i++)
-        if (sigaction(stopping_signals[i], NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-            action.sa_handler != SIG_IGN)
-            uv_signal_start(&worker->signals[i], on_signal, stopping_signals[i]);
-}
-
 json_t *mb_inventory_call(struct mb_inventory *inventory, json_t *request, struct mb_error *err)
 {
     json_auto_t *owned = request;
@@ -181,15 +155,26 @@ json_t *mb_inventory_call(struct mb_inventory *inventory, json_t *request, struc
         return NULL;
 
     struct mb_inventory_worker *worker = inventory->worker;
+    struct mb_scheduler *outer = inventory->options.scheduler;
+
     worker->request = mb_take(&owned);
-    if (inventory->options.heeds_signals)
-        watch_caught_signals(worker);
     uv_update_time(&worker->loop);
-    mb_scheduler_run(worker->scheduler, converse, worker, err);
-    for (size_t i = 0; i < MB_COUNT(stopping_signals); i++)
-        uv_signal_stop(&worker->signals[i]);
+    if (outer)
+        mb_scheduler_run_within(worker->scheduler, outer, converse, worker, err);
+    else
+        mb_scheduler_run(worker->scheduler, converse, worker, err);
     json_decref(mb_take(&worker->request));
-    return mb_take(&worker->reply);
+
+    json_t *reply = mb_take(&worker->reply);
+    /* Cancelling is for good, but a library's inventory serves the next run too. */
+    if (mb_scheduler_cancelled(worker->scheduler))
+        mb_inventory_worker_free(mb_take(&inventory->worker));
+    return reply;
+}
+
+void mb_inventory_set_scheduler(struct mb_inventory *inventory, struct mb_scheduler *scheduler)
+{
+    inventory->options.scheduler = scheduler;
 }
 
 void mb_inventory_retire_worker(struct mb_inventory *inventory)
@@ -207,8 +192,6 @@ void mb_inventory_worker_free(struct mb_inventory_worker *worker)
     mb_worker_free(worker->process);
     mb_plugins_free(worker->plugins);
     mb_scheduler_free(worker->scheduler);
-    for (size_t i = 0; i < MB_COUNT(stopping_signals); i++)
-        uv_close((uv_handle_t *)&worker->signals[i], NULL);
     uv_run(&worker->loop, UV_RUN_DEFAULT);
     uv_loop_close(&worker->loop);
     free(worker);

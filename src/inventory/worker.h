@@ -1,7 +1,8 @@
 /* The worker in which inventory and vars plugins run: see plugin/python/mb_inventory.py.
  *
  * An inventory is read before a run has a loop, and outlasts a library's runs. So the worker has a
- * loop and a helper of its own, which start on first need, and a call blocks its caller.
+ * loop and a helper of its own, which start on first need, and in a run that loop turns within the
+ * run's.
  */
 #ifndef MB_INVENTORY_WORKER_H
 #define MB_INVENTORY_WORKER_H

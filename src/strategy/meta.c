@@ -24,7 +24,8 @@ static void clear_errors(struct mb_run *run)
 }
 
 /* A host that is no longer listed leaves the play. One that is new waits for the next. */
-static int refresh_inventory(struct mb_run *run, const struct mb_node *task, struct mb_error *err)
+static mb_waits int refresh_inventory(struct mb_run *run, const struct mb_node *task,
+                                      struct mb_error *err)
 {
     const struct mb_host_set *all = &run->vars->play_hosts.all;
 

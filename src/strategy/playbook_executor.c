@@ -10,7 +10,8 @@ struct mb_playbook {
     struct mb_project project;
     struct mb_variable_manager vars;
     struct mb_run run;
-    struct mb_nodes files; /* the roots of their trees */
+    struct mb_nodes files;                /* the roots of their trees */
+    struct mb_inventory *first_inventory; /* a refresh gives the project another */
 };
 
 struct mb_playbook *mb_playbook_new(const struct mb_run_options *options,
@@ -38,6 +39,8 @@ struct mb_playbook *mb_playbook_new(const struct mb_run_options *options,
         .free_forks.free = forks,
     };
     mb_list_init(&playbook->run.throttled);
+    playbook->first_inventory = options->inventory;
+    mb_inventory_set_scheduler(options->inventory, playbook->run.scheduler);
     return playbook;
 }
 
@@ -52,6 +55,7 @@ void mb_playbook_free(struct mb_playbook *playbook)
     mb_callbacks_free(playbook->run.callbacks);
     mb_variable_manager_free(&playbook->vars);
     mb_project_free(&playbook->project);
+    mb_inventory_set_scheduler(playbook->first_inventory, NULL);
     free(playbook);
 }
 

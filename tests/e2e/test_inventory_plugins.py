@@ -216,3 +216,30 @@ def test_an_interrupt_ends_a_vars_plugin_that_hangs(modball):
     process.send_signal(signal.SIGINT)
     assert modball.finish(process).status == 128 + signal.SIGINT
     wait_until(lambda: not is_alive((modball.cwd / "pid").readlink()), "the plugin has ended")
+
+
+@pytest.mark.modules
+@pytest.mark.parametrize("slow_task", [
+    {"meta": "refresh_inventory"}, {"debug": {"var": "hostvars.c.mine"}},
+], ids=["a script", "a vars plugin"])
+def test_other_hosts_go_on_while_the_inventory_is_read(modball, slow_task):
+    """The inventory, which a asks for, waits for a task of b."""
+    only_b = {"when": "inventory_hostname == 'b'"}
+    listing = {"all": {"hosts": ["a", "b", "c"], "vars": {
+        "ansible_connection": "local", "ansible_python_interpreter": tools.SYSTEM_PYTHON}},
+        "_meta": {"hostvars": {}}}
+    write_tree(modball.cwd, {
+        "meet": "touch asked; until [ -e answered ]; do sleep 0.02; done",
+        "script": f"#!/bin/sh\n[ ! -e read ] || timeout 60 sh meet || exit\n"
+                  f"touch read; echo '{json.dumps(listing)}'",
+        "vars_plugins/slow.py": vars_plugin("""
+            if entity.name == "c":
+                found["mine"] = 1 / (os.system("timeout 60 sh meet") == 0)
+            """),
+        "site.yml": json.dumps([{
+            "hosts": "a,b", "strategy": "free", "gather_facts": False,
+            "tasks": [{"shell": "until [ -e asked ]; do sleep 0.02; done", **only_b},
+                      {"command": "touch answered", **only_b}, slow_task]}])})
+    (modball.cwd / "script").chmod(0o755)
+    done = modball("play", "-i", "script", "site.yml")
+    assert done.status == 0 and (modball.cwd / "answered").exists(), done

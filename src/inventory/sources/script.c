@@ -7,14 +7,15 @@
 #include "data/yaml.h"
 #include "inventory/tagged.h"
 
-static json_t *ask(const char *path, const char *flag, const char *host, struct mb_error *err)
+static json_t *ask(const struct mb_inventory *inventory, const char *path, const char *flag,
+                   const char *host, struct mb_error *err)
 {
     mb_auto_free char *name = mb_format("the output of %s %s", path, flag);
     mb_auto_buf struct mb_buf output = {0};
 
     /* This stands unless a step has another reason to fail. */
     mb_fail_memory(err);
-    if (!name || mb_capture(path, flag, host, &output, err) < 0 ||
+    if (!name || mb_capture(inventory->options.scheduler, path, flag, host, &output, err) < 0 ||
         mb_clean_text(&output, name, err) < 0)
         return NULL;
     json_auto_t *answer = mb_yaml_parse(mb_buf_str(&output), output.len, name, NULL, err);
@@ -83,12 +84,12 @@ int mb_inventory_read_listed_group(struct mb_inventory *inventory, const char *n
 }
 
 /* `known` is _meta.hostvars, which spares a run for each host; or NULL. */
-static int read_host_variables(struct mb_host *host, const char *path, const json_t *known,
-                               struct mb_error *err)
+static int read_host_variables(const struct mb_inventory *inventory, struct mb_host *host,
+                               const char *path, const json_t *known, struct mb_error *err)
 {
     const char *name = mb_host_name(host);
-    json_auto_t *variables =
-        known ? json_incref(json_object_get(known, name)) : ask(path, "--host", name, err);
+    json_auto_t *variables = known ? json_incref(json_object_get(known, name))
+                                   : ask(inventory, path, "--host", name, err);
 
     if (!known && !variables)
         return -1;
@@ -100,7 +101,7 @@ static int read_host_variables(struct mb_host *host, const char *path, const jso
 
 int mb_inventory_read_script(struct mb_inventory *inventory, const char *path, struct mb_error *err)
 {
-    json_auto_t *answer = ask(path, "--list", NULL, err);
+    json_auto_t *answer = ask(inventory, path, "--list", NULL, err);
     const json_t *known = json_object_get(json_object_get(answer, "_meta"), "hostvars");
     mb_auto_hosts struct mb_hosts named = {0};
     const char *key;
@@ -120,7 +121,7 @@ int mb_inventory_read_script(struct mb_inventory *inventory, const char *path, s
     inventory->stamp++;
     for (size_t i = 0; i < named.count; i++)
         if (mb_host_visit(named.items[i]) &&
-            read_host_variables(named.items[i], path, known, err) < 0)
+            read_host_variables(inventory, named.items[i], path, known, err) < 0)
             return -1;
     return 0;
 }
