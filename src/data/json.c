@@ -183,6 +183,32 @@ bool mb_json_is_literal(const json_t *value)
     return ends_with(value, MB_JSON_LITERAL_MARK, sizeof MB_JSON_LITERAL_MARK - 1);
 }
 
+static bool could_be_template(const json_t *value)
+{
+    const char *text = json_string_value(value);
+
+    return text && !mb_json_is_literal(value) &&
+           (memchr(text, '{', json_string_length(value)) || mb_after(text, "#jinja2:"));
+}
+
+json_t *mb_json_as_literal(json_t *value)
+{
+    const char *key;
+    json_t *member;
+    int failed = 0;
+
+    if (could_be_template(value))
+        return mb_json_literal(json_string_value(value), json_string_length(value));
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_incref(value);
+    json_auto_t *copy = json_is_object(value) ? json_object() : json_array();
+    for (size_t i = 0; i < json_array_size(value); i++)
+        failed |= json_array_append_new(copy, mb_json_as_literal(json_array_get(value, i)));
+    json_object_foreach(value, key, member)
+        failed |= mb_json_set(copy, key, mb_json_as_literal(member));
+    return failed ? NULL : json_incref(copy);
+}
+
 json_t *mb_json_encrypted(const char *vault, const char *place)
 {
     mb_auto_buf struct mb_buf text = {0};

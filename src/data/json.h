@@ -71,6 +71,10 @@ json_t *mb_json_key_value(const char *key);
 json_t *mb_json_literal(const char *data, size_t len);
 bool mb_json_is_literal(const json_t *value);
 
+/* `value` with each string that could be a template made a literal: a new reference, or NULL when
+ * out of memory. */
+json_t *mb_json_as_literal(json_t *value);
+
 /* `place` is for messages. mb_json_encrypted_place() gives it back, or NULL for any other value. */
 json_t *mb_json_encrypted(const char *vault, const char *place);
 const char *mb_json_encrypted_place(const json_t *value);

@@ -18,24 +18,3 @@ int mb_json_combine(json_t *into, json_t *more, bool deep)
     }
     return 0;
 }
-
-json_t *mb_json_as_literal(json_t *value)
-{
-    const char *text = json_string_value(value), *key;
-    size_t len = json_string_length(value);
-    int failed = 0;
-    json_t *part;
-
-    if (text && mb_json_is_string(value) && !mb_json_is_literal(value) &&
-        (memchr(text, '{', len) || *text == '#'))
-        return mb_json_literal(text, len);
-    if (!json_is_object(value) && !json_is_array(value))
-        return json_incref(value);
-
-    json_auto_t *copy = json_is_object(value) ? json_object() : json_array();
-    json_object_foreach(value, key, part)
-        failed |= mb_json_set(copy, key, mb_json_as_literal(part));
-    for (size_t i = 0; (part = json_array_get(value, i)); i++)
-        failed |= json_array_append_new(copy, mb_json_as_literal(part));
-    return failed ? NULL : mb_take(&copy);
-}

@@ -85,38 +85,59 @@ static json_t *read_number(const char **at)
     return strspn(text.data + sign, "0") == digits ? json_integer(0) : NULL;
 }
 
-static bool read_code(const char **at, int base, size_t least, size_t most, struct mb_buf *out)
+/* The number that the first `len` digits at `text` spell. There are at most 8. */
+static uint32_t code_of(const char *text, size_t len, int base)
 {
     char digits[9] = "";
-    size_t len = strspn(*at, base == 8 ? "01234567" : HEX_DIGITS);
 
-    len = len < most ? len : most;
-    memcpy(digits, *at, len);
-    *at += len;
-    unsigned long code = strtoul(digits, NULL, base);
-    if (len < least || code > 0x10ffff)
-        return false;
-    mb_utf8_encode(out, (uint32_t)code);
-    return true;
+    memcpy(digits, text, len);
+    return (uint32_t)strtoul(digits, NULL, base);
 }
 
-/* `*at` is just past a backslash, and not at the end. */
+size_t mb_python_unescape(struct mb_buf *out, const char *text, size_t len)
+{
+    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
+
+    if (len < 2 || text[0] != '\\')
+        return 0;
+
+    const char *letter = memchr(letters, text[1], strlen(letters));
+    if (letter) {
+        mb_buf_add_char(out, meanings[letter - letters]);
+        return 2;
+    }
+
+    size_t digits = text[1] == 'x' ? 2 : text[1] == 'u' ? 4 : text[1] == 'U' ? 8 : 0;
+    if (!digits || 2 + digits > len || strspn(text + 2, HEX_DIGITS) < digits)
+        return 0;
+
+    uint32_t code = code_of(text + 2, digits, 16);
+    if (code > 0x10ffff)
+        return 0;
+    if (code >= 0xdc80 && code <= 0xdcff) /* a byte that is not UTF-8, as in JSON */
+        mb_buf_add_char(out, (char)(code & 0xff));
+    else
+        mb_utf8_encode(out, code);
+    return 2 + digits;
+}
+
+/* `*at` is at a backslash that something follows. One that starts no escape stays. */
 static bool read_escape(const char **at, struct mb_buf *out)
 {
-    static const char names[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
-    const char *named = strchr(names, **at);
-    size_t width = **at == 'x' ? 2 : **at == 'u' ? 4 : **at == 'U' ? 8 : 0;
+    size_t octal = strspn(*at + 1, "01234567");
+    size_t len = mb_python_unescape(out, *at, strnlen(*at, strlen("\\U00000000")));
 
-    if (**at >= '0' && **at <= '7')
-        return read_code(at, 8, 1, 3, out);
-    if (!named && !width) {
+    if (octal) {
+        len = 1 + (octal < 3 ? octal : 3);
+        mb_utf8_encode(out, code_of(*at + 1, len - 1, 8));
+    } else if (!len) {
+        if (strchr("xuU", (*at)[1]))
+            return false;
         mb_buf_add_char(out, '\\');
-        return true;
+        len = 1;
     }
-    ++*at;
-    if (named)
-        mb_buf_add_char(out, meanings[named - names]);
-    return named || read_code(at, 16, width, width, out);
+    *at += len;
+    return true;
 }
 
 /* The opening quote of the string at `text`, past any r, u or b; NULL if no string starts here. */
@@ -138,7 +159,6 @@ static bool read_quoted(const char **at, const char *quote, struct mb_buf *out)
         if (!**at)
             return false;
         if (escape && !raw) {
-            ++*at;
             if (!read_escape(at, out))
                 return false;
         } else {

@@ -80,40 +80,9 @@ static int account(struct reader *in, struct size more)
     return 0;
 }
 
-static bool could_be_template(const json_t *value)
+static json_t *literal_if_unsafe(struct reader *in, json_t *value, struct context context)
 {
-    const char *text = json_string_value(value);
-
-    return text && !mb_json_is_literal(value) &&
-           (memchr(text, '{', json_string_length(value)) || mb_after(text, "#jinja2:"));
-}
-
-/* What an alias stands for under !unsafe: a copy in which no string is a template. */
-static json_t *defused(json_t *value)
-{
-    const char *key;
-    json_t *member;
-    int failed = 0;
-
-    if (could_be_template(value))
-        return mb_json_literal(json_string_value(value), json_string_length(value));
-    if (!json_is_object(value) && !json_is_array(value))
-        return json_incref(value);
-    json_auto_t *copy = json_is_object(value) ? json_object() : json_array();
-    for (size_t i = 0; i < json_array_size(value); i++)
-        failed |= json_array_append_new(copy, defused(json_array_get(value, i)));
-    json_object_foreach(value, key, member)
-        failed |= mb_json_set(copy, key, defused(member));
-    return failed ? NULL : json_incref(copy);
-}
-
-static json_t *handed_over(struct reader *in, json_t *value, struct context context)
-{
-    json_t *result = context.unsafe ? defused(value) : json_incref(value);
-
-    if (!result)
-        mb_fail_memory(in->err);
-    return result;
+    return context.unsafe ? mb_allocated(mb_json_as_literal(value), in->err) : json_incref(value);
 }
 
 static json_t *read_alias(struct reader *in, struct context context)
@@ -130,7 +99,7 @@ static json_t *read_alias(struct reader *in, struct context context)
     if (account(in, (struct size){(size_t)values, (size_t)bytes, context.depth + (size_t)depth}) <
         0)
         return NULL;
-    return handed_over(in, value, context);
+    return literal_if_unsafe(in, value, context);
 }
 
 static json_t *read_scalar(struct reader *in, const char *type, struct context context)
@@ -147,7 +116,7 @@ static json_t *read_scalar(struct reader *in, const char *type, struct context c
         place_error(in, current_line(in));
         return NULL;
     }
-    return handed_over(in, value, context);
+    return literal_if_unsafe(in, value, context);
 }
 
 static int read_element(struct reader *in, struct container *list, struct context context)

@@ -4,6 +4,7 @@
 #include "module/args.h"
 
 #include "base/text.h"
+#include "data/python_literal.h"
 
 #include <ctype.h>
 
@@ -46,41 +47,14 @@ static int measure_word(const char *text, size_t *len, struct mb_error *err)
     return 0;
 }
 
-/* Adds the character that \xNN, \uNNNN or \UNNNNNNNN stands for, and returns the escape's length.
- * Returns 0 if `text` starts with none of these. */
-static size_t add_code_point(struct mb_buf *out, const char *text, size_t len)
-{
-    size_t count = text[1] == 'x' ? 2 : text[1] == 'u' ? 4 : text[1] == 'U' ? 8 : 0;
-    char digits[9] = {0};
-
-    if (!count || count + 2 > len)
-        return 0;
-    memcpy(digits, text + 2, count);
-    unsigned long code = strtoul(digits, NULL, 16);
-    if (strspn(digits, "0123456789abcdefABCDEF") != count || code > 0x10ffff)
-        return 0;
-    if (code >= 0xdc80 && code <= 0xdcff) /* a byte that is not UTF-8, as in JSON */
-        mb_buf_add_char(out, (char)(code & 0xff));
-    else
-        mb_utf8_encode(out, (uint32_t)code);
-    return count + 2;
-}
-
-/* Decodes Python's backslash escapes, but for octal ones. Any other backslash stays. */
+/* A backslash that starts no escape stays. */
 static void add_decoded(struct mb_buf *out, const char *text, size_t len)
 {
-    static const char letters[] = "\\'\"abfnrtv", meanings[] = "\\'\"\a\b\f\n\r\t\v";
-
-    for (size_t at = 0, used; at < len; at += used) {
-        bool escape = text[at] == '\\' && at + 1 < len;
-        const char *letter = escape ? strchr(letters, text[at + 1]) : NULL;
-        if (letter) {
-            mb_buf_add_char(out, meanings[letter - letters]);
-            used = 2;
-        } else if (!escape || !(used = add_code_point(out, text + at, len - at))) {
-            mb_buf_add_char(out, text[at]);
-            used = 1;
-        }
+    for (size_t at = 0; at < len;) {
+        size_t escape = mb_python_unescape(out, text + at, len - at);
+        if (!escape)
+            mb_buf_add_char(out, text[at++]);
+        at += escape;
     }
 }
 

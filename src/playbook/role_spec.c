@@ -1,6 +1,5 @@
 #include "playbook/role_spec.h"
 
-#include "data/json_merge.h"
 #include "template/template.h"
 
 #include <math.h>
