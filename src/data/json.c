@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -41,18 +40,6 @@ json_t *mb_json_format(const char *format, ...)
     mb_buf_vprintf(&text, format, args);
     va_end(args);
     return mb_json_from_buf(&text);
-}
-
-double mb_json_read_real(const char *digits)
-{
-    mb_auto_buf struct mb_buf local = {0};
-    const char *point = strchr(digits, '.');
-
-    if (!point)
-        return strtod(digits, NULL);
-    mb_buf_add(&local, digits, (size_t)(point - digits));
-    mb_buf_printf(&local, "%s%s", localeconv()->decimal_point, point + 1);
-    return local.failed ? NAN : strtod(local.data, NULL);
 }
 
 /* Writes the fewest significant digits that give `value` back, and returns the power of ten. */
@@ -115,7 +102,7 @@ json_t *mb_json_number(const char *digits, size_t len)
     long long integer = strtoll(text.data, &end, 10);
     if (!*end && errno == 0 && !mb_streq(text.data, "-0"))
         return json_integer(integer);
-    double real = mb_json_read_real(text.data);
+    double real = strtod(text.data, NULL);
     if (prints_back(real, text.data))
         return json_real(real);
     mb_buf_add(&text, "\0" MB_JSON_MARK, 1 + MB_JSON_MARK_LEN);
@@ -256,7 +243,7 @@ bool mb_json_is_number(const json_t *value)
 
 double mb_json_to_double(const json_t *number)
 {
-    return is_exact_number(number) ? mb_json_read_real(json_string_value(number))
+    return is_exact_number(number) ? strtod(json_string_value(number), NULL)
                                    : json_number_value(number);
 }
 

@@ -1,4 +1,4 @@
-/* What the JSON reader and writer share, with each other and with the YAML reader. */
+/* What the JSON reader and writer share. */
 #ifndef MB_DATA_JSON_INTERNAL_H
 #define MB_DATA_JSON_INTERNAL_H
 
@@ -22,9 +22,6 @@
 
 /* Whether all of `text` is a JSON number, NaN or Infinity. */
 bool mb_json_spells_number(const char *text, size_t len);
-
-/* strtod, whatever decimal point the embedding program's locale has. */
-double mb_json_read_real(const char *digits);
 
 /* The shortest digits that read back as `value`, laid out as Python does. */
 void mb_json_add_real(struct mb_buf *out, double value);

@@ -3,7 +3,6 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "data/json_internal.h"
 
 #include <math.h>
 
@@ -134,7 +133,7 @@ static json_t *make_real(const char *text)
     for (const char *at = add_decimal(&digits, after_sign(text), 10); *at; at++)
         if (*at != '_')
             mb_buf_add_char(&digits, *at);
-    return digits.failed ? NULL : real_of(sign * mb_json_read_real(digits.data));
+    return digits.failed ? NULL : real_of(sign * strtod(digits.data, NULL));
 }
 
 static json_t *made(json_t *value, struct mb_error *err)
