@@ -6,8 +6,6 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#define DIGITS "0123456789"
-
 struct mb_regex {
     pcre2_code *code;
     pcre2_match_context *limits;
@@ -22,7 +20,7 @@ static const char *add_escape(struct mb_buf *out, const char *at)
 {
     size_t digits = at[1] == 'u' ? 4 : at[1] == 'U' ? 8 : 0;
 
-    if (digits && strspn(at + 2, DIGITS "abcdefABCDEF") >= digits) {
+    if (digits && strspn(at + 2, MB_HEX_DIGITS) >= digits) {
         mb_buf_printf(out, "\\x{%.*s}", (int)digits, at + 2);
         return at + 2 + digits;
     }
@@ -59,7 +57,7 @@ static void respell(struct mb_buf *out, const char *at)
             at = add_escape(out, at);
         } else if (*at == '[') {
             at = add_set(out, at);
-        } else if (mb_after(at, "{,") && at[2 + strspn(at + 2, DIGITS)] == '}') {
+        } else if (mb_after(at, "{,") && at[2 + strspn(at + 2, MB_DIGITS)] == '}') {
             mb_buf_add_str(out, "{0");
             at++;
         } else {

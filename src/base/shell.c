@@ -21,6 +21,14 @@ void mb_shell_quote(struct mb_buf *out, const char *word)
     mb_buf_add_char(out, '\'');
 }
 
+void mb_shell_join(struct mb_buf *out, char *const *words)
+{
+    for (char *const *word = words; word && *word; word++) {
+        mb_buf_add_str(out, word == words ? "" : " ");
+        mb_shell_quote(out, *word);
+    }
+}
+
 static int read_word(const char **cursor, const char *enders, struct mb_buf *word,
                      struct mb_error *err)
 {

@@ -33,6 +33,14 @@ char *mb_trim(char *text)
     return text;
 }
 
+void mb_lower(char *text)
+{
+    for (; *text; text++) {
+        if (*text >= 'A' && *text <= 'Z')
+            *text += 'a' - 'A';
+    }
+}
+
 bool mb_one_of(const char *word, const char *const *words)
 {
     for (; *words; words++)

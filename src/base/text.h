@@ -4,12 +4,19 @@
 
 #include "base/buf.h"
 
+#define MB_DIGITS "0123456789"
+#define MB_HEX_DIGITS MB_DIGITS "abcdefABCDEF"
+#define MB_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *mb_after(const char *text, const char *prefix);
 bool mb_ends_with(const char *text, const char *suffix);
 
 /* Cuts trailing white space in place, and returns the first byte that is not white space. */
 char *mb_trim(char *text);
+
+/* Puts ASCII letters in lower case, in place. */
+void mb_lower(char *text);
 
 /* Whether `word` is in the NULL-terminated `words`. */
 bool mb_one_of(const char *word, const char *const *words);

@@ -137,8 +137,7 @@ static int parse_line(struct parser *parser, char *raw, size_t number, struct mb
     if (!parser->section)
         return mb_fail(err, MB_ERR_INPUT, "%s:%zu: a section such as [defaults] must come first",
                        parser->path, number);
-    for (char *at = line; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    mb_lower(line);
     parser->key = mb_python_strip(line);
     parser->key_line = number;
     parser->key_indent = indent;

@@ -254,6 +254,13 @@ const char *mb_json_get_string(const json_t *object, const char *key)
     return mb_json_is_string(value) ? json_string_value(value) : NULL;
 }
 
+void mb_json_to_strv(const json_t *value, struct mb_strv *strings)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (mb_json_is_string(json_array_get(value, i)))
+            mb_strv_add(strings, json_string_value(json_array_get(value, i)));
+}
+
 bool mb_json_truthy(const json_t *value)
 {
     if (mb_json_is_number(value))

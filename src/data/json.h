@@ -89,6 +89,9 @@ double mb_json_to_double(const json_t *number);
 /* The member's text, borrowed; NULL unless it is a string. */
 const char *mb_json_get_string(const json_t *object, const char *key);
 
+/* Adds the strings in the list `value`, and passes over all else. */
+void mb_json_to_strv(const json_t *value, struct mb_strv *strings);
+
 /* Python's truth: NULL, null, false, zero and the empty string, list and mapping are false. */
 bool mb_json_truthy(const json_t *value);
 

@@ -92,7 +92,7 @@ static bool accept_code_unit(struct reader *in, uint32_t *unit)
     if (in->end - in->at < 6 || memcmp(in->at, "\\u", 2) != 0)
         return false;
     memcpy(digits, in->at + 2, 4);
-    if (strspn(digits, "0123456789abcdefABCDEF") != 4)
+    if (strspn(digits, MB_HEX_DIGITS) != 4)
         return false;
     *unit = (uint32_t)strtoul(digits, NULL, 16);
     in->at += 6;

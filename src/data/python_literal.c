@@ -6,9 +6,6 @@
 #include <ctype.h>
 #include <errno.h>
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-
 static json_t *read_value(const char **at, int depth);
 
 static char peek(const char **at)
@@ -44,7 +41,7 @@ static json_t *read_prefixed(const char **at, struct mb_buf *text)
     int base = letter == 'x' ? 16 : letter == 'o' ? 8 : 2;
 
     *at += 2 + ((*at)[2] == '_');
-    if (!read_digits(at, base == 16 ? HEX_DIGITS : base == 8 ? "01234567" : "01", text))
+    if (!read_digits(at, base == 16 ? MB_HEX_DIGITS : base == 8 ? "01234567" : "01", text))
         return NULL;
     errno = 0;
     json_int_t value = strtoll(mb_buf_str(text), NULL, base);
@@ -63,17 +60,17 @@ static json_t *read_number(const char **at)
     if (peek(at) == '0' && (*at)[1] && strchr("xXoObB", (*at)[1]))
         return read_prefixed(at, &text);
 
-    size_t sign = text.len, digits = read_digits(at, DIGITS, &text);
+    size_t sign = text.len, digits = read_digits(at, MB_DIGITS, &text);
     if (**at == '.') {
         mb_buf_add_char(&text, *(*at)++);
-        digits += read_digits(at, DIGITS, &text);
+        digits += read_digits(at, MB_DIGITS, &text);
         real = true;
     }
     if (digits && (**at == 'e' || **at == 'E')) {
         size_t len = 1 + ((*at)[1] == '+' || (*at)[1] == '-');
         mb_buf_add(&text, *at, len);
         *at += len;
-        digits = read_digits(at, DIGITS, &text);
+        digits = read_digits(at, MB_DIGITS, &text);
         real = true;
     }
     if (!digits || text.failed)
@@ -108,7 +105,7 @@ size_t mb_python_unescape(struct mb_buf *out, const char *text, size_t len)
     }
 
     size_t digits = text[1] == 'x' ? 2 : text[1] == 'u' ? 4 : text[1] == 'U' ? 8 : 0;
-    if (!digits || 2 + digits > len || strspn(text + 2, HEX_DIGITS) < digits)
+    if (!digits || 2 + digits > len || strspn(text + 2, MB_HEX_DIGITS) < digits)
         return 0;
 
     uint32_t code = code_of(text + 2, digits, 16);

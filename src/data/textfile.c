@@ -30,8 +30,8 @@ int mb_clean_text(struct mb_buf *text, const char *name, struct mb_error *err)
 {
     size_t len = 0, line = 1;
 
-    if (mb_after(mb_buf_str(text), "\xef\xbb\xbf"))
-        mb_buf_drop_front(text, 3);
+    if (mb_after(mb_buf_str(text), MB_BYTE_ORDER_MARK))
+        mb_buf_drop_front(text, strlen(MB_BYTE_ORDER_MARK));
     else if ((mb_after(mb_buf_str(text), "\xff\xfe") || mb_after(mb_buf_str(text), "\xfe\xff")) &&
              convert_utf16(text, name, err) < 0)
         return -1;

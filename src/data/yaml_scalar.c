@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define DIGITS "0123456789"
-
 static const char *const null_words[] = {"", "~", "null", "Null", "NULL", NULL};
 static const char *const true_words[] = {"yes",  "Yes", "YES", "true", "True",
                                          "TRUE", "on",  "On",  "ON",   NULL};
@@ -47,25 +45,25 @@ static unsigned integer_base(const char *text)
     if (mb_after(at, "0b"))
         return made_of(at + 2, "01_") ? 2 : 0;
     if (mb_after(at, "0x"))
-        return made_of(at + 2, DIGITS "abcdefABCDEF_") ? 16 : 0;
+        return made_of(at + 2, MB_HEX_DIGITS "_") ? 16 : 0;
     if (*at == '0')
         return made_of(at, "01234567_") ? 8 : 0;
-    return is_digit(*at) && !*after_sixties(at + strspn(at, DIGITS "_")) ? 10 : 0;
+    return is_digit(*at) && !*after_sixties(at + strspn(at, MB_DIGITS "_")) ? 10 : 0;
 }
 
 static bool is_real(const char *text)
 {
     const char *whole = after_sign(text);
-    const char *sixties = is_digit(*whole) ? whole + strspn(whole, DIGITS "_") : whole;
+    const char *sixties = is_digit(*whole) ? whole + strspn(whole, MB_DIGITS "_") : whole;
     const char *point = after_sixties(sixties);
 
     if (mb_one_of(whole, infinity_words) || mb_one_of(text, nan_words))
         return true;
     if (*point != '.' || !(is_digit(*whole) || (point == text && is_digit(point[1]))))
         return false;
-    const char *rest = point + 1 + strspn(point + 1, DIGITS "_");
+    const char *rest = point + 1 + strspn(point + 1, MB_DIGITS "_");
     return !*rest || (point == sixties && (*rest == 'e' || *rest == 'E') &&
-                      after_sign(rest + 1) == rest + 2 && made_of(rest + 2, DIGITS));
+                      after_sign(rest + 1) == rest + 2 && made_of(rest + 2, MB_DIGITS));
 }
 
 /* number = number * factor + addend, on decimal digits held lowest first. */

@@ -10,7 +10,6 @@
 #include <fnmatch.h>
 
 #define BLANKS " \t\n"
-#define DIGITS "0123456789"
 
 struct subscript {
     bool given, is_slice;
@@ -52,12 +51,12 @@ static struct subscript cut_subscript(char *term)
     struct subscript subscript = {0};
     char *open = strrchr(term, '['), *end;
 
-    if (*term == '~' || !open || open == term || !strspn(open + 1 + (open[1] == '-'), DIGITS))
+    if (*term == '~' || !open || open == term || !strspn(open + 1 + (open[1] == '-'), MB_DIGITS))
         return subscript;
     subscript.first = subscript.last = strtoll(open + 1, &end, 10);
     if (open[1] != '-' && (*end == ':' || *end == '-')) {
         end++;
-        subscript.last = strspn(end, DIGITS) ? strtoll(end, &end, 10) : INT64_MAX;
+        subscript.last = strspn(end, MB_DIGITS) ? strtoll(end, &end, 10) : INT64_MAX;
         subscript.is_slice = subscript.last != 0;
     }
     if ((subscript.given = mb_streq(end, "]")))

@@ -3,12 +3,6 @@
 
 #include "inventory/vars_root.h"
 
-static void read_names(const json_t *list, struct mb_strv *names)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        mb_strv_add(names, json_string_value(json_array_get(list, i)));
-}
-
 /* `change` is as dynamic.c notes it. A host that is gone joins no group. */
 static int repeat(struct mb_inventory *inventory, const json_t *change, struct mb_error *err)
 {
@@ -17,7 +11,7 @@ static int repeat(struct mb_inventory *inventory, const json_t *change, struct m
     struct mb_host *host = mb_listed_host(inventory, name);
     mb_auto_strv struct mb_strv groups = {0};
 
-    read_names(json_object_get(change, "groups"), &groups);
+    mb_json_to_strv(json_object_get(change, "groups"), &groups);
     if (mb_strv_check(&groups, err) < 0)
         return -1;
     if (!group)

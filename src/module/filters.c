@@ -22,9 +22,7 @@ static int read_names(struct mb_strv *rejected, const char *path, struct mb_erro
     if (!mb_streq(version.data, "1.0") || !(json_is_array(names) || json_is_null(names)))
         return mb_fail(err, MB_ERR_INPUT,
                        "%s must have `filter_version: '1.0'` and the list module_rejectlist", path);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (mb_json_is_string(json_array_get(names, i)))
-            mb_strv_add(rejected, json_string_value(json_array_get(names, i)));
+    mb_json_to_strv(names, rejected);
     return 0;
 }
 

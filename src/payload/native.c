@@ -32,9 +32,7 @@ static bool has_members(const json_t *members, const json_t *value)
 
     if (mb_json_is_string(value))
         mb_strv_split(&wanted, json_string_value(value), ",");
-    for (size_t i = 0; i < json_array_size(value); i++)
-        if (mb_json_is_string(json_array_get(value, i)))
-            mb_strv_add(&wanted, json_string_value(json_array_get(value, i)));
+    mb_json_to_strv(value, &wanted);
     for (size_t i = 0; i < wanted.count; i++)
         if (wanted.items[i][0] != '!' && !has_string(members, wanted.items[i]))
             return false;

@@ -8,8 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-#define WORD_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
+#define WORD_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" MB_DIGITS
 #define MAX_BRACKET_DEPTH 4
 
 /* Names that mean something to Jinja when no variable has them. */
@@ -33,7 +32,7 @@ static bool consume(const char **at, const char *token)
 
 static json_t *parse_word(const char **at)
 {
-    size_t len = strspn(*at, DIGITS) ? 0 : strspn(*at, WORD_BYTES);
+    size_t len = strspn(*at, MB_DIGITS) ? 0 : strspn(*at, WORD_BYTES);
 
     *at += len;
     return len ? mb_json_bytes(*at - len, len) : NULL;
@@ -42,10 +41,10 @@ static json_t *parse_word(const char **at)
 static json_t *parse_integer(const char **at, bool negative)
 {
     const char *digits = *at;
-    size_t len = strspn(digits, DIGITS);
+    size_t len = strspn(digits, MB_DIGITS);
 
     if (!len || len > 9 || (len > 1 && *digits == '0') || strspn(digits, WORD_BYTES) != len ||
-        (digits[len] == '.' && strspn(digits + len + 1, DIGITS)))
+        (digits[len] == '.' && strspn(digits + len + 1, MB_DIGITS)))
         return NULL;
     *at += len;
     return json_integer(strtol(digits, NULL, 10) * (negative ? -1 : 1));
@@ -63,7 +62,7 @@ static json_t *parse_subscript(const char **at, unsigned depth)
     }
     if (consume(at, "-"))
         return parse_integer(at, true);
-    if (strspn(*at, DIGITS))
+    if (strspn(*at, MB_DIGITS))
         return parse_integer(at, false);
     return depth < MAX_BRACKET_DEPTH ? parse_path(at, depth + 1) : NULL;
 }
@@ -71,7 +70,7 @@ static json_t *parse_subscript(const char **at, unsigned depth)
 static json_t *parse_step(const char **at, unsigned depth)
 {
     if (*(*at)++ == '.')
-        return strspn(*at, DIGITS) ? parse_integer(at, false) : parse_word(at);
+        return strspn(*at, MB_DIGITS) ? parse_integer(at, false) : parse_word(at);
     json_auto_t *step = parse_subscript(at, depth);
     return consume(at, "]") ? json_incref(step) : NULL;
 }
@@ -137,7 +136,7 @@ bool mb_is_variable_name(const char *text)
     static const char *const keywords[] = {"true",  "false", "none", "True",
                                            "False", "None",  "not",  NULL};
 
-    return text && *text && !strspn(text, DIGITS) && !text[strspn(text, WORD_BYTES)] &&
+    return text && *text && !strspn(text, MB_DIGITS) && !text[strspn(text, WORD_BYTES)] &&
            !mb_one_of(text, keywords);
 }
 

@@ -34,8 +34,7 @@ static char **command_words(void)
         put_int(task.result, "rc", RC_NO_COMMAND);
         module_fail("no command given");
     }
-    for (size_t i = 0; i < json_array_size(argv); i++)
-        mb_strv_add(&words, json_string_value(json_array_get(argv, i)));
+    mb_json_to_strv(argv, &words);
     char **list = line && !arg_bool("_uses_shell") ? child_split(line) : pool_list(&words);
     if (line && arg_bool("_uses_shell"))
         put_str(task.result, "cmd", line);

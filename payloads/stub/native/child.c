@@ -259,10 +259,7 @@ const char *child_join(char *const *words)
 {
     struct mb_buf line = {0};
 
-    for (char *const *word = words; *word; word++) {
-        mb_buf_add_str(&line, word == words ? "" : " ");
-        mb_shell_quote(&line, *word);
-    }
+    mb_shell_join(&line, words);
     return pool_string(&line);
 }
 

@@ -47,11 +47,9 @@ const char *arg_filled(const char *name)
 
 char **arg_list(const char *name)
 {
-    const json_t *list = arg_value(name);
     struct mb_strv members = {0};
 
-    for (size_t i = 0; i < json_array_size(list); i++)
-        mb_strv_add(&members, json_string_value(json_array_get(list, i)));
+    mb_json_to_strv(arg_value(name), &members);
     return pool_list(&members);
 }
 

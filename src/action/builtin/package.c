@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "template/template.h"
 
-#include <ctype.h>
-
 struct backends {
     const char *option; /* the argument that overrides the fact */
     const char *fact;
@@ -46,8 +44,7 @@ static char *service_module(struct mb_action_context *context, const char *given
 
     if (!name)
         return mb_fail_memory_null(err);
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    mb_lower(name);
 
     char *module = installed_module(context, name, err);
     if (!module)

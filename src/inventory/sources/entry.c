@@ -6,8 +6,6 @@
 
 #include <arpa/inet.h>
 
-#define DIGITS "0123456789"
-
 static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 struct range {
@@ -53,8 +51,8 @@ static const char *find_port(const char *text)
             colon = at;
         }
     }
-    return colon && colon > text && colon[1] && !colon[1 + strspn(colon + 1, DIGITS)] ? colon
-                                                                                      : NULL;
+    return colon && colon > text && colon[1] && !colon[1 + strspn(colon + 1, MB_DIGITS)] ? colon
+                                                                                         : NULL;
 }
 
 bool mb_is_address(const char *text)
@@ -146,7 +144,7 @@ static void add_number(struct mb_buf *name, uint64_t value, int width)
 {
     if (value >= 10 || width > 1)
         add_number(name, value / 10, width - 1);
-    mb_buf_add_char(name, DIGITS[value % 10]);
+    mb_buf_add_char(name, MB_DIGITS[value % 10]);
 }
 
 static int expand(struct expansion *expansion, const char *rest, struct mb_error *err)

@@ -8,7 +8,6 @@
 #include "data/python_literal.h"
 
 #define BLANKS " \t\f\v"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum section {
     SECTION_HOSTS,
@@ -38,7 +37,7 @@ static const char *find_invisible(const char *text)
         {"\xe2\x80\xaf", "a narrow no-break space (U+202F)"},
         {"\xe2\x80\x8b", "a zero-width space (U+200B)"},
         {"\xe3\x80\x80", "an ideographic space (U+3000)"},
-        {BYTE_ORDER_MARK, "a byte order mark (U+FEFF)"},
+        {MB_BYTE_ORDER_MARK, "a byte order mark (U+FEFF)"},
     };
 
     for (; *text; text++) {
@@ -242,10 +241,10 @@ static char *next_line(const struct reader *reader, char **text)
 {
     char *line = strsep(text, "\n");
 
-    if (mb_after(line, BYTE_ORDER_MARK)) {
+    if (mb_after(line, MB_BYTE_ORDER_MARK)) {
         warn(reader, "ignoring %s, which Ansible would take for part of a name",
              find_invisible(line));
-        line += strlen(BYTE_ORDER_MARK);
+        line += strlen(MB_BYTE_ORDER_MARK);
     }
     return mb_python_strip(line);
 }

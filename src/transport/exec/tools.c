@@ -205,10 +205,7 @@ char *mb_exec_tool_line(const struct mb_exec_tool *tool, struct mb_endpoint *end
     endpoint->exec_is_client = tool->is_client;
     for (const struct part *part = tool->parts; status == 0 && (part->form || part->text); part++)
         status = add_part(&builder, part);
-    for (size_t i = 0; i < builder.words.count; i++) {
-        mb_buf_add_str(&line, i ? " " : "");
-        mb_shell_quote(&line, builder.words.items[i]);
-    }
+    mb_shell_join(&line, builder.words.items);
     line.failed |= builder.words.failed;
     mb_strv_free(&builder.words);
     return status < 0 || mb_buf_check(&line, err) < 0 ? NULL : mb_buf_take(&line);

@@ -100,11 +100,8 @@ static void trace(const struct mb_connection *connection, const struct mb_strv *
 {
     mb_auto_buf struct mb_buf line = {0};
 
-    for (size_t i = 0; i < argv->count; i++) {
-        mb_buf_add_char(&line, ' ');
-        mb_shell_quote(&line, argv->items[i]);
-    }
-    mb_trace(connection, "SSH: EXEC%s ...", mb_buf_str(&line));
+    mb_shell_join(&line, argv->items);
+    mb_trace(connection, "SSH: EXEC %s ...", mb_buf_str(&line));
 }
 
 int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkative,

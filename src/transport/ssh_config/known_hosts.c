@@ -79,7 +79,7 @@ static bool parse_line(char *line, struct mb_known_key *entry)
         return bar && decode_digest(salt, (size_t)(bar - salt), entry->salt) &&
                decode_digest(bar + 1, strlen(bar + 1), entry->hash);
     }
-    mb_ssh_lower(names);
+    mb_lower(names);
     entry->patterns = strdup(names);
     entry->key.failed |= !entry->patterns;
     return entry->patterns != NULL;

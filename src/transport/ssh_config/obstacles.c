@@ -1,6 +1,7 @@
 /* Which of a host's lines only OpenSSH can honour, or would serve better. */
 #include "transport/ssh_config/resolver.h"
 
+#include "base/text.h"
 #include "transport/ssh_config/pattern.h"
 
 #include <strings.h>
@@ -15,8 +16,8 @@ static bool is_ignored(struct mb_resolver *resolver, const struct mb_ssh_line *l
     /* A name with a dash is a flag of ssh. */
     if (!patterns || !name || *name == '-')
         return false;
-    mb_ssh_lower(patterns);
-    mb_ssh_lower(name);
+    mb_lower(patterns);
+    mb_lower(name);
     return mb_ssh_match_list(patterns, name);
 }
 

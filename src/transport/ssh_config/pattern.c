@@ -67,11 +67,3 @@ bool mb_ssh_allows(const char *setting, const char *algorithm)
         return !mb_ssh_match_list(setting + 1, algorithm);
     return mb_ssh_match_list(setting, algorithm);
 }
-
-void mb_ssh_lower(char *text)
-{
-    for (; *text; text++) {
-        if (*text >= 'A' && *text <= 'Z')
-            *text += 'a' - 'A';
-    }
-}

@@ -13,7 +13,4 @@ bool mb_ssh_match_words(const struct mb_strv *words, const char *text);
 /* Whether a setting such as Ciphers, which may be NULL, leaves one of ssh's defaults in use. */
 bool mb_ssh_allows(const char *setting, const char *algorithm);
 
-/* Host names compare in lower case, whatever the locale. */
-void mb_ssh_lower(char *text);
-
 #endif

@@ -1,6 +1,7 @@
 /* Choosing the lines of ssh_config that apply to one host. */
 #include "transport/ssh_config/ssh_config.h"
 
+#include "base/text.h"
 #include "transport/ssh_config/pattern.h"
 
 #include <strings.h>
@@ -44,7 +45,7 @@ static char *real_name(struct walk *walk)
                        : strdup(name ? name : walk->original);
 
     if (real)
-        mb_ssh_lower(real);
+        mb_lower(real);
     walk->failed |= !real;
     return real;
 }
@@ -60,8 +61,8 @@ static bool rules_out(struct walk *walk, const char *criterion, const char *valu
     mb_auto_free char *patterns = strdup(value);
     if (!name || !patterns)
         return false;
-    mb_ssh_lower(name);
-    mb_ssh_lower(patterns);
+    mb_lower(name);
+    mb_lower(patterns);
     return mb_ssh_match_list(patterns, name) == negated;
 }
 

@@ -54,7 +54,7 @@ static void resolve_destination(struct mb_resolver *resolver)
         settings->hostname =
             mb_resolver_made(resolver, strdup(name ? name->args.items[0] : settings->host));
     if (settings->hostname && !strchr(settings->hostname, '%'))
-        mb_ssh_lower(settings->hostname);
+        mb_lower(settings->hostname);
     resolve_user(resolver);
     settings->port = endpoint->port && !is_overruled(resolver, "Port")
                          ? endpoint->port
@@ -119,7 +119,7 @@ static void resolve_host_key(struct mb_resolver *resolver)
         settings->portless_name = mb_resolver_made(resolver, strdup(settings->hostname));
     }
     if (settings->key_name)
-        mb_ssh_lower(settings->key_name);
+        mb_lower(settings->key_name);
     if (resolver->endpoint->known_hosts)
         mb_strv_adopt(&settings->user_known_hosts, mb_expand_home(resolver->endpoint->known_hosts));
     else

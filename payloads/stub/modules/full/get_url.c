@@ -55,7 +55,7 @@ static struct checksum wanted_checksum(void)
                     checksum.algorithm);
     if (strstr(checksum.digest, "://"))
         checksum.digest = listed_digest(checksum.digest);
-    if (!*checksum.digest || checksum.digest[strspn(checksum.digest, "0123456789abcdefABCDEF")])
+    if (!*checksum.digest || checksum.digest[strspn(checksum.digest, MB_HEX_DIGITS)])
         module_fail("The checksum format is invalid");
     return checksum;
 }

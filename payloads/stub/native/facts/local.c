@@ -3,8 +3,6 @@
 
 #include "native/child.h"
 
-#include <ctype.h>
-
 #define SUFFIX ".fact"
 
 /* An INI file as Python reads one: names in lower case, and an indented line continuing a value. */
@@ -43,8 +41,7 @@ static bool read_ini_line(struct ini *ini, char *line)
     const char *value = probe_pair(&line, "=:");
     if (!value || !*line || !ini->section)
         return false;
-    for (char *letter = line; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    mb_lower(line);
     ini->key = line;
     ini->indent = indent;
     mb_buf_add_str(&ini->value, value);
@@ -72,7 +69,7 @@ static json_t *parse_ini(const char *text)
 
 json_t *facts_parse_local(const char *text)
 {
-    const char *after_mark = mb_after(text, "\xef\xbb\xbf");
+    const char *after_mark = mb_after(text, MB_BYTE_ORDER_MARK);
     struct mb_error ignored;
 
     if (after_mark)

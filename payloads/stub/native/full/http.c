@@ -270,8 +270,7 @@ static const char *resolve(const char *base, const char *reference)
 
 static void read_header(struct http_response *response, char *name, const char *value)
 {
-    for (char *at = name; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+    mb_lower(name);
     size_t cookie_name = strcspn(value, "=;");
     if (mb_streq(name, "set-cookie") && value[cookie_name] == '=')
         put_str(response->cookies, pool_copy(value, cookie_name),

@@ -1,6 +1,5 @@
 #include "native/full/pattern.h"
 
-#define DIGITS "0123456789"
 #define OCTAL_DIGITS "01234567"
 
 static struct pattern **patterns;
@@ -96,7 +95,7 @@ static size_t run_of(const char *text, const char *bytes, size_t most)
 static const char *add_escape(const struct pattern *pattern, const char *at, struct mb_buf *out)
 {
     static const char letters[] = "abfnrtv\\", meanings[] = "\a\b\f\n\r\t\v\\";
-    size_t octal = run_of(at, OCTAL_DIGITS, 3), decimal = run_of(at, DIGITS, 2);
+    size_t octal = run_of(at, OCTAL_DIGITS, 3), decimal = run_of(at, MB_DIGITS, 2);
     const char *close = mb_after(at, "g<") ? strchr(at, '>') : NULL;
 
     if (close) {
