@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
-from support.tools import BUILD, SOURCE
+from support.tools import BUILD, SOURCE, need
+
+SANDBOX_UNAVAILABLE = 77  # see tests/fuzz/sandbox.h
 
 
 def names(pattern, prefix):
@@ -25,4 +27,5 @@ def test_fuzz_seeds(target, tmp_path):
     seeds = sorted((SOURCE / "tests/fuzz/seeds" / target).iterdir())
     done = subprocess.run([BUILD / f"tests/fuzz/fuzz_{target}", *seeds], cwd=tmp_path,
                           capture_output=True, text=True, errors="replace")
+    need(done.returncode != SANDBOX_UNAVAILABLE, "user namespaces: " + done.stderr)
     assert seeds and (done.returncode, done.stdout) == (0, f"replayed {len(seeds)}\n"), done.stderr

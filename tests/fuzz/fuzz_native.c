@@ -2,6 +2,7 @@
  * Ansible's wrapper. The input stands for each argument, and for every file on the host.
  */
 #include "fuzz/fuzz.h"
+#include "fuzz/stand_ins.h"
 
 #include "base/shell.h"
 #include "native/accounts.h"
@@ -10,43 +11,10 @@
 #include "native/mode.h"
 #include "native/spec.h"
 #include "native/wildcard.h"
-#include "payload/python.h"
 #include "payload/styles.h"
 #include "runner/names.h"
 
-#include <errno.h>
-
 static struct mb_buf input;
-
-/* local.mk puts these in place of the real ones, so that the host has no programs to run. */
-int fuzz_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_error *err);
-char *fuzz_find_program(const char *name);
-pid_t fuzz_fork(void);
-
-int fuzz_read_file(const char *path, size_t limit, struct mb_buf *out, struct mb_error *err)
-{
-    (void)path;
-    (void)limit;
-    mb_buf_add(out, input.data, input.len);
-    return mb_buf_check(out, err);
-}
-
-char *fuzz_find_program(const char *name)
-{
-    (void)name;
-    return NULL;
-}
-
-char *python_find(void)
-{
-    return NULL;
-}
-
-pid_t fuzz_fork(void)
-{
-    errno = EAGAIN;
-    return -1;
-}
 
 static void try_files(const char *text)
 {
@@ -120,6 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t mark = pool_mark();
 
     mb_buf_add(&input, data, size);
+    fuzz_every_file = &input;
     task.result = json_object();
     const char *text = mb_buf_str(&input);
     try_files(text);

@@ -8,6 +8,8 @@
 
 int main(int argc, char **argv)
 {
+    if (LLVMFuzzerInitialize)
+        LLVMFuzzerInitialize(&argc, &argv);
     for (int i = 1; i < argc; i++) {
         mb_auto_buf struct mb_buf input = {0};
         struct mb_error err;

@@ -201,6 +201,14 @@ static int start(struct runner *runner, const char *self, bool unlink_self, stru
     return status;
 }
 
+static void free_runner(struct runner *runner)
+{
+    chunks_forget(&runner->chunks);
+    mb_buf_free(&runner->chunks.image);
+    mb_strv_free(&runner->roots.paths);
+    session_free(&runner->session);
+}
+
 int runner_serve(const char *self, const char *mark, bool unlink_self, struct mb_error *err)
 {
     struct runner runner = {0};
@@ -214,9 +222,6 @@ int runner_serve(const char *self, const char *mark, bool unlink_self, struct mb
         tempdirs_remove_all(&runner.tempdirs);
         link_close(&runner.link);
     }
-    chunks_forget(&runner.chunks);
-    mb_buf_free(&runner.chunks.image);
-    mb_strv_free(&runner.roots.paths);
-    session_free(&runner.session);
+    free_runner(&runner);
     return status;
 }
