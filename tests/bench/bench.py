@@ -1,5 +1,6 @@
 """Compares modball with its peers over one loopback sshd. docs/performance.md has the method."""
 import argparse
+import functools
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ from pathlib import Path
 from statistics import median
 
 import chart
+import simulation
+import stack
 from measure import Meter
 from rig import FLOOR, OURS, PEERS, Relay, Rig, check, tools
 
@@ -70,6 +73,31 @@ class Bench:
                 f"{counted[tool][1].carried['up'] / hosts / 1000:.0f}",
                 f"{counted[tool][1].round_trips / hosts:.0f}"] for tool in names])
 
+    def roles(self):
+        """The first run converges the host, and with the second warms the caches."""
+        names = [*(peer for peer in self.peers if peer != "Ansible"), PYTHON, NATIVE]
+        rig = stack.make_rig(self.rig.folder / "roles", self.options.mitogen)
+        what = ["stack/site.yml", "-i", "h1,", *self.size([], ["--tags", "proxy"])]
+
+        def run(tool):
+            return self.meter.run(*rig.invoke(tool, what), rig.folder)
+
+        timed = {tool: [] for tool in names}
+        with rig.sshd:
+            run(PYTHON)
+            expected = stack.statuses(run(NATIVE).output)
+            for _ in range(self.size(self.options.runs, 1)):
+                for tool in names:
+                    if not timed[tool] or timed[tool][0].wall < LONG_RUN or "Mitogen" in tool:
+                        timed[tool].append(run(tool))
+                        stack.check(tool, timed[tool][-1].output, expected)
+        title = f"A converged web stack with sudo, {len(expected)} tasks"
+        wall = self.walls[title] = {tool: median(c.wall for c in timed[tool]) for tool in names}
+        best = min((wall[tool] for tool in names if tool in PEERS), default=float("nan"))
+        table(title, ["Tool", "Wall, s", "Against the best peer", "Controller CPU, s"],
+              [[tool, f"{wall[tool]:.3f}", f"{best / wall[tool]:.1f}x",
+                f"{median(c.cpu for c in timed[tool]):.3f}"] for tool in names])
+
     def ping(self):
         self.compare("One host, one ping", 1, 1)
 
@@ -123,6 +151,60 @@ class Bench:
         table("A native ping on many hosts at once",
               ["Hosts that answered", "Connections held", "Wall, s", "CPU, s", "Memory, MB"],
               [[hosts, held, f"{cost.wall:.1f}", f"{cost.cpu:.1f}", f"{cost.memory_mb:.0f}"]])
+
+    @functools.cached_property
+    def simulated(self):
+        return simulation.Fleet(self.rig, self.meter)
+
+    def lists(self):
+        def group_length(count):
+            cost = self.simulated.run(count, [{"debug": {"msg": "{{ groups['web'] | length }}"}}])
+            assert len(re.findall(f'"msg": "?{count}\\b', cost.output)) == count
+            return cost.cpu
+
+        def membership(count):
+            task = {"debug": {"msg": "found"}, "when": "item in users", "loop": "{{ wanted }}"}
+            names = [f"user{number}" for number in range(count * 2)]
+            cost = self.simulated.run(1, [task],
+                                      variables={"users": names[::2], "wanted": names[:count]})
+            assert cost.output.count('"msg": "found"') == count // 2
+            return cost.cpu
+
+        few, many = self.size((1000, 10000), (2, 20))
+        rows = []
+        for title, cpu in (("`groups['web'] \\| length` on each host", group_length),
+                           ("`when: item in users` for each item", membership)):
+            less, more = (median(cpu(count) for _ in range(self.size(self.options.runs, 1)))
+                          for count in (few, many))
+            rows.append([title, f"{less:.3f}", f"{more:.3f}", f"{more / less:.1f}"])
+        table("Ten times the hosts or items",
+              ["Workload", f"CPU for {few}, s", f"CPU for {many}, s", "Growth"], rows)
+
+    def hostvars(self):
+        """The template's cost is what it adds to a play that only gathers the facts."""
+        hosts = self.size(1000, 12)
+        task = {"template": {"src": "peers.j2", "dest": simulation.OWN_FILE + ".peers"}}
+        without, cost = (self.simulated.run(hosts, tasks, facts=True) for tasks in ([], [task]))
+        for number in range(hosts):
+            assert (self.simulated.folder / f"out/h{number}.peers").read_text() == \
+                f"# h{number}\n" + "".join(f"address-{n} h{n}\n" for n in range(hosts))
+        table("A template that loops over hostvars, on each simulated host",
+              ["Hosts", "CPU, s"], [[hosts, f"{cost.cpu - without.cpu:.1f}"]])
+
+    def facts(self):
+        hosts = self.size(1000, 3)
+        cost = self.simulated.run(hosts, [{"debug": {"var": "ansible_hostname"}}], facts=True,
+                                  sample_memory="controller")
+        assert all(f'"ansible_hostname": "h{number}"' in cost.output for number in range(hosts))
+        table("Facts kept for simulated hosts", ["Hosts", "JSON, KB a host", "Controller, MB"],
+              [[hosts, f"{self.simulated.facts_kb:.0f}", f"{cost.memory_mb:.0f}"]])
+
+    def play(self):
+        hosts = self.size(10000, 3)
+        cost = self.simulated.run(hosts, simulation.TEN_TASKS, facts=True, sample_memory="controller")
+        assert cost.memory_mb < 1000, f"{cost.memory_mb} MB"
+        table("Facts and ten tasks on simulated hosts", ["Hosts", "Wall, s", "Controller, MB"],
+              [[hosts, f"{cost.wall:.0f}", f"{cost.memory_mb:.0f}"]])
 
     def inventory(self):
         rows = []
@@ -198,20 +280,32 @@ def runner_peak(output):
     return int(re.search(r"VmHWM:\D*(\d+) kB", output)[1]) / 1024
 
 
+def mitogen_version(folder):
+    path = folder / "mitogen/__init__.py"
+    if not path.is_file():
+        raise SystemExit(f"there is no Mitogen in {folder}; give --mitogen, or pick other --peers")
+    return re.search(r"__version__ = \((.*)\)", path.read_text())[1].replace(", ", ".")
+
+
 def main():
-    workloads = ["ping", "tasks", "hosts", "pack", "latency", "growth", "fleet", "inventory",
-                 "tree", "large", "transfer"]
+    workloads = ["roles", "ping", "tasks", "hosts", "pack", "latency", "growth", "fleet", "lists",
+                 "hostvars", "facts", "play", "inventory", "tree", "large", "transfer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", nargs="*", help=f"any of: {', '.join(workloads)}")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")
     parser.add_argument("--peers", default="", help="a regular expression that picks peers")
+    parser.add_argument("--mitogen", type=lambda path: Path(path).resolve(),
+                        default="/usr/lib/python3/dist-packages",
+                        help="the folder that holds mitogen/ and ansible_mitogen/")
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, to show that it runs")
     parser.add_argument("--chart", type=Path, help="write the wall times here, as SVG")
     options = parser.parse_args()
     if set(options.workload) - set(workloads):
         parser.error(f"the workloads are: {', '.join(workloads)}")
+    if re.search(options.peers, "Ansible, Mitogen"):
+        print(f"Mitogen is {mitogen_version(options.mitogen)}.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        rig = Rig(folder)
+        rig = Rig(folder, options.mitogen)
         with rig.sshd:
             bench = Bench(rig, options)
             for name in options.workload or workloads:

@@ -29,6 +29,22 @@ def kilobytes(pid, file, field):
         return 0
 
 
+def is_helper(pid):
+    try:
+        return Path(f"/proc/{pid}/comm").read_text().startswith("python")
+    except OSError:
+        return False
+
+
+def controller_memory(pid):
+    """modball's own peak, and its Python helpers' share. Local stubs stand for hosts."""
+    helpers = list(filter(is_helper, children_of(pid)))
+    for helper in helpers:
+        helpers += children_of(helper)
+    return kilobytes(pid, "status", "VmHWM") + sum(kilobytes(helper, "smaps_rollup", "Pss")
+                                                   for helper in helpers)
+
+
 class Meter:
     """Daemons, such as ssh's control masters, become our children, so their cost is counted and
     they can be ended: each run then starts from cold connections."""
@@ -57,14 +73,20 @@ class Meter:
                     *(kilobytes(pid, "status", "VmHWM") for pid in tree)])
 
     def run(self, command, env, cwd, sample_memory=False):
-        """Sampling memory takes time from the command, so a run gives that or its times."""
+        """Sampling memory takes time from the command, so a run gives that or its times.
+        `sample_memory` may also be "controller", which leaves out local hosts."""
         session = f"bench-{time.monotonic_ns()}"
         with tempfile.TemporaryFile("w+") as output:
             start, peak = time.perf_counter(), 0
             process = subprocess.Popen(command, env={**env, "BENCH_RUN": session}, cwd=cwd,
                                        stdin=subprocess.DEVNULL, stdout=output, stderr=output)
             while not (ended := os.wait4(process.pid, os.WNOHANG if sample_memory else 0))[0]:
-                peak = max(peak, self._memory(session))
+                began = time.perf_counter()
+                if sample_memory == "controller":
+                    peak = max(peak, controller_memory(process.pid))
+                    time.sleep(20 * (time.perf_counter() - began))  # it has thousands of children
+                else:
+                    peak = max(peak, self._memory(session))
                 time.sleep(0.002)
             wall = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(ended[1])

@@ -9,15 +9,14 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 
 from support import tools  # noqa: E402
 from support.relay import Relay  # noqa: E402, F401
-from support.servers import Sshd  # noqa: E402
+from support.servers import Machine, Sshd  # noqa: E402, F401
 
-MITOGEN = "/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy"
 SAMPLE = b"benchmark sample\n"
 
 PEERS = {
     "Ansible": {},
     "Ansible, pipelining": {"ANSIBLE_PIPELINING": "1"},
-    "Ansible, Mitogen": {"ANSIBLE_STRATEGY_PLUGINS": MITOGEN, "ANSIBLE_STRATEGY": "mitogen_linear"},
+    "Ansible, Mitogen": {"ANSIBLE_STRATEGY": "mitogen_linear"},
 }
 OURS = {
     "modball, Python": ["-e", f"ansible_python_interpreter={tools.SYSTEM_PYTHON}"],
@@ -32,9 +31,9 @@ FLOOR = "parallel-ssh true"
 class Rig:
     """Every host name, h1 to hN, is the one sshd, by way of an ssh_config that all tools read."""
 
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.sshd = Sshd(self.folder / "sshd", config=[
+    def __init__(self, folder, mitogen, machine=None):
+        self.folder, self.mitogen = Path(folder), mitogen
+        self.sshd = Sshd(self.folder / "sshd", machine, config=[
             "KexAlgorithms curve25519-sha256", "MaxStartups 2000", "LoginGraceTime 600",
             "Subsystem sftp internal-sftp"])
         (self.folder / "sample").write_bytes(SAMPLE)
@@ -62,20 +61,24 @@ class Rig:
     def command(self, tool, hosts, tasks, last=()):
         """The argv and environment that run `tasks` tasks on `hosts` hosts; one task is a ping."""
         names = [f"h{number + 1}" for number in range(hosts)]
-        config = str(self.folder / "ssh_config")
         if tool == FLOOR:
-            return ["parallel-ssh", "-p", str(hosts), "-x", f"-F {config}", "-H", " ".join(names),
-                    "true"], self.env
+            return ["parallel-ssh", "-p", str(hosts), "-x", f"-F {self.folder}/ssh_config",
+                    "-H", " ".join(names), "true"], self.env
         ad_hoc = tasks == 1 and not last
         what = ["all", "-m", "ping"] if ad_hoc else [self.playbook(tasks, last), "-v"]
-        what += ["-i", ",".join(names) + ",", "-f", str(hosts), "-T", "600"]
+        return self.invoke(tool, [*what, "-i", ",".join(names) + ",", "-f", str(hosts)], ad_hoc)
+
+    def invoke(self, tool, what, ad_hoc=False):
+        """The argv and environment that give a tool the arguments `what`."""
+        config, what = str(self.folder / "ssh_config"), [*what, "-T", "600"]
         if tool in OURS:
             return [tools.MODBALL, "run" if ad_hoc else "play", *what, "--ssh-config", config,
                     *OURS[tool]], self.env
+        mitogen = {"ANSIBLE_STRATEGY_PLUGINS": f"{self.mitogen}/ansible_mitogen/plugins/strategy"}
         return [tools.ansible_program("ansible" if ad_hoc else "ansible-playbook"), *what,
                 "--ssh-common-args", f"-F {config}",
                 "-e", f"ansible_python_interpreter={tools.SYSTEM_PYTHON}"
-                ], {**self.env, **PEERS[tool]}
+                ], {**self.env, **PEERS[tool], **(mitogen if "Mitogen" in tool else {})}
 
 
 def check(tool, hosts, tasks, output):

@@ -1,0 +1,3 @@
+proxy_usual_packages: [openssh-server, openssh-client]
+proxy_service: stack-proxy
+proxy_user: root

@@ -1,0 +1,1 @@
+proxy_site_suffix: .site

@@ -1,0 +1,2 @@
+- name: Restart the store
+  ansible.builtin.service: {name: "{{ store_service }}", state: restarted, use: sysvinit}
