@@ -9,9 +9,9 @@ struct mb_table_slot {
 };
 
 /* FNV-1a. */
-static uint32_t hash_of(const char *name)
+static uint32_t hash_of(const struct mb_table *table, const char *name)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = 0xcbf29ce484222325 ^ table->seed;
 
     for (; *name; name++)
         hash = (hash ^ (unsigned char)*name) * 0x100000001b3;
@@ -31,7 +31,8 @@ static struct mb_table_slot *find(const struct mb_table *table, const char *name
 
 static struct mb_table_slot *find_taken(const struct mb_table *table, const char *name)
 {
-    struct mb_table_slot *slot = table->count && name ? find(table, name, hash_of(name)) : NULL;
+    struct mb_table_slot *slot =
+        table->count && name ? find(table, name, hash_of(table, name)) : NULL;
 
     return slot && slot->number ? slot : NULL;
 }
@@ -79,13 +80,15 @@ int mb_table_set(struct mb_table *table, const char *name, void *value, struct m
     if (!name || (table->count == table->slot_count / 2 && !grow(table)))
         return mb_fail_memory(err);
 
-    uint32_t hash = hash_of(name);
+    uint32_t hash = hash_of(table, name);
     struct mb_table_slot *slot = find(table, name, hash);
     if (!slot->number) {
         if (!(table->entries[table->count].name = table->borrows_names ? name : strdup(name)))
             return mb_fail_memory(err);
         *slot = (struct mb_table_slot){hash, (uint32_t)++table->count};
     }
+    if (table->borrows_names)
+        table->entries[slot->number - 1].name = name;
     table->entries[slot->number - 1].value = value;
     return 0;
 }
@@ -119,7 +122,7 @@ void mb_table_remove(struct mb_table *table, const char *name)
         return;
     struct mb_table_entry *entry = &table->entries[slot->number - 1];
     const struct mb_table_entry *last = &table->entries[table->count - 1];
-    find(table, last->name, hash_of(last->name))->number = slot->number;
+    find(table, last->name, hash_of(table, last->name))->number = slot->number;
     vacate(table, (size_t)(slot - table->slots));
     if (!table->borrows_names)
         free((char *)entry->name);
@@ -131,7 +134,7 @@ void mb_table_free(struct mb_table *table, void (*free_value)(void *value))
 {
     struct mb_table old = *table;
 
-    *table = (struct mb_table){.borrows_names = old.borrows_names};
+    *table = (struct mb_table){.borrows_names = old.borrows_names, .seed = old.seed};
     for (size_t i = 0; i < old.count; i++) {
         if (free_value)
             free_value(old.entries[i].value);

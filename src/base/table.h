@@ -16,6 +16,7 @@ struct mb_table {
     /* Names are copied, unless this is set while the table is empty: then each must outlast its
      * entry, as a name within its own value does. */
     bool borrows_names;
+    uint64_t seed; /* of the hash; it too may be set while the table is empty */
     struct mb_table_slot *slots;
     size_t slot_count; /* 0, or a power of two */
 };

@@ -54,13 +54,14 @@ mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *na
     return mb_facts_learn(state, facts, NULL, err);
 }
 
-mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars,
-                                  const struct mb_host_state *state)
+mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars, struct mb_host_state *state)
 {
+    struct mb_error ignored; /* ask() reports the want of memory */
+
     if (is_open(vars))
-        json_decref(
-            ask(vars, json_pack("[soo{sb}]", "update", mb_json_string(state->name),
-                                json_copy(state->injected_facts), GATHERED, state->gathered)));
+        json_decref(ask(vars, json_pack("[soo{sb}]", "update", mb_json_string(state->name),
+                                        mb_view_mapping(&mb_facts_by_name, &state->facts, &ignored),
+                                        GATHERED, state->gathered)));
 }
 
 static mb_waits void forget(struct mb_variable_manager *vars, const char *host)

@@ -15,8 +15,7 @@ mb_waits int mb_fact_cache_open(struct mb_variable_manager *vars, const struct m
 mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *name,
                                 struct mb_error *err);
 
-mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars,
-                                  const struct mb_host_state *state);
+mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars, struct mb_host_state *state);
 
 /* Clears the host's facts, both in the run and in any cache. */
 mb_waits void mb_fact_cache_clear(struct mb_variable_manager *vars, struct mb_host_state *state);

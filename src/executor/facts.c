@@ -15,18 +15,6 @@ static bool is_reserved(const char *name)
     return mb_steers_target(name) || mb_after(name, "inventory_") || mb_one_of(name, names);
 }
 
-static int learn_one(struct mb_host_state *state, const char *name, json_t *value)
-{
-    const char *bare = mb_after(name, "ansible_");
-    int failed = mb_json_set(state->injected_facts, name, json_incref(value));
-
-    if (bare)
-        failed |= mb_json_set(state->prefixed_facts, name, json_incref(value));
-    if (!bare || mb_streq(bare, "local"))
-        bare = name;
-    return failed | mb_json_set(state->facts, bare, json_incref(value));
-}
-
 int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_log *log,
                    struct mb_error *err)
 {
@@ -36,8 +24,9 @@ int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_l
 
     json_object_foreach(facts, name, value) {
         if (!is_reserved(name)) {
-            if (learn_one(state, name, value) < 0)
-                return mb_fail_memory(err);
+            if (mb_facts_put(&state->facts, name, value,
+                             json_object_get(state->assigned, name) == value, err) < 0)
+                return -1;
         } else if (dropped.len < 200) {
             mb_buf_printf(&dropped, "%s%.60s", dropped.len ? ", " : "", name);
         }
@@ -48,17 +37,15 @@ int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_l
     return 0;
 }
 
-int mb_facts_note_python(struct mb_host_state *state, const char *path)
+int mb_facts_note_python(struct mb_host_state *state, const char *path, struct mb_error *err)
 {
-    json_auto_t *value = mb_json_string(path);
+    json_auto_t *value = mb_allocated(mb_json_string(path), err);
 
-    return learn_one(state, MB_DISCOVERED_PYTHON, value);
+    return value ? mb_facts_put(&state->facts, MB_DISCOVERED_PYTHON, value, false, err) : -1;
 }
 
 void mb_facts_clear(struct mb_host_state *state)
 {
-    json_object_clear(state->facts);
-    json_object_clear(state->injected_facts);
-    json_object_clear(state->prefixed_facts);
+    mb_facts_empty(&state->facts);
     state->gathered = false;
 }

@@ -9,8 +9,8 @@
 int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_log *log,
                    struct mb_error *err);
 
-/* Sets the fact discovered_interpreter_python. Fails only for want of memory. */
-int mb_facts_note_python(struct mb_host_state *state, const char *path);
+/* Sets the fact discovered_interpreter_python. */
+int mb_facts_note_python(struct mb_host_state *state, const char *path, struct mb_error *err);
 
 void mb_facts_clear(struct mb_host_state *state);
 

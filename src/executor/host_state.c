@@ -61,21 +61,15 @@ bool mb_host_finished_role(const struct mb_host_state *state, const struct mb_ro
 
 int mb_host_state_open(struct mb_host_state *state)
 {
-    if (state->facts)
+    if (state->assigned || ((state->included = json_object()) && (state->assigned = json_object())))
         return 0;
-    if ((state->injected_facts = json_object()) && (state->prefixed_facts = json_object()) &&
-        (state->included = json_object()) && (state->assigned = json_object()) &&
-        (state->facts = json_object()))
-        return 0;
-    mb_host_state_forget(state);
+    json_decref(mb_take(&state->included));
     return -1;
 }
 
 void mb_host_state_forget(struct mb_host_state *state)
 {
-    json_decref(mb_take(&state->facts));
-    json_decref(mb_take(&state->injected_facts));
-    json_decref(mb_take(&state->prefixed_facts));
+    mb_facts_empty(&state->facts);
     json_decref(mb_take(&state->included));
     json_decref(mb_take(&state->assigned));
 }
@@ -89,12 +83,13 @@ static void free_state(struct mb_host_state *state)
     free(state);
 }
 
-static struct mb_host_state *new_state(struct mb_host *host)
+static struct mb_host_state *new_state(struct mb_host *host, struct mb_fact_store *store)
 {
     struct mb_host_state *state = malloc(sizeof *state);
 
     if (state)
-        *state = (struct mb_host_state){.host = host, .name = mb_host_name(host)};
+        *state =
+            (struct mb_host_state){.host = host, .name = mb_host_name(host), .facts.store = store};
     return state;
 }
 
@@ -112,7 +107,7 @@ struct mb_host_state *mb_host_states_get(struct mb_host_states *host_states, str
 {
     struct mb_host_state **slot = slot_of(&host_states->by_index, host, err);
 
-    if (slot && !*slot && !(*slot = new_state(host)))
+    if (slot && !*slot && !(*slot = new_state(host, &host_states->fact_store)))
         mb_fail_memory(err);
     return slot ? *slot : NULL;
 }
@@ -157,4 +152,5 @@ void mb_host_states_free(struct mb_host_states *host_states)
     for (size_t i = 0; i < host_states->by_index.count; i++)
         free_state(host_states->by_index.items[i]);
     mb_host_set_free(&host_states->by_index);
+    mb_fact_store_free(&host_states->fact_store);
 }

@@ -3,6 +3,7 @@
 #define MB_EXECUTOR_HOST_STATE_H
 
 #include "executor/events.h"
+#include "executor/fact_store.h"
 #include "inventory/inventory.h"
 #include "playbook/model.h"
 
@@ -26,12 +27,11 @@ struct mb_host_state {
     bool gathered;
     struct mb_batch_state in_batch;
 
-    /* Variables, each a mapping once mb_host_state_open() has been called. */
-    json_t *facts;          /* ansible_facts */
-    json_t *injected_facts; /* the same, as variables of their own */
-    json_t *prefixed_facts; /* those of them that start with ansible_ */
-    json_t *included;       /* include_vars */
-    json_t *assigned;       /* set_fact and register */
+    struct mb_facts facts;
+
+    /* Each is a mapping once mb_host_state_open() has been called. */
+    json_t *included; /* include_vars */
+    json_t *assigned; /* set_fact and register */
 };
 
 /* Gives the host room for variables, unless it has that. Fails only for want of memory. */
@@ -65,9 +65,10 @@ int mb_host_begin_role(struct mb_host_state *state, const struct mb_role *role);
 int mb_host_finish_role(struct mb_host_state *state, const struct mb_role *role);
 bool mb_host_finished_role(const struct mb_host_state *state, const struct mb_role *role);
 
-/* Owns the states. `{0}` is valid and empty. */
+/* Owns the states. `{0}` is valid and empty; one that has states must not be moved. */
 struct mb_host_states {
     struct mb_host_set by_index; /* NULL for a host that has no state yet */
+    struct mb_fact_store fact_store;
 };
 
 /* The host's state, made on first need. */

@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/executor/executor.h \
 	src/executor/fact_cache.c \
 	src/executor/fact_cache.h \
+	src/executor/fact_store.c \
+	src/executor/fact_store.h \
 	src/executor/facts.c \
 	src/executor/facts.h \
 	src/executor/host_state.c \

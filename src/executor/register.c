@@ -53,8 +53,8 @@ mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, stru
 
     if (result->discovered_python &&
         mb_facts_note_python(contacted ? contacted : item->progress->state,
-                             result->discovered_python) < 0)
-        return mb_fail_memory(err);
+                             result->discovered_python, err) < 0)
+        return -1;
     if (result->status != MB_STATUS_OK && result->status != MB_STATUS_CHANGED)
         return 0;
     if (result->effects &&

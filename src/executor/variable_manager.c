@@ -9,7 +9,7 @@
 struct stack {
     struct mb_variable_manager *vars;
     struct mb_scope *scope;
-    const struct mb_host_state *state; /* or NULL */
+    struct mb_host_state *state; /* or NULL */
     enum mb_view view;
     const struct mb_strv *dirs; /* of the task, or NULL */
 };
@@ -70,18 +70,21 @@ static void add_include_parameters(const struct stack *stack, const struct mb_no
     mb_scope_add(stack->scope, node->loop_vars, MB_LAYER_DATA);
 }
 
-static bool injects_facts(const struct stack *stack, enum mb_view view)
-{
-    return stack->state && stack->view == view &&
-           mb_config_bool(stack->vars->project->options.config, MB_CFG_INJECT_FACTS);
-}
-
 static void add_facts(const struct stack *stack)
 {
-    mb_scope_set(stack->scope, "ansible_facts",
-                 stack->state ? json_incref(stack->state->facts) : json_object());
-    if (injects_facts(stack, MB_VIEW_FULL))
-        mb_scope_add(stack->scope, stack->state->injected_facts, MB_LAYER_DATA);
+    if (!stack->state) {
+        mb_scope_set(stack->scope, "ansible_facts", json_object());
+        return;
+    }
+
+    struct mb_facts *facts = &stack->state->facts;
+    mb_scope_set_view(stack->scope, "ansible_facts", &mb_facts_by_key, facts);
+    if (!mb_config_bool(stack->vars->project->options.config, MB_CFG_INJECT_FACTS))
+        return;
+    if (stack->view == MB_VIEW_FULL)
+        mb_scope_add_view(stack->scope, &mb_facts_by_name, facts);
+    else
+        mb_scope_add_view_beneath(stack->scope, &mb_prefixed_facts, facts);
 }
 
 /* These are added even while empty, since a loop may fill them. */
@@ -109,19 +112,9 @@ static void add_magic(const struct stack *stack, const struct mb_node *node)
 static void fill_host(struct mb_variable_manager *vars, struct mb_host *host,
                       struct mb_scope *scope, enum mb_view view)
 {
-    const struct mb_host_state *state = mb_host_states_find(&vars->host_states, host);
-    struct stack stack = {vars, scope, state && state->facts ? state : NULL, view, NULL};
+    struct stack stack = {vars, scope, mb_host_states_find(&vars->host_states, host), view, NULL};
 
     add_facts(&stack);
-    if (injects_facts(&stack, MB_VIEW_GUARDED)) {
-        json_t *facts = stack.state->prefixed_facts;
-        const char *name;
-        json_t *value;
-
-        json_object_foreach(facts, name, value)
-            if (!mb_scope_has(scope, name))
-                mb_scope_set(scope, name, json_incref(value));
-    }
     add_learned(&stack);
     add_extra_vars(&stack);
 }
@@ -217,8 +210,6 @@ static mb_waits int add_all(const struct stack *stack, const struct mb_node *nod
 {
     if (stack->view == MB_VIEW_FULL)
         mb_magic_add_connection(stack->scope, stack->vars, node);
-    else if (injects_facts(stack, MB_VIEW_GUARDED))
-        mb_scope_add(stack->scope, stack->state->prefixed_facts, MB_LAYER_DATA);
     add_source(stack, node->play ? node->play->role_defaults : NULL);
     add_lineage(stack, node, add_dependency_defaults);
     add_lineage(stack, node, add_role_defaults);

@@ -97,11 +97,12 @@ struct mb_templar {
 };
 
 struct mb_scope_layer {
-    const char *name; /* NULL if `value` is a mapping of variables */
+    const char *name; /* NULL if `value` or `view` is a mapping of variables */
     json_t *value;
     bool is_source;
     json_t *(*compute)(void *context, struct mb_error *err);
     const struct mb_scope_map *map;
+    const struct mb_scope_view *view;
     void *context;
 };
 
@@ -109,7 +110,7 @@ struct mb_scope {
     struct mb_templar *templar;
     const struct mb_scope *parent;
     struct mb_scope_layer *layers;
-    size_t count;
+    size_t count, room;
     const struct mb_strv *search_path;
     const struct mb_scope_map *map; /* that it was opened from, or NULL */
     const char *owner;              /* its name there */
@@ -123,6 +124,12 @@ struct mb_scope {
 
 int mb_scope_check(const struct mb_scope *scope, struct mb_error *err);
 const struct mb_scope_layer *mb_scope_find(const struct mb_scope *scope, const char *name);
+
+bool mb_layer_has(const struct mb_scope_layer *layer, const char *name);
+
+/* A new reference to a variable that the layer has, not yet evaluated. Not for a map. */
+json_t *mb_layer_read(const struct mb_scope_layer *layer, const char *name, struct mb_error *err);
+
 const struct mb_strv *mb_scope_search_path(const struct mb_scope *scope);
 json_t *mb_scope_names(const struct mb_scope *scope);
 

@@ -154,8 +154,12 @@ static bool is_bare_variable(const struct mb_scope *scope, const json_t *source)
 
     const char *name = mb_trim(inside);
     const struct mb_scope_layer *layer = mb_scope_find(scope, name);
-    return layer &&
-           !mb_json_is_string(layer->name ? layer->value : json_object_get(layer->value, name));
+    if (!layer || layer->compute || layer->map)
+        return layer;
+
+    struct mb_error ignored;
+    json_auto_t *value = mb_layer_read(layer, name, &ignored);
+    return !mb_json_is_string(value);
 }
 
 static bool would_be_text(const struct mb_scope *scope, const json_t *source, const json_t *value)

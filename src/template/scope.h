@@ -28,6 +28,18 @@ struct mb_scope_map {
     struct mb_scope *(*open)(void *context, const char *name, struct mb_error *err);
 };
 
+/* A mapping of data whose members are made into values only when they are used. */
+struct mb_scope_view {
+    void *(*find)(void *context, const char *name); /* a member, or NULL */
+    /* NULL past the last. A name that `find` does not know is passed over. */
+    const char *(*name_at)(void *context, size_t index);
+    /* A new reference. `keep` says that it was asked for by name, and so may well be again. */
+    json_t *(*read)(void *member, bool keep, struct mb_error *err);
+};
+
+/* All of it, as a new reference. */
+json_t *mb_view_mapping(const struct mb_scope_view *view, void *context, struct mb_error *err);
+
 #define mb_auto_scope __attribute__((cleanup(mb_scope_release)))
 
 /* NULL when out of memory. The templar, or the parent, must outlast the scope. */
@@ -51,6 +63,14 @@ void mb_scope_set_lazy(struct mb_scope *scope, const char *name,
 
 void mb_scope_set_map(struct mb_scope *scope, const char *name, const struct mb_scope_map *map,
                       void *context);
+
+/* A view as one variable; as a mapping of variables; and the same, under the scope's other layers.
+ */
+void mb_scope_set_view(struct mb_scope *scope, const char *name, const struct mb_scope_view *view,
+                       void *context);
+void mb_scope_add_view(struct mb_scope *scope, const struct mb_scope_view *view, void *context);
+void mb_scope_add_view_beneath(struct mb_scope *scope, const struct mb_scope_view *view,
+                               void *context);
 
 /* Where lookups and includes find files: roles, then the playbook's folder. Borrowed. Children
  * inherit it, and so do the scopes of a map that have none. */

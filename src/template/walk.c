@@ -163,19 +163,38 @@ static mb_waits json_t *walk_map(const struct mb_scope *scope, const struct mb_s
     return mb_scope_check(member, err) < 0 ? NULL : walk_scope(member, walk, false, err);
 }
 
+/* Only the member that the path names is read. */
+static json_t *walk_view(const struct mb_scope *scope, const struct mb_scope_layer *layer,
+                         struct mb_walk *walk, struct mb_error *err)
+{
+    void *member = layer->view->find(layer->context, next_key(walk));
+
+    walk->taken++;
+    return member ? walk_data(scope, walk, layer->view->read(member, true, err), err)
+                  : missing_from(scope, walk, err);
+}
+
 static mb_waits json_t *walk_layer(const struct mb_scope *scope, const struct mb_scope_layer *layer,
                                    const char *name, struct mb_walk *walk, struct mb_error *err)
 {
     if (layer->map)
         return walk_map(scope, layer, walk, err);
     mb_evaluation_of(scope)->read_data |= !layer->is_source;
-    if (layer->compute)
-        return walk_data(scope, walk, layer->compute(layer->context, err), err);
+    if (layer->name && layer->view && next_key(walk))
+        return walk_view(scope, layer, walk, err);
+
     /* Held, since another task may replace the variable while this one waits. */
-    json_auto_t *value =
-        json_incref(layer->name ? layer->value : json_object_get(layer->value, name));
+    json_auto_t *value = mb_layer_read(layer, name, err);
     return layer->is_source ? walk_source(scope, walk, value, err)
-                            : walk_data(scope, walk, json_incref(value), err);
+                            : walk_data(scope, walk, mb_take(&value), err);
+}
+
+static bool holds_mapping(const struct mb_scope_layer *layer, const char *name)
+{
+    struct mb_error ignored;
+    json_auto_t *value = layer->name ? NULL : mb_layer_read(layer, name, &ignored);
+
+    return json_is_object(value);
 }
 
 /* Lays each layer's value over those below it, in the one member of `merged`. */
@@ -186,14 +205,16 @@ static int merge_layers(const struct mb_scope *scope, const char *name, json_t *
 
     for (size_t i = 0; i < scope->count; i++) {
         const struct mb_scope_layer *layer = &scope->layers[i];
-        json_t *value = layer->name ? NULL : json_object_get(layer->value, name);
-        json_auto_t *one =
-            value ? json_pack("{so}", "value",
-                              layer->is_source ? json_incref(value) : mb_json_as_literal(value))
-                  : NULL;
+        struct mb_error ignored;
 
-        *has_data |= value && !layer->is_source;
-        failed |= value && (!one || mb_json_combine(merged, one, true) < 0);
+        if (layer->name || !mb_layer_has(layer, name))
+            continue;
+
+        json_auto_t *value = mb_layer_read(layer, name, &ignored);
+        json_auto_t *one = json_pack(
+            "{so}", "value", layer->is_source ? json_incref(value) : mb_json_as_literal(value));
+        *has_data |= !layer->is_source;
+        failed |= !one || mb_json_combine(merged, one, true) < 0;
     }
     return failed;
 }
@@ -242,8 +263,7 @@ static mb_waits json_t *walk_scope(const struct mb_scope *scope, struct mb_walk 
         return walk_data(scope, walk,
                          mb_allocated(mb_json_from_strv(mb_scope_search_path(scope)), err), err);
     const struct mb_scope_layer *layer = mb_scope_find(scope, name);
-    if (layer && scope->templar->options.merges_hashes &&
-        json_is_object(json_object_get(layer->value, name)) && !layer->name)
+    if (layer && scope->templar->options.merges_hashes && holds_mapping(layer, name))
         return walk_merged(scope, name, walk, err);
     if (layer)
         return walk_layer(scope, layer, name, walk, err);

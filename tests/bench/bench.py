@@ -201,7 +201,8 @@ class Bench:
 
     def play(self):
         hosts = self.size(10000, 3)
-        cost = self.simulated.run(hosts, simulation.TEN_TASKS, facts=True, sample_memory="controller")
+        cost = self.simulated.run(hosts, simulation.TEN_TASKS, facts=True,
+                                  sample_memory="controller")
         assert cost.memory_mb < 1000, f"{cost.memory_mb} MB"
         table("Facts and ten tasks on simulated hosts", ["Hosts", "Wall, s", "Controller, MB"],
               [[hosts, f"{cost.wall:.0f}", f"{cost.memory_mb:.0f}"]])

@@ -1,4 +1,5 @@
 """Many hosts, many runs and much data. Counts and memory are checked here, and never times."""
+import json
 import signal
 import socket
 
@@ -26,6 +27,61 @@ def test_memory_follows_forks_and_not_hosts(modball, tmp_path):
         growth = peak_kb(6000) - peak_kb(1000)
     need_real_memory_use()
     assert growth < 5000 * 2, "more than the inventory's own 2 KB a host"
+
+
+def play_with_facts(modball, folder, hosts, reports, tasks):
+    """Each of `reports` is a module's facts, in which HOST stands for the host's name."""
+    (folder / "library").mkdir(exist_ok=True)
+    for number, facts in enumerate(reports):
+        (folder / f"library/report{number}").write_text(
+            f"#!/bin/sh\n# WANT_JSON\nsed s/HOST/$HOST/g <<'END'\n"
+            f"{json.dumps({'ansible_facts': facts})}\nEND\n")
+    (folder / "play.yml").write_text(json.dumps([{
+        "hosts": "all", "gather_facts": False, "environment": {"HOST": "{{ inventory_hostname }}"},
+        "tasks": tasks}]))
+    done = modball("play", "play.yml", "-i", ",".join(hosts) + ",", "-c", "local", "--json",
+                   "--interpreter", "stub")
+    assert done.status == 0, done
+    return done
+
+
+def test_hosts_that_share_a_fact_change_it_apart(modball, tmp_path):
+    def holds(*that):
+        return {"assert": {"that": list(that)}}
+
+    odd = ["\0\n\udcff", 2 ** 80, 1.5, None, {"\n": {}}]
+    first = {"ansible_x": "long", "x": "short", "same": odd, "ansible_local": {"own": "HOST"}}
+    done = play_with_facts(modball, tmp_path, "ab", [first, {"ansible_x": "new", "same": 1}], [
+        {"report0": {}},
+        holds("[ansible_x, x, ansible_facts.x] == ['long', 'short', 'short']",
+              "ansible_facts.ansible_local.own == ansible_local.own == inventory_hostname",
+              "ansible_facts | list == ['x', 'same', 'ansible_local']",
+              "hostvars.a | select('match', '(ansible_)?x$') | sort == ['ansible_x', 'x']"),
+        {"set_fact": {"before": "{{ ansible_facts }}"}},
+        {"report1": {}, "when": "inventory_hostname == 'a'"},
+        holds("[hostvars.a.ansible_x, hostvars.a.x] == ['new', 'short']",
+              "hostvars.a.ansible_facts.x == 'new' and hostvars.b.ansible_facts.x == 'short'",
+              "hostvars.a.same == 1 and before.x == 'short'"),
+        {"debug": {"msg": "{{ hostvars.b.same }}"}}])
+    assert done.results[-1]["result"]["msg"] == odd
+
+
+def test_facts_take_little_more_memory_than_their_text(modball, tmp_path):
+    def peak_kb(count):
+        peak = {"shell": "pid=$PPID; until grep -qa play.yml /proc/$pid/cmdline; do "
+                         "pid=$(cut -d' ' -f4 /proc/$pid/stat) || exit; done; "
+                         "grep VmHWM /proc/$pid/status",
+                "run_once": True}
+        done = play_with_facts(modball, tmp_path, [f"h{number}" for number in range(count)],
+                               [facts], [{"report0": {}}, peak])
+        return int(done.results[-1]["result"]["stdout"].split()[1])
+
+    facts = {f"ansible_{kind}{number}": [{"name": kind, "size": size} for size in range(20)]
+             for number in range(100) for kind in ("HOST", "shared")}
+    own_kb = len(json.dumps(facts)) / 2 / 1000
+    growth = peak_kb(60) - peak_kb(10)
+    need_real_memory_use()
+    assert growth < 50 * own_kb * 3, "as values, they take over twenty times their text"
 
 
 def test_an_upload_does_not_wait_for_each_piece(modball, sshd, tmp_path):
