@@ -86,9 +86,22 @@ static mb_waits json_t *serve_put(struct mb_plugin_run *run, const json_t *reque
     return mb_run_job(run->context, &job, NULL, err) ? json_null() : NULL;
 }
 
-static int on_bytes(void *fd, const char *data, size_t len, struct mb_error *err)
+struct fetch {
+    int fd;
+    size_t received, limit;
+};
+
+static int on_bytes(void *arg, const char *data, size_t len, struct mb_error *err)
 {
-    return mb_write_all(*(int *)fd, data, len) < 0
+    struct fetch *fetch = arg;
+
+    if (len > fetch->limit - fetch->received)
+        return mb_fail(
+            err, MB_ERR_LIMIT,
+            "the file that the plugin fetches is larger than %zu bytes; raise --max-output",
+            fetch->limit);
+    fetch->received += len;
+    return mb_write_all(fetch->fd, data, len) < 0
                ? mb_fail_errno(err, "cannot write the file that was fetched")
                : 0;
 }
@@ -109,10 +122,10 @@ static mb_waits json_t *serve_fetch(struct mb_plugin_run *run, const json_t *req
         mb_fail_errno(err, "cannot create %s", path);
         return NULL;
     }
-    return mb_run_job(run->context, &job, &(struct mb_job_hooks){.download = on_bytes, .arg = &fd},
-                      err)
-               ? json_null()
-               : NULL;
+
+    struct fetch fetch = {fd, 0, mb_config_size(run->context->runtime->config, MB_CFG_MAX_OUTPUT)};
+    struct mb_job_hooks hooks = {.download = on_bytes, .arg = &fetch};
+    return mb_run_job(run->context, &job, &hooks, err) ? json_null() : NULL;
 }
 
 static mb_waits json_t *serve_mktemp(struct mb_plugin_run *run, const json_t *request,
@@ -178,6 +191,8 @@ static mb_waits json_t *serve_on_host(struct mb_plugin_run *run, service_fn *ser
                                                  .dir = task.search.playbook_dir},
                                     .interpreter = local_python,
                                     .heartbeat = target.heartbeat};
+    if (json_is_true(json_object_get(request, "as_login")))
+        target.become = (struct mb_become){.method = MB_BECOME_NONE};
     target.endpoint.timeout =
         (unsigned)json_integer_value(json_object_get(request, "connect_timeout"));
     task.target = &target;

@@ -198,6 +198,15 @@ static mb_waits int read_keywords(struct mb_dispatch *dispatch, const struct mb_
     return 0;
 }
 
+/* A new reference; NULL if it depends on a host, which the name of a plugin may not. */
+static mb_waits json_t *module_for_any_host(const struct mb_task_plan *plan)
+{
+    json_auto_t *written = mb_json_string(plan->task->module);
+    struct mb_error unused;
+
+    return written ? mb_evaluate_without_host(plan->vars, plan->task, written, &unused) : NULL;
+}
+
 static mb_waits int ask_plugin(struct mb_dispatch *dispatch, const struct mb_scope *scope,
                                struct mb_error *err)
 {
@@ -206,19 +215,20 @@ static mb_waits int ask_plugin(struct mb_dispatch *dispatch, const struct mb_sco
     struct mb_search search = {.module_dirs = &plan->module_dirs,
                                .collections = &plan->collections};
     double timeout = mb_config_number(run->options->config, MB_CFG_TASK_TIMEOUT);
+    json_auto_t *name = plan->task->kind == MB_NODE_TASK ? module_for_any_host(plan) : NULL;
+    const char *module = mb_json_is_string(name) ? json_string_value(name) : NULL;
 
-    if (plan->task->kind != MB_NODE_TASK ||
-        !mb_task_has_plugin(run->options->runtime, plan->task->module, &search))
+    if (!module || !mb_task_has_plugin(run->options->runtime, module, &search))
         return 0;
     (void)mb_evaluate_number(plan->task, MB_KW_TIMEOUT, scope, &timeout, err); /* told later */
-    if (!mb_task_bypasses_host_loop(run->options->runtime, plan->task->module, &search,
+    if (!mb_task_bypasses_host_loop(run->options->runtime, module, &search,
                                     timeout > 0 ? (unsigned)timeout : 0))
         return 0;
     dispatch->bypasses_host_loop = dispatch->failures.any_errors_fatal = true;
     if (run->strategy->in_step)
         return 0;
     mb_fail(err, MB_ERR_INPUT, "%s bypasses the host loop, which the strategy %s does not allow",
-            plan->task->module, run->strategy->name);
+            module, run->strategy->name);
     return mb_node_blame(plan->task, err);
 }
 

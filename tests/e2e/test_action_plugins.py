@@ -234,12 +234,33 @@ def test_synchronize_runs_rsync_on_the_controller(modball, sshd):
     assert (copied / "leaf").read_text() == "green"
 
 
+def machine_with_sudo(folder):
+    pam = "".join(f"{step} required pam_permit.so\n" for step in ("auth", "account", "session"))
+    return Machine(folder / "machine",
+                   etc={"sudoers": "alice ALL=(ALL) NOPASSWD: ALL\n", "pam.d/sudo": pam})
+
+
+def test_a_plugin_chooses_which_commands_become(modball, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("become")
+    write_files(modball, {"play.yml": play("who:"), "action_plugins/who.py": plugin("""
+        run, temp = self._low_level_execute_command, self._make_tmp_path()
+        self._transfer_data(temp + "program", "#!/bin/sh\\nid -un")
+        self._fixup_perms2([temp + "program"])
+        return {"users": [run("id -un")["stdout"], run("id -un", sudoable=False)["stdout"],
+                          self._connection.exec_command("id -un")[1].decode(),
+                          run(temp + "program")["stdout"]]}
+        """)})
+    machine = machine_with_sudo(folder)
+    with Sshd(folder / "sshd", machine) as server:
+        outcome = modball("play", *server.flags, "play.yml", "--json", "-b", "--become-user", "bob",
+                          "--interpreter", "stub")
+    assert outcome.result.get("users") == ["bob\n", "alice\n", "alice\n", "bob\n"], outcome
+
+
 @pytest.mark.modules
 def test_assemble_sends_a_vault_as_a_user_without_privileges(modball, tmp_path_factory):
     folder = tmp_path_factory.mktemp("become")
-    pam = "".join(f"{step} required pam_permit.so\n" for step in ("auth", "account", "session"))
-    machine = Machine(folder / "machine", etc={"sudoers": "alice ALL=(ALL) NOPASSWD: ALL\n",
-                                               "pam.d/sudo": pam})
+    machine = machine_with_sudo(folder)
     task = "assemble: {src: parts, dest: ~/whole, remote_src: false}"
     write_files(modball, {"files/parts/1": "plain\n", "files/parts/2": "hidden\n", "password": "x",
                           "play.yml": play(task, task)})
@@ -282,3 +303,44 @@ def test_a_plugin_is_refused_without_ansible(modball):
                           "play.yml": play("own:")})
     outcome = modball("play", "-i", "a,", "play.yml", "--ansible-root", "none", *LOCAL)
     assert outcome.status == 1 and "needs Ansible" in outcome.stderr and not outcome.stdout
+
+
+def test_a_plugin_named_by_a_template_still_runs_once(modball):
+    write_files(modball, {"play.yml": play("{action: '{{ adder }} name=new', "
+                                           "vars: {adder: add_host}}")})
+    outcome = modball("play", "-i", "a,b", "play.yml", "--json", *LOCAL)
+    assert [(event["host"], event["status"]) for event in outcome.results] == [("a", "changed")]
+
+
+def test_what_a_plugin_fetches_is_bounded(modball):
+    write_files(modball, {
+        "action_plugins/grab.py": plugin("""
+            self._connection.fetch_file(args["src"], args["src"] + ".here")
+            return {}
+            """),
+        "fits": "x" * 100_000, "exceeds": "x" * 100_001,
+        "play.yml": play(f"grab: src={modball.cwd}/fits", f"grab: src={modball.cwd}/exceeds")})
+    outcome = modball("play", "-i", "a,", "play.yml", "--json", "--max-output", "100000", *LOCAL)
+    assert [event["status"] for event in outcome.results] == ["ok", "failed"], outcome
+    assert "raise --max-output" in outcome.results[1]["result"]["msg"]
+    assert (modball.cwd / "exceeds.here").stat().st_size <= 100_000
+
+
+def test_a_hundred_hosts_wait_in_reboot_at_once(modball, sshd):
+    """Going down only makes a folder, and no host comes up until all are down."""
+    down = modball.cwd / "down"
+    down.mkdir()
+    write_files(modball, {
+        "boot-time": f"""
+            [ -d {down}/$1 ] || exec echo before
+            until set -- {down}/*; [ $# = 100 ]; do sleep 1; done
+            echo after
+            """,
+        "hosts": "h[1:100]",
+        "play.yml": play("{timeout: 500, reboot: {test_command: 'true', "
+                         "reboot_command: '/bin/mkdir %s/{{ inventory_hostname }}', "
+                         "boot_time_command: 'sh %s/boot-time {{ inventory_hostname }}'}}"
+                         % (down, modball.cwd))})
+    outcome = modball("play", "-i", "hosts", "play.yml", "--json", *sshd.login, "-e",
+                      f"ansible_host=127.0.0.1 ansible_port={sshd.port}", "--interpreter", "stub")
+    assert [event["result"].get("rebooted") for event in outcome.results] == [True] * 100, outcome

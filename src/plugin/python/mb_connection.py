@@ -48,7 +48,7 @@ class Become(Options):
 
 
 class Connection(Options, ConnectionBase):
-    """The task's link, which is already the become user."""
+    """The task's links. Files and modules go as the become user."""
 
     transport = ""
 
@@ -59,6 +59,7 @@ class Connection(Options, ConnectionBase):
         self._shell = SHELL
         self._connected = True
         self._socket_path = None
+        self.tempdirs: list[str] = []
         self.transport = self._load_name = target["transport"]
         self.ansible_name = f"ansible.builtin.{self.transport}"
         self.host, self.port = self._options["host"], self._options["port"]
@@ -78,7 +79,13 @@ class Connection(Options, ConnectionBase):
 
     def exec_command(self, cmd: str, in_data: bytes | None = None,
                      sudoable: bool = True) -> tuple[int, bytes, bytes]:
-        reply = self.request("shell", command=cmd, input=in_data)
+        """As in Ansible, become is up to the action, whatever `sudoable` says."""
+        return self.execute(cmd, in_data, becomes=False)
+
+    def execute(self, cmd: str, in_data: bytes | None, becomes: bool) -> tuple[int, bytes, bytes]:
+        """A temp directory is closed to all but the become user, so work in one is always its."""
+        becomes = becomes or any(tempdir in to_text(cmd) for tempdir in self.tempdirs)
+        reply = self.request("shell", command=cmd, input=in_data, as_login=not becomes)
         return reply["rc"], base64.b64decode(reply["stdout"]), base64.b64decode(reply["stderr"])
 
     def put_file(self, in_path: str, out_path: str) -> None:
@@ -133,8 +140,9 @@ class LinkedAction:
             cmd = f"cd {chdir} && {cmd}"
         if executable:
             cmd = f"{executable} -c {shlex.quote(cmd)}"
-        rc, *streams = self._connection.exec_command(
-            cmd, in_data=in_data and to_bytes(in_data), sudoable=sudoable)
+        execute = (self._connection.execute if isinstance(self._connection, Connection)
+                   else self._connection.exec_command)
+        rc, *streams = execute(cmd, in_data and to_bytes(in_data), sudoable)
         out, err = (to_text(data, errors=encoding_errors) for data in streams)
         return unsafe({"rc": rc, "stdout": out, "stdout_lines": out.splitlines(),
                        "stderr": err, "stderr_lines": err.splitlines()})
@@ -145,7 +153,8 @@ class LinkedAction:
     def _make_tmp_path(self: Any, remote_user: str | None = None) -> str:
         if not isinstance(self._connection, Connection):
             return LinkedAction.originals["_make_tmp_path"](self, remote_user)
-        SHELL.tmpdir = unsafe(LinkedAction.link.request("mktemp") + "/")
+        self._connection.tempdirs.append(self._connection.request("mktemp"))
+        SHELL.tmpdir = unsafe(self._connection.tempdirs[-1] + "/")
         return SHELL.tmpdir
 
     def _remove_tmp_path(self: Any, tmp_path: str | None, force: bool = False) -> None:
