@@ -9,17 +9,15 @@ static void end_role(const struct mb_node *task, struct mb_host_state *state)
     state->in_batch.leaving = task;
 }
 
-/* A host that failed has left this play, and comes back for the next. */
+/* A host that failed goes on after an `always` that it is in, or is on its way to. Any other has
+ * left this play, and comes back for the next. */
 static void clear_errors(struct mb_run *run)
 {
     const struct mb_host_set *all = &run->vars->play_hosts.all;
 
-    for (size_t i = 0; i < all->count; i++) {
-        struct mb_host_state *state = all->items[i];
-
-        state->in_batch.ended |= state->failed;
-        state->failed = state->unreachable = false;
-    }
+    for (size_t i = 0; i < all->count; i++)
+        all->items[i]->failed = all->items[i]->unreachable = false;
+    run->halt = MB_HALT_NONE;
     run->failed = run->unreachable = 0;
 }
 

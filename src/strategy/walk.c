@@ -58,8 +58,10 @@ static mb_waits int walk_block(struct mb_run *run, const struct mb_node *block,
         return 0;
     if (take_back(set, &failing, err) < 0 || walk_list(run, &block->always, set, err) < 0)
         return -1;
+    /* Unless clear_host_errors has run meanwhile. */
     for (size_t i = 0; i < failing.count; i++)
-        failing.items[i]->in_batch.unwinding = true;
+        failing.items[i]->in_batch.unwinding |=
+            failing.items[i]->failed || failing.items[i]->in_batch.rescuers > 0;
     return 0;
 }
 
