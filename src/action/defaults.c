@@ -15,14 +15,23 @@ static const struct mb_module *find(struct mb_runtime *runtime, const struct mb_
                           &ignored);
 }
 
+/* Ansible knows a task by its action plugin, unless that is only borrowed. */
+static const char *known_as(const struct mb_module *module)
+{
+    return module->action && !module->borrows_action ? module->action : module->name;
+}
+
+/* A short name covers the builtin and whatever hides it; the builtin's full name does not. */
 static bool names_module(struct mb_runtime *runtime, const struct mb_task *task, const char *entry,
                          const char *module)
 {
-    if (mb_streq(mb_args_short_name(entry), mb_args_short_name(module)))
+    bool is_namesake = mb_streq(mb_args_short_name(entry), mb_args_short_name(module));
+
+    if (is_namesake && !mb_after(entry, "ansible.builtin."))
         return true;
 
     const struct mb_module *named = find(runtime, task, entry), *own = find(runtime, task, module);
-    return named && own && mb_streq(named->name, own->name);
+    return named && own ? mb_streq(known_as(named), known_as(own)) : is_namesake;
 }
 
 static int names_its_group(struct mb_runtime *runtime, const struct mb_task *task,

@@ -37,8 +37,9 @@ char *mb_find_local(const struct mb_action_context *context, const char *subdir,
     }
     mb_strv_join(&places, ", ", &tried);
     if (mb_buf_check(&tried, err) == 0)
-        mb_fail(err, MB_ERR_NOT_FOUND, "could not find or access '%s' on the controller; tried %s",
-                name, mb_buf_str(&tried));
+        mb_fail(err, MB_ERR_NOT_FOUND,
+                "Could not find or access '%s' on the Ansible Controller; tried %s", name,
+                mb_buf_str(&tried));
     return NULL;
 }
 

@@ -70,9 +70,9 @@ static int check_options(const struct mb_action *action, const char *name, const
         for (const char *const *option = action->options; *option; option++)
             mb_suggest(&suggestion, *option);
         if (suggestion.best[0])
-            return mb_fail(err, MB_ERR_INPUT, "%s has no option '%s'; did you mean '%s'?", name,
-                           key, suggestion.best);
-        return mb_fail(err, MB_ERR_INPUT, "%s has no option '%s'", name, key);
+            return mb_fail(err, MB_ERR_INPUT, "Invalid options for %s: %s; did you mean '%s'?",
+                           name, key, suggestion.best);
+        return mb_fail(err, MB_ERR_INPUT, "Invalid options for %s: %s", name, key);
     }
     return 0;
 }

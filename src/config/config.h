@@ -86,7 +86,10 @@ enum mb_setting {
     MB_CFG_STDOUT_CALLBACK,
     MB_CFG_FACT_CACHING,
     MB_CFG_LOG_PATH,
-    MB_CFG_GATHERING,             /* "implicit", "explicit" or "smart" */
+    MB_CFG_GATHERING,     /* "implicit", "explicit" or "smart" */
+    MB_CFG_GATHER_SUBSET, /* these three count only before ansible-core 2.18 */
+    MB_CFG_GATHER_TIMEOUT,
+    MB_CFG_FACT_PATH,
     MB_CFG_HOST_PATTERN_MISMATCH, /* "warning", "error" or "ignore" */
     MB_CFG_VALID_GROUP_NAMES,     /* "never", "ignore", "always" or "silently" */
 

@@ -30,12 +30,6 @@ static const struct unhonoured {
      "network devices are out of scope", ""},
 
     /* Playbooks and templates. */
-    {NAMES("defaults.gather_subset", "ANSIBLE_GATHER_SUBSET"),
-     "only the play's keyword counts", "all"},
-    {NAMES("defaults.gather_timeout", "ANSIBLE_GATHER_TIMEOUT"),
-     "only the play's keyword counts", "10"},
-    {NAMES("defaults.fact_path", "ANSIBLE_FACT_PATH"),
-     "only the play's keyword counts", "/etc/ansible/facts.d"},
     {NAMES("defaults.invalid_task_attribute_failed", "ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED"),
      "an unknown keyword is an error", "true"},
     {NAMES("defaults.enable_task_debugger", "ANSIBLE_ENABLE_TASK_DEBUGGER"),

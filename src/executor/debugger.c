@@ -14,16 +14,6 @@ void mb_debug_task(struct mb_task *task)
     task->timeout = task->async = 0;
 }
 
-mb_waits int mb_debugger_check(const struct mb_item *item, struct mb_error *err)
-{
-    json_auto_t *value = mb_evaluate_keyword(item->plan->task, MB_KW_DEBUGGER, item->scope, err);
-
-    if (!value)
-        return -1;
-    return json_is_null(value) ? 0
-                               : mb_check_debugger(&item->plan->vars->project->options, value, err);
-}
-
 /* As in Ansible, the keyword beats the flag, and only the keyword stops at an ignored failure. */
 static mb_waits bool should_stop(const struct mb_item *item)
 {

@@ -4,9 +4,6 @@
 
 #include "executor/item.h"
 
-/* Fails if the item's `debugger` cannot be honoured, which the loader may only have warned of. */
-mb_waits int mb_debugger_check(const struct mb_item *item, struct mb_error *err);
-
 /* Asks, one host at a time, if this item's failure is to stop for that. True to run it again. */
 mb_waits bool mb_debugger_repeats(struct mb_item *item, const struct mb_result *failure);
 

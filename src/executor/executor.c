@@ -163,7 +163,7 @@ mb_waits int mb_execute_task(const struct mb_task_plan *plan, struct mb_host_sta
                                          .is_include = mb_node_is_include(task)};
     progress.scope = scope;
     progress.failure_counts = !scope;
-    if (!(outcome->result.value = scope ? run_task(&progress) : mb_error_result(task, err)))
+    if (!(outcome->result.value = scope ? run_task(&progress) : mb_error_result(plan, err)))
         return mb_fail_memory(err);
     complete_report(&progress);
     return mb_register(&progress, outcome->result.value, progress.is_loop, err);

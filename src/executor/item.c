@@ -7,6 +7,7 @@
 #include "executor/results.h"
 #include "executor/task_keywords.h"
 #include "playbook/role_spec.h"
+#include "playbook/support.h"
 
 /* When in doubt, hide. */
 static mb_waits bool is_no_log(const struct mb_item *item)
@@ -167,6 +168,21 @@ static json_t *skip(const struct mb_item *item, const json_t *culprit)
     return reason ? mb_skipped_result(reason, culprit) : NULL;
 }
 
+/* The loader only warns of a value that cannot be honoured, unless it is sure to be reached. */
+static mb_waits int check_support(const struct mb_item *item, struct mb_error *err)
+{
+    for (enum mb_keyword keyword = 0; keyword < MB_KW_COUNT; keyword++) {
+        if (!mb_support_is_up_to_task(keyword))
+            continue;
+
+        json_auto_t *value = mb_evaluate_keyword(item->plan->task, keyword, item->scope, err);
+        if (!value ||
+            mb_check_support(&item->plan->vars->project->options, keyword, value, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
 {
     const struct mb_task_plan *plan = item->plan;
@@ -175,19 +191,19 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
 
     /* A loop over something undefined is no fault in a task that `when` skips. */
     if (loop_error && loop_error->code != MB_ERR_UNDEFINED)
-        return mb_error_result(plan->task, loop_error);
+        return mb_error_result(plan, loop_error);
 
     int due = mb_task_is_due(&item->params.connection, item->scope, &culprit, &err);
     if (due == 0)
         return skip(item, culprit);
     if (due < 0 || loop_error)
-        return mb_error_result(plan->task, loop_error ? loop_error : &err);
+        return mb_error_result(plan, loop_error ? loop_error : &err);
+    if (check_support(item, &err) < 0)
+        return mb_error_result(plan, &err);
     if (!needs_action(item))
-        return run_on_controller(item, &err) < 0 ? mb_error_result(plan->task, &err)
-                                                 : mb_ok_result();
-    if (mb_debugger_check(item, &err) < 0 ||
-        mb_task_params_prepare(&item->params, item->scope, &err) < 0)
-        return mb_error_result(plan->task, &err);
+        return run_on_controller(item, &err) < 0 ? mb_error_result(plan, &err) : mb_ok_result();
+    if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)
+        return mb_error_result(plan, &err);
     item->params.task.name = item->progress->outcome->name;
     if (plan->vars->project->options.debug == MB_DEBUG_ALL)
         mb_debug_task(&item->params.task);

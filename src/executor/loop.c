@@ -14,8 +14,8 @@ static mb_waits json_t *evaluate_items(const struct mb_node *task, const struct 
     if (!items)
         mb_fail_within(err, "in '%s'", task->with ? task->with : "loop");
     else if (!json_is_array(items))
-        mb_fail(err, MB_ERR_INPUT, "'loop' needs a list, not %s%s", mb_json_kind(items),
-                json_is_object(items) ? "; pass it through dict2items" : "");
+        mb_fail(err, MB_ERR_INPUT, "Invalid data passed to 'loop', it requires a list, not %s%s",
+                mb_json_kind(items), json_is_object(items) ? "; pass it through dict2items" : "");
     else
         return mb_take(&items);
     return NULL;

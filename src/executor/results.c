@@ -1,6 +1,7 @@
 #include "executor/results.h"
 
 #include "action/task.h"
+#include "template/templar.h"
 
 json_t *mb_ok_result(void)
 {
@@ -18,10 +19,24 @@ json_t *mb_interrupted_result(void)
     return mb_failed_result("the run was stopped before this task could finish");
 }
 
-json_t *mb_error_result(const struct mb_node *task, struct mb_error *cause)
+bool mb_uses_older_words(const struct mb_task_plan *plan)
 {
-    mb_node_blame(task, cause);
-    return mb_failed_result(cause->message);
+    return mb_templar_rules(plan->vars->project->options.templar) == MB_RULES_INSTALLED;
+}
+
+json_t *mb_error_result(const struct mb_task_plan *plan, struct mb_error *cause)
+{
+    const struct mb_origin *origin = &plan->task->origin;
+
+    if (!origin->file || !mb_uses_older_words(plan)) {
+        mb_node_blame(plan->task, cause);
+        return mb_failed_result(cause->message);
+    }
+
+    json_auto_t *value = mb_failed_result(cause->message);
+    return mb_json_set(value, "origin", mb_json_format("%s:%u", origin->file, origin->line)) < 0
+               ? NULL
+               : mb_take(&value);
 }
 
 json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause)

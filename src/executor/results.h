@@ -3,15 +3,19 @@
 #ifndef MB_EXECUTOR_RESULTS_H
 #define MB_EXECUTOR_RESULTS_H
 
-#include "playbook/model.h"
+#include "executor/executor.h"
 
 json_t *mb_ok_result(void);
 json_t *mb_failed_result(const char *message);
 
 json_t *mb_interrupted_result(void);
 
-/* A failed result that gives the task's file and line, and then `cause`. */
-json_t *mb_error_result(const struct mb_node *task, struct mb_error *cause);
+/* Whether messages are those of an Ansible before 2.19, which playbooks compare as a whole. */
+bool mb_uses_older_words(const struct mb_task_plan *plan);
+
+/* A failed result whose message is the task's file and line, and then `cause`. With older words,
+ * the place is under `origin` instead. */
+json_t *mb_error_result(const struct mb_task_plan *plan, struct mb_error *cause);
 
 /* Takes over `value`, and returns it failed for that cause. Its own message stays, since that often
  * explains why a condition broke. */

@@ -3,6 +3,7 @@
 #include "action/defaults.h"
 #include "config/config.h"
 #include "executor/describe.h"
+#include "executor/results.h"
 #include "executor/task_keywords.h"
 #include "module/args.h"
 
@@ -229,6 +230,35 @@ static mb_waits json_t *describe_task(const struct mb_task *task, struct mb_erro
     return mb_allocated(name ? mb_describe_task(runtime, plan->task, name) : NULL, err);
 }
 
+/* An argument that is `omit` has no default either. */
+static mb_waits int add_defaults(struct mb_task *task, const struct mb_task_plan *plan,
+                                 struct mb_error *err)
+{
+    if (collect_defaults(&task->module_defaults, plan->task) < 0)
+        return mb_fail_memory(err);
+    if (!task->module_defaults)
+        return 0;
+
+    json_auto_t *given = mb_allocated(json_copy(task->args), err);
+    const char *key;
+    json_t *value;
+    if (!given || mb_add_module_defaults(plan->vars->project->options.runtime, task, task->module,
+                                         task->args, err) < 0)
+        return -1;
+    json_object_foreach(plan->task->args, key, value)
+        if (!json_object_get(given, key))
+            json_object_del(task->args, key);
+    return 0;
+}
+
+static int fail_in_arguments(const struct mb_task_plan *plan, struct mb_error *err)
+{
+    if (err->code != MB_ERR_UNDEFINED || !mb_uses_older_words(plan))
+        return -1;
+    return mb_fail_within(err,
+                          "The task includes an option with an undefined variable. The error was");
+}
+
 mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_scope *scope,
                                     struct mb_error *err)
 {
@@ -251,11 +281,8 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
         add_environment(&params->task, node, mb_node_gathers(node), err) < 0)
         return -1;
     if (!(params->task.args = mb_task_params_arguments(node, params->task.module, scope, err)))
-        return -1;
-    if (collect_defaults(&params->task.module_defaults, node) < 0)
-        return mb_fail_memory(err);
-    return mb_add_module_defaults(plan->vars->project->options.runtime, &params->task,
-                                  params->task.module, params->task.args, err);
+        return fail_in_arguments(plan, err);
+    return add_defaults(&params->task, plan, err);
 }
 
 void mb_task_params_free(struct mb_task_params *params)

@@ -34,6 +34,7 @@ struct mb_module {
     /* Its action plugin, named in the same way, or NULL. A user's library/copy.py still has the
      * action ansible.builtin.copy, and a user's action_plugins/x.py is ansible.legacy.x. */
     char *action;
+    bool borrows_action; /* its route names that plugin, as one that may serve many modules */
 
     /* For the closure and the packer. */
     char *fqn; /* the name that Python imports it by */

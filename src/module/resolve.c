@@ -238,6 +238,7 @@ static int try_name(struct mb_finder *finder, struct mb_module *module, const ch
     /* An action alone goes by its own name, under which there may be a module: yum is now dnf. */
     if (!file.found && follow(&file, action.name.data, err) < 0)
         return -1;
+    module->borrows_action = file.action_plugin != NULL;
     return describe(module, file.found ? &file : &action, action.found ? action.name.data : NULL,
                     err);
 }

@@ -13,13 +13,25 @@ static bool add_once(struct mb_loader *loader, json_t **set, const char *message
     return mb_loader_allocated(loader, mb_json_set(*set, message, json_true()) == 0);
 }
 
-static void warn_of(struct mb_loader *loader, const char *message)
+static void warn_once(struct mb_loader *loader, const char *message, const char *ending)
 {
     struct mb_project *project = loader->project;
 
     if (add_once(loader, &project->warnings, message))
-        mb_log(project->options.log, MB_LOG_WARNING, NULL, "%s (this fails if it is reached)",
-               message);
+        mb_log(project->options.log, MB_LOG_WARNING, NULL, "%s%s", message, ending);
+}
+
+static void warn_of(struct mb_loader *loader, const char *message)
+{
+    warn_once(loader, message, " (this fails if it is reached)");
+}
+
+void mb_warn(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err)
+{
+    mb_auto_free char *message = mb_format("%s:%u: %s", origin.file, origin.line, err->message);
+
+    if (mb_loader_allocated(loader, message))
+        warn_once(loader, message, "");
 }
 
 void mb_refuse_text(struct mb_loader *loader, const char *message)

@@ -1,7 +1,6 @@
 #include "playbook/keywords.h"
 
-#include "action/target.h"
-#include "module/args.h"
+#include "base/text.h"
 #include "template/template.h"
 
 #include <limits.h>
@@ -183,7 +182,7 @@ static const char *wanted_instead(enum shape shape, const json_t *value)
     }
 }
 
-static int check_shape(enum mb_keyword keyword, const json_t *value, struct mb_error *err)
+int mb_keyword_check(enum mb_keyword keyword, const json_t *value, struct mb_error *err)
 {
     const char *name = keywords[keyword].name;
     enum shape shape = keywords[keyword].shape;
@@ -191,6 +190,8 @@ static int check_shape(enum mb_keyword keyword, const json_t *value, struct mb_e
     double number;
     bool flag;
 
+    if (json_is_null(value))
+        return 0;
     if (wanted)
         return mb_fail(err, MB_ERR_INPUT, "'%s' must be %s", name, wanted);
     if (is_template(value))
@@ -202,50 +203,4 @@ static int check_shape(enum mb_keyword keyword, const json_t *value, struct mb_e
     if (shape == PERCENTAGE)
         return mb_read_share(value, name, &number, &flag, err);
     return 0;
-}
-
-const char *mb_strategy_named(const char *name, struct mb_error *err)
-{
-    static const char *const ours[] = {"linear", "free", "host_pinned"};
-    const char *plain = mb_args_short_name(name);
-
-    /* Mitogen's strategies only make these faster. */
-    if (mb_after(plain, "mitogen_"))
-        plain = mb_after(plain, "mitogen_");
-    for (size_t i = 0; i < MB_COUNT(ours); i++)
-        if (mb_streq(plain, ours[i]))
-            return ours[i];
-    return mb_fail_null(err, MB_ERR_UNSUPPORTED,
-                        "the strategy '%s' is not supported; use linear, free or host_pinned",
-                        name);
-}
-
-static int check_support(enum mb_keyword keyword, const json_t *value, struct mb_error *err)
-{
-    const char *text = mb_json_is_string(value) ? json_string_value(value) : "";
-    enum mb_transport_kind kind;
-    enum mb_become_method method;
-
-    switch (keyword) {
-    case MB_KW_CONNECTION:
-        return is_template(value) ? 0 : mb_parse_connection(text, &kind, err);
-    case MB_KW_BECOME_METHOD:
-        return is_template(value) ? 0 : mb_parse_become_method(text, &method, err);
-    case MB_KW_STRATEGY:
-        return is_template(value) || mb_strategy_named(text, err) ? 0 : -1;
-    case MB_KW_DEBUGGER:
-        if (mb_streq(text, "never") || mb_streq(text, "on_failed"))
-            return 0;
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "'debugger' is supported only as on_failed or never");
-    default:
-        return 0;
-    }
-}
-
-int mb_keyword_check(enum mb_keyword keyword, const json_t *value, struct mb_error *err)
-{
-    if (json_is_null(value))
-        return 0;
-    return check_shape(keyword, value, err) < 0 ? -1 : check_support(keyword, value, err);
 }

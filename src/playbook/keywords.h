@@ -39,9 +39,6 @@ void mb_keyword_suggest(struct mb_suggestion *suggestion, unsigned place);
 /* Checks a value as written, so far as that can be done without evaluating it. */
 int mb_keyword_check(enum mb_keyword keyword, const json_t *value, struct mb_error *err);
 
-/* The plain name of the strategy that a keyword or setting means: a constant, or NULL. */
-const char *mb_strategy_named(const char *name, struct mb_error *err);
-
 /* These read an evaluated value. `what` names it in the error. */
 int mb_read_boolean(const json_t *value, const char *what, bool *result, struct mb_error *err);
 int mb_read_number(const json_t *value, const char *what, double *result, struct mb_error *err);

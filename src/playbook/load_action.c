@@ -11,6 +11,14 @@
 #include "module/args.h"
 #include "template/template.h"
 
+static int fail_stray_words(const struct mb_node *task, struct mb_error *err)
+{
+    return mb_fail(err, MB_ERR_INPUT,
+                   "'%s' takes key=value arguments, but some words have no '='; put quotes around "
+                   "a value that holds spaces",
+                   task->module);
+}
+
 /* Whether the module takes one bare value: a command, a file's name or the like. */
 static bool takes_bare_value(const char *module)
 {
@@ -21,9 +29,21 @@ static bool takes_bare_value(const char *module)
     return mb_args_free_form(module) || mb_one_of(mb_args_short_name(module), builtins);
 }
 
-static bool is_lone_template(const char *text)
+/* Ansible hands these any words that have no '=', and so finds no fault before they run. */
+static bool takes_stray_words(const char *module)
 {
-    return mb_after(text, "{{") || mb_after(text, "{%");
+    static const char *const builtins[] = {"add_host", "group_by", "set_fact", NULL};
+
+    return mb_one_of(mb_args_short_name(module), builtins);
+}
+
+static bool stands_for_arguments(const struct mb_node *task, const json_t *bare)
+{
+    const char *text = json_string_value(bare);
+
+    if (takes_stray_words(task->module))
+        return mb_after(text, "{{") || mb_after(text, "{%");
+    return mb_has_template(bare);
 }
 
 static int add_template(struct mb_node *task, json_t *template, struct mb_error *err)
@@ -41,14 +61,13 @@ static int add_pairs(struct mb_node *task, const char *text, struct mb_error *er
     if (!pairs)
         return -1;
     if (bare && !takes_bare_value(task->module) && !mb_names_module_by_template(task)) {
-        if (!is_lone_template(json_string_value(bare)))
-            return mb_fail(err, MB_ERR_INPUT,
-                           "'%s' takes key=value arguments, but some words have no '='; put quotes "
-                           "around a value that holds spaces",
-                           task->module);
-        if (add_template(task, bare, err) < 0)
-            return -1;
-        json_object_del(pairs, "_raw_params");
+        if (stands_for_arguments(task, bare)) {
+            if (add_template(task, bare, err) < 0)
+                return -1;
+            json_object_del(pairs, MB_RAW_PARAMS);
+        } else if (!takes_stray_words(task->module)) {
+            return fail_stray_words(task, err);
+        }
     }
     return json_object_update(task->args, pairs) < 0 ? mb_fail_memory(err) : 0;
 }
@@ -170,6 +189,10 @@ bool mb_load_action(struct mb_loader *loader, struct mb_node *task)
     if (read_action(task, task->action_key, &err) < 0) {
         mb_refuse_error(loader, mb_loader_origin(loader, task, task->action_key), &err);
         return false;
+    }
+    if (takes_stray_words(task->module) && json_object_get(task->args, MB_RAW_PARAMS)) {
+        fail_stray_words(task, &err);
+        mb_warn(loader, task->origin, &err);
     }
     return true;
 }

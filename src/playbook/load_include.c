@@ -6,6 +6,21 @@
 #include "playbook/role_files.h"
 #include "template/template.h"
 
+static void check_file_names(struct mb_loader *loader, const struct mb_node *node,
+                             const json_t *args)
+{
+    static const char *const options[] = {"tasks_from", "vars_from", "defaults_from",
+                                          "handlers_from"};
+
+    for (size_t i = 0; i < MB_COUNT(options); i++) {
+        const json_t *name = json_object_get(args, options[i]);
+
+        if (name && !json_is_null(name) && !mb_json_is_string(name))
+            mb_refuse(loader, node->origin, "Expected a string for %s but got %s", options[i],
+                      mb_json_kind(name));
+    }
+}
+
 static void check_options(struct mb_loader *loader, const struct mb_node *node, bool of_role)
 {
     /* An import takes all but the first. */
@@ -26,6 +41,7 @@ static void check_options(struct mb_loader *loader, const struct mb_node *node, 
 
     mb_check_options(loader, node, node->args, node->module,
                      (of_role ? for_role : for_tasks) + !mb_node_is_include(node));
+    check_file_names(loader, node, node->args);
     if (node->args_templates)
         mb_refuse(loader, node->origin, "the options of '%s' must be written out, not a template",
                   node->module);
@@ -70,6 +86,7 @@ static mb_waits void load_file(struct mb_loader *loader, struct mb_node *parent,
     mb_auto_free char *path = find_task_file(loader, parent, name);
 
     if (!path) {
+        loader->only_hosts_fail = true;
         mb_refuse(loader, parent->origin,
                   "there is no file '%s' beside this one, in its role or beside the playbook",
                   name);
@@ -87,6 +104,7 @@ static mb_waits void load_role(struct mb_loader *loader, struct mb_node *parent,
     const struct mb_node *role = mb_load_role_call(loader, parent, args);
     struct mb_error err;
 
+    check_file_names(loader, parent, args);
     if (option && mb_read_boolean(option, "public", &is_public, &err) < 0)
         mb_refuse_error(loader, parent->origin, &err);
     else if (role && (is_public || !mb_node_is_include(parent->parent)))
@@ -144,6 +162,7 @@ mb_waits struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_nod
     const json_t *name = of_role ? mb_role_option(args) : file_option(args);
 
     if (!mb_json_is_string(name)) {
+        loader->only_hosts_fail = true;
         mb_refuse(loader, include->origin, "'%s' needs a name, as text", include->module);
         return NULL;
     }

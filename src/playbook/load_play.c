@@ -5,6 +5,7 @@
 #include "config/config.h"
 #include "module/args.h"
 #include "playbook/batches.h"
+#include "playbook/support.h"
 #include "template/template.h"
 
 static mb_waits bool read_flag(struct mb_loader *loader, const struct mb_node *play,
@@ -32,6 +33,34 @@ static struct mb_node *add_implicit(struct mb_loader *loader, struct mb_node *pa
     return node;
 }
 
+/* The setting that stands in for one of gathering's keywords: a new reference, or NULL. */
+static json_t *gathering_setting(struct mb_loader *loader, enum mb_keyword keyword)
+{
+    const struct mb_run_options *options = &loader->project->options;
+    enum mb_setting setting = keyword == MB_KW_GATHER_SUBSET    ? MB_CFG_GATHER_SUBSET
+                              : keyword == MB_KW_GATHER_TIMEOUT ? MB_CFG_GATHER_TIMEOUT
+                                                                : MB_CFG_FACT_PATH;
+    struct mb_error err;
+
+    if (!mb_config_is_set(options->config, setting))
+        return NULL;
+    if (!mb_templar_installed_before(options->templar, 18)) {
+        mb_fail(&err, MB_ERR_UNSUPPORTED,
+                "the setting %s is ignored from ansible-core 2.18 on; use the play's keyword",
+                mb_keyword_name(keyword));
+        mb_data_loader_warn(mb_config_loader(options->config), err.message);
+        return NULL;
+    }
+
+    json_t *value = setting == MB_CFG_GATHER_SUBSET
+                        ? mb_json_from_strv(mb_config_list(options->config, setting))
+                    : setting == MB_CFG_GATHER_TIMEOUT
+                        ? json_integer(mb_config_number(options->config, setting))
+                        : mb_json_string(mb_config_string(options->config, setting));
+    mb_loader_allocated(loader, value);
+    return value;
+}
+
 static mb_waits void load_gathering(struct mb_loader *loader, struct mb_node *play,
                                     struct mb_node *section)
 {
@@ -55,6 +84,8 @@ static mb_waits void load_gathering(struct mb_loader *loader, struct mb_node *pl
     for (size_t i = 0; i < MB_COUNT(options); i++) {
         json_t *value = json_incref(mb_node_own(play, options[i]));
 
+        if (!value)
+            value = gathering_setting(loader, options[i]);
         if (value)
             mb_loader_allocated(loader,
                                 mb_json_set(task->args, mb_keyword_name(options[i]), value) == 0);

@@ -179,6 +179,7 @@ static bool reload_include(struct mb_loader *loader, struct mb_node *task)
     json_decref(mb_take(&task->args));
     free(mb_take(&task->module));
     task->source = source;
+    task->has_parameters = true;
     return mb_load_action(loader, task);
 }
 
@@ -208,7 +209,7 @@ static mb_waits void load_task(struct mb_loader *loader, struct mb_node *task)
     if (task->kind == MB_NODE_META)
         load_meta(loader, task);
     else if (task->is_handler && mb_ends_with(name, "_role") && task->kind != MB_NODE_TASK)
-        mb_refuse(loader, task->origin, "a handler cannot use '%s'", name);
+        mb_refuse(loader, task->origin, "Using '%s' as a handler is not supported.", name);
     else if (task->place == MB_ON_IMPORT)
         mb_load_import(loader, task, mb_streq(name, "import_role"));
     else if (mb_node_is_include(task))
@@ -227,6 +228,13 @@ static bool is_listed_handler(const struct mb_node *node)
     return !node->is_handler;
 }
 
+/* Blocks nest among handlers here, unless Ansible's own rules are asked for. */
+static bool is_block_as_handler(const struct mb_loader *loader, const struct mb_node *block)
+{
+    return block->parent->is_handler && json_object_get(block->parent->source, "block") &&
+           mb_templar_rules(loader->project->options.templar) == MB_RULES_INSTALLED;
+}
+
 static mb_waits void load_block(struct mb_loader *loader, struct mb_node *block)
 {
     block->kind = MB_NODE_BLOCK;
@@ -234,6 +242,8 @@ static mb_waits void load_block(struct mb_loader *loader, struct mb_node *block)
     mb_check_keywords(loader, block, "a block", NULL);
     if (!json_object_get(block->source, "block"))
         mb_refuse(loader, block->origin, "'rescue' and 'always' need a 'block' beside them");
+    if (is_block_as_handler(loader, block))
+        mb_refuse(loader, block->origin, "Using a block as a handler is not supported.");
     mb_load_tasks(loader, block, &block->body, mb_node_own(block, MB_KW_BLOCK));
     mb_load_tasks(loader, block, &block->rescue, mb_node_own(block, MB_KW_RESCUE));
     mb_load_tasks(loader, block, &block->always, mb_node_own(block, MB_KW_ALWAYS));

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "playbook/older_forms.h"
+#include "playbook/support.h"
 #include "template/template.h"
 
 bool mb_loader_allocated(struct mb_loader *loader, bool succeeded)
@@ -87,6 +88,7 @@ json_t *mb_loader_list(struct mb_loader *loader, const char *path, const char *o
         mb_refuse(loader, (struct mb_origin){path, 1},
                   "expected a list of %s, each starting with '- ', but found %s", of_what,
                   mb_json_kind(document));
+    loader->only_hosts_fail |= document || err.code != MB_ERR_INPUT;
     return NULL;
 }
 
@@ -124,16 +126,14 @@ mb_waits char *mb_loader_name(struct mb_loader *loader, const struct mb_node *no
 }
 
 static void refuse_unknown(struct mb_loader *loader, struct mb_origin origin,
-                           const struct mb_suggestion *suggestion, const char *kind,
-                           const char *what)
+                           const struct mb_suggestion *suggestion, const char *complaint)
 {
-    const char *typed = mb_json_key_text(suggestion->typed);
-
+    if (!mb_loader_allocated(loader, complaint))
+        return;
     if (*suggestion->best)
-        mb_refuse(loader, origin, "'%s' is not %s of %s; did you mean '%s'?", typed, kind, what,
-                  suggestion->best);
+        mb_refuse(loader, origin, "%s; did you mean '%s'?", complaint, suggestion->best);
     else
-        mb_refuse(loader, origin, "'%s' is not %s of %s", typed, kind, what);
+        mb_refuse(loader, origin, "%s", complaint);
 }
 
 void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json_t *mapping,
@@ -149,7 +149,9 @@ void mb_check_options(struct mb_loader *loader, const struct mb_node *node, json
 
         struct mb_origin origin =
             mb_origin_of_member(&loader->project->documents.origins, mapping, suggestion.typed);
-        refuse_unknown(loader, origin.line ? origin : node->origin, &suggestion, "an option", what);
+        mb_auto_free char *complaint =
+            mb_format("Invalid options for %s: %s", what, mb_json_key_text(suggestion.typed));
+        refuse_unknown(loader, origin.line ? origin : node->origin, &suggestion, complaint);
     }
 }
 
@@ -166,18 +168,6 @@ static void check_module_defaults(struct mb_loader *loader, const struct mb_node
     }
 }
 
-int mb_check_debugger(const struct mb_run_options *options, const json_t *value,
-                      struct mb_error *err)
-{
-    if (mb_keyword_check(MB_KW_DEBUGGER, value, err) < 0)
-        return -1;
-    /* A check of the syntax stops at no failure, so it needs no terminal. */
-    if (!mb_streq(json_string_value(value), "on_failed") || options->syntax_check ||
-        mb_has_console(options->runtime))
-        return 0;
-    return mb_fail(err, MB_ERR_UNSUPPORTED, "'debugger: on_failed' needs a terminal");
-}
-
 void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, const char *what,
                        bool (*is_other)(const struct mb_node *node, const char *key))
 {
@@ -191,19 +181,20 @@ void mb_check_keywords(struct mb_loader *loader, const struct mb_node *node, con
         struct mb_suggestion suggestion = {.typed = key};
 
         if (mb_keyword_allowed(keyword, node->place)) {
-            if ((keyword == MB_KW_DEBUGGER
-                     ? mb_check_debugger(&loader->project->options, value, &err)
-                     : mb_keyword_check(keyword, value, &err)) == 0)
+            if (mb_keyword_check(keyword, value, &err) == 0 &&
+                mb_check_support(&loader->project->options, keyword, value, &err) == 0)
                 continue;
             if (err.code == MB_ERR_UNSUPPORTED)
                 mb_defer_fault(loader, node, mb_loader_origin(loader, node, key), &err);
             else
                 mb_refuse_error(loader, mb_loader_origin(loader, node, key), &err);
         } else if (!is_other || !is_other(node, key)) {
+            mb_auto_free char *complaint =
+                mb_format("'%s' is not a keyword of %s", mb_json_key_text(key), what);
+
             if (keyword == MB_KW_COUNT)
                 mb_keyword_suggest(&suggestion, node->place);
-            refuse_unknown(loader, mb_loader_origin(loader, node, key), &suggestion, "a keyword",
-                           what);
+            refuse_unknown(loader, mb_loader_origin(loader, node, key), &suggestion, complaint);
         }
     }
     check_module_defaults(loader, node);

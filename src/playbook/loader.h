@@ -21,6 +21,7 @@ struct mb_loader {
     unsigned depth;        /* of the imports and roles being loaded */
     unsigned rehearsing;   /* above 0 while an include is only being checked */
     bool is_running;       /* a host has reached the include that is being loaded */
+    bool only_hosts_fail;  /* what was named is absent, as opposed to wrongly written */
     bool exhausted;        /* a limit was passed, so load no more */
     bool out_of_memory;
 };
@@ -48,9 +49,8 @@ void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *fo
     MB_PRINTF(3, 4);
 void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
 
-/* Fails unless this run can honour that value of the `debugger` keyword. */
-int mb_check_debugger(const struct mb_run_options *options, const json_t *value,
-                      struct mb_error *err);
+/* For what is probably a mistake, but runs. */
+void mb_warn(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
 
 /* For a fault that `node` will report itself if it is reached. One that is MB_ERR_UNSUPPORTED gets
  * a warning now, or is refused if the node is sure to be reached. Only --syntax-check tells of

@@ -26,5 +26,7 @@ libcore_la_SOURCES += \
 	src/playbook/role_files.h \
 	src/playbook/role_spec.c \
 	src/playbook/role_spec.h \
+	src/playbook/support.c \
+	src/playbook/support.h \
 	src/playbook/tags.c \
 	src/playbook/tags.h

@@ -86,6 +86,7 @@ struct mb_node {
     json_t *args;
     bool literal_args;      /* they hold no templates, whatever they look like */
     json_t *args_templates; /* a list of templates that each give further arguments, or NULL */
+    bool has_parameters;    /* it was an `include`, whose vars beat set_fact */
     const char *action_key; /* the member of `source` that names the module */
     const char *with;       /* the whole with_NAME keyword, or NULL */
     enum mb_meta meta;

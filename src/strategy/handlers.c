@@ -27,9 +27,9 @@ static mb_waits char *evaluate_name(struct mb_variable_manager *vars, const stru
         mb_json_add_str(&text, name);
     else if (written && !mb_node_own(task, MB_KW_LISTEN))
         mb_log(vars->project->options.log, MB_LOG_WARNING, NULL,
-               "%s:%u: this handler cannot be notified, since its name is evaluated for no "
-               "particular host: %s",
-               task->origin.file, task->origin.line, err.message);
+               "Handler '%s' is unusable, since its name is evaluated for no particular host: "
+               "%s:%u: %s",
+               json_string_value(written), task->origin.file, task->origin.line, err.message);
     return mb_buf_take(&text);
 }
 
@@ -167,10 +167,13 @@ static int fail_unknown(const struct mb_handlers *handlers, const char *name, st
 
     for (size_t i = 0; i < handlers->count; i++)
         mb_suggest(&suggestion, handlers->items[i].name);
-    if (*suggestion.best)
-        return mb_fail(err, MB_ERR_NOT_FOUND, "there is no handler '%s'; did you mean '%s'?", name,
-                       suggestion.best);
-    return mb_fail(err, MB_ERR_NOT_FOUND, "no handler is named '%s' or listens to it", name);
+    mb_fail(err, MB_ERR_NOT_FOUND,
+            "The requested handler '%s' was not found in either the main handlers list nor in the "
+            "listening handlers list",
+            name);
+    return *suggestion.best
+               ? mb_fail(err, err->code, "%s; did you mean '%s'?", err->message, suggestion.best)
+               : -1;
 }
 
 static bool is_meant(const struct mb_handlers *handlers, const struct mb_handler *handler,

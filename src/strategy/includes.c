@@ -23,7 +23,7 @@ static mb_waits int fail_hosts(struct mb_dispatch *dispatch, const struct mb_hos
                                .module = include->module,
                                .result = &result,
                                .no_log = dispatch->no_log};
-    if (!value || message.failed)
+    if (message.failed || mb_json_set(value, "reason", mb_json_from_buf(&message)) < 0)
         return mb_fail_memory(err);
     for (size_t i = 0; i < set->count; i++) {
         report.host = set->items[i]->name;
@@ -70,6 +70,10 @@ static mb_waits int load(struct mb_run *run, struct mb_node *include, const char
                             json_object_get(request, "loop_vars"));
     if (mb_loader_finish(&loader, refusals, err) < 0)
         return -1;
+    /* By Ansible's own rules, a file that is wrongly written ends the run. */
+    if (refusals->count > 0 && !loader.only_hosts_fail &&
+        mb_templar_rules(run->options->templar) == MB_RULES_INSTALLED)
+        return mb_fail(err, MB_ERR_INPUT, "%s", refusals->items[0]);
     if (refusals->count > 0 || !*tree)
         return 0;
     if (mb_handlers_add(&run->handlers, run->vars, *tree, err) < 0)

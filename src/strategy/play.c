@@ -4,6 +4,7 @@
 #include "action/foresight.h"
 #include "config/config.h"
 #include "playbook/batches.h"
+#include "playbook/support.h"
 #include "strategy/failure.h"
 #include "strategy/selection.h"
 #include "strategy/strategy.h"

@@ -78,6 +78,17 @@ static mb_waits json_t *evaluate_text(const struct mb_scope *scope, const char *
     return mb_evaluate_expression(scope, "condition", text, err);
 }
 
+static int fail_within_condition(const struct mb_scope *scope, const char *text,
+                                 struct mb_error *err)
+{
+    if (!mb_has_older_values(scope))
+        return mb_fail_within(err, "in the condition \"%.200s\"", text);
+    return mb_fail_within(err,
+                          "The conditional check '%.200s' failed. The error was: error while "
+                          "evaluating conditional (%.200s)",
+                          text, text);
+}
+
 /* Takes over `result`, which may be NULL. */
 static mb_waits int judge(const struct mb_scope *scope, const char *text, json_t *result,
                           struct mb_error *err)
@@ -85,7 +96,7 @@ static mb_waits int judge(const struct mb_scope *scope, const char *text, json_t
     json_auto_t *value = result;
 
     if (!value || mb_marker_raise(scope->templar, value, err) < 0)
-        return mb_fail_within(err, "in the condition \"%.200s\"", text);
+        return fail_within_condition(scope, text, err);
     if (json_is_boolean(value))
         return json_is_true(value);
     if (!is_lenient(scope))

@@ -129,7 +129,7 @@ mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, co
                              ? NULL
                              : mb_render_file(scope, path, options, err);
     mb_auto_buf struct mb_buf text = {0};
-    bool recode = encoding && !mb_streq(encoding, "utf-8");
+    bool recode = encoding && *encoding && !mb_streq(encoding, "utf-8");
 
     if (!value)
         return -1;

@@ -27,8 +27,7 @@ static int add_pairs(json_t *results, json_t *term, struct mb_error *err)
     json_t *value;
 
     if (!json_is_object(term))
-        return mb_fail(err, MB_ERR_INPUT, "the dict lookup needs a mapping, not %s",
-                       mb_json_kind(term));
+        return mb_fail(err, MB_ERR_INPUT, "with_dict expects a dict, not %s", mb_json_kind(term));
     json_object_foreach(term, key, value) {
         json_t *pair = json_pack("{sosO}", "key", mb_json_key_value(key), "value", value);
         if (json_array_append_new(results, pair) < 0)
@@ -112,6 +111,10 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
     json_auto_t *value = mb_evaluate(scope, source, err);
     if (!value)
         return NULL;
+    if (json_is_object(value) && mb_streq(twin_name(scope->templar, name), "list") &&
+        mb_has_older_values(scope) && !mb_marker_is(scope->templar, value, MB_MARKER_OMIT))
+        return mb_fail_null(err, MB_ERR_INPUT, "with_list expects a list, not a mapping");
+
     json_auto_t *terms = json_is_array(value) ? json_incref(value) : json_pack("[O]", value);
     if (!terms)
         return mb_allocated(NULL, err);

@@ -306,7 +306,8 @@ def test_a_missing_handler_ends_the_run(play):
         """
     done = play(body, "--json")
     assert done.status == 1 and steps(done) == ["changed debug"]
-    assert "site.yml:3: there is no handler 'restrat'; did you mean 'restart'?" in done.stderr
+    assert "site.yml:3: The requested handler 'restrat' was not found" in done.stderr
+    assert "did you mean 'restart'?" in done.stderr
     done = play(body, "--json", env={"ANSIBLE_ERROR_ON_MISSING_HANDLER": "no"})
     assert done.status == 0 and len(done.results) == 2 and "restrat" in done.stderr
 
@@ -319,6 +320,21 @@ def test_hosts_take_turns(play, modball, keyword, flags):
           - shell: cd {modball.cwd} && mkdir busy && sleep 0.05 && rmdir busy
         """, *flags, hosts="all")
     assert done.status == 0, done
+
+
+def test_a_roles_file_must_be_named_by_text(play, write):
+    write("roles/web/tasks/main.yml", "- debug:")
+    for value, status in ("[other]", 1), ("'{{ [1] }}'", 2):
+        done = play(f"tasks: [include_role: {{name: web, vars_from: {value}}}]", "--json")
+        assert done.status == status and "ok debug" not in steps(done), done
+        assert "Expected a string for vars_from" in done.stdout + done.stderr
+
+
+def test_the_gathering_settings_went_with_2_18(modball, write):
+    write("site.yml", "- hosts: a")
+    done = modball("play", *FLAGS, "--syntax-check", "--template-rules", "2.20",
+                   env={"ANSIBLE_FACT_PATH": "facts"})
+    assert done.status == 0 and "fact_path is ignored from ansible-core 2.18 on" in done.stderr
 
 
 def test_hosts_run_at_once(play, modball):

@@ -208,3 +208,21 @@ def test_a_hosts_text_is_never_pasted_into_a_condition(play, tmp_path, flags):
 """ + "".join(f'    - {{debug: , when: "{condition}"}}\n' for condition in conditions), *flags)
     assert ["never evaluated" in result["msg"] for result in results(done)[2:]] == [True] * 9, done
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("text, is_rescued", [
+    (None, True), ("a: mapping", True), ("- debug: [", False), ("- no_such_module:", False)])
+def test_an_included_file_that_is_wrongly_written_ends_the_run(play, tmp_path, text, is_rescued):
+    if text:
+        write_tree(tmp_path, {"part.yml": text})
+    done = play(HEAD + "  tasks: [{block: [include_tasks: part.yml], rescue: [debug: ]}]",
+                "--template-rules", "installed")
+    assert (done.status, "Hello world" in done.stdout) == (int(not is_rescued), is_rescued), done
+    assert is_rescued or "part.yml:" in done.stderr
+
+
+def test_blocks_nest_among_handlers_only_by_our_rules(play):
+    text = HEAD + "  handlers: [block: [block: [debug: ]]]"
+    assert play(text).status == 0
+    done = play(text, "--template-rules", "installed")
+    assert done.status == 1 and "Using a block as a handler is not supported" in done.stderr

@@ -109,7 +109,7 @@ def status_of(stat):
     ("debug", {"var": "partly"}, "ok",
      {"partly": {"good": 1, "bad": "<< error 1 - 'absent' is undefined >>"}}),
     ("debug", {"verbosity": 1}, "skipped", {}),
-    ("debug", {"msg": "a", "var": "n"}, "failed", {"msg": "debug takes msg or var, not both"}),
+    ("debug", {"msg": "a", "var": "n"}, "failed", {"msg": "'msg' and 'var' are incompatible options"}),
     ("assert", {"that": "n == 3"}, "ok", {"msg": "All assertions passed"}),
     ("assert", {"that": [True, "n == 4"], "fail_msg": "no"}, "failed",
      {"assertion": "n == 4", "evaluated_to": False, "msg": "no"}),

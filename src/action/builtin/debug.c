@@ -54,7 +54,7 @@ static mb_waits json_t *run_debug(struct mb_action_context *context, struct mb_e
     uint64_t wanted = 0;
 
     if (var && json_object_get(context->args, "msg"))
-        return mb_fail_null(err, MB_ERR_INPUT, "debug takes msg or var, not both");
+        return mb_fail_null(err, MB_ERR_INPUT, "'msg' and 'var' are incompatible options");
     if (verbosity && !mb_parse_unsigned(verbosity, INT32_MAX, &wanted))
         return mb_fail_null(err, MB_ERR_INPUT, "verbosity must be a whole number");
     if ((int)wanted > (log ? log->verbosity : 0))

@@ -70,12 +70,12 @@ static mb_waits int consider_file(struct inclusion *inclusion, const char *path,
 
     if (wanted <= 0)
         return wanted;
-    if (dot && mb_strv_has(&inclusion->extensions, dot + 1))
+    if (mb_strv_has(&inclusion->extensions, dot ? dot + 1 : ""))
         return read_file(inclusion, path, err);
     if (inclusion->skip_other_extensions)
         return 0;
     return mb_fail(err, MB_ERR_INPUT,
-                   "%s does not have one of the extensions; set ignore_unknown_extensions to pass "
+                   "%s does not have a valid extension; set ignore_unknown_extensions to pass "
                    "over it",
                    path);
 }
@@ -142,7 +142,9 @@ static mb_waits int read_source(struct inclusion *inclusion, struct mb_error *er
 
     if (!file)
         file = mb_action_text(inclusion->context, "_raw_params");
-    if (!dir == !file)
+    if (!dir && (!file || !*file))
+        return mb_fail(err, MB_ERR_INPUT, "Could not find file: include_vars was given no name");
+    if (dir && file)
         return mb_fail(err, MB_ERR_INPUT, "include_vars takes either a file or a dir");
     /* A folded scalar ends with a newline. */
     mb_auto_free char *name = strdup(dir ? dir : file);
@@ -200,9 +202,9 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
     if (!(inclusion.variables = json_object()))
         return mb_fail_memory_null(err);
     if (read_source(&inclusion, err) < 0)
-        return mb_json_pack(err, "{sb so so s{}}", "failed", true, "msg",
+        return mb_json_pack(err, "{sb so so s{} s[]}", "failed", true, "msg",
                             mb_json_string(err->message), "message", mb_json_string(err->message),
-                            "ansible_facts");
+                            "ansible_facts", "ansible_included_var_files");
 
     context->result->no_log = inclusion.has_secrets;
     json_t *variables = context->result->variables =

@@ -22,7 +22,7 @@ static mb_waits int define(struct mb_action_context *context, json_t *variables,
     const char *text = mb_json_is_string(name) ? json_string_value(name) : key;
     if (!mb_is_variable_name(text))
         return mb_fail(err, MB_ERR_INPUT,
-                       "'%s' cannot name a variable; use letters, digits and underscores",
+                       "The variable name '%s' is not valid; use letters, digits and underscores",
                        mb_json_key_text(text));
     return mb_json_set(variables, text, mb_template_fact(context->task->scope, value)) < 0
                ? mb_fail_memory(err)

@@ -2,6 +2,7 @@
 #include "action/copy_file.h"
 #include "action/registry.h"
 
+#include "template/templar.h"
 #include "template/template.h"
 
 #define RENDERING_OPTIONS                                                                          \
@@ -25,8 +26,15 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
         return mb_fail_null(err, MB_ERR_INPUT, "src and dest are required");
 
     mb_auto_free char *source = mb_find_local(context, "templates", src, err);
-    if (!source || mb_template_file(context->task->scope, source, context->args, &content, err) < 0)
+    if (!source)
         return NULL;
+    if (mb_template_file(context->task->scope, source, context->args, &content, err) < 0) {
+        /* Playbooks for an older Ansible look for the name of its exception. */
+        if (err->code == MB_ERR_UNDEFINED &&
+            mb_templar_rules(mb_runtime_templar(context->runtime)) == MB_RULES_INSTALLED)
+            mb_fail_within(err, "AnsibleUndefinedVariable");
+        return NULL;
+    }
     for (size_t i = 0; i < MB_COUNT(rendering_options); i++)
         json_object_del(context->args, rendering_options[i]);
 

@@ -149,7 +149,7 @@ class Lookups:
         tried = list(dict.fromkeys(self.candidates(folder, name)))
         for path in filter(os.path.exists, tried):
             return path
-        raise Failure(f"could not find the file '{name}'; looked for {', '.join(tried)}")
+        raise Failure(f"could not locate file in lookup: {name}; it tried {', '.join(tried)}")
 
     def lookup_env(self, terms: list[Any], default: Any = "") -> list[Any]:
         names = [(term.split() or [""])[0] for term in map(str, terms)]
@@ -210,7 +210,7 @@ class Lookups:
                 return [path]
         if to_bool(skip):
             return []
-        raise Failure(f"first_found found none of these files: {', '.join(names)}")
+        raise Failure(f"No file was found when using first_found. It tried {', '.join(names)}")
 
     def lookup_vars(self, terms: list[Any], default: Any = REQUIRED) -> list[Any]:
         return [self.variables.get(name, Undefined(name=name) if default is REQUIRED else default)

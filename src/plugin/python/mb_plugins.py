@@ -103,7 +103,7 @@ def adapt(kind: str, name: str, plugin: Plugin, rules: Rules, channel: CachingCh
         except (Failure, MemoryError, RecursionError):
             raise
         except Exception as error:
-            if rules.older_values and type(error).__name__.startswith("AnsibleFilter"):
+            if rules.older_values and type(error).__name__.startswith("Ansible"):
                 raise Failure(describe(error)[1]) from None  # playbooks compare the whole of it
             raise Failure(f"the {kind} '{name}' failed: {describe(error)[1]}") from None
 
@@ -162,12 +162,17 @@ class Plugins(dict):
         for stem in sorted(stems, key=lambda stem: (stem != "core", stem == "encryption", stem)):
             yield importlib.import_module(f"{package.__name__}.{stem}")
 
+    def unknown(self, name: str, reason: str) -> Failure:
+        if self.rules.older_values:
+            return Failure(f'TemplateSyntaxError: Could not load "{name}": {reason}')
+        return Failure(f"there is no {self.kind} named '{name}'")
+
     def routed(self, name: str) -> Plugin | None:
         """What Ansible's own loader finds: a collection's plugin, or one that moved to one."""
         try:
             found = getattr(self.ansible.loaders(), f"{self.kind}_loader").get(name)
-        except KeyError:
-            return None
+        except KeyError as error:
+            raise self.unknown(name, str(error)) from None
         return found.j2_function if found else None
 
     def find_builtin(self, name: str) -> Plugin | None:
@@ -200,7 +205,7 @@ class Plugins(dict):
             raise Failure(f"the {self.kind} '{name}' is not one of Jinja's, and Ansible's could "
                           f"not be loaded ({error}); install Ansible, or give --ansible-root")
         if not plugin:
-            raise Failure(f"there is no {self.kind} named '{name}'")
+            raise self.unknown(name, repr(name))
         return adapt(self.kind, short, plugin, self.rules, self.channel)
 
     def __missing__(self, name: str) -> Plugin:

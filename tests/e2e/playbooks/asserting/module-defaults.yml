@@ -19,3 +19,11 @@
           - inner.msg == 'own' and inner.state == 'inner' and inner.name is none
           - chosen.name == 'of the module'
           - ansible_facts.echoed and ansible_facts.user_id is defined and ansible_facts.env is undefined
+    - {debug: {msg: "{{ omit }}"}, register: omitted}
+    - acme.kit.fronted: {}
+      module_defaults: {acme.kit.front: {state: of the plugin}, acme.kit.echo: {name: not its own}}
+      register: fronted
+    - assert:
+        that:
+          - omitted.msg == 'Hello world!'
+          - fronted.state == 'of the plugin' and fronted.name is none

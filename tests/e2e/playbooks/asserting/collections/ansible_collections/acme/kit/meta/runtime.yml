@@ -5,3 +5,6 @@ action_groups:
 plugin_routing:
   modules:
     old_echo: {redirect: acme.kit.echo}
+    fronted: {redirect: acme.kit.echo}
+  action:
+    fronted: {redirect: acme.kit.front}

@@ -1,0 +1,1 @@
+from ansible.plugins.action.normal import ActionModule  # noqa: F401
