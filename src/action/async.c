@@ -70,19 +70,30 @@ static mb_waits const struct mb_outcome *look(struct mb_action_context *context,
     return mb_run_job(context, &job, NULL, err);
 }
 
+/* Tells the task's owner too. */
+static mb_waits json_t *report_status(const struct mb_task *task, const char *id,
+                                      const struct mb_outcome *outcome, struct mb_error *err)
+{
+    json_t *value = describe_status(task, id, outcome, err);
+
+    if (value && task->polled)
+        task->polled(task->owner, value, !mb_streq(state_of(outcome), "running"));
+    return value;
+}
+
 /* Pauses grow with the job's age, up to the interval asked for, so a short job is seen to end. */
 static mb_waits json_t *poll_job(struct mb_action_context *context, const char *id,
                                  struct mb_error *err)
 {
     const struct mb_task *task = context->task;
-    double started_ms = mb_now_ms(), age = 0;
+    double started_ms = mb_now_ms(), age = 0, reported_age = 0;
 
     while (mb_sleep(context->runtime->scheduler,
                     fmin(FIRST_PAUSE_MS + age / 2, task->poll * 1000.0))) {
         const struct mb_outcome *outcome = look(context, id, true, err);
 
         if (outcome && !mb_streq(state_of(outcome), "running"))
-            return describe_status(task, id, outcome, err);
+            return report_status(task, id, outcome, err);
         if (mb_runtime_cancelled(context->runtime))
             break;
         if (!outcome && err->code != MB_ERR_UNREACHABLE)
@@ -93,6 +104,10 @@ static mb_waits json_t *poll_job(struct mb_action_context *context, const char *
                     outcome ? "" : ": ", outcome ? "" : err->message);
             mb_forget_job(context);
             return NULL;
+        }
+        if (outcome && age - reported_age >= task->poll * 1000.0) {
+            json_decref(report_status(task, id, outcome, err));
+            reported_age = age;
         }
     }
     mb_forget_job(context);

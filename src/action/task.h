@@ -63,6 +63,9 @@ struct mb_task {
     unsigned poll;    /* seconds between looks at an async job; 0 to leave it running */
     /* The task as it was written, for an action plugin: a new reference. */
     mb_waits json_t *(*describe)(const struct mb_task *task, struct mb_error *err);
+    /* Is told how an async job stands, after each `poll` seconds and at its end. May be NULL. */
+    mb_waits void (*polled)(void *owner, json_t *value, bool has_ended);
+    void *owner;
 };
 
 #define MB_RUNNER_CONTROLLER "controller"

@@ -55,6 +55,7 @@ static void prepare_output(struct cli_fleet *fleet)
     fleet->callback_output = (struct mb_callback_output){
         .keeps_stdout = cli_has(fleet->args, CLI_OPT_JSON),
         .stdout_plugin = stdout_plugin(fleet->args),
+        .warnings = stdout_plugin(fleet->args) ? cli_hold_warnings() : NULL,
         .has_colour = cli_stdout_has_colour(),
         .take_stdout = cli_give_stdout,
         .print = cli_relay,

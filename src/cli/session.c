@@ -212,6 +212,7 @@ static void finish_output(struct cli_session *session)
 int cli_session_close(struct cli_session *session, int status)
 {
     cli_set_status_line("");
+    cli_give_stdout(false);
     mb_runtime_free(mb_take(&session->runtime));
     cli_prompt_close(mb_take(&session->prompter));
     if (session->writer)

@@ -27,8 +27,10 @@ static json_t *describe(const struct mb_node *node, const char *name)
     if (add_inherited(keywords, node) < 0)
         return NULL;
     return json_pack("{so so sO}", "name", mb_json_string(name), "path",
-                     mb_json_format("%s:%u", node->origin.file, node->origin.line), "keywords",
-                     keywords);
+                     node->origin.file
+                         ? mb_json_format("%s:%u", node->origin.file, node->origin.line)
+                         : mb_json_string(""),
+                     "keywords", keywords);
 }
 
 json_t *mb_describe_play(const struct mb_node *play, const char *name)

@@ -40,16 +40,24 @@ struct mb_report {
  * call.
  */
 struct mb_play_events {
+    /* An entry of vars_prompt, evaluated, is about to be asked for. */
+    void (*prompt)(void *context, json_t *entry);
     /* A play starts on a batch of hosts, which is empty if none matched. */
     void (*play)(void *context, const char *name, const struct mb_hosts *batch);
     /* The reports that follow are of this task. Where hosts are not in step, it comes again
      * whenever the last one was of another. */
     void (*task)(void *context, const struct mb_heading *heading);
     void (*started)(void *context, const struct mb_node *task, const char *host);
+    /* An async job has been running for another `poll` seconds, or has ended. */
+    void (*polled)(void *context, const struct mb_report *report, bool has_ended);
     void (*retry)(void *context, const struct mb_report *report, unsigned retries_left);
     void (*item)(void *context, const struct mb_report *report);
+    /* Before the result that does so, and also if the handler was notified already. */
+    void (*notified)(void *context, const struct mb_report *report, const struct mb_node *handler,
+                     const char *name);
     void (*result)(void *context, const struct mb_report *report);
-    void (*included)(void *context, const char *what, const struct mb_strv *hosts);
+    /* `tree` is what an include has brought. */
+    void (*included)(void *context, const struct mb_node *tree, const struct mb_strv *hosts);
     /* A line for those who ask for detail. */
     void (*note)(void *context, const char *text);
     /* Failures end the run early. */

@@ -20,6 +20,7 @@ struct mb_task_plan {
     bool run_once; /* so what it learns is for the whole batch */
     struct mb_stop *stop;
 
+    void (*polled)(void *owner, const struct mb_report *report, bool has_ended);
     void (*retry)(void *owner, const struct mb_report *report, unsigned retries_left);
     void (*item)(void *owner, const struct mb_report *report);
     /* For a result that has `effects`, before it is judged. */

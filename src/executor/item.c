@@ -58,6 +58,15 @@ struct mb_report mb_item_report(const struct mb_item *item, json_t *value, struc
     return report;
 }
 
+static mb_waits void on_polled(void *owner, json_t *value, bool has_ended)
+{
+    const struct mb_item *item = owner;
+    struct mb_result result;
+    struct mb_report report = mb_item_report(item, value, &result);
+
+    item->plan->polled(item->plan->owner, &report, has_ended);
+}
+
 /* The task's outcome tells of the last attempt's runner, and of the last payload that was kept. */
 static mb_waits void end_attempt(struct mb_item *item, struct mb_result *attempt, bool has_failed)
 {
@@ -205,6 +214,8 @@ mb_waits json_t *mb_item_run(struct mb_item *item, struct mb_error *loop_error)
     if (mb_task_params_prepare(&item->params, item->scope, &err) < 0)
         return mb_error_result(plan, &err);
     item->params.task.name = item->progress->outcome->name;
+    item->params.task.polled = on_polled;
+    item->params.task.owner = item;
     if (plan->vars->project->options.debug == MB_DEBUG_ALL)
         mb_debug_task(&item->params.task);
     return run_with_retries(item);

@@ -11,6 +11,7 @@
 struct mb_callback_output {
     bool keeps_stdout; /* so none replaces the caller's output, and what they print is stderr */
     const char *stdout_plugin; /* replaces that output even if the settings name none; or NULL */
+    struct mb_strv *warnings;  /* for Ansible to show, and taken at each event; or NULL */
     bool has_colour;
     void (*take_stdout)(bool taken); /* while it is, the caller should show no events */
     /* It may hold the plugin's own control characters, but none of a host's. */

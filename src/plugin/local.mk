@@ -27,6 +27,7 @@ EMBEDDED += \
 	src/plugin/python/mb_model.py \
 	src/plugin/python/mb_plugins.py \
 	src/plugin/python/mb_prompt.py \
+	src/plugin/python/mb_results.py \
 	src/plugin/python/mb_server.py \
 	src/plugin/python/mb_rules.py \
 	src/plugin/python/mb_task_vars.py \

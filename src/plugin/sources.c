@@ -45,6 +45,9 @@ static const unsigned char plugins_py[] = {
 static const unsigned char prompt_py[] = {
 #include "src/plugin/python/mb_prompt.py.inc"
 };
+static const unsigned char results_py[] = {
+#include "src/plugin/python/mb_results.py.inc"
+};
 static const unsigned char rules_py[] = {
 #include "src/plugin/python/mb_rules.py.inc"
 };
@@ -78,7 +81,7 @@ static const struct {
     {"mb_prompt", prompt_py},         {"mb_rules", rules_py},
     {"mb_server", server_py},         {"mb_task_vars", task_vars_py},
     {"mb_values", values_py},         {"mb_variables", variables_py},
-    {"mb_worker", worker_py},
+    {"mb_worker", worker_py},         {"mb_results", results_py},
 };
 
 json_t *mb_python_sources(void)

@@ -12,15 +12,26 @@ struct mb_callbacks {
     struct mb_run *run;
     const struct mb_callback_output *output;
     struct mb_worker *worker;
-    json_t *tallies; /* by host, until the recap is whole */
+    bool has_begun; /* a playbook */
     bool is_lost;
 };
+
+/* Takes over `event`, and puts before it the warnings that are waiting. */
+static json_t *with_warnings(struct mb_strv *warnings, json_t *event)
+{
+    if (!warnings || !warnings->count)
+        return event;
+    event = json_pack("[soo]", "warn_first", mb_json_from_strv(warnings), event);
+    mb_strv_free(warnings);
+    return event;
+}
 
 /* A plugin that fails never fails the run. Takes over `event`. */
 static mb_waits void tell(struct mb_callbacks *callbacks, json_t *event)
 {
     struct mb_error err;
-    json_auto_t *reply = mb_worker_call(callbacks->worker, event, &err);
+    json_auto_t *reply =
+        mb_worker_call(callbacks->worker, with_warnings(callbacks->output->warnings, event), &err);
 
     if (reply || callbacks->is_lost)
         return;
@@ -34,7 +45,27 @@ static mb_waits void tell(struct mb_callbacks *callbacks, json_t *event)
 
 static json_t *identify(const struct mb_node *node)
 {
-    return mb_json_format("%p %s:%u", (const void *)node, node->origin.file, node->origin.line);
+    return mb_json_format("%p %s:%u", (const void *)node,
+                          node->origin.file ? node->origin.file : "", node->origin.line);
+}
+
+static json_t *describe_tally(const struct mb_recap *tally)
+{
+    return json_pack("{sI sI sI sI sI sI sI}", "ok", (json_int_t)tally->ok, "changed",
+                     (json_int_t)tally->changed, "dark", (json_int_t)tally->unreachable, "failures",
+                     (json_int_t)tally->failed, "skipped", (json_int_t)tally->skipped, "rescued",
+                     (json_int_t)tally->rescued, "ignored", (json_int_t)tally->ignored);
+}
+
+static mb_waits void tell_stats(struct mb_callbacks *callbacks)
+{
+    const struct mb_host_set *all = &callbacks->run->vars->host_states.by_index;
+    json_t *tallies = json_object();
+
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i])
+            mb_json_set(tallies, all->items[i]->name, describe_tally(&all->items[i]->recap));
+    tell(callbacks, json_pack("[soO?]", "stats", tallies, callbacks->run->custom_stats));
 }
 
 mb_waits void mb_callbacks_start_playbook(struct mb_callbacks *callbacks,
@@ -42,8 +73,25 @@ mb_waits void mb_callbacks_start_playbook(struct mb_callbacks *callbacks,
 {
     const char *path = file ? file->body.items[0]->origin.file : "__adhoc_playbook__";
 
-    if (callbacks)
-        tell(callbacks, json_pack("[so]", "playbook", mb_json_string(path)));
+    if (!callbacks)
+        return;
+    if (callbacks->has_begun)
+        tell_stats(callbacks);
+    callbacks->has_begun = true;
+    tell(callbacks, json_pack("[so]", "playbook", mb_json_string(path)));
+}
+
+mb_waits bool mb_callbacks_show_error(struct mb_callbacks *callbacks, const char *message)
+{
+    if (!callbacks || !callbacks->output->warnings)
+        return false;
+    tell(callbacks, json_pack("[so]", "error", mb_json_string(message)));
+    return !callbacks->is_lost;
+}
+
+static mb_waits void on_prompt(void *context, json_t *entry)
+{
+    tell(context, json_pack("[sO]", "prompt", entry));
 }
 
 static mb_waits void on_play(void *context, const char *name, const struct mb_hosts *batch)
@@ -65,26 +113,30 @@ static mb_waits void announce(struct mb_callbacks *callbacks, const struct mb_no
                    mb_describe_task(run->options->runtime, task, name), run->strategy->in_step));
 }
 
+/* Whether the task starts anew for each host. */
+static bool is_told_by_host(const struct mb_run *run, const struct mb_node *task)
+{
+    return !run->strategy->in_step || task->kind == MB_NODE_META;
+}
+
 /* Where hosts are not in step this must not wait, or another heading could precede the result. */
 static mb_waits void on_task(void *context, const struct mb_heading *heading)
 {
     struct mb_callbacks *callbacks = context;
 
-    if (callbacks->run->strategy->in_step)
+    if (!is_told_by_host(callbacks->run, heading->node))
         announce(callbacks, heading->node, heading->name);
 }
 
-/* Where hosts are not in step, a task starts anew for each. */
 static mb_waits void on_started(void *context, const struct mb_node *task, const char *host)
 {
     struct mb_callbacks *callbacks = context;
     mb_auto_buf struct mb_buf name = {0};
 
     mb_node_add_name(task, &name);
-    if (!callbacks->run->strategy->in_step)
+    if (is_told_by_host(callbacks->run, task))
         announce(callbacks, task, mb_buf_str(&name));
-    if (task->kind != MB_NODE_META)
-        tell(callbacks, json_pack("[soo]", "started", identify(task), mb_json_string(host)));
+    tell(callbacks, json_pack("[soo]", "started", identify(task), mb_json_string(host)));
 }
 
 /* What no_log hides never reaches a plugin. */
@@ -101,6 +153,11 @@ static json_t *describe_report(const struct mb_report *report)
                      report->ignored);
 }
 
+static mb_waits void on_polled(void *context, const struct mb_report *report, bool has_ended)
+{
+    tell(context, json_pack("[sob]", "polled", describe_report(report), has_ended));
+}
+
 static mb_waits void on_retry(void *context, const struct mb_report *report, unsigned retries_left)
 {
     tell(context, json_pack("[soI]", "retry", describe_report(report), (json_int_t)retries_left));
@@ -111,14 +168,27 @@ static mb_waits void on_item(void *context, const struct mb_report *report)
     tell(context, json_pack("[so]", "item", describe_report(report)));
 }
 
+static mb_waits void on_notified(void *context, const struct mb_report *report,
+                                 const struct mb_node *handler, const char *name)
+{
+    struct mb_callbacks *callbacks = context;
+
+    tell(callbacks, json_pack("[soooo]", "notified", identify(report->node),
+                              mb_json_string(report->host), identify(handler),
+                              mb_describe_task(callbacks->run->options->runtime, handler, name)));
+}
+
 static mb_waits void on_result(void *context, const struct mb_report *report)
 {
     tell(context, json_pack("[so]", "result", describe_report(report)));
 }
 
-static mb_waits void on_included(void *context, const char *what, const struct mb_strv *hosts)
+static mb_waits void on_included(void *context, const struct mb_node *tree,
+                                 const struct mb_strv *hosts)
 {
-    tell(context, json_pack("[soo]", "included", mb_json_string(what), mb_json_from_strv(hosts)));
+    tell(context,
+         json_pack("[sooO?o]", "included", identify(tree->parent), mb_json_string(tree->included),
+                   tree->loop_vars, mb_json_from_strv(hosts)));
 }
 
 /* Ansible tells of a failure policy that ends the run, but not of hosts that all failed anyway. */
@@ -131,35 +201,25 @@ static mb_waits void on_halted(void *context, const char *reason)
         tell(callbacks, json_pack("[s]", "halted"));
 }
 
-static void on_recap(void *context, const char *host, const struct mb_recap *tally)
-{
-    struct mb_callbacks *callbacks = context;
-
-    mb_json_set(callbacks->tallies, host,
-                json_pack("{sI sI sI sI sI sI sI}", "ok", (json_int_t)tally->ok, "changed",
-                          (json_int_t)tally->changed, "dark", (json_int_t)tally->unreachable,
-                          "failures", (json_int_t)tally->failed, "skipped",
-                          (json_int_t)tally->skipped, "rescued", (json_int_t)tally->rescued,
-                          "ignored", (json_int_t)tally->ignored));
-}
-
 static mb_waits void on_finished(void *context, json_t *custom_stats)
 {
-    struct mb_callbacks *callbacks = context;
-
-    tell(callbacks, json_pack("[sOO?]", "finished", callbacks->tallies, custom_stats));
+    (void)custom_stats;
+    tell_stats(context);
+    tell(context, json_pack("[s]", "finished"));
 }
 
 const struct mb_play_events mb_callback_events = {
+    .prompt = on_prompt,
     .play = on_play,
     .task = on_task,
     .started = on_started,
+    .polled = on_polled,
     .retry = on_retry,
     .item = on_item,
+    .notified = on_notified,
     .result = on_result,
     .included = on_included,
     .halted = on_halted,
-    .recap = on_recap,
     .finished = on_finished,
 };
 
@@ -238,7 +298,7 @@ mb_waits int mb_callbacks_open(struct mb_run *run, const struct mb_strv *dirs, s
     struct mb_callbacks *callbacks = run->callbacks = calloc(1, sizeof *callbacks);
     if (!callbacks)
         return mb_fail_memory(err);
-    *callbacks = (struct mb_callbacks){.run = run, .output = output, .tallies = json_object()};
+    *callbacks = (struct mb_callbacks){.run = run, .output = output};
 
     struct mb_worker_options options = {
         .program = "mb_callbacks",
@@ -267,6 +327,5 @@ void mb_callbacks_free(struct mb_callbacks *callbacks)
     if (!callbacks)
         return;
     mb_worker_free(callbacks->worker);
-    json_decref(callbacks->tallies);
     free(callbacks);
 }

@@ -14,9 +14,14 @@ extern const struct mb_play_events mb_callback_events;
 mb_waits int mb_callbacks_open(struct mb_run *run, const struct mb_strv *dirs,
                                struct mb_error *err);
 
-/* `file` is the root of a playbook's tree, or NULL for an ad hoc task. Both take NULL callbacks. */
+/* `file` is the root of a playbook's tree, or NULL for an ad hoc task. From here on, `callbacks`
+ * may be NULL. */
 mb_waits void mb_callbacks_start_playbook(struct mb_callbacks *callbacks,
                                           const struct mb_node *file);
+
+/* Has Ansible show why the run cannot go on, if it shows the warnings. Returns whether it did. */
+mb_waits bool mb_callbacks_show_error(struct mb_callbacks *callbacks, const char *message);
+
 void mb_callbacks_free(struct mb_callbacks *callbacks);
 
 #endif

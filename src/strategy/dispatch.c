@@ -18,6 +18,11 @@ mb_waits void mb_dispatch_announce(struct mb_dispatch *dispatch)
     mb_run_emit(run, task, heading);
 }
 
+static mb_waits void on_polled(void *owner, const struct mb_report *report, bool has_ended)
+{
+    mb_run_emit(((struct mb_dispatch *)owner)->run, polled, report, has_ended);
+}
+
 static mb_waits void on_retry(void *owner, const struct mb_report *report, unsigned retries_left)
 {
     struct mb_dispatch *dispatch = owner;
@@ -40,6 +45,18 @@ static mb_waits int on_effects(void *owner, struct mb_host_state *state, struct 
     struct mb_dispatch *dispatch = owner;
 
     return mb_apply_effects(dispatch->run, &dispatch->plan, state, result, err);
+}
+
+static mb_waits void report_notified(struct mb_run *run, const struct mb_task_outcome *outcome)
+{
+    for (size_t i = 0; i < outcome->notify.count; i++) {
+        const struct mb_node *handler;
+        const char *name;
+
+        for (size_t at = 0;
+             (handler = mb_handlers_find(&run->handlers, outcome->notify.items[i], &at, &name));)
+            mb_run_emit(run, notified, &outcome->report, handler, name);
+    }
 }
 
 static int notify_handlers(struct mb_dispatch *dispatch, struct mb_host_state *state,
@@ -94,6 +111,8 @@ static mb_waits int conclude(struct mb_dispatch *dispatch, size_t index,
         return mb_fail_memory(err);
     if (is_due_meta)
         return 0;
+    if (status == MB_STATUS_CHANGED && dispatch->run->callbacks)
+        report_notified(dispatch->run, outcome);
     mb_dispatch_announce(dispatch);
     mb_run_emit(dispatch->run, result, &outcome->report);
     if (status == MB_STATUS_CHANGED && notify_handlers(dispatch, state, &outcome->notify, err) < 0)
@@ -153,12 +172,13 @@ static mb_waits void run_hosts(struct mb_dispatch *dispatch)
 {
     struct mb_run *run = dispatch->run;
     size_t throttle = dispatch->throttle;
+    size_t width = throttle && throttle < run->forks ? throttle : run->forks;
 
     if (throttle)
         pass_throttle(dispatch);
+    /* Callbacks hear of a meta task host by host. */
     mb_for_each_index(run->scheduler, dispatch->heading.hosts,
-                      throttle && throttle < run->forks ? throttle : run->forks, run_host,
-                      dispatch);
+                      dispatch->plan.task->kind == MB_NODE_META ? 1 : width, run_host, dispatch);
     if (throttle) {
         mb_list_remove(&dispatch->throttled);
         mb_wake_all(&run->unthrottled);
@@ -267,6 +287,7 @@ static int make_plan(struct mb_dispatch *dispatch, const struct mb_node *task, s
     *plan = (struct mb_task_plan){.vars = dispatch->run->vars,
                                   .task = task,
                                   .stop = &dispatch->run->stop,
+                                  .polled = on_polled,
                                   .retry = on_retry,
                                   .item = on_item,
                                   .apply = on_effects,

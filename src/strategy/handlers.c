@@ -183,6 +183,20 @@ static bool is_meant(const struct mb_handlers *handlers, const struct mb_handler
            (listens(handler, name) && !is_shadowed(handlers, handler, listens, name));
 }
 
+const struct mb_node *mb_handlers_find(const struct mb_handlers *handlers, const char *wanted,
+                                       size_t *index, const char **name)
+{
+    while (*index < handlers->count) {
+        const struct mb_handler *handler = &handlers->items[(*index)++];
+
+        if (is_meant(handlers, handler, wanted)) {
+            *name = handler->name;
+            return handler->task;
+        }
+    }
+    return NULL;
+}
+
 static int mark(const struct mb_handlers *handlers, bool **notified,
                 const struct mb_host_state *state, struct mb_error *err)
 {

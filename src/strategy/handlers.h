@@ -30,6 +30,11 @@ mb_waits int mb_handlers_add(struct mb_handlers *handlers, struct mb_variable_ma
 int mb_handlers_notify(struct mb_handlers *handlers, const struct mb_host_state *state,
                        const char *name, bool at_once, struct mb_error *err);
 
+/* The next handler that `wanted` means, from `*index` on, which starts at 0; or NULL. It and its
+ * evaluated `*name` are borrowed until the next wait. */
+const struct mb_node *mb_handlers_find(const struct mb_handlers *handlers, const char *wanted,
+                                       size_t *index, const char **name);
+
 /* Begins a flush: passes on the notifications of `set` that were waiting. */
 int mb_handlers_deliver(struct mb_handlers *handlers, const struct mb_host_set *set,
                         struct mb_error *err);

@@ -5,6 +5,18 @@
 #include "playbook/loader.h"
 #include "strategy/strategy.h"
 #include "strategy/walk.h"
+#include "template/templar.h"
+
+/* What some hosts have asked for at one item of the loop. */
+struct inclusion {
+    struct mb_host_set hosts;
+    struct mb_node *tree; /* held; NULL if it did not load */
+};
+
+struct inclusions {
+    struct inclusion *items;
+    size_t count;
+};
 
 static mb_waits int fail_hosts(struct mb_dispatch *dispatch, const struct mb_host_set *set,
                                const struct mb_strv *refusals, struct mb_error *err)
@@ -36,11 +48,22 @@ static mb_waits int fail_hosts(struct mb_dispatch *dispatch, const struct mb_hos
     return mb_failure_settle(run, &dispatch->failures, err);
 }
 
-static mb_waits int walk_tree(struct mb_dispatch *dispatch, struct mb_node *tree,
-                              const struct mb_host_set *set, struct mb_error *err)
+/* Before 2.17, Ansible neither showed nor counted a role that was included. */
+static bool goes_unreported(const struct mb_run *run, const struct mb_node *include)
 {
+    return include->kind == MB_NODE_INCLUDE_ROLE &&
+           mb_templar_rules(run->options->templar) == MB_RULES_INSTALLED &&
+           mb_templar_installed_before(run->options->templar, 17);
+}
+
+static mb_waits int report(struct mb_dispatch *dispatch, const struct inclusion *inclusion,
+                           struct mb_error *err)
+{
+    const struct mb_host_set *set = &inclusion->hosts;
     mb_auto_strv struct mb_strv names = {0};
 
+    if (goes_unreported(dispatch->run, dispatch->plan.task))
+        return 0;
     for (size_t i = 0; i < set->count; i++) {
         set->items[i]->recap.ok++;
         mb_strv_add(&names, set->items[i]->name);
@@ -48,8 +71,8 @@ static mb_waits int walk_tree(struct mb_dispatch *dispatch, struct mb_node *tree
     if (mb_strv_check(&names, err) < 0)
         return -1;
     if (!dispatch->no_log)
-        mb_run_emit(dispatch->run, included, tree->included, &names);
-    return mb_walk_node(dispatch->run, tree, set, err);
+        mb_run_emit(dispatch->run, included, inclusion->tree, &names);
+    return 0;
 }
 
 /* Sets `*tree` to what `request` asks for, held; or adds why not to `refusals`. */
@@ -93,22 +116,22 @@ static unsigned depth_of(const struct mb_node *include)
     return depth;
 }
 
-static mb_waits int walk_request(struct mb_dispatch *dispatch, struct mb_node *include,
-                                 const char *key, const json_t *request, struct mb_error *err)
+static mb_waits int load_request(struct mb_dispatch *dispatch, struct mb_node *include,
+                                 const char *key, const json_t *request,
+                                 struct inclusion *inclusion, struct mb_error *err)
 {
     const json_t *indexes = json_object_get(request, "hosts");
-    mb_auto_host_set struct mb_host_set set = {0};
+    struct mb_host_set *set = &inclusion->hosts;
     mb_auto_strv struct mb_strv refusals = {0};
-    struct mb_node *tree = NULL;
 
     for (size_t i = 0; i < json_array_size(indexes); i++) {
         struct mb_host_state *state =
             dispatch->hosts->items[json_integer_value(json_array_get(indexes, i))];
 
-        if (mb_host_active(state) && mb_host_set_add(&set, state, err) < 0)
+        if (mb_host_active(state) && mb_host_set_add(set, state, err) < 0)
             return -1;
     }
-    if (set.count == 0 || mb_run_stopping(dispatch->run))
+    if (set->count == 0 || mb_run_stopping(dispatch->run))
         return 0;
     /* This ends the run, since a rescue could include the same again, at every level. */
     if (depth_of(include) >= MB_MAX_INCLUDE_DEPTH) {
@@ -117,13 +140,12 @@ static mb_waits int walk_request(struct mb_dispatch *dispatch, struct mb_node *i
                 MB_MAX_INCLUDE_DEPTH);
         return mb_node_blame(include, err);
     }
-
-    int status = load(dispatch->run, include, key, request, &tree, &refusals, err);
-    if (status == 0)
-        status = refusals.count > 0 || !tree ? fail_hosts(dispatch, &set, &refusals, err)
-                                             : walk_tree(dispatch, tree, &set, err);
-    mb_node_release(tree);
-    return status;
+    if (load(dispatch->run, include, key, request, &inclusion->tree, &refusals, err) < 0)
+        return -1;
+    if (inclusion->tree && refusals.count == 0)
+        return report(dispatch, inclusion, err);
+    mb_node_release(mb_take(&inclusion->tree));
+    return fail_hosts(dispatch, set, &refusals, err);
 }
 
 /* Adds to `groups` what each host asks for at this item of the loop, under its text, with the
@@ -154,8 +176,8 @@ static int group_requests(const struct mb_dispatch *dispatch, size_t item, json_
     return any;
 }
 
-mb_waits int mb_includes_walk(struct mb_dispatch *dispatch, struct mb_node *include,
-                              struct mb_error *err)
+static mb_waits int load_all(struct mb_dispatch *dispatch, struct mb_node *include,
+                             struct inclusions *all, struct mb_error *err)
 {
     for (size_t item = 0;; item++) {
         json_auto_t *groups = json_object();
@@ -165,8 +187,31 @@ mb_waits int mb_includes_walk(struct mb_dispatch *dispatch, struct mb_node *incl
 
         if (any <= 0)
             return any;
-        json_object_foreach(groups, key, request)
-            if (walk_request(dispatch, include, key, request, err) < 0)
+        json_object_foreach(groups, key, request) {
+            if (!mb_grow(&all->items, all->count, sizeof *all->items))
+                return mb_fail_memory(err);
+            all->items[all->count] = (struct inclusion){0};
+            if (load_request(dispatch, include, key, request, &all->items[all->count++], err) < 0)
                 return -1;
+        }
     }
+}
+
+/* As in Ansible, what every item brings is loaded and reported before any of it runs. */
+mb_waits int mb_includes_walk(struct mb_dispatch *dispatch, struct mb_node *include,
+                              struct mb_error *err)
+{
+    struct inclusions all = {0};
+    int status = load_all(dispatch, include, &all, err);
+
+    for (size_t i = 0; i < all.count; i++) {
+        struct inclusion *inclusion = &all.items[i];
+
+        if (status == 0 && inclusion->tree)
+            status = mb_walk_node(dispatch->run, inclusion->tree, &inclusion->hosts, err);
+        mb_node_release(inclusion->tree);
+        mb_host_set_free(&inclusion->hosts);
+    }
+    free(all.items);
+    return status;
 }

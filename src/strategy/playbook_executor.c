@@ -213,6 +213,11 @@ mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome 
     return recap(&playbook->run, err);
 }
 
+mb_waits bool mb_playbook_show_error(struct mb_playbook *playbook, const struct mb_error *failure)
+{
+    return mb_callbacks_show_error(playbook->run.callbacks, failure->message);
+}
+
 struct adhoc_run {
     struct mb_playbook *playbook;
     const struct mb_adhoc *adhoc;

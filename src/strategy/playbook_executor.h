@@ -50,6 +50,9 @@ mb_waits int mb_playbook_list(struct mb_playbook *playbook, const struct mb_list
 mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome *outcome,
                              struct mb_error *err);
 
+/* Offers such a failure to the callback plugins. Returns whether it has been shown. */
+mb_waits bool mb_playbook_show_error(struct mb_playbook *playbook, const struct mb_error *failure);
+
 /* Checks one task, and runs it as a play of its own. From outside any coroutine. */
 int mb_adhoc_run(const struct mb_run_options *options, const struct mb_adhoc *adhoc,
                  const struct mb_play_events *events, void *context, enum mb_play_outcome *outcome,

@@ -73,6 +73,7 @@ static mb_waits json_t *get_value(struct mb_run *run, json_t *entry, struct mb_e
     bool can_ask = mb_can_ask(run->options->runtime);
     mb_auto_secret struct mb_buf answer = {0};
 
+    mb_run_emit(run, prompt, entry);
     if (!can_ask)
         mb_log(run->options->log, MB_LOG_WARNING, NULL,
                "there is no terminal, so '%s' is not asked for; -e can give it",

@@ -63,8 +63,10 @@ static mb_waits int perform(void *arg, struct mb_error *err)
     }
     if (cli_wants_listing(args))
         return cli_list_playbook(args, playbook, err) < 0 ? -1 : CLI_EXIT_OK;
-    if (cli_fleet_get_passwords(fleet, err) < 0 || mb_playbook_run(playbook, &outcome, err) < 0)
+    if (cli_fleet_get_passwords(fleet, err) < 0)
         return -1;
+    if (mb_playbook_run(playbook, &outcome, err) < 0)
+        return mb_playbook_show_error(playbook, err) ? CLI_EXIT_USAGE : -1;
     return cli_exit_status(outcome);
 }
 

@@ -50,11 +50,11 @@ static void on_result(void *context, const struct mb_report *report)
     cli_print_json(failed ? NULL : event);
 }
 
-static void on_included(void *context, const char *what, const struct mb_strv *hosts)
+static void on_included(void *context, const struct mb_node *tree, const struct mb_strv *hosts)
 {
     (void)context;
-    emit(json_pack("{ss so so}", "event", "included", "name", mb_json_string(what), "hosts",
-                   mb_json_from_strv(hosts)));
+    emit(json_pack("{ss so so}", "event", "included", "name", mb_json_string(tree->included),
+                   "hosts", mb_json_from_strv(hosts)));
 }
 
 static void on_halted(void *context, const char *reason)

@@ -178,7 +178,7 @@ static void on_result(void *context, const struct mb_report *report)
         cli_set_status_line("");
 }
 
-static void on_included(void *context, const char *what, const struct mb_strv *hosts)
+static void on_included(void *context, const struct mb_node *tree, const struct mb_strv *hosts)
 {
     mb_auto_buf struct mb_buf names = {0};
 
@@ -186,7 +186,7 @@ static void on_included(void *context, const char *what, const struct mb_strv *h
         return;
     show_heading(context);
     mb_strv_join(hosts, ", ", &names);
-    cli_print(CLI_CYAN, "included: %s for %s\n", what, mb_buf_str(&names));
+    cli_print(CLI_CYAN, "included: %s for %s\n", tree->included, mb_buf_str(&names));
 }
 
 static void on_note(void *context, const char *text)

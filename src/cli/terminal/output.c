@@ -22,7 +22,8 @@ static struct {
     char status_line[80];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
     bool held, abandoned, verbatim;
-    bool gave_stdout;
+    bool gave_stdout, holds_warnings;
+    struct mb_strv warnings;
     int failure;
     struct cli_writer *writer;
 } screen;
@@ -175,6 +176,17 @@ void cli_print_debugger(const char *text, size_t len)
 void cli_give_stdout(bool given)
 {
     screen.gave_stdout = given;
+    if (given)
+        return;
+    for (size_t i = 0; i < screen.warnings.count; i++)
+        cli_log_line(NULL, MB_LOG_WARNING, NULL, screen.warnings.items[i]);
+    mb_strv_free(&screen.warnings);
+}
+
+struct mb_strv *cli_hold_warnings(void)
+{
+    screen.holds_warnings = true;
+    return &screen.warnings;
 }
 
 bool cli_gave_stdout(void)
@@ -229,7 +241,10 @@ int cli_error(const struct mb_error *err)
 void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line)
 {
     (void)context;
-    if (level == MB_LOG_WARNING)
+    if (level == MB_LOG_WARNING && screen.gave_stdout && screen.holds_warnings)
+        mb_strv_adopt(&screen.warnings,
+                      mb_format("%s%s%s", host ? host : "", host ? ": " : "", line));
+    else if (level == MB_LOG_WARNING)
         say(CLI_PURPLE, "[WARNING]: %s%s%s\n", host ? host : "", host ? ": " : "", line);
     else
         say(CLI_BLUE, "%s%s%s%s\n", host ? "<" : "", host ? host : "", host ? "> " : "", line);

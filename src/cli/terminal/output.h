@@ -3,6 +3,7 @@
 #define MB_CLI_TERMINAL_OUTPUT_H
 
 #include "base/log.h"
+#include "base/strv.h"
 #include "data/json.h"
 
 struct cli_writer;
@@ -35,6 +36,10 @@ void cli_print_debugger(const char *text, size_t len);
 void cli_give_stdout(bool given);
 bool cli_gave_stdout(void);
 bool cli_stdout_has_colour(void);
+
+/* From now on, while a plugin has stdout, warnings gather in this list for it to take. Those that
+ * it leaves are shown when stdout comes back. */
+struct mb_strv *cli_hold_warnings(void);
 
 /* What a callback plugin prints, as it is. */
 void cli_relay(bool is_stderr, const char *data, size_t len);

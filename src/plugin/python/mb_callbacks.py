@@ -8,27 +8,35 @@ import sys
 import threading
 from typing import Any
 
-from ansible import constants, context
-from ansible.executor import task_result
+from ansible import constants, context, release
 from ansible.executor.stats import AggregateStats
 from ansible.executor.task_queue_manager import TaskQueueManager
 from ansible.inventory.host import Host
+from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.playbook import Playbook
+from ansible.playbook.handler import Handler
 from ansible.playbook.included_file import IncludedFile
+from ansible.playbook.role_include import IncludeRole
 from ansible.utils import color
 
 import mb_worker
 from mb_model import DescribedPlay, make_task
+from mb_results import hints_for, make_result, sum_up
 from mb_task_vars import Variables, unsafe
 from mb_variables import LazyMapping, Place
 
 # All that could steer a terminal, with the bytes that are not UTF-8.
 CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\udc80-\udcff]|\r(?!\n)")
 
-# Their results are shown at any verbosity.
-SPEAKING = {"ansible.builtin.debug", "ansible.builtin.assert"}
+# Before 2.15, callbacks heard of a notification at once; since then, when handlers are flushed.
+NOTIFIES_AT_ONCE = release.__version__.startswith("2.14.")
 
 DEFAULT = "ansible.builtin.default"
+
+# The task with which Ansible looks at an async job.
+ASYNC_STATUS = {"name": "", "path": "", "keywords": {}, "action": "async_status", "args": {},
+                "resolved_action": "ansible.builtin.async_status", "loop_with": None,
+                "search_path": [], "role": None, "is_handler": False}
 
 
 def choose_stdout_plugin(wanted: str | None, heeds_settings: bool) -> str:
@@ -47,22 +55,8 @@ def printable(value: Any) -> Any:
     return [printable(part) for part in value] if isinstance(value, list) else value
 
 
-def make_result(host: Host, task: Any, value: dict[str, Any]) -> Any:
-    fields = {"name": task.name, "ignore_errors": task.ignore_errors, "args": task.args}
-    if not hasattr(task_result, "_RawTaskResult"):
-        return task_result.TaskResult(host, task, value, fields)
-
-    # From 2.19 on, these are objects.
-    from ansible.module_utils._internal import _messages as messages
-    for key, kind in (("warnings", messages.WarningSummary),
-                      ("deprecations", messages.DeprecationSummary)):
-        if isinstance(value.get(key), list):
-            texts = (part.get("msg") if isinstance(part, dict) else part for part in value[key])
-            value[key] = [kind(event=messages.Event(msg=str(text))) for text in texts]
-    if value.get("exception"):
-        value["exception"] = messages.ErrorSummary(event=messages.Event(
-            msg=str(value.get("msg", "")), formatted_traceback=str(value["exception"])))
-    return task_result._RawTaskResult(host, task, value, fields)
+def item_text(variables: dict[str, Any]) -> str:
+    return str(variables.get(variables.get("ansible_loop_var", "item")))
 
 
 class VariableManager:
@@ -91,7 +85,11 @@ class Program(mb_worker.Program):
         self.plays: dict[str, Any] = {}
         self.tasks: dict[str, Any] = {}
         self.hosts: dict[str, Host] = {}
-        color.ANSIBLE_COLOR = has_colour
+        self.item_hints: dict[str, list[dict[str, Any]]] = {}  # by host, of its loop so far
+        self.labels: dict[str, Any] = {}  # of an include's items, by their text
+        self.notified: dict[str, set[str]] = {}  # by host, the handlers that are due
+        self.untold: dict[str, list[Any]] = {}  # and those that no callback has heard of
+        color.ANSIBLE_COLOR = has_colour and (constants.ANSIBLE_FORCE_COLOR or "TERM" in os.environ)
         context.CLIARGS = type(context.CLIARGS)(
             dict(arguments, tags=arguments["tags"] or ["all"], verbosity=self.display.verbosity))
 
@@ -117,6 +115,21 @@ class Program(mb_worker.Program):
             self.hosts[name] = Host(name)
         return self.hosts[name]
 
+    def job_warn_first(self, warnings: list[str], event: list[Any]) -> None:
+        for warning in warnings:
+            self.display.warning(warning)
+        getattr(self, f"job_{event[0]}")(*event[1:])
+
+    def job_error(self, message: str) -> None:
+        self.display.error(message, wrap_text=False)
+
+    def job_prompt(self, entry: dict[str, Any]) -> None:
+        name = entry["name"]
+        self.send("playbook_on_vars_prompt", name, boolean(entry.get("private", True), False),
+                  entry.get("prompt", name), entry.get("encrypt"),
+                  boolean(entry.get("confirm"), False), entry.get("salt_size"), entry.get("salt"),
+                  entry.get("default"), entry.get("unsafe"))
+
     def job_playbook(self, path: str) -> None:
         playbook = Playbook(self.loader)
         playbook._file_name, playbook._basedir = path, os.path.dirname(os.path.abspath(path))
@@ -128,7 +141,8 @@ class Program(mb_worker.Program):
         self.play.check_mode = context.CLIARGS["check"]
         self.play.describe(description)
         self.play._variable_manager, self.play._loader = self.variables, self.loader
-        self.tasks.clear()
+        for known in self.tasks, self.notified, self.untold:
+            known.clear()
         self.send("playbook_on_play_start", self.play)
         if not has_hosts:
             self.send("playbook_on_no_hosts_matched")
@@ -136,60 +150,102 @@ class Program(mb_worker.Program):
     def job_task(self, identity: str, description: dict[str, Any], is_new: bool) -> None:
         if is_new or identity not in self.tasks:
             self.tasks[identity] = make_task(description, self.play)
-        self.task = self.tasks[identity]
+            self.labels.clear()
         if description["is_handler"]:
-            self.send("playbook_on_handler_task_start", self.task)
+            self.tell_of_notified(*self.untold)
+            self.send("playbook_on_handler_task_start", self.tasks[identity])
         else:
-            self.send("playbook_on_task_start", self.task, is_conditional=False)
+            self.send("playbook_on_task_start", self.tasks[identity], is_conditional=False)
 
     def job_started(self, identity: str, host: str) -> None:
-        self.send("runner_on_start", self.host(host), self.tasks[identity])
+        task = self.tasks[identity]
+        self.notified.get(host, set()).discard(identity)
+        if not task.resolved_action.endswith("builtin.meta"):
+            self.send("runner_on_start", self.host(host), task)
+        elif task.args.get("_raw_params") == "flush_handlers":
+            self.tell_of_notified(host)
 
-    def result_of(self, report: dict[str, Any], **more: Any) -> Any:
-        task = self.task = self.tasks[report["task"]]
-        value = dict(report["value"], _ansible_no_log=report["no_log"], **more)
+    def job_notified(self, notifier: str, host: str, identity: str,
+                     description: dict[str, Any]) -> None:
+        if identity in self.notified.setdefault(host, set()):
+            return
+        self.notified[host].add(identity)
+        self.untold.setdefault(host, []).append(make_task(description, self.play))
+        if NOTIFIES_AT_ONCE or isinstance(self.tasks[notifier], Handler):
+            self.tell_of_notified(host)
+
+    def tell_of_notified(self, *hosts: str) -> None:
+        for host in hosts:
+            for handler in self.untold.pop(host, []):
+                self.send("playbook_on_notify", handler, self.host(host))
+
+    def result_of(self, report: dict[str, Any], value: dict[str, Any], task: Any = None) -> Any:
+        task = task or self.tasks[report["task"]]
         task.delegate_to = report["delegate"]
-        if task.resolved_action in SPEAKING and not report["looped"] and "skipped" not in value \
-                and not task.args.get("quiet"):
-            value["_ansible_verbose_always"] = True
-        result = make_result(self.host(report["host"]), task, unsafe(value))
-        if value.get("diff") and report["status"] in ("ok", "changed") and (
-                context.CLIARGS["diff"] or task.diff):
-            self.send("on_file_diff", result)
-        return result
+        return make_result(self.host(report["host"]), task, unsafe(value))
+
+    def hints_for(self, report: dict[str, Any]) -> dict[str, Any]:
+        return hints_for(self.tasks[report["task"]], report)
+
+    def job_polled(self, report: dict[str, Any], has_ended: bool) -> None:
+        value = dict(report["value"], **self.hints_for(report))
+        if has_ended:
+            status = "failed" if report["status"] == "failed" else "ok"
+            self.send(f"runner_on_async_{status}", self.result_of(report, value))
+        else:
+            self.send("runner_on_async_poll",
+                      self.result_of(report, value, make_task(ASYNC_STATUS, self.play)))
 
     def job_retry(self, report: dict[str, Any], retries_left: int) -> None:
         attempts = report["value"].get("attempts", 1)
-        self.send("runner_retry",
-                  self.result_of(report, attempts=attempts, retries=attempts + retries_left))
+        value = dict(report["value"], attempts=attempts, retries=attempts + retries_left)
+        self.send("runner_retry", self.result_of(report, {**value, **self.hints_for(report)}))
 
     def job_item(self, report: dict[str, Any]) -> None:
         status = {"changed": "ok", "unreachable": "failed"}.get(report["status"], report["status"])
-        self.send(f"runner_item_on_{status}",
-                  self.result_of(report, _ansible_item_label=report["label"]))
+        hints = dict(self.hints_for(report), _ansible_item_label=report["label"])
+        value, task = {**report["value"], **hints}, self.tasks[report["task"]]
+        self.item_hints.setdefault(report["host"], []).append(hints)
+        if "include_args" in hints:
+            self.labels[item_text(value)] = report["label"]
+        if status == "ok" and (context.CLIARGS["diff"] or task.diff):
+            self.send("on_file_diff", self.result_of(report, value))
+        self.send(f"runner_item_on_{status}", self.result_of(report, value))
 
     def job_result(self, report: dict[str, Any]) -> None:
         status = "ok" if report["status"] == "changed" else report["status"]
-        more = {"ignore_errors": report["ignored"]} if status == "failed" else {}
-        self.send(f"runner_on_{status}", self.result_of(report), **more)
+        task, item_hints = self.tasks[report["task"]], self.item_hints.pop(report["host"], [])
+        value = (sum_up(report, item_hints) if report["looped"]
+                 else {**report["value"], **self.hints_for(report)})
+        if status == "ok" and "diff" in value and (context.CLIARGS["diff"] or task.diff):
+            self.send("on_file_diff", self.result_of(report, value))
+        ignored = report["ignored"] or (None if task.ignore_errors is None else False)
+        more = {"ignore_errors": ignored} if status == "failed" else {}
+        self.send(f"runner_on_{status}", self.result_of(report, value), **more)
 
-    def job_included(self, name: str, hosts: list[str]) -> None:
-        included = IncludedFile(name, {}, {}, self.task)
+    def job_included(self, identity: str, name: str, loop_vars: Any, hosts: list[str]) -> None:
+        task, variables = self.tasks[identity], unsafe(loop_vars or {})
+        if variables and item_text(variables) in self.labels:
+            variables["_ansible_item_label"] = unsafe(self.labels[item_text(variables)])
+        is_role = isinstance(task, IncludeRole)
+        included = IncludedFile(name if is_role else os.path.abspath(name), {}, variables, task,
+                                is_role)
         included._hosts = [self.host(host) for host in hosts]
         self.send("playbook_on_include", included)
 
     def job_halted(self) -> None:
         self.send("playbook_on_no_hosts_remaining")
 
-    def job_finished(self, tallies: dict[str, dict[str, int]], custom: Any) -> None:
+    def job_stats(self, tallies: dict[str, dict[str, int]], custom: Any) -> None:
         stats = AggregateStats()
         stats.custom = unsafe(custom or {})
         for host, tally in tallies.items():
-            stats.processed[host] = 1
             for kind in filter(tally.get, tally):
+                stats.processed[host] = 1
                 getattr(stats, kind)[host] = tally[kind]
         self.send("playbook_on_stats", stats)
 
-        # A callback may leave work for Python's exit, and a worker is killed instead.
+    def job_finished(self) -> None:
+        """A callback may leave work for Python's exit, and a worker is killed instead."""
         getattr(threading, "_shutdown")()
         atexit._run_exitfuncs()

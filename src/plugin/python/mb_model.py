@@ -1,13 +1,18 @@
 """Ansible's objects for a play and a task, made from what executor/describe.c says of them."""
 from __future__ import annotations
 
+import functools
+import os
 from typing import Any
 
 from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
+from ansible.playbook.handler_task_include import HandlerTaskInclude
 from ansible.playbook.play import Play
 from ansible.playbook.role import Role
+from ansible.playbook.role_include import IncludeRole
 from ansible.playbook.task import Task
+from ansible.playbook.task_include import TaskInclude
 
 # Those that Ansible keeps as a list, however they were written.
 LIST_KEYWORDS = {"hosts", "tags", "when", "notify", "changed_when", "failed_when", "until",
@@ -37,7 +42,7 @@ class Described:
 
     def describe(self, description: dict[str, Any]) -> None:
         self.name = description["name"]
-        self._path = description["path"]
+        self._path = description["path"] and os.path.abspath(description["path"])
         for keyword, value in description["keywords"].items():
             if keyword in LIST_KEYWORDS:
                 setattr(self, keyword, value if isinstance(value, list) else [value])
@@ -49,12 +54,18 @@ class DescribedPlay(Described, Play):
     pass
 
 
-class DescribedTask(Described, Task):
-    pass
+@functools.lru_cache(maxsize=None)
+def described(kind: type) -> type:
+    return type(f"Described{kind.__name__}", (Described, kind), {})
 
 
-class DescribedHandler(Described, Handler):
-    pass
+def kind_of(description: dict[str, Any]) -> Any:
+    action = description["resolved_action"].rpartition("ansible.builtin.")[2]
+    if action == "include_role":
+        return IncludeRole
+    if action == "include_tasks":
+        return HandlerTaskInclude if description["is_handler"] else TaskInclude
+    return Handler if description["is_handler"] else Task
 
 
 def make_role(description: dict[str, Any], play: Play) -> Role:
@@ -68,12 +79,15 @@ def make_role(description: dict[str, Any], play: Play) -> Role:
 
 
 def make_task(description: dict[str, Any], play: Play) -> Task:
-    kind = DescribedHandler if description["is_handler"] else DescribedTask
-    task: Any = kind(block=Block(play=play))
+    task: Any = described(kind_of(description))(block=Block(play=play))
     task.describe(description)
     task.action = description["action"]
     task.args = description["args"] or {}
     task.loop_with = description["loop_with"]
+    if task.loop_with:
+        task.loop = f"with_{task.loop_with}"  # callbacks ask only whether it is set
+    if isinstance(task, IncludeRole):
+        task._role_name = task.args.get("name", task.args.get("role"))
     task._search_path = description["search_path"]
     task._role = description["role"] and make_role(description["role"], play)
     # It became a property in 2.19.

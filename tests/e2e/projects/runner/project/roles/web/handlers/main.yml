@@ -1,0 +1,4 @@
+- name: Reload
+  debug: {msg: reloaded}
+  changed_when: true
+  notify: Announce

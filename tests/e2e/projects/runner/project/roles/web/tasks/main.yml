@@ -1,0 +1,4 @@
+- name: Configure {{ service }}
+  debug: {msg: configured}
+  changed_when: true
+  notify: [Reload, everything]
