@@ -150,9 +150,14 @@ static int report_mismatch(struct mb_inventory *inventory, const char *term, str
 }
 
 /* Fills the empty `hosts` for one term, less its & or !. A host may come more than once. */
-static int match_term(struct mb_inventory *inventory, char *term, struct mb_hosts *hosts,
+static int match_term(struct mb_inventory *inventory, const char *written, struct mb_hosts *hosts,
                       struct mb_error *err)
 {
+    mb_auto_free char *term = strdup(written);
+
+    if (!term)
+        return mb_fail_memory(err);
+
     struct subscript subscript = cut_subscript(term);
     int found = *term == '~'           ? match_regex(inventory, term + 1, hosts, err)
                 : strpbrk(term, "*?[") ? match_wildcard(inventory, term, NULL, hosts, err)
@@ -176,7 +181,7 @@ static void drop_repeats(struct mb_inventory *inventory, struct mb_hosts *hosts)
 }
 
 /* A bare name means the host, where a group has the same name. */
-static int widen(struct mb_inventory *inventory, char *term, struct mb_hosts *hosts,
+static int widen(struct mb_inventory *inventory, const char *term, struct mb_hosts *hosts,
                  struct mb_error *err)
 {
     struct mb_host *named = mb_listed_host(inventory, term);

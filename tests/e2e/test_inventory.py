@@ -220,6 +220,17 @@ def test_a_limit_that_leaves_a_playbook_nothing_is_an_error(modball):
     assert modball("play", "site.yml", "-i", "a,b", "-l", "b").status == 0
 
 
+def test_a_limit_keeps_its_subscripts_when_the_inventory_changes(modball):
+    changes = [{"group_by": "key=seen"}, {"add_host": "name=new"}, {"meta": "refresh_inventory"}]
+    write(modball.cwd, {"hosts": "[web]\nweb[1:4]", "site.yml": json.dumps([
+        {"hosts": "web", "gather_facts": False, "tasks": [task]}
+        for change in changes for task in (change, {"debug": "msg=here"})])})
+    done = modball("play", "site.yml", "-i", "hosts", "-l", "web[0:1]:!web[0]", "--json")
+    assert [event["host"] for event in done.results
+            if event["result"].get("msg") == "here"] == ["web2"] * len(changes), done
+    assert {event["host"] for event in done.results} == {"web2"}
+
+
 def test_a_limit_that_leaves_nothing_is_an_error(modball):
     write(modball.cwd, {"empty": "# none failed\n"})
     for limit in ["b", "typo", "@empty"]:
