@@ -8,6 +8,8 @@ static const char *advice(const char *line, size_t len)
 {
     if (memmem(line, len, ": {{", 4) || memmem(line, len, "- {{", 4))
         return "; a value that starts with {{ must be in quotes";
+    if (len >= 3 && memcmp(line, "```", 3) == 0)
+        return "; the ``` lines of Markdown are not YAML, so remove them";
     if (memmem(line, len, NO_BREAK_SPACE, 2))
         return "; there is a no-break space where a space may be meant";
     if (memchr(line, '\t', len))

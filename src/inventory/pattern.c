@@ -1,6 +1,7 @@
 /* Host patterns: web*:&prod:!web3, ~db\d+, web[0:4]. */
 #include "inventory/sources/readers.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/regex.h"
 #include "base/text.h"
@@ -327,7 +328,10 @@ int mb_inventory_limit(struct mb_inventory *inventory, const char *pattern, stru
     mb_auto_strv struct mb_strv written = {0};
     struct mb_strv *terms = &inventory->limit;
 
-    split_terms(pattern, &written);
+    if (*pattern == '@' && mb_is_file(pattern + 1)) /* whatever separators its path holds */
+        mb_strv_add(&written, pattern);
+    else
+        split_terms(pattern, &written);
     mb_strv_free(terms);
     terms->failed = written.failed;
     for (size_t i = 0; i < written.count; i++) {

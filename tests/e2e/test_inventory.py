@@ -231,6 +231,11 @@ def test_a_limit_keeps_its_subscripts_when_the_inventory_changes(modball):
     assert {event["host"] for event in done.results} == {"web2"}
 
 
+def test_the_path_of_a_limit_file_may_hold_spaces(modball):
+    write(modball.cwd, {"My Site/failed: 1,2": "b\n"})
+    assert hosts(modball, "all", "-i", "a,b", "-l", "@My Site/failed: 1,2") == ["b"]
+
+
 def test_a_limit_that_leaves_nothing_is_an_error(modball):
     write(modball.cwd, {"empty": "# none failed\n"})
     for limit in ["b", "typo", "@empty"]:

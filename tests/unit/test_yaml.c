@@ -90,6 +90,7 @@ START_TEST(errors_give_the_line_and_the_remedy)
     assert_refused("a: 1\nb: {{ x }}\n", MB_ERR_INPUT, "f.yml:2: ", "must be in quotes");
     assert_refused("a: 1\nb: {{ x }}/y\n", MB_ERR_INPUT, "f.yml:2: ", "must be in quotes");
     assert_refused("a:\n\tb: 1\n", MB_ERR_INPUT, "f.yml:2: ", "not tabs");
+    assert_refused("```yaml\na: 1\n```\n", MB_ERR_INPUT, "f.yml:1: ", "Markdown");
     assert_refused("a: 1\nb: caf\xe9 x\n", MB_ERR_INPUT, "f.yml:2: ", "UTF-8");
     assert_refused("a: 1\nb:\xc2\xa0x\nc: 1\n", MB_ERR_INPUT, "f.yml:3: ", "no-break space");
     assert_refused("- a:\xc2\xa0x\n\n  b: 1\n", MB_ERR_INPUT,
