@@ -265,7 +265,7 @@ bool mb_json_truthy(const json_t *value)
 {
     if (mb_json_is_number(value))
         return mb_json_to_double(value) != 0;
-    return json_is_true(value) || json_string_length(value) || json_array_size(value) ||
+    return json_is_true(value) || mb_json_text_length(value) || json_array_size(value) ||
            json_object_size(value);
 }
 

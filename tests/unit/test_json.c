@@ -64,6 +64,9 @@ START_TEST(an_exact_number_is_a_number_and_not_a_string)
     ck_assert(mb_json_to_double(json_array_get(list, 0)) == 1.5);
     ck_assert(mb_json_is_string(json_array_get(list, 1)));
     ck_assert(!mb_json_truthy(json_array_get(list, 2)));
+
+    json_auto_t *empty = mb_json_literal("", 0);
+    ck_assert(!mb_json_truthy(empty));
 }
 
 START_TEST(python_text_matches_str)
