@@ -118,16 +118,13 @@ struct mb_process *mb_process_start(uv_loop_t *loop, const struct mb_process_opt
 {
     mb_auto_free struct mb_process *process = malloc(sizeof *process);
 
-    if (!process) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!process)
+        return mb_fail_memory_null(err);
     *process = (struct mb_process){.pidfd = -1, .exited = options->exited, .owner = options->owner};
     int code = mb_spawn(&process->pid, options);
-    if (code) {
-        mb_fail(err, MB_ERR_SYSTEM, "cannot run %s: %s", options->argv[0], uv_strerror(-code));
-        return NULL;
-    }
+    if (code)
+        return mb_fail_null(err, MB_ERR_SYSTEM, "cannot run %s: %s", options->argv[0],
+                            uv_strerror(-code));
     watch(process, loop);
     if (options->in_background)
         uv_unref(&process->watch.handle);

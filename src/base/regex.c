@@ -121,10 +121,8 @@ struct mb_regex *mb_regex_compile(const char *python, unsigned flags, struct mb_
     size_t size = strlen(python) + 1;
     mb_auto_regex struct mb_regex *regex = calloc(1, sizeof *regex + size);
 
-    if (!regex) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!regex)
+        return mb_fail_memory_null(err);
     regex->flags = flags;
     memcpy(regex->python, python, size);
     return compile(regex, flags, err) < 0 ? NULL : mb_take(&regex);

@@ -47,8 +47,7 @@ static void *map_stack(struct mb_error *err)
     }
     if (base != MAP_FAILED)
         munmap(base, STACK_SIZE);
-    mb_fail_memory(err);
-    return NULL;
+    return mb_fail_memory_null(err);
 }
 
 int mb_stack_open(struct mb_stack *stack, void (*entry)(struct mb_stack *stack),

@@ -282,11 +282,8 @@ json_t *mb_vault_decrypt_value(struct mb_vault *vault, const json_t *value, stru
 {
     const struct mb_buf *plaintext =
         mb_vault_decrypt(vault, json_string_value(value), mb_json_encrypted_place(value), err);
-    json_t *string = plaintext ? mb_json_from_buf(plaintext) : NULL;
 
-    if (plaintext && !string)
-        mb_fail_memory(err);
-    return string;
+    return plaintext ? mb_allocated(mb_json_from_buf(plaintext), err) : NULL;
 }
 
 bool mb_vault_gave(const struct mb_vault *vault, const json_t *string)

@@ -266,11 +266,8 @@ static json_t *read_encrypted(struct reader *in)
         return NULL;
 
     mb_auto_free char *place = mb_format("%s:%u", in->source.name, current_line(in));
-    json_t *value =
-        place ? mb_json_encrypted((const char *)in->event.data.scalar.value, place) : NULL;
-    if (!value)
-        mb_fail_memory(in->err);
-    return value;
+    const char *vault = (const char *)in->event.data.scalar.value;
+    return mb_allocated(place ? mb_json_encrypted(vault, place) : NULL, in->err);
 }
 
 static json_t *read_tagged(struct reader *in, const char *tag, struct context context)
@@ -377,10 +374,8 @@ static json_t *run_parser(json_t *(*pass)(struct reader *in), struct source sour
     struct reader in = {
         .source = source, .name = file, .anchors = anchors, .origins = origins, .err = err};
 
-    if (!file || !anchors || !yaml_parser_initialize(&in.parser)) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!file || !anchors || !yaml_parser_initialize(&in.parser))
+        return mb_fail_memory_null(err);
     yaml_parser_set_input_string(&in.parser, (const unsigned char *)source.text, source.len);
     json_t *value = pass(&in);
     yaml_event_delete(&in.event);
@@ -426,10 +421,8 @@ static json_t *parse_other_than_json(struct source source, struct mb_origins *or
 json_t *mb_load_yaml_text(struct mb_data_loader *loader, const char *text, size_t len,
                           const char *name, struct mb_origins *origins, struct mb_error *err)
 {
-    if (len >= strlen(MB_VAULT_HEADER) && mb_is_vault(text)) {
-        mb_fail(err, MB_ERR_UNSUPPORTED, "%s:1: a vault cannot be used here", name);
-        return NULL;
-    }
+    if (len >= strlen(MB_VAULT_HEADER) && mb_is_vault(text))
+        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "%s:1: a vault cannot be used here", name);
     json_t *value = mb_json_parse(text, len, err);
     if (!value)
         return parse_other_than_json((struct source){len ? text : "", len, name, loader}, origins,

@@ -134,17 +134,10 @@ static json_t *make_real(const char *text)
     return digits.failed ? NULL : real_of(sign * strtod(digits.data, NULL));
 }
 
-static json_t *made(json_t *value, struct mb_error *err)
-{
-    if (!value)
-        mb_fail_memory(err);
-    return value;
-}
-
 json_t *mb_yaml_resolve(const char *text, size_t len, struct mb_error *err)
 {
     if (strlen(text) != len)
-        return made(mb_json_bytes(text, len), err);
+        return mb_allocated(mb_json_bytes(text, len), err);
     if (mb_one_of(text, null_words))
         return json_null();
     if (mb_one_of(text, true_words))
@@ -153,13 +146,12 @@ json_t *mb_yaml_resolve(const char *text, size_t len, struct mb_error *err)
         return json_false();
     unsigned base = integer_base(text);
     if (!base && !is_real(text))
-        return made(mb_json_bytes(text, len), err);
-    if (len > MB_MAX_YAML_NUMBER) {
-        mb_fail(err, MB_ERR_LIMIT, "a number longer than the limit of %d digits; quote it",
-                MB_MAX_YAML_NUMBER);
-        return NULL;
-    }
-    return made(base ? make_integer(text, base) : make_real(text), err);
+        return mb_allocated(mb_json_bytes(text, len), err);
+    if (len > MB_MAX_YAML_NUMBER)
+        return mb_fail_null(err, MB_ERR_LIMIT,
+                            "a number longer than the limit of %d digits; quote it",
+                            MB_MAX_YAML_NUMBER);
+    return mb_allocated(base ? make_integer(text, base) : make_real(text), err);
 }
 
 /* !!float also takes what Python's float() does, such as 1e3. */
@@ -179,11 +171,11 @@ json_t *mb_yaml_convert(const char *type, const char *text, size_t len, struct m
     json_t *value = NULL;
 
     if (mb_one_of(type, textual))
-        return made(mb_json_bytes(text, len), err);
+        return mb_allocated(mb_json_bytes(text, len), err);
     if (mb_streq(type, "null"))
         return json_null();
     if (mb_streq(type, "binary") && mb_decode_base64(&bytes, text, len))
-        return made(mb_json_from_buf(&bytes), err);
+        return mb_allocated(mb_json_from_buf(&bytes), err);
     json_auto_t *resolved = mb_yaml_resolve(text, len, err);
     if (!resolved)
         return NULL;

@@ -86,7 +86,7 @@ static json_t *compute_group_names(void *context, struct mb_error *err)
         if (groups->items[i] != host->inventory->all)
             mb_strv_add(&names, groups->items[i]->name);
     mb_strv_sort(&names);
-    return mb_allocated(names.failed ? NULL : mb_json_from_strv(&names), err);
+    return mb_allocated(mb_json_from_strv(&names), err);
 }
 
 /* An address is not cut short. */
@@ -238,8 +238,7 @@ static struct mb_scope *hostvars_open(void *context, const char *name, struct mb
 
     if (host)
         return mb_hostvars_open(hostvars, host, err);
-    mb_fail(err, MB_ERR_NOT_FOUND, "the inventory has no host '%s'", name);
-    return NULL;
+    return mb_fail_null(err, MB_ERR_NOT_FOUND, "the inventory has no host '%s'", name);
 }
 
 void mb_hostvars_push(struct mb_hostvars *hostvars, struct mb_scope *scope)
@@ -254,10 +253,8 @@ struct mb_scope *mb_hostvars_open(struct mb_hostvars *hostvars, struct mb_host *
 {
     mb_auto_scope struct mb_scope *scope = mb_scope_new(hostvars->templar);
 
-    if (!scope) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!scope)
+        return mb_fail_memory_null(err);
     if (mb_inventory_push_vars(hostvars->inventory, host, NULL, scope, err) < 0)
         return NULL;
     if (hostvars->fill)

@@ -31,10 +31,8 @@ struct mb_vars_root *mb_vars_root_open(struct mb_vars_root **known, const struct
         root = root->next;
     if (root)
         return root;
-    if (!(root = malloc(sizeof *root))) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!(root = malloc(sizeof *root)))
+        return mb_fail_memory_null(err);
     *root = (struct mb_vars_root){.next = *known, .config = config, .dir = mb_take(&absolute)};
     return *known = root;
 }
@@ -179,6 +177,5 @@ json_t *mb_vars_root_get(struct mb_vars_root *root, enum mb_vars_kind kind, cons
     entry = variables.mapping ? variables.mapping : json_null();
     if (mb_json_set(root->entries[kind], name, entry) == 0)
         return entry;
-    mb_fail_memory(err);
-    return NULL;
+    return mb_fail_memory_null(err);
 }

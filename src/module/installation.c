@@ -5,23 +5,35 @@
 #include "base/limits.h"
 #include "module/locate.h"
 
-/* Reads one of Ansible's files into `text`, and returns what follows `label`, which starts with a
- * newline. NULL with err->code at MB_OK if the label is not there. */
-static const char *read_after(const struct mb_installation *ansible, const char *file,
-                              const char *label, struct mb_buf *text, struct mb_error *err)
+/* Reads one of Ansible's files into `text`, behind a newline so that one precedes every line. */
+static int read_source(const struct mb_installation *ansible, const char *file, struct mb_buf *text,
+                       struct mb_error *err)
 {
     mb_auto_free char *path = mb_path_join(ansible->root, file);
 
-    if (!path) {
-        mb_fail_memory(err);
-        return NULL;
-    }
     mb_buf_add_char(text, '\n');
-    if (mb_read_file(path, MB_MAX_TEXT_FILE, text, err) < 0)
-        return NULL;
-    const char *found = strstr(text->data, label);
-    mb_fail(err, MB_OK, "%s has no line that starts \"%s\"", path, label + 1);
+    return path ? mb_read_file(path, MB_MAX_TEXT_FILE, text, err) : mb_fail_memory(err);
+}
+
+static const char *find_after(const struct mb_buf *text, const char *label)
+{
+    const char *found = strstr(mb_buf_str(text), label);
+
     return found ? found + strlen(label) : NULL;
+}
+
+/* Reads the file, and returns what follows `label`, which starts with a newline. */
+static const char *read_after(const struct mb_installation *ansible, const char *file,
+                              const char *label, struct mb_buf *text, struct mb_error *err)
+{
+    if (read_source(ansible, file, text, err) < 0)
+        return NULL;
+
+    const char *rest = find_after(text, label);
+    if (!rest)
+        mb_fail(err, MB_ERR_INPUT, "%s/%s has no line that starts \"%s\"", ansible->root, file,
+                label + 1);
+    return rest;
 }
 
 static int read_version(struct mb_installation *ansible, struct mb_error *err)
@@ -39,11 +51,11 @@ static int read_version(struct mb_installation *ansible, struct mb_error *err)
 static int read_python_min(struct mb_installation *ansible, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
-    const char *minor =
-        read_after(ansible, "ansible/module_utils/basic.py", "\n_PY_MIN = (3, ", &text, err);
 
-    if (!minor && err->code != MB_OK)
+    if (read_source(ansible, "ansible/module_utils/basic.py", &text, err) < 0)
         return -1;
+
+    const char *minor = find_after(&text, "\n_PY_MIN = (3, ");
     /* The releases that state it in another way all run on 2.7. */
     ansible->python_min =
         minor ? mb_format("3.%.*s", (int)strspn(minor, "0123456789"), minor) : strdup("2.7");

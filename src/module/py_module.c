@@ -49,10 +49,8 @@ static const struct mb_py_module *with_source(struct mb_search_paths *paths, con
     if (!source)
         return NULL;
     mb_auto_free char *key = mb_format("%s %p", name, (void *)source);
-    if (!key) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!key)
+        return mb_fail_memory_null(err);
     const struct mb_py_module *known = mb_table_get(&paths->py_modules, key);
     return known ? known
                  : keep(paths, key, name,
@@ -184,10 +182,8 @@ const struct mb_py_module *mb_py_module_find(struct mb_finder *finder,
 {
     mb_auto_free char *collection = collection_of(name);
 
-    if (!collection) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!collection)
+        return mb_fail_memory_null(err);
     const struct mb_py_module *py_module = on_disk(finder, paths, collection, name, err);
     /* A collection's routing beats its files, but files beat Ansible's own routing. */
     if (!py_module || (mb_streq(collection, MB_BUILTIN) &&

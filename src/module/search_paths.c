@@ -83,10 +83,8 @@ struct mb_search_paths *mb_search_paths_for(struct mb_finder *finder, const stru
     if (!mb_finder_installation(finder, err) && err->code != MB_ERR_NOT_FOUND)
         return NULL;
     struct mb_search_paths *paths = calloc(1, sizeof *paths);
-    if (!paths) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!paths)
+        return mb_fail_memory_null(err);
     gather(paths, finder, dirs, collection_root);
     for (int kind = 0; kind < MB_PLUGIN_KINDS; kind++) {
         mb_strv_join(&paths->loose[kind], "\n", &key);

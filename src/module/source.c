@@ -45,10 +45,8 @@ struct mb_source *mb_source_make(struct mb_table *sources, const char *text, str
     mb_auto_free char *key = mb_format("=%s", text); /* paths start with a slash */
     mb_auto_buf struct mb_buf copy = {0};
 
-    if (!key) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!key)
+        return mb_fail_memory_null(err);
     struct mb_source *known = mb_table_get(sources, key);
     if (known)
         return known;

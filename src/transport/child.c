@@ -250,10 +250,8 @@ struct mb_child *mb_child_start(uv_loop_t *loop, char *const *argv, const char *
     struct far_ends far = {.stdio = {-1, -1, -1}};
     struct mb_child *child = malloc(sizeof *child);
 
-    if (!child) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!child)
+        return mb_fail_memory_null(err);
     *child =
         (struct mb_child){.wiring = wiring, .console_peer = -1, .events = events, .owner = owner};
     uv_idle_init(loop, &child->life);

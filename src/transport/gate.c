@@ -73,10 +73,8 @@ static struct mb_gate *find_gate(struct mb_table *gates, uv_loop_t *loop, const 
 
     if (gate)
         return gate;
-    if (!(gate = calloc(1, sizeof *gate + size))) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!(gate = calloc(1, sizeof *gate + size)))
+        return mb_fail_memory_null(err);
     gate->gates = gates;
     gate->limit = FIRST_LIMIT;
     memcpy(gate->address, address, size);

@@ -58,8 +58,7 @@ static const struct loaded_config *load_config(struct mb_ssh_shared *shared, con
         loaded = user_dir ? calloc(1, sizeof *loaded) : NULL;
         if (!loaded || mb_table_set(&shared->configs, file, loaded, err) < 0) {
             free(loaded);
-            mb_fail_memory(err);
-            return NULL;
+            return mb_fail_memory_null(err);
         }
         loaded->older = older;
         if (!*file)
@@ -174,10 +173,8 @@ const struct mb_transport_ops *mb_ssh_choose(struct mb_connection *connection, s
     if (!connection->ssh) {
         if (share(connection->transports, err) < 0)
             return NULL;
-        if (!(connection->ssh = calloc(1, sizeof *connection->ssh))) {
-            mb_fail_memory(err);
-            return NULL;
-        }
+        if (!(connection->ssh = calloc(1, sizeof *connection->ssh)))
+            return mb_fail_memory_null(err);
         if (init_host(connection->ssh, &connection->endpoint, connection->transports->ssh, err) <
             0) {
             mb_ssh_host_free(mb_take(&connection->ssh));

@@ -11,10 +11,8 @@ struct mb_transports *mb_transports_new(uv_loop_t *loop, const struct mb_log *lo
 {
     struct mb_transports *transports = malloc(sizeof *transports);
 
-    if (!transports) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!transports)
+        return mb_fail_memory_null(err);
     *transports = (struct mb_transports){.loop = loop, .log = log, .prompter = prompter};
     return transports;
 }
@@ -64,8 +62,7 @@ struct mb_connection *mb_connection_new(struct mb_transports *transports,
         connection->endpoint = *endpoint;
     if (!connection || !own_strings(&connection->endpoint, &connection->strings)) {
         free(connection);
-        mb_fail_memory(err);
-        return NULL;
+        return mb_fail_memory_null(err);
     }
     connection->transports = transports;
     connection->users = connection->holds = 1;
@@ -150,8 +147,7 @@ struct mb_stream *mb_stream_open(struct mb_connection *connection, const char *c
 
     if (!stream || !(stream->command = strdup(command))) {
         free(stream);
-        mb_fail_memory(err);
-        return NULL;
+        return mb_fail_memory_null(err);
     }
     stream->connection = connection;
     stream->terminal = terminal;

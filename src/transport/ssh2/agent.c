@@ -33,10 +33,8 @@ struct mb_agent *mb_agent_new(uv_loop_t *loop, const char *path, struct mb_error
 {
     struct mb_agent *agent = calloc(1, sizeof *agent);
 
-    if (!agent) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!agent)
+        return mb_fail_memory_null(err);
     agent->loop = loop;
     agent->address.sun_family = AF_UNIX;
     if (strlen(path) < sizeof agent->address.sun_path)

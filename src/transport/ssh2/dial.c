@@ -207,10 +207,8 @@ struct mb_dial *mb_dial_new(uv_loop_t *loop, const struct mb_ssh_settings *setti
 {
     struct mb_dial *dial = malloc(sizeof *dial);
 
-    if (!dial) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!dial)
+        return mb_fail_memory_null(err);
     *dial = (struct mb_dial){.loop = loop, .settings = settings, .wake = wake, .owner = owner};
     if (mb_alarm_open(&dial->alarm, loop, dial, err) == 0)
         return dial;

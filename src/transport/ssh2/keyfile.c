@@ -120,8 +120,7 @@ struct mb_keyfile *mb_keyfile_load(const char *path, struct mb_error *err)
 
     if (!key || !(key->path = strdup(path))) {
         free(key);
-        mb_fail_memory(err);
-        return NULL;
+        return mb_fail_memory_null(err);
     }
     key->stamp = stamp_of(path, certificate);
     key->has_certificate = mb_is_file(certificate);

@@ -328,10 +328,8 @@ static struct mb_session *new_session(struct mb_connection *connection, struct m
     mb_auto_free struct mb_session *session = calloc(1, sizeof *session);
     mb_auto_free struct mb_login *login = calloc(1, sizeof *login);
 
-    if (!session || !login) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!session || !login)
+        return mb_fail_memory_null(err);
     if (mb_alarm_open(&session->deadline, connection->transports->loop, session, err) < 0 ||
         mb_alarm_open(&session->probe, connection->transports->loop, session, err) < 0) {
         mb_alarm_close(&session->deadline);

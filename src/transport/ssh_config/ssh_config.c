@@ -61,8 +61,7 @@ static struct mb_ssh_line *new_line(struct mb_ssh_config *config, const char *na
 
     if (!copy || !mb_grow(&config->lines, config->count, sizeof *config->lines)) {
         free(copy);
-        mb_fail_memory(err);
-        return NULL;
+        return mb_fail_memory_null(err);
     }
     struct mb_ssh_line *line = &config->lines[config->count++];
     *line = (struct mb_ssh_line){.keyword = mb_ssh_keyword(copy), .name = copy, .path = path};

@@ -96,10 +96,8 @@ char *mb_ssh_expand(const struct mb_ssh_tokens *tokens, const char *text, struct
     const char *at = text;
 
     if (*at == '~') {
-        if (*++at && *at != '/') {
-            mb_fail(err, MB_ERR_UNSUPPORTED, "another user's home in %s", text);
-            return NULL;
-        }
+        if (*++at && *at != '/')
+            return mb_fail_null(err, MB_ERR_UNSUPPORTED, "another user's home in %s", text);
         mb_buf_add_str(&out, tokens->account->home);
     }
     for (; *at; at++) {
@@ -108,11 +106,10 @@ char *mb_ssh_expand(const struct mb_ssh_tokens *tokens, const char *text, struct
                 return NULL;
         } else if (*at != '%') {
             mb_buf_add_char(&out, *at);
-        } else if (!add_token(&out, tokens, *++at)) {
-            mb_fail(err, MB_ERR_INPUT, "unknown token %%%.1s in %s; write %%%% for a percent sign",
-                    at, text);
-            return NULL;
-        }
+        } else if (!add_token(&out, tokens, *++at))
+            return mb_fail_null(err, MB_ERR_INPUT,
+                                "unknown token %%%.1s in %s; write %%%% for a percent sign", at,
+                                text);
     }
     char *expanded = mb_buf_take(&out);
     if (!expanded)
