@@ -16,6 +16,7 @@ libcore_la_SOURCES += \
 	src/data/vault.h \
 	src/data/yaml.c \
 	src/data/yaml.h \
+	src/data/yaml_events.c \
 	src/data/yaml_internal.h \
 	src/data/yaml_origin.c \
 	src/data/yaml_scalar.c \

@@ -6,6 +6,17 @@
 
 #include <yaml.h>
 
+struct mb_yaml_source {
+    const char *text;
+    size_t len;
+    const char *name;
+    struct mb_data_loader *loader; /* may be NULL */
+};
+
+/* The one document in `source`: a new reference. `origins` may be NULL. */
+json_t *mb_yaml_build(struct mb_yaml_source source, struct mb_origins *origins,
+                      struct mb_error *err);
+
 /* Sets `err` to why `parser` stopped in `text`, and returns the line, from 1. */
 size_t mb_yaml_explain(const yaml_parser_t *parser, const char *text, size_t len,
                        struct mb_error *err);
