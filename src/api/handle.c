@@ -106,7 +106,7 @@ void modball_cancel(struct modball *handle)
     errno = saved_errno;
 }
 
-void mb_api_heed_cancel(struct modball *handle)
+void mb_api_cancel_if_asked(struct modball *handle)
 {
     if (handle->runs_task && atomic_load(&handle->cancel_asked) &&
         !mb_runtime_cancelled(handle->runtime))
@@ -115,7 +115,7 @@ void mb_api_heed_cancel(struct modball *handle)
 
 static void on_cancel_wakeup(uv_async_t *wakeup)
 {
-    mb_api_heed_cancel(MB_CONTAINER(wakeup, struct modball, cancel_wakeup));
+    mb_api_cancel_if_asked(MB_CONTAINER(wakeup, struct modball, cancel_wakeup));
 }
 
 /* Returns as libuv does. */

@@ -49,14 +49,14 @@ enum modball_code mb_api_leave(struct modball *handle, int status);
 void mb_api_call_out(struct modball *handle, void (*function)(void *arg), void *arg);
 
 /* Cancels the task that is running, if there is one and modball_cancel() has asked for that. */
-void mb_api_heed_cancel(struct modball *handle);
+void mb_api_cancel_if_asked(struct modball *handle);
 
 /* Closes the links. With mb_api_forget(), the next task also reads the inventory again. */
 void mb_api_disconnect(struct modball *handle);
 void mb_api_forget(struct modball *handle);
 
 /* Fills in what the settings leave open. It comes before packing or running. */
-int mb_api_settle(struct modball *handle, struct mb_error *err);
+int mb_api_apply_defaults(struct modball *handle, struct mb_error *err);
 
 /* A new reference to the mapping in `text`, which may be NULL. `what` is for messages. */
 json_t *mb_api_parse_object(const char *text, const char *what, struct mb_error *err);

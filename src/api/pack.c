@@ -11,7 +11,7 @@ static int pack(struct modball *handle, struct mb_pack_order *order, const char 
     if (!order->module || !*order->module || !order->path || !*order->path)
         return mb_fail(err, MB_ERR_INPUT, "packing needs a module and a path");
     json_auto_t *parsed = order->args = mb_api_parse_object(args, "args", err);
-    if (!parsed || mb_api_settle(handle, err) < 0)
+    if (!parsed || mb_api_apply_defaults(handle, err) < 0)
         return -1;
     /* The path may be a pipe. */
     mb_sigpipe_hold(&signals);

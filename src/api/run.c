@@ -112,7 +112,7 @@ static void call_back(void *arg)
     mb_strv_free(&result.texts);
     if (stop)
         modball_cancel(handle);
-    mb_api_heed_cancel(handle);
+    mb_api_cancel_if_asked(handle);
 }
 
 static void on_result(void *context, const struct mb_report *report)
@@ -134,7 +134,7 @@ static int run_task(struct run *run, const char *pattern, const char *args, stru
 
     if (!pattern || !run->task.module || !*run->task.module)
         return mb_fail(err, MB_ERR_INPUT, "a task needs a pattern and a module");
-    if (mb_api_settle(handle, err) < 0 || describe_task(run, args, err) < 0 ||
+    if (mb_api_apply_defaults(handle, err) < 0 || describe_task(run, args, err) < 0 ||
         select_hosts(run, pattern, err) < 0 || open_runtime(handle, err) < 0)
         return -1;
 
@@ -150,7 +150,7 @@ static int run_task(struct run *run, const char *pattern, const char *args, stru
     enum mb_play_outcome outcome;
     mb_runtime_set_environment(handle->runtime, run->environment);
     handle->runs_task = true;
-    mb_api_heed_cancel(handle);
+    mb_api_cancel_if_asked(handle);
     int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err);
     handle->runs_task = false;
     handle->idle_since = seconds_since_boot();

@@ -176,7 +176,7 @@ enum modball_code modball_load_config(struct modball *handle)
     return mb_api_leave(handle, load_config(handle, &handle->error));
 }
 
-int mb_api_settle(struct modball *handle, struct mb_error *err)
+int mb_api_apply_defaults(struct modball *handle, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv dirs = {0};
 

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/transport/answers.h \
 	src/transport/child.c \
 	src/transport/child.h \
+	src/transport/dial.c \
+	src/transport/dial.h \
 	src/transport/exec/exec.c \
 	src/transport/exec/tools.c \
 	src/transport/gate.c \
@@ -21,8 +23,6 @@ libcore_la_SOURCES += \
 	src/transport/ssh2/agent.c \
 	src/transport/ssh2/agent.h \
 	src/transport/ssh2/channel.c \
-	src/transport/ssh2/dial.c \
-	src/transport/ssh2/dial.h \
 	src/transport/ssh2/handshake.c \
 	src/transport/ssh2/keyfile.c \
 	src/transport/ssh2/keyfile.h \
@@ -40,7 +40,9 @@ libcore_la_SOURCES += \
 	src/transport/ssh_config/keywords.h \
 	src/transport/ssh_config/known_hosts.c \
 	src/transport/ssh_config/known_hosts.h \
+	src/transport/ssh_config/lines.h \
 	src/transport/ssh_config/obstacles.c \
+	src/transport/ssh_config/options.c \
 	src/transport/ssh_config/pattern.c \
 	src/transport/ssh_config/pattern.h \
 	src/transport/ssh_config/resolver.h \

@@ -138,7 +138,7 @@ void mb_ssh_shared_free(struct mb_ssh_shared *shared)
     mb_libssh2_free_shared(shared);
     mb_table_free(&shared->configs, free_config);
     mb_table_free(&shared->gates, free);
-    mb_table_free(&shared->lessons, free);
+    mb_table_free(&shared->switch_reasons, free);
     mb_answers_free(&shared->answers);
     mb_ssh_account_free(&shared->account);
     free(shared);
@@ -197,22 +197,21 @@ static char *account_of(const struct mb_connection *connection)
     return mb_format("%s@%s:%u", settings->user, settings->hostname, settings->port);
 }
 
-void mb_ssh_note_lesson(struct mb_connection *connection, const char *reason)
+void mb_ssh_remember_switch(struct mb_connection *connection, const char *reason)
 {
-    struct mb_table *lessons = &connection->transports->ssh->lessons;
+    struct mb_table *reasons = &connection->transports->ssh->switch_reasons;
     mb_auto_free char *account = account_of(connection);
-    char *copy = account && !mb_table_get(lessons, account) ? strdup(reason) : NULL;
     struct mb_error ignored;
 
-    if (copy && mb_table_set(lessons, account, copy, &ignored) < 0)
-        free(copy);
+    if (account && !mb_table_get(reasons, account))
+        mb_table_adopt(reasons, account, strdup(reason), free, &ignored);
 }
 
-const char *mb_ssh_recall_lesson(const struct mb_connection *connection)
+const char *mb_ssh_earlier_switch(const struct mb_connection *connection)
 {
     mb_auto_free char *account = account_of(connection);
 
-    return account ? mb_table_get(&connection->transports->ssh->lessons, account) : NULL;
+    return account ? mb_table_get(&connection->transports->ssh->switch_reasons, account) : NULL;
 }
 
 char *mb_ssh_find_program(const struct mb_connection *connection, struct mb_error *err)

@@ -24,7 +24,8 @@ struct mb_ssh_shared {
     struct mb_answers answers;
     struct mb_table configs, known_hosts, keys, agents; /* by path */
     struct mb_table gates;
-    struct mb_table lessons; /* by user@host:port, why a login there had to move to OpenSSH */
+    struct mb_table
+        switch_reasons; /* by user@host:port, why a login there had to move to OpenSSH */
     bool libssh2_is_ready;
 };
 
@@ -46,10 +47,10 @@ const struct mb_transport_ops *mb_ssh_choose(struct mb_connection *connection,
 int mb_ssh_switch(struct mb_connection *connection, const char *reason, struct mb_error *err);
 
 /* A login that moves to OpenSSH halfway is a failed one to the server, which soon shuts out an
- * address that has many. So the reason is kept for other hosts that are the same account. Recalling
- * gives NULL if there is none. */
-void mb_ssh_note_lesson(struct mb_connection *connection, const char *reason);
-const char *mb_ssh_recall_lesson(const struct mb_connection *connection);
+ * address that has many. So the reason is kept for other hosts that are the same account. The
+ * second gives it, or NULL. */
+void mb_ssh_remember_switch(struct mb_connection *connection, const char *reason);
+const char *mb_ssh_earlier_switch(const struct mb_connection *connection);
 
 /* The path of the host's ssh program, for the caller to free; NULL if there is none. */
 char *mb_ssh_find_program(const struct mb_connection *connection, struct mb_error *err);

@@ -11,7 +11,7 @@
 
 #define MAX_SAID (64 * MB_KIB)
 
-struct entry {
+struct exec {
     struct mb_stream *stream;
     struct mb_child *child;
     struct mb_alarm deadline;
@@ -21,94 +21,94 @@ struct entry {
     bool inside;
 };
 
-static void free_entry(struct entry *entry)
+static void free_exec(struct exec *exec)
 {
-    if (entry->child && !entry->inside)
-        mb_child_terminate(entry->child);
+    if (exec->child && !exec->inside)
+        mb_child_terminate(exec->child);
     /* Unless the tool is a client, the child is the command, which needs its time to clean up. */
-    if (entry->child)
-        mb_child_release(entry->child,
-                         !entry->inside || entry->stream->connection->endpoint.exec_is_client);
-    mb_alarm_close(&entry->deadline);
-    mb_buf_free(&entry->printed);
-    mb_buf_free(&entry->said);
-    free(entry->tool);
-    free(entry);
+    if (exec->child)
+        mb_child_release(exec->child,
+                         !exec->inside || exec->stream->connection->endpoint.exec_is_client);
+    mb_alarm_close(&exec->deadline);
+    mb_buf_free(&exec->printed);
+    mb_buf_free(&exec->said);
+    free(exec->tool);
+    free(exec);
 }
 
-static void end_entry(struct entry *entry, int status, const struct mb_error *failure)
+static void end_exec(struct exec *exec, int status, const struct mb_error *failure)
 {
-    struct mb_stream *stream = entry->stream;
+    struct mb_stream *stream = exec->stream;
 
-    free_entry(entry);
+    free_exec(exec);
     mb_stream_ended(stream, status, failure);
 }
 
-static void fail_entry(struct entry *entry, const char *what)
+static void fail_exec(struct exec *exec, const char *what)
 {
     struct mb_error err;
 
     /* docker gives some of its reasons on stdout. */
-    mb_buf_add(&entry->said, entry->printed.data, entry->printed.len);
-    const char *said = entry->said.len ? mb_trim(entry->said.data) : "";
-    mb_fail(&err, MB_ERR_UNREACHABLE, "%s %s%s%s", entry->tool, what, *said ? ": " : "", said);
-    end_entry(entry, -1, &err);
+    mb_buf_add(&exec->said, exec->printed.data, exec->printed.len);
+    const char *said = exec->said.len ? mb_trim(exec->said.data) : "";
+    mb_fail(&err, MB_ERR_UNREACHABLE, "%s %s%s%s", exec->tool, what, *said ? ": " : "", said);
+    end_exec(exec, -1, &err);
 }
 
-static void on_deadline(void *entry)
+static void on_deadline(void *exec)
 {
-    fail_entry(entry, "timed out starting a shell; -T allows more time");
+    fail_exec(exec, "timed out starting a shell; -T allows more time");
 }
 
 static void push(struct mb_stream *stream)
 {
-    struct entry *entry = stream->carried;
+    struct exec *exec = stream->carried;
 
-    if (entry->inside)
-        mb_child_feed(entry->child, stream);
+    if (exec->inside)
+        mb_child_feed(exec->child, stream);
 }
 
-static void look_for_mark(struct entry *entry)
+static void look_for_mark(struct exec *exec)
 {
-    const char *printed = mb_buf_str(&entry->printed);
-    const char *mark = memmem(printed, entry->printed.len, entry->mark, strlen(entry->mark));
+    const char *printed = mb_buf_str(&exec->printed);
+    const char *mark = memmem(printed, exec->printed.len, exec->mark, strlen(exec->mark));
 
     if (!mark)
         return;
-    const char *rest = mark + strlen(entry->mark);
-    entry->inside = true;
-    mb_alarm_stop(&entry->deadline);
-    mb_stream_started(entry->stream);
+    const char *rest = mark + strlen(exec->mark);
+    exec->inside = true;
+    mb_alarm_stop(&exec->deadline);
+    mb_stream_started(exec->stream);
     /* The tool's own warnings would pass for the command's output, so only the trace has them. */
-    if (entry->said.len)
-        mb_trace(entry->stream->connection, "%s: %s", entry->tool, mb_trim(entry->said.data));
-    mb_stream_output(entry->stream, false, rest, entry->printed.len - (size_t)(rest - printed));
-    push(entry->stream);
+    if (exec->said.len)
+        mb_trace(exec->stream->connection, "%s: %s", exec->tool, mb_trim(exec->said.data));
+    mb_stream_output(exec->stream, false, rest, exec->printed.len - (size_t)(rest - printed));
+    push(exec->stream);
 }
 
 static void on_output(void *owner, enum mb_child_source source, const char *data, size_t len)
 {
-    struct entry *entry = owner;
-    struct mb_buf *kept = source == MB_FROM_STDERR ? &entry->said : &entry->printed;
+    struct exec *exec = owner;
+    struct mb_buf *kept = source == MB_FROM_STDERR ? &exec->said : &exec->printed;
 
-    if (entry->inside) {
-        mb_stream_output(entry->stream, source == MB_FROM_STDERR, data, len);
+    if (exec->inside) {
+        mb_stream_output(exec->stream, source == MB_FROM_STDERR, data, len);
         return;
     }
     if (kept->len > MAX_SAID)
         mb_buf_drop_front(kept, kept->len - MAX_SAID);
     mb_buf_add(kept, data, len);
-    look_for_mark(entry);
+    look_for_mark(exec);
 }
 
 static void on_exited(void *owner, int status)
 {
-    struct entry *entry = owner;
+    struct exec *exec = owner;
 
-    if (entry->inside)
-        end_entry(entry, status, NULL);
+    if (exec->inside)
+        end_exec(exec, status, NULL);
     else
-        fail_entry(entry, "could not start a shell");
+        fail_exec(exec, "could not start a shell");
 }
 
 static void trace(const struct mb_connection *connection, const struct mb_strv *argv)
@@ -124,14 +124,14 @@ static void trace(const struct mb_connection *connection, const struct mb_strv *
     mb_trace(connection, "EXEC%s ...", mb_buf_str(&line));
 }
 
-static int make_command(struct entry *entry, struct mb_strv *argv, struct mb_error *err)
+static int make_command(struct exec *exec, struct mb_strv *argv, struct mb_error *err)
 {
-    const struct mb_connection *connection = entry->stream->connection;
+    const struct mb_connection *connection = exec->stream->connection;
 
     if (mb_shell_split(connection->endpoint.exec_line, false, argv, err) < 0)
         return -1;
     mb_auto_free char *name = mb_expand_home(argv->items[0]);
-    if (!name || !(entry->tool = strdup(mb_basename(name))))
+    if (!name || !(exec->tool = strdup(mb_basename(name))))
         return mb_fail_memory(err);
     char *program = mb_find_program(name);
     if (!program)
@@ -142,7 +142,7 @@ static int make_command(struct entry *entry, struct mb_strv *argv, struct mb_err
     argv->items[0] = program;
     trace(connection, argv);
     mb_strv_add(argv, "-c");
-    mb_strv_adopt(argv, mb_format("printf %s; %s", entry->mark, entry->stream->command));
+    mb_strv_adopt(argv, mb_format("printf %s; %s", exec->mark, exec->stream->command));
     return mb_strv_check(argv, err);
 }
 
@@ -152,20 +152,20 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
     uv_loop_t *loop = stream->connection->transports->loop;
     uint64_t timeout = stream->connection->endpoint.timeout;
     mb_auto_strv struct mb_strv argv = {0};
-    struct entry *entry = calloc(1, sizeof *entry);
+    struct exec *exec = calloc(1, sizeof *exec);
 
-    if (!entry)
+    if (!exec)
         return mb_fail_memory(err);
-    entry->stream = stream;
-    stream->carried = entry;
-    if (mb_random_token(entry->mark, err) < 0 || make_command(entry, &argv, err) < 0 ||
-        mb_alarm_open(&entry->deadline, loop, entry, err) < 0 ||
-        !(entry->child =
-              mb_child_start(loop, argv.items, NULL, MB_CHILD_PIPES, &events, entry, err))) {
-        free_entry(entry);
+    exec->stream = stream;
+    stream->carried = exec;
+    if (mb_random_token(exec->mark, err) < 0 || make_command(exec, &argv, err) < 0 ||
+        mb_alarm_open(&exec->deadline, loop, exec, err) < 0 ||
+        !(exec->child =
+              mb_child_start(loop, argv.items, NULL, MB_CHILD_PIPES, &events, exec, err))) {
+        free_exec(exec);
         return -1;
     }
-    mb_alarm_set(&entry->deadline,
+    mb_alarm_set(&exec->deadline,
                  (timeout ? timeout : MB_DEFAULT_TIMEOUT) * MB_TIMEOUTS_TO_AUTHENTICATE * 1000,
                  on_deadline);
     return 0;
@@ -173,7 +173,7 @@ static int open_stream(struct mb_stream *stream, struct mb_error *err)
 
 static void abandon(struct mb_stream *stream)
 {
-    free_entry(stream->carried);
+    free_exec(stream->carried);
 }
 
 const struct mb_transport_ops mb_exec_ops = {.open = open_stream, .push = push, .abandon = abandon};

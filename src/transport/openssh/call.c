@@ -27,8 +27,8 @@ struct call {
     size_t marked; /* how much of the mark has come */
     double began;
     bool logged_in;
-    bool talkative; /* an earlier ssh failed without a word */
-    bool busy;      /* the server said so when we asked */
+    bool verbose; /* an earlier ssh failed without a word */
+    bool busy;    /* the server said so when we asked */
 };
 
 static void free_call(struct call *call)
@@ -188,9 +188,9 @@ static bool was_turned_away(const struct call *call)
 /* To ssh it is no error, but a notice, that the server hung up or has no algorithm in common. */
 static bool is_worth_another_try(struct call *call)
 {
-    if (call->said.len || call->talkative || call->dialogue.answered.count)
+    if (call->said.len || call->verbose || call->dialogue.answered.count)
         return was_turned_away(call);
-    call->talkative = true;
+    call->verbose = true;
     return true;
 }
 
@@ -263,7 +263,7 @@ static void run_ssh(void *owner)
     mb_auto_strv struct mb_strv argv = {0};
     struct mb_error err;
 
-    if (mb_ssh_command(call->stream, call->mark, call->talkative, &argv, &err) < 0 ||
+    if (mb_ssh_command(call->stream, call->mark, call->verbose, &argv, &err) < 0 ||
         !(call->child = mb_child_start(connection->transports->loop, argv.items, NULL,
                                        MB_CHILD_CONSOLE, &events, call, &err))) {
         end_call(call, -1, &err);

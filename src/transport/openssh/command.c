@@ -63,7 +63,7 @@ static void add_keys(struct mb_strv *argv, const struct mb_connection *connectio
 
 /* ssh keeps the first value of an option. From ssh_args to the extra ones, the order is Ansible's.
  */
-static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bool talkative)
+static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bool verbose)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
     const struct mb_ssh_host *host = stream->connection->ssh;
@@ -88,7 +88,7 @@ static void add_options(struct mb_strv *argv, const struct mb_stream *stream, bo
         add_number(argv, "ServerAliveCountMax", MB_PROBES);
     }
     /* Banners and notices would otherwise pass for the command's stderr. */
-    add_pair(argv, "-o", talkative ? "LogLevel=INFO" : "LogLevel=ERROR");
+    add_pair(argv, "-o", verbose ? "LogLevel=INFO" : "LogLevel=ERROR");
     add_pair(argv, "-o", "NumberOfPasswordPrompts=1");
     if (host->config_file)
         add_pair(argv, "-F", host->config_file);
@@ -104,7 +104,7 @@ static void trace(const struct mb_connection *connection, const struct mb_strv *
     mb_trace(connection, "SSH: EXEC %s ...", mb_buf_str(&line));
 }
 
-int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkative,
+int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool verbose,
                    struct mb_strv *argv, struct mb_error *err)
 {
     const struct mb_endpoint *endpoint = &stream->connection->endpoint;
@@ -113,7 +113,7 @@ int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkat
     if (!program)
         return -1;
     mb_strv_adopt(argv, program);
-    add_options(argv, stream, talkative);
+    add_options(argv, stream, verbose);
     add_pair(argv, "--", endpoint->address ? endpoint->address : endpoint->name);
     trace(stream->connection, argv);
     mb_strv_adopt(argv, mb_format("printf %s; %s", mark, stream->command));

@@ -5,8 +5,8 @@
 #include "transport/ssh.h"
 
 /* Adds the words that run the stream's command on its host, after printing `mark` there. A
- * `talkative` ssh also prints banners and notices. */
-int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool talkative,
+ * `verbose` ssh also prints banners and notices. */
+int mb_ssh_command(const struct mb_stream *stream, const char *mark, bool verbose,
                    struct mb_strv *argv, struct mb_error *err);
 
 #endif

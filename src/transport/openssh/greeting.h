@@ -2,7 +2,7 @@
 #ifndef MB_TRANSPORT_OPENSSH_GREETING_H
 #define MB_TRANSPORT_OPENSSH_GREETING_H
 
-#include "transport/ssh2/dial.h"
+#include "transport/dial.h"
 
 /* `{0}` is valid, and ended. */
 struct mb_greeting {

@@ -86,7 +86,7 @@ static bool can_verify(const struct mb_known_key *entry)
 }
 
 /* An entry that vouches for the host in a way that only OpenSSH can check, or NULL. */
-static const struct mb_known_key *beyond_us(const struct mb_known_keys *known)
+static const struct mb_known_key *unverifiable_key(const struct mb_known_keys *known)
 {
     for (size_t i = 0; i < known->count; i++) {
         if (known->items[i].marker != MB_KEY_REVOKED && !can_verify(&known->items[i]))
@@ -111,7 +111,7 @@ enum mb_step mb_find_known_keys(struct mb_session *session, struct mb_error *err
     if (authority && !(forced && verifiable))
         return mb_fail(err, MB_ERR_UNSUPPORTED, "a host certificate (@cert-authority, %s:%zu)",
                        authority->path, authority->line);
-    const struct mb_known_key *other = verifiable ? NULL : beyond_us(known);
+    const struct mb_known_key *other = verifiable ? NULL : unverifiable_key(known);
     if (!other)
         return MB_STEP_DONE;
     struct mb_key_type type = mb_key_type(mb_blob_of(&other->key));
@@ -137,7 +137,8 @@ static void order_host_keys(const struct mb_known_keys *known, const char **orde
         if (is_recorded(known, *algorithm))
             *ordered++ = *algorithm;
     }
-    for (const char *const *algorithm = host_keys; *algorithm && !beyond_us(known); algorithm++) {
+    for (const char *const *algorithm = host_keys; *algorithm && !unverifiable_key(known);
+         algorithm++) {
         if (!is_recorded(known, *algorithm))
             *ordered++ = *algorithm;
     }

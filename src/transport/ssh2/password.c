@@ -138,7 +138,7 @@ static LIBSSH2_USERAUTH_KBDINT_RESPONSE_FUNC(respond)
                    prompts[0].text ? (const char *)prompts[0].text : "");
     if (num_prompts > 1 || prompts[0].echo || login->password_was_sent ||
         !mb_ssh_is_password_prompt(prompt)) {
-        login->is_stumped = true;
+        login->cannot_answer = true;
         mb_buf_truncate(&login->obstacle, 0);
         mb_buf_printf(&login->obstacle, "the server asks \"%s\"", prompt);
         return;
@@ -157,8 +157,8 @@ enum mb_step mb_try_interactive(struct mb_session *session, struct mb_error *err
         return MB_STEP_DONE;
     int result = libssh2_userauth_keyboard_interactive(session->wire.ssh, user, respond);
     /* The empty answer is only queued, so it never counts as a failed attempt. */
-    return login->is_stumped ? mb_give_up(session, err)
-                             : conclude(session, &login->tried_interactive, result, err);
+    return login->cannot_answer ? mb_give_up(session, err)
+                                : conclude(session, &login->tried_interactive, result, err);
 }
 
 static const char *outcome(const struct mb_session *session)

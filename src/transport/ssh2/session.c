@@ -29,9 +29,9 @@ static enum mb_step wait_for_turn(struct mb_session *session, struct mb_error *e
     login->began = mb_now_ms();
     if (!login->admitted)
         return MB_STEP_WAITING;
-    const char *lesson = mb_ssh_recall_lesson(session->connection);
-    if (lesson && session->connection->endpoint.kind != MB_TRANSPORT_LIBSSH2)
-        return mb_fail(err, MB_ERR_UNSUPPORTED, "%s", lesson);
+    const char *reason = mb_ssh_earlier_switch(session->connection);
+    if (reason && session->connection->endpoint.kind != MB_TRANSPORT_LIBSSH2)
+        return mb_fail(err, MB_ERR_UNSUPPORTED, "%s", reason);
     return MB_STEP_DONE;
 }
 
@@ -172,7 +172,7 @@ static void fail(struct mb_session *session, struct mb_error *err)
     if (retry(session, err))
         return;
     if (err->code == MB_ERR_UNSUPPORTED && session->wire.ssh)
-        mb_ssh_note_lesson(session->connection, err->message);
+        mb_ssh_remember_switch(session->connection, err->message);
     if (err->code == MB_ERR_UNSUPPORTED)
         reroute = mb_ssh_switch(session->connection, err->message, err) == 0;
     else if (err->code != MB_ERR_MEMORY)

@@ -5,9 +5,9 @@
 #ifndef MB_TRANSPORT_SSH2_SESSION_H
 #define MB_TRANSPORT_SSH2_SESSION_H
 
+#include "transport/dial.h"
 #include "transport/ssh.h"
 #include "transport/ssh2/agent.h"
-#include "transport/ssh2/dial.h"
 #include "transport/ssh2/keyfile.h"
 #include "transport/ssh2/wire.h"
 #include "transport/ssh_config/known_hosts.h"
@@ -47,7 +47,7 @@ struct mb_login {
     char methods[200];        /* what the server offers; empty until it is asked */
     bool methods_are_current; /* no attempt since then can have been a step of several */
     bool tried_password, tried_interactive;
-    bool password_was_sent, is_stumped;
+    bool password_was_sent, cannot_answer;
     const char *password;
 
     const char *accepted;   /* what let us in */

@@ -1,5 +1,5 @@
-/* Reading ssh_config and ssh's options into lines. */
-#include "transport/ssh_config/ssh_config.h"
+/* Reading ssh_config files into lines. */
+#include "transport/ssh_config/lines.h"
 
 #include "base/file.h"
 #include "base/text.h"
@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BLANKS " \t\f"
-#define OPTIONS_PATH "ssh_args"
 #define MAX_INCLUDE_DEPTH 16 /* as in OpenSSH */
 #define MAX_FILES 100000
 
@@ -33,10 +31,10 @@ int mb_ssh_line_failed(const struct mb_ssh_line *line, struct mb_error *err)
 /* Unlike in a shell, a backslash before an ordinary character stays. */
 static int split_args(const char *at, struct mb_strv *args, struct mb_error *err)
 {
-    while (*(at += strspn(at, BLANKS)) && *at != '#') {
+    while (*(at += strspn(at, MB_SSH_BLANKS)) && *at != '#') {
         struct mb_buf word = {0};
         int quote = 0;
-        for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+        for (; *at && (quote || !strchr(MB_SSH_BLANKS, *at)); at++) {
             if (*at == '\\' && at[1] && strchr(quote ? "'\"\\" : "'\"\\ ", at[1]))
                 mb_buf_add_char(&word, *++at);
             else if (*at == quote)
@@ -53,9 +51,8 @@ static int split_args(const char *at, struct mb_strv *args, struct mb_error *err
     return mb_strv_check(args, err);
 }
 
-/* The new line is valid until the next is added. */
-static struct mb_ssh_line *new_line(struct mb_ssh_config *config, const char *name, size_t len,
-                                    const char *path, struct mb_error *err)
+struct mb_ssh_line *mb_ssh_config_new_line(struct mb_ssh_config *config, const char *name,
+                                           size_t len, const char *path, struct mb_error *err)
 {
     char *copy = strndup(name, len);
 
@@ -68,17 +65,16 @@ static struct mb_ssh_line *new_line(struct mb_ssh_config *config, const char *na
     return line;
 }
 
-/* `text` is "Keyword value" or "Keyword=value". */
-static int add_line(struct mb_ssh_config *config, const char *text, const char *path, size_t number,
-                    struct mb_error *err)
+int mb_ssh_config_add_line(struct mb_ssh_config *config, const char *text, const char *path,
+                           size_t number, struct mb_error *err)
 {
-    size_t len = strcspn(text, BLANKS "=");
-    struct mb_ssh_line *line = new_line(config, text, len, path, err);
+    size_t len = strcspn(text, MB_SSH_BLANKS "=");
+    struct mb_ssh_line *line = mb_ssh_config_new_line(config, text, len, path, err);
 
     if (!line)
         return -1;
     line->number = number;
-    text += len + strspn(text + len, BLANKS);
+    text += len + strspn(text + len, MB_SSH_BLANKS);
     if (split_args(text + (*text == '='), &line->args, err) < 0)
         return mb_ssh_line_failed(line, err);
     if (line->args.count)
@@ -195,13 +191,13 @@ static int parse_text(struct reader reader, const char *path, char *text, struct
     if (mb_strv_check(&config->paths, err) < 0)
         return -1;
     path = config->paths.items[config->paths.count - 1];
-    if (!new_line(config, "", 0, path, err))
+    if (!mb_ssh_config_new_line(config, "", 0, path, err))
         return -1;
     for (size_t number = 1; text; number++) {
         const char *line = mb_trim(strsep(&text, "\n"));
         if (!*line || *line == '#')
             continue;
-        if (add_line(config, line, path, number, err) < 0)
+        if (mb_ssh_config_add_line(config, line, path, number, err) < 0)
             return -1;
         if (mb_ssh_line_is(&config->lines[config->count - 1], "Include") &&
             include(reader, err) < 0)
@@ -229,77 +225,6 @@ int mb_ssh_config_parse(struct mb_ssh_config *config, const char *path, char *te
                         const char *include_dir, struct mb_error *err)
 {
     return parse_text((struct reader){config, include_dir, 0}, path, text, err);
-}
-
-/* The flags that stand for a keyword. A NULL value is the flag's own. */
-static const struct {
-    char letter;
-    const char *keyword, *value;
-} flags[] = {
-    {'4', "AddressFamily", "inet"},
-    {'6', "AddressFamily", "inet6"},
-    {'A', "ForwardAgent", "yes"},
-    {'C', "Compression", "yes"},
-    {'J', "ProxyJump", NULL},
-    {'S', "ControlPath", NULL},
-    {'a', "ForwardAgent", "no"},
-    {'c', "Ciphers", NULL},
-    {'i', "IdentityFile", NULL},
-    {'l', "User", NULL},
-    {'m', "MACs", NULL},
-    {'p', "Port", NULL},
-    {'q', "LogLevel", "QUIET"},
-    {'x', "ForwardX11", "no"},
-};
-
-static int add_flag(struct mb_ssh_config *config, char letter, const char *value,
-                    struct mb_error *err)
-{
-    char unknown[] = {'-', letter, '\0'};
-    const char *name = unknown;
-
-    if (letter == 'o')
-        return add_line(config, value + strspn(value, BLANKS), OPTIONS_PATH, 0, err);
-    for (size_t i = 0; i < MB_COUNT(flags); i++) {
-        if (flags[i].letter == letter) {
-            name = flags[i].keyword;
-            value = flags[i].value ? flags[i].value : value;
-        }
-    }
-    struct mb_ssh_line *line = new_line(config, name, strlen(name), OPTIONS_PATH, err);
-    if (!line)
-        return -1;
-    mb_strv_add(&line->args, value);
-    return mb_strv_check(&line->args, err);
-}
-
-int mb_ssh_config_add_options(struct mb_ssh_config *config, const struct mb_strv *words,
-                              bool leading, const char **file, struct mb_error *err)
-{
-    size_t first = config->count;
-
-    for (size_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i];
-        /* ssh would take it for the host. */
-        if (word[0] != '-' || !word[1] || word[1] == '-')
-            return mb_fail(err, MB_ERR_INPUT, OPTIONS_PATH ": '%s' is not an option of ssh", word);
-        while (*++word && !strchr("BDEFIJLOPQRSWbceilmopw", *word)) {
-            if (add_flag(config, *word, "", err) < 0)
-                return -1;
-        }
-        if (!*word)
-            continue;
-        const char *value = word[1] ? word + 1 : words->items[++i];
-        if (!value)
-            return mb_fail(err, MB_ERR_INPUT, OPTIONS_PATH ": -%c has no value", *word);
-        if (*word == 'F')
-            *file = value;
-        else if (add_flag(config, *word, value, err) < 0)
-            return -1;
-    }
-    for (size_t i = first; i < config->count; i++)
-        config->lines[i].leads = leading;
-    return 0;
 }
 
 void mb_ssh_config_free(struct mb_ssh_config *config)

@@ -1,4 +1,4 @@
-#include "transport/ssh2/dial.h"
+#include "transport/dial.h"
 
 #include "base/file.h"
 

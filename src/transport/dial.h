@@ -1,6 +1,6 @@
 /* Looking a name up and connecting to each of its addresses in turn, without blocking. */
-#ifndef MB_TRANSPORT_SSH2_DIAL_H
-#define MB_TRANSPORT_SSH2_DIAL_H
+#ifndef MB_TRANSPORT_DIAL_H
+#define MB_TRANSPORT_DIAL_H
 
 #include "base/loop.h"
 #include "transport/ssh_config/settings.h"
