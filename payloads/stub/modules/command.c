@@ -27,15 +27,14 @@ static const struct native_option options[] = {
 static char **command_words(void)
 {
     const char *line = arg_filled("cmd") ? arg_filled("cmd") : arg_filled("_raw_params");
-    const json_t *argv = arg_value("argv");
+    char **argv = arg_list("argv");
     struct mb_strv words = {0};
 
-    if (line ? !line[strspn(line, " \t\r\n")] : !json_array_size(argv)) {
+    if (line ? !line[strspn(line, " \t\r\n")] : !*argv) {
         put_int(task.result, "rc", RC_NO_COMMAND);
         module_fail("no command given");
     }
-    mb_json_to_strv(argv, &words);
-    char **list = line && !arg_bool("_uses_shell") ? child_split(line) : pool_list(&words);
+    char **list = line && !arg_bool("_uses_shell") ? child_split(line) : argv;
     if (line && arg_bool("_uses_shell"))
         put_str(task.result, "cmd", line);
     for (char **word = list; *word; word++)

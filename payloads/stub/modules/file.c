@@ -113,7 +113,6 @@ static void begin(const char *key, const char *path, const char *state)
         attrs_note(diff, "state", mb_json_string(current), mb_json_string(state));
 }
 
-/* Notes a change. False if it is only to be reported. */
 static void list_entry(const struct path_walk *walk, const char *path, bool enters)
 {
     (void)enters;
@@ -350,7 +349,7 @@ static void run(void)
         state = arg_bool("recurse") ? "directory" : "file";
     if (arg_bool("recurse") && !mb_streq(state, "directory"))
         module_fail("recurse option requires state to be 'directory'");
-    if (arg_str("src") && *arg_str("src") && !mb_streq(state, "link") && !mb_streq(state, "hard"))
+    if (arg_filled("src") && !mb_streq(state, "link") && !mb_streq(state, "hard"))
         module_fail("src option requires state to be 'link' or 'hard'");
     if (arg_value("_diff_peek")) {
         peek(path);

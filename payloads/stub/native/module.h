@@ -8,6 +8,7 @@
 #define MB_NATIVE_MODULE_H
 
 #include "native/pool.h"
+#include "native/words.h"
 
 enum option_type {
     OPTION_STR,

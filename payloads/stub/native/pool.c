@@ -1,7 +1,7 @@
 #include "native/pool.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "native/words.h"
 
 #include <unistd.h>
 
@@ -77,7 +77,7 @@ char **pool_split(const char *text, const char *separators)
 
 bool pool_has_word(const char *words, const char *word)
 {
-    return mb_one_of(word, (const char *const *)pool_split(words, " "));
+    return words_have(pool_split(words, " "), word);
 }
 
 size_t pool_mark(void)

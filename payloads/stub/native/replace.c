@@ -52,7 +52,7 @@ static int create_private(const char *path)
     return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
-static void pour_file(int in, const char *source, int out, const char *dest)
+static void copy_contents(int in, const char *source, int out, const char *dest)
 {
     char block[BLOCK_SIZE];
     struct stat status;
@@ -68,11 +68,11 @@ static void pour_file(int in, const char *source, int out, const char *dest)
 }
 
 /* Closes `out`. */
-static void pour(const struct replacement *with, int out, const char *dest)
+static void write_contents(const struct replacement *with, int out, const char *dest)
 {
     if (out >= 0 && with->source) {
         mb_auto_fd int in = open(with->source, O_RDONLY | O_CLOEXEC);
-        pour_file(in, with->source, out, dest);
+        copy_contents(in, with->source, out, dest);
     }
     if (out < 0 ||
         mb_write_all(out, json_string_value(with->content), json_string_length(with->content)) <
@@ -138,9 +138,11 @@ static void set_mode(const char *draft, mode_t mode, const char *dest, bool aske
         module_fail_errno("cannot set the mode of %s", dest);
 }
 
-/* The owner, the mode and the contents all come from one open file. Otherwise a link put in its
+/* Copies a regular file to a dated name beside it, and sets "backup_file" in the result.
+ *
+ * The owner, the mode and the contents all come from one open file. Otherwise a link put in its
  * place meanwhile would hand that owner a copy of any file. */
-void replace_back_up(const char *path)
+static void back_up(const char *path)
 {
     time_t now = time(NULL);
     struct stat old, named;
@@ -160,7 +162,7 @@ void replace_back_up(const char *path)
     if (out < 0)
         module_fail_errno("cannot write %s", name);
     unfinished_backup = name;
-    pour_file(in, path, out, name);
+    copy_contents(in, path, out, name);
     bool same_owner = fchown(out, old.st_uid, old.st_gid) == 0;
     if (lstat(path, &named) == 0 && path_same_file(&named, &old))
         copy_extended_attributes(path, name);
@@ -184,7 +186,7 @@ static void overwrite(const char *dest, const struct replacement *with)
     attrs_apply_mode(dest, with->mode, NULL);
     if (ftruncate(out, 0) < 0)
         module_fail_errno("cannot write %s", dest);
-    pour(with, out, dest);
+    write_contents(with, out, dest);
 }
 
 /* Without this, a power cut can leave the name on an empty file, with the old contents gone. */
@@ -205,7 +207,7 @@ static bool write_draft(const char *draft, const char *dest, const struct replac
         int fd = create_private(draft);
         if (fd < 0)
             return false;
-        pour(with, fd, dest);
+        write_contents(with, fd, dest);
     }
     flush(draft, dest);
     mode_t inherited = inherit(draft, dest, with->diff), mode = attrs_mode(with->mode, inherited);
@@ -266,7 +268,7 @@ void replace_file(const char *dest, const struct replacement *with)
     if (with->validate && !with->consume)
         validate(with->validate, drafted ? draft : with->source);
     if (with->backup)
-        replace_back_up(dest);
+        back_up(dest);
     errno = reason;
     if (!drafted)
         overwrite(dest, with);
@@ -277,15 +279,23 @@ void replace_file(const char *dest, const struct replacement *with)
         unlink(with->source);
 }
 
+/* An empty directory gives way too. */
+static bool rename_over(const char *draft, const char *dest)
+{
+    struct stat old;
+
+    if (lstat(dest, &old) == 0 && S_ISDIR(old.st_mode) && rmdir(dest) < 0)
+        return false;
+    return rename(draft, dest) == 0;
+}
+
 void replace_with_new(const char *dest, void (*make)(const char *draft, const void *arg),
                       const void *arg)
 {
     const char *draft = name_draft(dest);
-    struct stat old;
 
     make(draft, arg);
-    if ((lstat(dest, &old) == 0 && S_ISDIR(old.st_mode) && rmdir(dest) < 0) ||
-        rename(draft, dest) < 0)
+    if (!rename_over(draft, dest))
         module_fail_errno("cannot replace %s", dest);
     discard_unfinished();
 }
@@ -293,11 +303,8 @@ void replace_with_new(const char *dest, void (*make)(const char *draft, const vo
 void replace_with_link(const char *dest, const char *target, bool hard)
 {
     const char *draft = name_draft(dest);
-    struct stat old;
 
-    if ((hard ? link : symlink)(target, draft) < 0 ||
-        (lstat(dest, &old) == 0 && S_ISDIR(old.st_mode) && rmdir(dest) < 0) ||
-        rename(draft, dest) < 0)
+    if ((hard ? link : symlink)(target, draft) < 0 || !rename_over(draft, dest))
         module_fail_errno("Error while linking %s to %s", dest, target);
     discard_unfinished();
 }

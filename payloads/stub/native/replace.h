@@ -19,9 +19,6 @@ struct replacement {
 /* Fails the module if its option "validate" cannot work. */
 void replace_check_validate(void);
 
-/* Copies a regular file to a dated name beside it, and sets "backup_file" in the result. */
-void replace_back_up(const char *path);
-
 /* The new file keeps the old one's owner, mode and extended attributes (its ACL and SELinux label),
  * but for what the task's options change. It has them all before it has its name. */
 void replace_file(const char *dest, const struct replacement *with);

@@ -31,12 +31,7 @@ const char *spec_type_name(enum option_type type)
 
 static const char *joined(const char *words, const char *separator)
 {
-    mb_auto_strv struct mb_strv list = {0};
-    struct mb_buf text = {0};
-
-    mb_strv_split(&list, words, " ");
-    mb_strv_join(&list, separator, &text);
-    return pool_string(&text);
+    return words_join(pool_split(words, " "), separator);
 }
 
 json_t *spec_default(const struct native_option *option)
@@ -273,7 +268,6 @@ static void apply_settings(const json_t *args)
     const char *minor = version ? mb_after(version, "2.") : NULL;
     const char *shell = mb_json_get_string(args, "_ansible_shell_executable");
 
-    task.tmpdir = mb_json_get_string(args, "_ansible_tmpdir");
     task.check_mode = setting(args, "_ansible_check_mode");
     task.diff = setting(args, "_ansible_diff");
     task.ansible_minor = minor ? strtol(minor, NULL, 10) : LONG_MAX;

@@ -90,7 +90,7 @@ static void install(char *const *names)
         conclude(false, "package(s) already installed");
         return;
     }
-    const char *list = text_join((char *const *)wanted.argv, " ");
+    const char *list = words_join((char *const *)wanted.argv, " ");
     if (commit(WORDS("add", upgrades ? "--upgrade" : NULL), &wanted).rc != 0)
         module_fail("failed to install %s", list);
     conclude(true, pool_format("installed %s package(s)", list));
@@ -111,7 +111,7 @@ static void uninstall(char *const *names)
         conclude(false, "package(s) already removed");
         return;
     }
-    const char *list = text_join((char *const *)unwanted.argv, " ");
+    const char *list = words_join((char *const *)unwanted.argv, " ");
     bool failed = commit(WORDS("del", "--purge"), &unwanted).rc != 0;
     /* apk succeeds in keeping a package that another needs. */
     for (size_t i = 0; i < unwanted.count && !task.check_mode; i++)

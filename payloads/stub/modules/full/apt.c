@@ -346,7 +346,7 @@ static void run(void)
     bool has_packages = json_array_size(arg_value("package"));
     bool upgrades =
         !arg_is("upgrade", "no") ||
-        (arg_is("state", "latest") && mb_streq(text_join(arg_list("package"), ","), "*"));
+        (arg_is("state", "latest") && mb_streq(words_join(arg_list("package"), ","), "*"));
 
     task.before_report = tool_trim_failure;
     if (setenv("DEBIAN_FRONTEND", "noninteractive", true) < 0 ||

@@ -61,7 +61,7 @@ static struct key parse_key(const char *line)
     key.type = *key.options ? next_word(&rest) : first;
     if (*first != '#' && is_key_type(key.type) && *rest)
         key.blob = next_word(&rest);
-    key.comment = text_join(pool_split(rest, " \t"), " ");
+    key.comment = words_join(pool_split(rest, " \t"), " ");
     return key;
 }
 
@@ -78,7 +78,7 @@ static const char *sorted_options(const char *text)
     for (size_t len; *text; text += len + (text[len] == ','))
         mb_strv_add_len(&list, text, len = span_unquoted(text, ","));
     mb_strv_sort(&list);
-    return text_join(pool_list(&list), "\n");
+    return words_join(pool_list(&list), "\n");
 }
 
 static bool is_same(const struct key *a, const struct key *b)
@@ -95,7 +95,7 @@ static struct key *wanted_keys(void)
     if (mb_after(text, "http://") || mb_after(text, "https://") || mb_after(text, "file://"))
         text = text_read(http_download(text, "keys")).data;
     char **lines = pool_split(text, "\r\n");
-    struct key *keys = pool_adopt(calloc(probe_count(lines) + 1, sizeof *keys)), *key = keys;
+    struct key *keys = pool_adopt(calloc(words_count(lines) + 1, sizeof *keys)), *key = keys;
     for (; *lines; lines++) {
         if (strchr("#", *text_strip(*lines)))
             continue;

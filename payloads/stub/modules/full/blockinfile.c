@@ -1,7 +1,6 @@
 #include "native/full/edit.h"
 #include "native/full/pattern.h"
 
-#define NOWHERE SIZE_MAX
 #define MARK "{mark}"
 
 static const struct native_option options[] = {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #define MARK "#Ansible: "
-#define NOWHERE SIZE_MAX
 
 static const struct native_option options[] = {
     {.name = "name", .type = OPTION_STR, .required = true},

@@ -1,7 +1,6 @@
 #include "native/full/edit.h"
 #include "native/full/pattern.h"
 
-#define NOWHERE SIZE_MAX
 #define FIRST_MINOR_WITH_TEXT 20 /* before, a regular expression matches bytes */
 
 static const struct native_option options[] = {

@@ -43,7 +43,7 @@ static const char *mount_options(void)
     const char *given = arg_filled("opts") ? arg_str("opts") : "defaults";
 
     if (arg_bool("boot") || arg_is("state", "ephemeral") ||
-        mb_one_of("noauto", (const char *const *)pool_split(given, ",")))
+        words_have(pool_split(given, ","), "noauto"))
         return given;
     return pool_format("%s,noauto", given);
 }
@@ -53,14 +53,14 @@ static const char *mount_options(void)
 static const char *own_entry(const char *line)
 {
     char **fields = pool_split(pool_copy(line, strcspn(line, "#")), " \t\r\n");
-    size_t count = probe_count(fields);
+    size_t count = words_count(fields);
 
     if (count < 4 || count > 6 || !mb_streq(fields[1], fstab_field(arg_str("path"))))
         return NULL;
     if (arg_is("path", "none") && mb_streq(fields[2], "swap") && arg_str("src") &&
         !mb_streq(fields[0], fstab_field(arg_str("src"))))
         return NULL;
-    return pool_format("%s%s", text_join(fields, " "),
+    return pool_format("%s%s", words_join(fields, " "),
                        count == 4   ? " 0 0"
                        : count == 5 ? " 0"
                                     : "");

@@ -68,8 +68,8 @@ static bool kernel_has(const char *name, const char *value)
 {
     const char *current = tool_run(WORDS("sysctl", "-e", "-n", name)).out.data;
 
-    return mb_streq(text_join(pool_split(current, " \t\n"), " "),
-                    text_join(pool_split(value, " \t"), " "));
+    return mb_streq(words_join(pool_split(current, " \t\n"), " "),
+                    words_join(pool_split(value, " \t"), " "));
 }
 
 static void set_in_kernel(const char *name, const char *value)

@@ -204,9 +204,9 @@ static void run(void)
     put_str(task.result, "url", response.url);
     put_bool(task.result, "redirected", !mb_streq(response.url, request.url));
     report_content(&response);
-    if (!mb_one_of(pool_format("%d", response.status), (const char *const *)expected))
+    if (!words_have(expected, pool_format("%d", response.status)))
         module_fail("Status code was %d and not [%s]: %s", response.status,
-                    text_join(expected, ", "), response.summary);
+                    words_join(expected, ", "), response.summary);
     if (arg_str("dest") && response.status != HTTP_NO_RESPONSE)
         save(&response, arg_str("dest"));
     attrs_report();

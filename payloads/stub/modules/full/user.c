@@ -3,7 +3,6 @@
 
 #include <sys/utsname.h>
 
-#define SECONDS_PER_DAY 86400
 #define LATEST_EXPIRY 253402300799.0 /* the end of the year 9999 */
 #define DES_HASH_LENGTH 13
 
@@ -88,7 +87,7 @@ static const char *new_groups(const char *name)
 
     if (!arg_value("groups"))
         return NULL;
-    for (char **group = pool_split(text_join(arg_list("groups"), ","), ", "); *group; group++)
+    for (char **group = pool_split(words_join(arg_list("groups"), ","), ", "); *group; group++)
         wanted = with_member(wanted, existing_group(*group)[ACCOUNT_NAME]);
     for (char **group = pool_split(pool_format("%s,%s", current, wanted), ","); *group; group++)
         differs |= passwd_lists(current, *group) != passwd_lists(wanted, *group);
@@ -241,7 +240,7 @@ static void report_user(char *const *user)
     put_str(task.result, "home", user[ACCOUNT_HOME]);
     put_str(task.result, "shell", user[ACCOUNT_SHELL]);
     if (arg_value("groups"))
-        put_str(task.result, "groups", text_join(arg_list("groups"), ","));
+        put_str(task.result, "groups", words_join(arg_list("groups"), ","));
     if (arg_str("password"))
         put_str(task.result, "password", "NOT_LOGGING_PASSWORD");
     if (arg_bool("generate_ssh_key"))

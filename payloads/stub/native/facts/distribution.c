@@ -51,7 +51,7 @@ static const char *version_of(const char *release)
                                                  : NULL;
     char **parts = pool_split(exact ? strpbrk(exact, "0123456789") : NULL, ". ");
 
-    if (probe_count(parts) >= 2 && isdigit((unsigned char)*parts[1]))
+    if (words_count(parts) >= 2 && isdigit((unsigned char)*parts[1]))
         return pool_format("%s.%s", parts[0], parts[1]);
     if (version && *version)
         return version;
@@ -92,7 +92,7 @@ void facts_distribution(json_t *facts)
     put_str(facts, "distribution_release", codename_of(release, family, version));
     put_str(facts, "distribution_version", version);
     put_str(facts, "distribution_major_version", pool_copy(version, strcspn(version, ".")));
-    if (mb_streq(name, "Debian") && probe_count(point) >= 2)
+    if (mb_streq(name, "Debian") && words_count(point) >= 2)
         put_str(facts, "distribution_minor_version", point[1]);
     put_str(facts, "os_family", family);
 }

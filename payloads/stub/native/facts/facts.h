@@ -48,6 +48,4 @@ char *probe_value(const char *text, const char *key, const char *separators);
 /* The decimal number that `text` starts with; 0 for NULL. */
 json_int_t probe_number(const char *text);
 
-size_t probe_count(char *const *list);
-
 #endif

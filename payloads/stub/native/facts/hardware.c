@@ -173,7 +173,7 @@ static void add_mounts(json_t *facts)
     for (char **line = probe_lines("/proc/mounts"); *line; line++) {
         char **fields = pool_split(*line, " ");
         /* Only disks and network shares: not proc, tmpfs and their like. */
-        if (probe_count(fields) >= 6 && (strchr("/\\", *fields[0]) || strstr(fields[0], ":/")))
+        if (words_count(fields) >= 6 && (strchr("/\\", *fields[0]) || strstr(fields[0], ":/")))
             append(mounts, describe_mount(fields, uuids, deadline));
     }
 }

@@ -179,7 +179,7 @@ static void add_all_ipv6(json_t *facts)
     for (size_t i = 0; i < MB_COUNT(scopes); i++) {
         for (char **line = lines; *line; line++) {
             char **fields = pool_split(*line, " ");
-            if (probe_count(fields) < FIELDS || !mb_streq(fields[SCOPE], scopes[i][0]))
+            if (words_count(fields) < FIELDS || !mb_streq(fields[SCOPE], scopes[i][0]))
                 continue;
             const char *text = ipv6_text(fields[ADDRESS]);
             json_t *address = json_object();
@@ -217,7 +217,7 @@ static char **default_route(const struct route_table *table)
 
     for (char **line = probe_lines(table->path); *line; line++) {
         char **route = pool_split(*line, " \t");
-        if (probe_count(route) < 10 || !is_zero(route[table->mask]) ||
+        if (words_count(route) < 10 || !is_zero(route[table->mask]) ||
             (strtoul(route[table->flags], NULL, 16) & (RTF_UP | RTF_REJECT)) != RTF_UP)
             continue;
         /* Decimal digits read as hex keep their order. */

@@ -11,7 +11,7 @@ static char **hosts_entry(const char *word)
     for (char **line = probe_lines("/etc/hosts"); *line; line++) {
         (*line)[strcspn(*line, "#")] = '\0';
         char **words = strstr(*line, word) ? pool_split(*line, " \t") : NULL;
-        if (words && mb_one_of(word, (const char *const *)words) && words[1])
+        if (words && words_have(words, word) && words[1])
             return words;
     }
     return NULL;

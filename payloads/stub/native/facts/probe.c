@@ -51,12 +51,3 @@ json_int_t probe_number(const char *text)
 {
     return text ? strtoll(text, NULL, 10) : 0;
 }
-
-size_t probe_count(char *const *list)
-{
-    size_t count = 0;
-
-    while (list[count])
-        count++;
-    return count;
-}

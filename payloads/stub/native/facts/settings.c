@@ -31,7 +31,7 @@ void facts_ssh_pub_keys(json_t *facts)
 {
     for (char **kind = pool_split("dsa rsa ecdsa ed25519", " "); *kind; kind++) {
         char **words = pool_split(probe_file("/etc/ssh/ssh_host_%s_key.pub", *kind), " \t");
-        if (probe_count(words) < 2)
+        if (words_count(words) < 2)
             continue;
         put_str(facts, pool_format("ssh_host_key_%s_public", *kind), words[1]);
         put_str(facts, pool_format("ssh_host_key_%s_public_keytype", *kind), words[0]);

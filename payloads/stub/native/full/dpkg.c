@@ -12,13 +12,10 @@ char ***dpkg_packages(void)
     struct child query = tool_run(WORDS(
         "dpkg-query", "-W", "-f", "${Package} ${Architecture} ${Status} ${Version} ${Provides}\n"));
     char **lines = pool_split(tool_check(query).out.data, "\n");
-    size_t count = 0;
-    while (lines[count])
-        count++;
-    known = pool_adopt(calloc(count + 1, sizeof *known));
-    for (count = 0; *lines; lines++) {
+    known = pool_adopt(calloc(words_count(lines) + 1, sizeof *known));
+    for (size_t count = 0; *lines; lines++) {
         char **words = pool_split(*lines, " ,");
-        if (words[0] && words[1] && words[2] && words[3] && words[4] && words[DPKG_VERSION])
+        if (words_count(words) > DPKG_VERSION)
             known[count++] = words;
     }
     return known;
@@ -48,7 +45,7 @@ const char *dpkg_version(const char *name)
 const char *dpkg_provider(const char *name)
 {
     for (char ***entry = dpkg_packages(); *entry; entry++)
-        if (is_installed(*entry) && mb_one_of(name, (const char *const *)*entry + DPKG_PROVIDES))
+        if (is_installed(*entry) && words_have(*entry + DPKG_PROVIDES, name))
             return (*entry)[DPKG_NAME];
     return NULL;
 }

@@ -143,17 +143,12 @@ static void make(const char *draft, const void *arg)
     apply_time(draft, entry->mtime);
 }
 
-static void note_nothing(const char *dir)
-{
-    (void)dir;
-}
-
 /* False in check mode. */
 static bool begin_change(const char *path)
 {
     if (!module_may_change())
         return false;
-    path_make_dirs(path_parent(path), note_nothing);
+    path_make_dirs(path_parent(path), NULL);
     return true;
 }
 

@@ -91,7 +91,7 @@ static struct child sysv_enable(const char *name, bool enabled)
 
     if (!child_find_tool("update-rc.d") && child_find_tool("chkconfig")) {
         struct command command = command_of(WORDS("chkconfig"));
-        command_option(&command, "--level", *levels ? text_join(levels, "") : NULL);
+        command_option(&command, "--level", *levels ? words_join(levels, "") : NULL);
         command_add(&command, WORDS(name, enabled ? "on" : "off"));
         return command_run(&command);
     }
@@ -138,7 +138,7 @@ static bool openrc_is_enabled(const char *name)
          line++) {
         char **words = pool_split(*line, " \t|");
         if (mb_streq(words[0], name))
-            return mb_one_of(arg_str("runlevel"), (const char *const *)words + 1);
+            return words_have(words + 1, arg_str("runlevel"));
     }
     return false;
 }
@@ -162,8 +162,8 @@ const struct init_system init_openrc = {has_script, openrc_is_running, openrc_is
 
 static bool systemd_has(const char *name, const char *property)
 {
-    return mb_one_of(property, (const char *const *)pool_split(
-                                   tool_run(WORDS("systemctl", "show", name)).out.data, "\n"));
+    return words_have(pool_split(tool_run(WORDS("systemctl", "show", name)).out.data, "\n"),
+                      property);
 }
 
 static bool systemd_knows(const char *name)

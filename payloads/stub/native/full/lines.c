@@ -54,15 +54,6 @@ const char *text_strip(const char *string)
     return mb_trim(pool_format("%s", string));
 }
 
-const char *text_join(char *const *words, const char *separator)
-{
-    struct mb_buf joined = {0};
-
-    for (char *const *word = words; *word; word++)
-        mb_buf_printf(&joined, "%s%s", word == words ? "" : separator, *word);
-    return pool_string(&joined);
-}
-
 void text_write(const char *path, struct text text, bool backup)
 {
     const json_t *content = pool_json(mb_json_bytes(text.data, text.len));

@@ -19,7 +19,6 @@ void put_text(json_t *object, const char *key, struct text text);
 
 /* A copy of the string without white space around it. */
 const char *text_strip(const char *string);
-const char *text_join(char *const *words, const char *separator);
 
 /* Replaces the file in one step; a link there stays, and its target is replaced. */
 void text_write(const char *path, struct text text, bool backup);
@@ -32,6 +31,9 @@ struct lines {
     struct text *at;
     size_t count, room;
 };
+
+/* The index of a line that was not found. */
+#define NOWHERE SIZE_MAX
 
 /* A line ends with any of the bytes in `breaks`, or with CRLF. */
 struct lines lines_split(struct text text, const char *breaks);

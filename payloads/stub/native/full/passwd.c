@@ -48,7 +48,7 @@ const char **passwd_shadow(const char *name)
 
 bool passwd_lists(const char *members, const char *name)
 {
-    return mb_one_of(name, (const char *const *)pool_split(members, ","));
+    return words_have(pool_split(members, ","), name);
 }
 
 static mode_t home_mode(const char *mask)

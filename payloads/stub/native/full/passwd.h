@@ -9,6 +9,8 @@
 
 #include <sys/types.h>
 
+#define SECONDS_PER_DAY 86400
+
 /* The fields of /etc/shadow and /etc/group that enum account_field has no name for. */
 enum {
     SHADOW_PASSWORD = 1,

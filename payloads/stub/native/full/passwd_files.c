@@ -8,7 +8,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECONDS_PER_DAY 86400
 #define FIRST_SYSTEM_ID 100
 #define FIRST_ID 1000
 #define LAST_ID 60000
@@ -158,7 +157,7 @@ static void set_memberships(struct table *table, const char *name, const char *w
         for (char **member = pool_split(row[GROUP_MEMBERS], ","); *member; member++)
             command_flag(&members, *member, !mb_streq(*member, name));
         command_add(&members, WORDS(joins ? name : NULL));
-        row[GROUP_MEMBERS] = text_join((char *const *)members.argv, ",");
+        row[GROUP_MEMBERS] = words_join((char *const *)members.argv, ",");
         store(table, row);
     }
 }
