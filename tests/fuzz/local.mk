@@ -42,7 +42,7 @@ NATIVE_FUZZ_OBJECTS = $(call stub_fuzz_objects,native/% runner/names payload/sty
 RUNNER_FUZZ_OBJECTS = $(call stub_fuzz_objects,system runner/%, \
 	runner/descendants runner/keeper runner/names runner/process runner/runner runner/signals)
 ENTRIES_FUZZ_OBJECTS = $(call stub_fuzz_objects,payload/unpack modules/full/unarchive \
-	native/full/entry_% native/full/tool)
+	native/full/entry_% native/full/scratch)
 STUB_FUZZ_OBJECTS = $(NATIVE_FUZZ_OBJECTS) $(RUNNER_FUZZ_OBJECTS) $(ENTRIES_FUZZ_OBJECTS)
 STUB_INCLUDED = $(filter %.h,$(STUB_FILES) $(NATIVE_FILES) $(NATIVE_FULL_FILES))
 

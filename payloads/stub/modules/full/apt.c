@@ -1,6 +1,7 @@
 /* apt through apt-get, apt-cache and dpkg-query, where the real module has python3-apt. */
 #include "native/full/dpkg.h"
 #include "native/full/http.h"
+#include "native/full/scratch.h"
 #include "native/path.h"
 #include "native/wildcard.h"
 

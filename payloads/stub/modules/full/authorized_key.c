@@ -1,7 +1,7 @@
 #include "native/attrs.h"
-#include "native/facts/facts.h"
 #include "native/full/http.h"
 #include "native/full/passwd.h"
+#include "native/path.h"
 
 #include <errno.h>
 

@@ -1,5 +1,6 @@
-#include "native/facts/facts.h"
 #include "native/full/tool.h"
+#include "native/path.h"
+#include "native/probe.h"
 
 #include <errno.h>
 #include <unistd.h>

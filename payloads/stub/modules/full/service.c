@@ -1,5 +1,5 @@
 /* The service action picks systemd, sysvinit or openwrt_init where it can, and otherwise this. */
-#include "native/full/init.h"
+#include "native/full/service.h"
 
 static const struct native_option options[] = {
     {.name = "name", .type = OPTION_STR, .required = true},

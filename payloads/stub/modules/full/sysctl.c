@@ -1,5 +1,6 @@
-#include "native/facts/facts.h"
 #include "native/full/tool.h"
+#include "native/path.h"
+#include "native/probe.h"
 
 static const struct native_option options[] = {
     {.name = "name", .type = OPTION_STR, .aliases = "key", .required = true},

@@ -1,4 +1,4 @@
-#include "native/full/init.h"
+#include "native/full/service.h"
 
 #include <unistd.h>
 

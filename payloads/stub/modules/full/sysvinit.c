@@ -1,4 +1,4 @@
-#include "native/full/init.h"
+#include "native/full/service.h"
 
 static const struct native_option options[] = {
     {.name = "name", .type = OPTION_STR, .aliases = "service", .required = true},

@@ -1,6 +1,7 @@
 #include "base/log.h"
 #include "native/attrs.h"
 #include "native/full/http.h"
+#include "native/full/scratch.h"
 #include "native/path.h"
 #include "native/replace.h"
 

@@ -1,5 +1,7 @@
-#include "native/facts/facts.h"
 #include "native/full/passwd.h"
+#include "native/full/scratch.h"
+#include "native/path.h"
+#include "native/probe.h"
 
 #include <sys/utsname.h>
 

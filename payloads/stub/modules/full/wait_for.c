@@ -1,9 +1,9 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "native/attrs.h"
-#include "native/facts/facts.h"
 #include "native/full/pattern.h"
 #include "native/full/tool.h"
+#include "native/path.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "native/module.h"
 #include "native/path.h"
+#include "native/probe.h"
 
 void facts_apparmor(json_t *facts);
 void facts_date_time(json_t *facts);
@@ -32,20 +33,5 @@ const char *facts_python_version(void);
 
 /* A local fact's text as JSON, or else as INI: a new reference, or NULL if it is neither. */
 json_t *facts_parse_local(const char *text);
-
-/* A file's text without white space around it, in the pool; NULL if it cannot be read. */
-char *probe_file(const char *format, ...) MB_PRINTF(1, 2);
-
-/* The lines of a file that are not empty; none if it cannot be read. */
-char **probe_lines(const char *path);
-
-/* Splits "KEY: VALUE" in place, trimming both. Returns the value, or NULL. */
-char *probe_pair(char **line, const char *separators);
-
-/* The value of the first line for `key`, or NULL. Quotes around it are dropped. */
-char *probe_value(const char *text, const char *key, const char *separators);
-
-/* The decimal number that `text` starts with; 0 for NULL. */
-json_int_t probe_number(const char *text);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "native/child.h"
-#include "native/full/tool.h"
+#include "native/full/scratch.h"
 #include "native/path.h"
 
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "native/full/passwd.h"
 
-#include "native/facts/facts.h"
+#include "native/path.h"
+#include "native/probe.h"
 #include "native/replace.h"
 
 #include <unistd.h>

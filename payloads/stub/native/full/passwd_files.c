@@ -2,7 +2,8 @@
  */
 #include "native/full/passwd.h"
 
-#include "native/facts/facts.h"
+#include "native/path.h"
+#include "native/probe.h"
 
 #include <fcntl.h>
 #include <time.h>

@@ -40,10 +40,4 @@ void tool_trim_failure(void);
 /* Fails the module if a tool would take `name` for an option. Returns it. */
 const char *tool_operand(const char *name);
 
-/* A path in a private directory, which is removed when the module ends. */
-const char *scratch_path(const char *name);
-
-/* The same, for a file that holds `contents`. */
-const char *scratch_file(const char *name, struct text contents);
-
 #endif

@@ -1,7 +1,8 @@
-/* Reading the small text files that facts come from. */
-#include "native/facts/facts.h"
+#include "native/probe.h"
 
+#include "base/file.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 char *probe_file(const char *format, ...)
 {
