@@ -81,7 +81,7 @@ static bool time_changes(const char *key, struct timespec current, struct timesp
 }
 
 /* Gives `path` its times, owner, mode and flags. The flags come last: one can forbid the rest. */
-static void settle(const char *path, json_t *changes)
+static void set_attributes(const char *path, json_t *changes)
 {
     struct stat status = path_status(path);
     bool accessed = time_changes("atime", status.st_atim, wanted_times[0], changes);
@@ -161,23 +161,23 @@ static void keep_file(const char *path)
         refuse(path, pool_format("file (%s) is %s, cannot continue", path, state));
     }
     begin("path", path, "file");
-    settle(path, diff);
+    set_attributes(path, diff);
 }
 
-static void settle_new_directory(const char *path)
+static void set_up_new_directory(const char *path)
 {
-    settle(path, diff);
+    set_attributes(path, diff);
 }
 
-static void settle_entry(const struct path_walk *walk, const char *path, bool enters)
+static void set_entry_attributes(const struct path_walk *walk, const char *path, bool enters)
 {
     (void)enters;
     if (walk->follow && path_is_link(path)) {
         attrs_apply_owner(path, NULL);
         if (path_exists(path))
-            settle(path_real(path), NULL);
+            set_attributes(path_real(path), NULL);
     } else {
-        settle(path, NULL);
+        set_attributes(path, NULL);
     }
 }
 
@@ -193,12 +193,13 @@ static void make_directory(const char *path)
     begin("path", path, "directory");
     if (absent) {
         if (module_may_change())
-            path_make_dirs(path, settle_new_directory);
+            path_make_dirs(path, set_up_new_directory);
         return;
     }
-    settle(path, diff);
+    set_attributes(path, diff);
     if (arg_bool("recurse"))
-        path_walk(&(struct path_walk){.visit = settle_entry, .follow = arg_bool("follow")}, path);
+        path_walk(&(struct path_walk){.visit = set_entry_attributes, .follow = arg_bool("follow")},
+                  path);
 }
 
 /* A new file that could not be given its owner or mode must not pass for one that was. */
@@ -222,11 +223,11 @@ static void touch(const char *path)
             module_fail_errno("Error, could not touch target %s", path);
         task.before_report = take_back_new_file;
     }
-    settle(followed(path), diff);
+    set_attributes(followed(path), diff);
 }
 
 /* Sets the attributes of a link that is in place, or in check mode of what stands there. */
-static void settle_link(const char *path)
+static void set_link_attributes(const char *path)
 {
     if (task.check_mode && !path_exists(path))
         return;
@@ -235,7 +236,7 @@ static void settle_link(const char *path)
                     "those of the link itself",
                     path);
     else
-        settle(followed(path), diff);
+        set_attributes(followed(path), diff);
 }
 
 static void check_convertible(const char *path, const char *source)
@@ -274,7 +275,7 @@ static void make_symbolic_link(const char *path)
         if (module_may_change())
             replace_with_link(path, source, false);
     }
-    settle_link(path);
+    set_link_attributes(path);
 }
 
 static _Noreturn void refuse_hard_link(const char *path, const char *message)
@@ -306,7 +307,7 @@ static void make_hard_link(const char *path)
         attrs_note(diff, "src", mb_json_string(path_read_link(path)), mb_json_string(source));
     if (!linked && module_may_change())
         replace_with_link(path, source, true);
-    settle_link(path);
+    set_link_attributes(path);
 }
 
 /* What Ansible's copy action asks before it shows a diff. */

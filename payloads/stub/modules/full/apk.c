@@ -53,7 +53,7 @@ static struct child commit(const char *const *verb, const struct command *operan
     return child;
 }
 
-static void conclude(bool changed, const char *message)
+static void report(bool changed, const char *message)
 {
     module_changed(changed);
     put_str(task.result, "msg", message);
@@ -87,13 +87,13 @@ static void install(char *const *names)
         upgrades |= outdated;
     }
     if (!wanted.count) {
-        conclude(false, "package(s) already installed");
+        report(false, "package(s) already installed");
         return;
     }
     const char *list = words_join((char *const *)wanted.argv, " ");
     if (commit(WORDS("add", upgrades ? "--upgrade" : NULL), &wanted).rc != 0)
         module_fail("failed to install %s", list);
-    conclude(true, pool_format("installed %s package(s)", list));
+    report(true, pool_format("installed %s package(s)", list));
 }
 
 static bool is_installed(const char *name)
@@ -108,7 +108,7 @@ static void uninstall(char *const *names)
     for (; *names; names++)
         command_flag(&unwanted, *names, is_installed(*names));
     if (!unwanted.count) {
-        conclude(false, "package(s) already removed");
+        report(false, "package(s) already removed");
         return;
     }
     const char *list = words_join((char *const *)unwanted.argv, " ");
@@ -118,7 +118,7 @@ static void uninstall(char *const *names)
         failed |= is_installed(unwanted.argv[i]);
     if (failed)
         module_fail("failed to remove %s package(s)", list);
-    conclude(true, pool_format("removed %s package(s)", list));
+    report(true, pool_format("removed %s package(s)", list));
 }
 
 static void upgrade(void)
@@ -127,7 +127,7 @@ static void upgrade(void)
             .rc)
         module_fail("failed to upgrade packages");
     bool changed = json_array_size(array_at(task.result, "packages"));
-    conclude(changed, changed ? "upgraded packages" : "packages already upgraded");
+    report(changed, changed ? "upgraded packages" : "packages already upgraded");
 }
 
 static void update(bool is_all)
@@ -139,7 +139,7 @@ static void update(bool is_all)
     if (child.rc != 0)
         module_fail("could not update package db");
     if (is_all)
-        conclude(true, "updated repository indexes");
+        report(true, "updated repository indexes");
 }
 
 static void run(void)

@@ -196,7 +196,7 @@ static const char *candidate_of(const char *policies, const char *name)
 }
 
 /* The task's packages that may need work, with wildcards in their names spelled out. */
-static struct command unsettled_packages(void)
+static struct command packages_to_check(void)
 {
     struct command specs = {0};
 
@@ -247,7 +247,7 @@ static const char *request_for(const struct package *package, const char *polici
 
 static void install(void)
 {
-    struct command specs = unsettled_packages(), policy = command_of(WORDS("apt-cache"));
+    struct command specs = packages_to_check(), policy = command_of(WORDS("apt-cache"));
     struct command requests = command_of(WORDS("install"));
 
     if (!specs.count)

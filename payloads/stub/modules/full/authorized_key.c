@@ -119,10 +119,10 @@ static bool remove_unwanted(struct lines *lines, const struct key *keys)
 
     for (size_t i = count; i-- > 0;) {
         struct key old = parse_key(lines->at[i].data);
-        const struct key *new = keys;
-        while (new->blob && !mb_streq(new->blob, old.blob))
-            new ++;
-        if (!new->blob ? present &&arg_bool("exclusive") : !present || !is_same(new, &old))
+        const struct key *wanted = keys;
+        while (wanted->blob && !mb_streq(wanted->blob, old.blob))
+            wanted++;
+        if (!wanted->blob ? present && arg_bool("exclusive") : !present || !is_same(wanted, &old))
             lines_remove(lines, i, 1);
     }
     return lines->count < count;
@@ -151,7 +151,7 @@ static void save(const char *path, char *const *user, struct text contents)
             module_fail_errno("Failed to create directory %s", dir);
         if (path_set_mode(path_real(dir), 0700) < 0)
             module_fail_errno("chmod failed on %s", dir);
-        passwd_give(path_real(dir), user);
+        passwd_chown(path_real(dir), user);
     }
     path_make_dirs(dir, NULL);
     passwd_write_for(user, path, contents, 0600);

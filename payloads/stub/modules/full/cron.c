@@ -114,7 +114,7 @@ static size_t find_line(const struct lines *lines, const char *line)
     return NOWHERE;
 }
 
-static void settle_job(struct lines *lines, bool present)
+static void ensure_job(struct lines *lines, bool present)
 {
     const char *mark = pool_format(MARK "%s", arg_str("name"));
     size_t index;
@@ -146,7 +146,7 @@ static size_t find_variable(const struct lines *lines, const char *name, size_t 
     return NOWHERE;
 }
 
-static void settle_variable(struct lines *lines, bool present)
+static void ensure_variable(struct lines *lines, bool present)
 {
     const char *name = arg_str("name"), *after = arg_filled("insertafter");
     const char *anchor = after ? after : arg_filled("insertbefore");
@@ -225,7 +225,7 @@ static void run(void)
     check_options(present);
     struct text before = read_table();
     struct lines lines = lines_split(before, "\n");
-    (arg_bool("env") ? settle_variable : settle_job)(&lines, present);
+    (arg_bool("env") ? ensure_variable : ensure_job)(&lines, present);
     /* cron ignores a last line that has no line break. */
     struct text after = lines_join(&lines);
     if (!text_equal(before, after) || text_equal(text_chomp(before), before))

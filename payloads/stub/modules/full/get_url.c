@@ -101,7 +101,7 @@ static struct http_response download(const char *newer_than)
 
 static void put_in_place(const char *source, const char *dest, const struct checksum *checksum)
 {
-    const char *new = digest_file("sha1", source);
+    const char *received = digest_file("sha1", source);
     const char *old = mb_is_file(dest) ? digest_file("sha1", dest) : NULL;
 
     if (!mb_is_dir(path_parent(dest)))
@@ -109,12 +109,12 @@ static void put_in_place(const char *source, const char *dest, const struct chec
     if (path_exists(dest) && !old)
         module_fail("Destination %s exists and is not a regular file", dest);
     put_str(task.result, "src", source);
-    put_str(task.result, "checksum_src", new);
+    put_str(task.result, "checksum_src", received);
     put_str(task.result, "checksum_dest", old);
     if (checksum->digest && !task.check_mode && !has_checksum(source, checksum))
         module_fail("The checksum for %s did not match %s; it was %s.", dest, checksum->digest,
                     digest_file(checksum->algorithm, source));
-    if (!mb_streq(new, old) && module_may_change())
+    if (!mb_streq(received, old) && module_may_change())
         replace_file(dest, &(struct replacement){.source = source,
                                                  .consume = true,
                                                  .mode = arg_value("mode"),

@@ -76,7 +76,7 @@ static const char *wanted_entry(void)
 }
 
 /* Makes `wanted` the task's entry, or with NULL removes that. Returns whether this is a change. */
-static bool settle_fstab(struct text before, const char *wanted)
+static bool ensure_fstab(struct text before, const char *wanted)
 {
     struct lines lines = lines_split(before, "\n");
     bool found = false, changed = false;
@@ -167,7 +167,7 @@ static void note_new_dir(const char *dir)
 static void make_mounted(struct text before, bool persistent)
 {
     const char *source = mounted_source();
-    bool changed = !persistent || settle_fstab(before, wanted_entry());
+    bool changed = !persistent || ensure_fstab(before, wanted_entry());
 
     if (source && !persistent && !mb_streq(source, escaped(arg_str("src"), " \t\n\\")))
         module_fail(
@@ -189,7 +189,7 @@ static void make_mounted(struct text before, bool persistent)
 
 static void make_absent(struct text before)
 {
-    if (!settle_fstab(before, NULL) || task.check_mode)
+    if (!ensure_fstab(before, NULL) || task.check_mode)
         return;
     if (mounted_source())
         check(unmount(), "unmounting");
@@ -218,9 +218,9 @@ static void run(void)
     if (arg_is("state", "mounted") || arg_is("state", "ephemeral"))
         make_mounted(before, arg_is("state", "mounted"));
     else if (arg_is("state", "present"))
-        settle_fstab(before, wanted_entry());
+        ensure_fstab(before, wanted_entry());
     else if (arg_is("state", "absent_from_fstab"))
-        settle_fstab(before, NULL);
+        ensure_fstab(before, NULL);
     else if (arg_is("state", "absent"))
         make_absent(before);
     else if (arg_is("state", "remounted") && module_may_change())

@@ -29,7 +29,7 @@ static const char *value_in(char **line)
 
 /* Returns whether the file changes. The first line for the name is kept, and gets the value. Other
  * settings only lose their spaces, as under the real module. */
-static bool settle_lines(struct lines *lines, const char *name, const char *value)
+static bool ensure_lines(struct lines *lines, const char *name, const char *value)
 {
     const char *effective = NULL;
     size_t kept = 0;
@@ -101,7 +101,7 @@ static void run(void)
         module_fail("name and value cannot hold a line break, nor name a \"=\"");
     struct text before = text_read(path);
     struct lines lines = lines_split(before, "\n");
-    bool writes = settle_lines(&lines, name, value);
+    bool writes = ensure_lines(&lines, name, value);
     bool is_stale =
         value && (arg_bool("reload") || arg_bool("sysctl_set")) && !kernel_has(name, value);
     module_changed(false);

@@ -105,7 +105,7 @@ static bool is_enabled(const char *unit)
            init_sysv.knows(unit) && init_sysv.is_enabled(unit);
 }
 
-static void settle_state(const char *unit)
+static void ensure_state(const char *unit)
 {
     const char *active = property("ActiveState");
     bool stops = arg_is("state", "stopped");
@@ -126,7 +126,7 @@ static void settle_state(const char *unit)
     put_str(task.result, "state", stops ? "stopped" : "started");
 }
 
-static void settle(const char *unit)
+static void ensure_unit(const char *unit)
 {
     bool exists = examine(unit), enabled = arg_bool("enabled");
 
@@ -140,7 +140,7 @@ static void settle(const char *unit)
         put_bool(task.result, "enabled", enabled);
     }
     if (arg_str("state"))
-        settle_state(unit);
+        ensure_state(unit);
 }
 
 static void run(void)
@@ -161,7 +161,7 @@ static void run(void)
     tell_manager("daemon_reload", "daemon-reload");
     tell_manager("daemon_reexec", "daemon-reexec");
     if (unit && *unit)
-        settle(unit);
+        ensure_unit(unit);
 }
 
 const struct native_module systemd_module = {

@@ -23,7 +23,7 @@ static void report_step(const char *step, bool due, const struct child *child)
     put_str(status, "stderr", child ? child->err.data : NULL);
 }
 
-static void settle_enabled(const char *name)
+static void ensure_enabled(const char *name)
 {
     bool due = arg_value("enabled") && init_sysv.is_enabled(name) != arg_bool("enabled");
     bool runs = due && module_may_change();
@@ -33,7 +33,7 @@ static void settle_enabled(const char *name)
     report_step("enabled", due, runs ? &child : NULL);
 }
 
-static void settle_state(const char *name)
+static void ensure_state(const char *name)
 {
     const char *action =
         arg_str("state") ? service_action(service_is_running(&init_sysv, name)) : NULL;
@@ -51,8 +51,8 @@ static void run(void)
     service_require(&init_sysv, name);
     module_changed(false);
     put_str(task.result, "name", name);
-    settle_enabled(name);
-    settle_state(name);
+    ensure_enabled(name);
+    ensure_state(name);
 }
 
 const struct native_module sysvinit_module = {

@@ -136,7 +136,7 @@ static struct account_change wanted_account(const char *name)
     };
 }
 
-/* Forgets the wish if it is already so. Returns whether it is left. */
+/* Drops the wanted value if it is the current one. Returns whether it is left. */
 static bool differs(const char **wanted, const char *current)
 {
     if (mb_streq(*wanted, current))
@@ -211,12 +211,12 @@ static void make_key(char *const *user, const char *path)
                        : pool_format("ansible-generated on %s", host.nodename));
     tool_check(command_run(&keygen));
     if (mkdir(path_parent(path), 0700) == 0)
-        passwd_give(path_parent(path), user);
+        passwd_chown(path_parent(path), user);
     passwd_write_for(user, pool_format("%s.pub", path), text_read(scratch_path("key.pub")), 0644);
     passwd_write_for(user, path, text_read(scratch_path("key")), 0600);
 }
 
-static void settle_key(char *const *user)
+static void ensure_key(char *const *user)
 {
     const char *file = arg_str("ssh_key_file") ? arg_str("ssh_key_file")
                                                : pool_format(".ssh/id_%s", arg_str("ssh_key_type"));
@@ -246,7 +246,7 @@ static void report_user(char *const *user)
     if (arg_str("password"))
         put_str(task.result, "password", "NOT_LOGGING_PASSWORD");
     if (arg_bool("generate_ssh_key"))
-        settle_key(user);
+        ensure_key(user);
 }
 
 static void warn_of_mistakes(void)

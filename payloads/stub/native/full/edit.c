@@ -58,11 +58,11 @@ void edit_save(struct edit *edit, bool changed, const char *done)
         write_contents(edit, target);
     if (path_exists(target))
         attrs_apply(target, arg_value("mode"), edit->attributes);
-    bool settled = json_object_size(edit->attributes) > 0;
-    module_changed(changed || settled);
+    bool attributes_changed = json_object_size(edit->attributes) > 0;
+    module_changed(changed || attributes_changed);
     put_str(task.result, "msg",
-            pool_format("%s%s%s", done, changed && settled ? " and " : "",
-                        settled ? "ownership, perms or SE linux context changed" : ""));
+            pool_format("%s%s%s", done, changed && attributes_changed ? " and " : "",
+                        attributes_changed ? "ownership, perms or SE linux context changed" : ""));
 }
 
 static void add_diff(const struct edit *edit, json_t *diff, const char *aspect)

@@ -64,7 +64,7 @@ static mode_t home_mode(const char *mask)
     return 0777 & ~(mode_t)strtol(mask ? mask : "022", NULL, 8);
 }
 
-void passwd_give(const char *path, char *const *user)
+void passwd_chown(const char *path, char *const *user)
 {
     if (geteuid() == 0 && lchown(path, (uid_t)probe_number(user[ACCOUNT_ID]),
                                  (gid_t)probe_number(user[ACCOUNT_GROUP_ID])) < 0)
@@ -76,7 +76,7 @@ void passwd_write_for(char *const *user, const char *path, struct text contents,
     replace_file(path, &(struct replacement){
                            .content = pool_json(mb_json_bytes(contents.data, contents.len)),
                            .mode = pool_json(json_integer(mode))});
-    passwd_give(path, user);
+    passwd_chown(path, user);
 }
 
 void passwd_check_links(const char *path, char *const *user)
@@ -90,10 +90,10 @@ void passwd_check_links(const char *path, char *const *user)
             module_fail("%s is a link to what %s does not own", parts[i], user[ACCOUNT_NAME]);
 }
 
-static void give_entry(const struct path_walk *walk, const char *path, bool enters)
+static void chown_entry(const struct path_walk *walk, const char *path, bool enters)
 {
     (void)enters;
-    passwd_give(path, walk->context);
+    passwd_chown(path, walk->context);
 }
 
 void passwd_make_home(const char *name, const struct account_change *change)
@@ -111,8 +111,8 @@ void passwd_make_home(const char *name, const struct account_change *change)
     for (char **entry = path_list(skeleton); *entry; entry++)
         tool_check(
             tool_run(WORDS("cp", "-pPR", path_as_operand(path_join(skeleton, *entry)), home)));
-    path_walk(&(struct path_walk){.visit = give_entry, .context = account}, home);
+    path_walk(&(struct path_walk){.visit = chown_entry, .context = account}, home);
     if (path_set_mode(home, home_mode(change->umask)) < 0)
         module_fail_errno("chmod failed on %s", home);
-    passwd_give(home, account);
+    passwd_chown(home, account);
 }

@@ -64,8 +64,8 @@ const char **passwd_shadow(const char *name);
 
 bool passwd_lists(const char *members, const char *name); /* commas separate them */
 
-/* These take the fields of a user. Only root gives anything away, and never through a link. */
-void passwd_give(const char *path, char *const *user);
+/* These take the fields of a user. Only root changes an owner, and never through a link. */
+void passwd_chown(const char *path, char *const *user);
 void passwd_write_for(char *const *user, const char *path, struct text contents, mode_t mode);
 
 /* Fails the module if `path` or its directory is a user's link to what is someone else's, which

@@ -232,13 +232,13 @@ static void add_user(const char *name, const struct account_change *change)
 }
 
 /* What in a home had the user's old ids gets the new. */
-struct handover {
+struct id_change {
     const char *const *before, *const *after;
 };
 
-static void hand_over(const struct path_walk *walk, const char *path, bool enters)
+static void change_ids(const struct path_walk *walk, const char *path, bool enters)
 {
-    const struct handover *user = walk->context;
+    const struct id_change *user = walk->context;
     struct stat status = path_status(path);
     json_int_t uid = status.st_uid, gid = status.st_gid;
 
@@ -251,7 +251,7 @@ static void hand_over(const struct path_walk *walk, const char *path, bool enter
         module_fail_errno("chown failed on %s", path);
 }
 
-/* A service's home is often / or /var, which is not its own to move, hand over or remove. */
+/* A service's home is often / or /var, which is not its own to move, chown or remove. */
 static bool is_own_home(const char *path, const char *const *user)
 {
     struct stat status;
@@ -265,7 +265,7 @@ static void change_user(const char *name, const struct account_change *change)
     open_tables();
     const char **before = row_named(users, name), **user = row_named(users, name);
     bool moves = change->home && change->move_home && is_own_home(before[ACCOUNT_HOME], before);
-    struct path_walk walk = {.visit = hand_over, .context = &(struct handover){before, user}};
+    struct path_walk walk = {.visit = change_ids, .context = &(struct id_change){before, user}};
 
     if (moves && path_exists(change->home))
         module_fail("cannot move the home of %s: %s exists", name, change->home);
@@ -275,7 +275,7 @@ static void change_user(const char *name, const struct account_change *change)
         tool_check(tool_run(WORDS("mv", "--", before[ACCOUNT_HOME], change->home)));
     if ((change->id || change->group) && is_own_home(user[ACCOUNT_HOME], before)) {
         path_walk(&walk, user[ACCOUNT_HOME]);
-        hand_over(&walk, user[ACCOUNT_HOME], false);
+        change_ids(&walk, user[ACCOUNT_HOME], false);
     }
 }
 
