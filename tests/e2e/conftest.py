@@ -1,13 +1,15 @@
 """Fixtures for every end-to-end test."""
 import os
 import signal
+import socket
 import subprocess
 
 import pytest
 
 from support import tools
 from support.runners import launch, link, root, start  # noqa: F401
-from support.servers import Sshd
+from support.servers import Machine, Sshd
+from support.ssh import CHEAP, PAM
 
 # A shell's background job, or nohup, ignores these, and the programs under test would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
@@ -61,3 +63,24 @@ def sshd(shared_sshd):
     yield shared_sshd
     tools.wait_until(lambda: not tools.leftovers(shared_sshd.temp_root), "the temp root is empty",
                      seconds=10)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """An sshd for the current user, whose keys one file's tests may add to."""
+    with Sshd(tmp_path_factory.mktemp("sshd"), config=[CHEAP]) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    """A private machine whose sshd checks passwords through PAM."""
+    return Machine(tmp_path_factory.mktemp("machine"), etc={"pam.d/sshd": PAM})
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """A port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

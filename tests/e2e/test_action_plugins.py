@@ -3,7 +3,6 @@ import fcntl
 import re
 import shutil
 import signal
-import subprocess
 import textwrap
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from support import tools
 from support.projects import (LOCAL, ansible_playbook, copy_project, processes_with, recap,
                               write_files)
+from support.projects import ansible
 from support.servers import Machine, Sshd
 from support.terminal import Terminal
 
@@ -264,9 +264,7 @@ def test_assemble_sends_a_vault_as_a_user_without_privileges(modball, tmp_path_f
     task = "assemble: {src: parts, dest: ~/whole, remote_src: false}"
     write_files(modball, {"files/parts/1": "plain\n", "files/parts/2": "hidden\n", "password": "x",
                           "play.yml": play(task, task)})
-    subprocess.run([tools.ansible_program("ansible-vault"), "encrypt", "--vault-id", "password",
-                    "files/parts/2"], cwd=modball.cwd, env=modball.env, check=True,
-                   stdin=subprocess.DEVNULL, capture_output=True)
+    ansible(modball, "ansible-vault", "encrypt", "--vault-id", "password", "files/parts/2")
     temp = tmp_path_factory.mktemp("temp")
     with Sshd(folder / "sshd", machine) as server:
         outcome = modball("play", *server.flags, "play.yml", "--json", "--diff", "--vault-id",

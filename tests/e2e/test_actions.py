@@ -10,7 +10,8 @@ import threading
 import pytest
 
 from support.modules import as_args, shell_module
-from support.tools import SYSTEM_PYTHON, ansible_program, leftovers, need_real_memory_use
+from support.projects import ansible
+from support.tools import SYSTEM_PYTHON, leftovers, need_real_memory_use
 
 ECHO = """printf '{"echo": '; tr -d '\\n' <"$1"; echo '}'"""
 
@@ -104,9 +105,8 @@ def test_a_tree_is_copied_as_ansible_copies_it(native, modball, tmp_path, option
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "tree/sub dir/b").write_bytes(b"\0\xff")
     (tmp_path / "tree/links/b").symlink_to("../sub dir/b")
-    subprocess.run([ansible_program("ansible"), "localhost", "-m", "copy", "-a",
-                    f"{options} dest={tmp_path}/theirs"], cwd=tmp_path, env=modball.env, check=True,
-                   stdin=subprocess.DEVNULL, capture_output=True)
+    ansible(modball, "ansible", "localhost", "-m", "copy", "-a",
+            f"{options} dest={tmp_path}/theirs")
     statuses = [native("copy", f"{options} dest={tmp_path}/ours").event["status"] for _ in range(2)]
     assert statuses == ["changed", "ok"]
     assert snapshot(tmp_path / "ours") == snapshot(tmp_path / "theirs")

@@ -6,6 +6,7 @@ import pytest
 
 from support.modules import Sleeper, shell_module
 from support.servers import Dropbear, Machine, Sshd
+from support.ssh import PAM
 from support.tools import (SYSTEM_PATH, SYSTEM_PYTHON, is_alive, leftovers, need, need_program,
                            wait_until)
 
@@ -18,9 +19,6 @@ bob,dave,gina ALL=(ALL:ALL) ALL
 Defaults:gina pam_service=unasked
 Defaults:alice env_keep+=HOME
 """
-# No delay after a wrong password, and nothing that needs a system service.
-PAM = ("auth required pam_unix.so nodelay\n"
-       "account required pam_permit.so\nsession required pam_permit.so\n")
 
 
 @pytest.fixture(scope="module")

@@ -3,14 +3,14 @@ import hashlib
 import json
 import os
 import re
-import subprocess
 
 import pytest
 
 from support.link import frame
 from support.modules import shell_module
+from support.projects import ansible
 from support.runners import every_runner, with_mounts
-from support.tools import ansible_program, leftovers, need
+from support.tools import leftovers, need
 
 
 def snapshot(root):
@@ -65,9 +65,7 @@ def test_a_tree_takes_few_requests_and_ends_as_under_ansible(play, modball, tmp_
     (tmp_path / "tree/a").chmod(0o4750)
     task = {"src": "tree/", "mode": "preserve", "directory_mode": "2750"}
     theirs = write_play(tmp_path, [{"copy": {**task, "dest": f"{tmp_path}/theirs"}}])
-    subprocess.run([ansible_program("ansible-playbook"), theirs], cwd=tmp_path, check=True,
-                   env={**modball.env, "ANSIBLE_PIPELINING": "1"}, stdin=subprocess.DEVNULL,
-                   capture_output=True)
+    ansible(modball, "ansible-playbook", theirs, env={"ANSIBLE_PIPELINING": "1"})
     results, requests = play(*[{"copy": {**task, "dest": f"{tmp_path}/ours"}}] * 2)
     assert [result["changed"] for result in results] == [True, False]
     assert requests == ["COMPARE", "EXEC", "EXEC", "ADD", "EXEC", "ADD", "COMPARE", "EXEC"]

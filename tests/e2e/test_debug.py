@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,9 +13,9 @@ from support.debugging import (QUOTA, SHELL_MODULE, SIZES, BINARY_MODULE, Screen
                                add_module, compile_module, hint, on_screen, replace_in)
 from support.packing import write_tree
 from support.servers import Machine, Sshd
-from support.tools import SOURCE, SYSTEM_PYTHON, is_alive, need_program, wait_until
+from support.ssh import FREE_SUDO
+from support.tools import SOURCE, SYSTEM_PYTHON, is_alive, need_program, parent_of, wait_until
 
-PAM = "".join(f"{stage} required pam_permit.so\n" for stage in ("auth", "account", "session"))
 MENU = "[q]uit? "
 
 
@@ -24,8 +23,7 @@ MENU = "[q]uit? "
 def server(tmp_path_factory):
     need_program("sudo")
     folder = tmp_path_factory.mktemp("debug")
-    etc = {"sudoers": "Defaults !fqdn\nalice ALL=(ALL) NOPASSWD: ALL\n", "pam.d/sudo": PAM}
-    with Sshd(folder / "sshd", Machine(folder / "machine", etc=etc)) as sshd:
+    with Sshd(folder / "sshd", Machine(folder / "machine", etc=FREE_SUDO)) as sshd:
         yield sshd
 
 
@@ -214,7 +212,8 @@ def login_of(pid, server):
     """The process of the test's own sshd that holds the connection from which `pid` came."""
     line = [int(pid)]
     while line[-1] != server.process.pid:
-        line.append(int(Path(f"/proc/{line[-1]}/stat").read_text().rpartition(")")[2].split()[1]))
+        line.append(parent_of(line[-1]))
+        assert line[-1], line
     return line[-3]
 
 

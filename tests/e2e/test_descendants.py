@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from support.servers import Dropbear, Machine, Sshd
+from support.ssh import FREE_SUDO
 from support.tools import SYSTEM_PYTHON, is_alive, need_program, wait_until
 
-PAM = "".join(f"{kind} required pam_permit.so\n" for kind in ("auth", "account", "session"))
 SLEEP = "sh -c 'echo $$ >>/home/alice/pids; exec sleep 600'"
 SCATTERED = f"timeout 600 {SLEEP} & (setsid {SLEEP} &); trap '' TERM; env -i setsid {SLEEP}"
 
@@ -16,8 +16,7 @@ SCATTERED = f"timeout 600 {SLEEP} & (setsid {SLEEP} &); trap '' TERM; env -i set
 @pytest.fixture(scope="module")
 def machine(tmp_path_factory):
     need_program("sudo")
-    return Machine(tmp_path_factory.mktemp("descendants") / "machine", etc={
-        "sudoers": "Defaults !fqdn\nalice ALL=(ALL) NOPASSWD: ALL\n", "pam.d/sudo": PAM})
+    return Machine(tmp_path_factory.mktemp("descendants") / "machine", etc=FREE_SUDO)
 
 
 @pytest.fixture(scope="module", params=[Sshd, Dropbear])

@@ -14,6 +14,7 @@ import pytest
 from support import tools
 from support.packing import (ECHO, MANIFEST, make_zip, members, output_of, own_args, pack,
                              result_of, write_tree)
+from support.projects import ansible
 
 FIXTURE = tools.SOURCE / "tests/e2e/fixtures/format-1.payload"
 
@@ -168,10 +169,8 @@ def test_an_unknown_manifest_is_refused(modball, tmp_path, manifest, message):
 @pytest.mark.modules
 def test_ansibles_own_kept_file_opens_without_being_run(modball, bare_python, tmp_path):
     data = "a'b\"c\\\n\x7f😀\nparams='x'"
-    env = dict(modball.env, ANSIBLE_KEEP_REMOTE_FILES="1", ANSIBLE_REMOTE_TMP=f"{tmp_path}/kept")
-    subprocess.run([tools.ansible_program("ansible"), "localhost", "-m", "ping", "-a",
-                    json.dumps({"data": data})], env=env, stdin=subprocess.DEVNULL,
-                   capture_output=True, check=True)
+    ansible(modball, "ansible", "localhost", "-m", "ping", "-a", json.dumps({"data": data}),
+            env={"ANSIBLE_KEEP_REMOTE_FILES": "1", "ANSIBLE_REMOTE_TMP": f"{tmp_path}/kept"})
     wrapper, = tmp_path.glob("kept/*/AnsiballZ_ping.py")
     edit(wrapper, "\n_ANSIBALLZ_WRAPPER", f"\nopen('{tmp_path}/ran', 'w')\n_ANSIBALLZ_WRAPPER")
 

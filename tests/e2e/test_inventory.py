@@ -1,11 +1,11 @@
 """Inventories, patterns and settings, with the installed Ansible as the oracle."""
 import json
-import subprocess
 
 import pytest
 
 from support import tools
 from support.packing import write_tree
+from support.projects import ansible
 
 INI = r"""
 ; Hosts before any section.
@@ -133,13 +133,6 @@ def write(folder, files):
             (folder / name).chmod(0o755)
 
 
-def ansible(modball, program, *args):
-    done = subprocess.run([tools.ansible_program(program), *args], cwd=modball.cwd, env=modball.env,
-                          stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
 def ansible_evaluates(modball, expression, variables=None):
     """What the expression comes to in a playbook in book/, with the site's sources."""
     task = {"copy": {"content": "{{ (%s) | to_json }} " % expression, "dest": "answer"}}
@@ -171,7 +164,7 @@ def refusal(modball, *args, pattern="all", **settings):
 
 def test_variables_are_those_of_ansible(modball):
     write(modball.cwd, {**SITE, "ansible.cfg": "[defaults]\nplaybook_dir = book"})
-    listing = json.loads(ansible(modball, "ansible-inventory", "--list", *SOURCES))
+    listing = json.loads(ansible(modball, "ansible-inventory", "--list", *SOURCES).stdout)
     seen = evaluate(modball, "hostvars[inventory_hostname]", *SOURCES)
     special = {"group_names", "groups", "playbook_dir", "omit", "ansible_check_mode",
                "ansible_config_file", "ansible_diff_mode", "ansible_forks", "ansible_verbosity",
@@ -208,7 +201,7 @@ def test_patterns_select_what_ansible_selects_in_its_order(modball):
 def test_list_hosts_with_a_limit_prints_what_ansible_prints(modball):
     write(modball.cwd, {**SITE, "retry": "vm1\ndb\nweb0*\n"})
     args = ["all:localhost", "--list-hosts", "-l", "@retry,cache,!cache9", *SOURCES]
-    expected = ansible(modball, "ansible", *args)
+    expected = ansible(modball, "ansible", *args).stdout
     assert "hosts (7)" in expected
     assert modball("run", *args).stdout == expected
 

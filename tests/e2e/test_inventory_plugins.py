@@ -1,13 +1,13 @@
 """Inventory and vars plugins, with the installed Ansible as the oracle. None needs a network."""
 import json
 import signal
-import subprocess
 import textwrap
 
 import pytest
 
 from support import tools
 from support.packing import write_tree
+from support.projects import ansible
 from support.tools import SOURCE, is_alive, wait_until
 
 VAULT = (SOURCE / "tests/fuzz/seeds/vault/plain").read_text()  # of "a: 1\n", by the password "fuzz"
@@ -135,10 +135,8 @@ def test_plugins_give_what_they_give_in_ansible(modball):
     env = {"ANSIBLE_INVENTORY_USE_EXTRA_VARS": "1"}
     done = modball("play", *words, "out=ours", env=env)
     assert done.status == 0, done
-    theirs = subprocess.run([tools.ansible_program("ansible-playbook"), *words, "out=theirs"],
-                            cwd=modball.cwd, env={**modball.env, **env}, stdin=subprocess.DEVNULL,
-                            capture_output=True, text=True)
-    assert theirs.returncode == 0 and "Failed to parse" not in theirs.stderr, theirs
+    theirs = ansible(modball, "ansible-playbook", *words, "out=theirs", env=env)
+    assert "Failed to parse" not in theirs.stderr, theirs
     ours = (modball.cwd / "book/ours").read_text()
     assert ours == (modball.cwd / "book/theirs").read_text()
     for line in ["os_debian: w1 d1", "zoned: w2 d1", "live: shop_live blog_live", "w1 next 2223",

@@ -2,12 +2,12 @@
 import json
 import os
 import signal
-import subprocess
 
 import pytest
 
 from support.packing import write_tree
-from support.tools import ansible_program, is_alive, wait_until
+from support.projects import ansible
+from support.tools import is_alive, wait_until
 
 pytestmark = pytest.mark.modules
 
@@ -163,9 +163,7 @@ def test_a_loop_over_an_unknown_lookup_is_refused_before_the_run(modball, start)
 
 def test_a_plugin_reads_a_vault(modball, start, tmp_path, temp_root):
     write_tree(tmp_path, {"password": "open", "files/v": "hidden"})
-    subprocess.run([ansible_program("ansible-vault"), "encrypt", "--vault-pass-file", "password",
-                    "files/v"], cwd=tmp_path, env=modball.env, check=True, capture_output=True,
-                   stdin=subprocess.DEVNULL)
+    ansible(modball, "ansible-vault", "encrypt", "--vault-pass-file", "password", "files/v")
     done = modball.finish(start(
         {"lookup_plugins/real.py": plugin("path = self._loader.get_real_file('files/v')",
                                           "return [path, open(path).read()]")},

@@ -75,13 +75,6 @@ def site():
 
 
 @pytest.fixture(scope="module")
-def closed_port():
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        yield unheard.getsockname()[1]
-
-
-@pytest.fixture(scope="module")
 def place(tmp_path_factory):
     return tmp_path_factory.mktemp("network") / "place"
 

@@ -1,20 +1,11 @@
 """Playbooks give the same per-host trace as Ansible does."""
 import shutil
-import socket
 
 import pytest
 
 from playbooks import generate, traces
 
 CASES = traces.HERE / "cases"
-
-
-@pytest.fixture
-def closed_port():
-    """A port that is ours, and on which nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
 
 
 @pytest.mark.parametrize("case", sorted(path.stem for path in CASES.glob("*.yml")))

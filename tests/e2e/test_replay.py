@@ -10,8 +10,8 @@ import pytest
 from support.debugging import (QUOTA, SHELL_MODULE, SIZES, add_collection, add_module,
                                compile_module, replace_in)
 from support.packing import manifest, members, pack, write_tree
-from support.tools import (BUILD, ansible_program, ansible_version, is_alive, leftovers,
-                           need_program, wait_until)
+from support.projects import ansible
+from support.tools import BUILD, ansible_version, is_alive, leftovers, need_program, wait_until
 
 
 def exploded(modball, *words, to="work"):
@@ -196,10 +196,8 @@ def test_the_scripts_and_binaries_that_ansible_keeps_open_and_run(modball):
     tasks = [{name: {"size": "small"}} for name in ("sized", "echo", "pasted", "gauge")]
     write_tree(modball.cwd, {"site.yml": json.dumps(
         [{"hosts": "localhost", "gather_facts": False, "ignore_errors": True, "tasks": tasks}])})
-    subprocess.run([ansible_program("ansible-playbook"), "site.yml"], cwd=modball.cwd, check=True,
-                   stdin=subprocess.DEVNULL, capture_output=True,
-                   env=dict(modball.env, ANSIBLE_KEEP_REMOTE_FILES="1",
-                            ANSIBLE_REMOTE_TMP=str(modball.cwd / "kept")))
+    ansible(modball, "ansible-playbook", "site.yml",
+            env={"ANSIBLE_KEEP_REMOTE_FILES": "1", "ANSIBLE_REMOTE_TMP": f"{modball.cwd}/kept"})
     results = {}
     for path in modball.cwd.glob("kept/*/AnsiballZ_*"):
         name = path.stem.partition("_")[2]

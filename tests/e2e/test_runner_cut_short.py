@@ -8,7 +8,7 @@ import pytest
 
 from support.link import frame
 from support.runners import every_runner, with_mounts
-from support.tools import is_alive, leftovers, wait_until
+from support.tools import is_alive, leftovers, parent_of, state_of, wait_until
 
 FAMILY = "sleep 600 & echo $$ $!; wait"
 
@@ -55,14 +55,6 @@ def test_every_descendant_is_ended_but_not_an_earlier_daemon(link):
         os.kill(daemon, signal.SIGKILL)
 
 
-def status_of(pid):
-    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-
-
-def parent_of(pid):
-    return int(status_of(pid)[1])
-
-
 @every_runner
 def test_a_task_ends_when_its_runner_is_killed(link):
     link.start(SCATTERED)
@@ -77,7 +69,7 @@ def test_a_task_ends_when_its_keeper_is_killed(link, root):
     pids = link.first_words()
     keeper = parent_of(os.getsid(int(pids[0])))
     assert parent_of(keeper) == link.process.pid
-    wait_until(lambda: status_of(keeper)[0] == "S", "the keeper watches")
+    wait_until(lambda: state_of(keeper) == "S", "the keeper watches")
     os.kill(keeper, signal.SIGKILL)
     assert link.reply().done["signal"] == signal.SIGKILL
     assert_gone(pids, root)

@@ -109,12 +109,6 @@ def test_start_up_files_that_are_edited_in_place(launch, tmp_path):
           lambda: edit(venv / "pyvenv.cfg", "= false", "= true"))
 
 
-def children_of(pid):
-    listing = subprocess.run([tools.need_program("ps"), "-o", "pid=", "--ppid", str(pid)],
-                             capture_output=True)
-    return list(map(int, listing.stdout.split()))
-
-
 @pytest.mark.parametrize("python", [tools.SYSTEM_PYTHON, *other_pythons()])
 def test_a_keeper_lasts_and_forks_ahead(launch, python):
     def task():
@@ -122,7 +116,7 @@ def test_a_keeper_lasts_and_forks_ahead(launch, python):
 
     def ahead():
         keeper, _ = [task() for _ in range(3)][-1]
-        return keeper, tools.wait_until(lambda: children_of(keeper), "it has forked")[0]
+        return keeper, tools.wait_until(lambda: tools.children_of(keeper), "it has forked")[0]
 
     link = launch("python", [python]).hello()
     keeper, waiting = ahead()

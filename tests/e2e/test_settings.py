@@ -8,6 +8,7 @@ import pytest
 
 from support import tools
 from support.packing import write_tree
+from support.projects import ansible
 from support.tools import SOURCE
 
 PING = ["run", "localhost", "-m", "ping", "--interpreter", "stub"]
@@ -155,9 +156,7 @@ def test_precedence_and_yaml_valid_extensions_are_those_of_ansible(modball):
     names = sorted({"_".join(sorted(one + other)) for one in "abcdef" for other in "abcdef"})
     words = ["h", "-i", "inv/hosts", "-m", "debug", "-a",
              "msg=<" + ",".join("{{ %s | default('-') }}" % name for name in names) + ">"]
-    theirs = subprocess.run([tools.ansible_program("ansible"), *words, "--playbook-dir", "."],
-                            cwd=modball.cwd, env=modball.env, stdin=subprocess.DEVNULL,
-                            capture_output=True, text=True)
+    theirs = ansible(modball, "ansible", *words, "--playbook-dir", ".")
     assert modball("run", *words, "--json").result["msg"] == re.search("<.*>", theirs.stdout)[0]
     done = modball("run", *words, env={"ANSIBLE_PRECEDENCE": "all_inventry"})
     assert done.status == 1 and "no step 'all_inventry'" in done.stderr, done

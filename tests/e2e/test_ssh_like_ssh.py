@@ -13,17 +13,6 @@ from support.terminal import Terminal
 from support.tools import SYSTEM_PATH, need_program, need_root, wait_until
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Sshd(tmp_path_factory.mktemp("sshd"), config=[CHEAP]) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def machine(tmp_path_factory):
-    return Machine(tmp_path_factory.mktemp("machine"), etc={"pam.d/sshd": PAM})
-
-
 @pytest.fixture(params=["system", "current"])
 def sshd_program(request):
     return current_openssh("sshd") if request.param == "current" else need_program("sshd")

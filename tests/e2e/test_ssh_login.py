@@ -7,20 +7,9 @@ from pathlib import Path
 import pytest
 
 from support.servers import Dropbear, Machine, Sshd, make_key
-from support.ssh import (CHEAP, PAM, PHRASE, PING, TRANSPORTS, agent, assert_pong, authorize,
+from support.ssh import (CHEAP, PHRASE, PING, TRANSPORTS, agent, assert_pong, authorize,
                          flags, keygen, logins, public, refusal, write)
 from support.terminal import Terminal
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Sshd(tmp_path_factory.mktemp("sshd"), config=[CHEAP]) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def machine(tmp_path_factory):
-    return Machine(tmp_path_factory.mktemp("machine"), etc={"pam.d/sshd": PAM})
 
 
 @pytest.fixture(scope="module")

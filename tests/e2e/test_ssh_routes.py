@@ -3,14 +3,13 @@ import json
 import signal
 import socket
 import threading
-from pathlib import Path
 
 import pytest
 
 from support.servers import Sshd
 from support.ssh import (CHEAP, PING, TRANSPORTS, assert_pong, flags, logins, mock_server, public,
                          refusal, relay, write)
-from support.tools import is_alive, wait_until
+from support.tools import children_of, is_alive, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +32,6 @@ def alias(name, server):
 
 def shell(command):
     return ["run", "all", "-m", "shell", "-a", command, "--interpreter", "stub", "--json", "-vvv"]
-
-
-def children(pid):
-    return [int(child) for path in Path(f"/proc/{pid}/task").glob("*/children")
-            for child in path.read_text().split()]
 
 
 def test_the_users_config_and_the_systems_cost_no_process(modball, server):
@@ -201,7 +195,7 @@ def test_a_stalled_link_does_not_keep_us_from_leaving(modball, server, any_port,
                                 *flags(server, None, any_port, hosts=f"127.0.0.1:{port},"))
         wait_until(started.exists, "the task runs")
         stalled.set()
-        helpers = children(process.pid)
+        helpers = children_of(process.pid)
         process.send_signal(signal.SIGINT)
         assert modball.finish(process, timeout=60).status == 130
     assert not any(map(is_alive, helpers))
@@ -212,7 +206,7 @@ def test_ssh_does_not_outlive_a_killed_controller(modball, server, tmp_path):
     process = modball.start(*shell(f"echo $$ >{noted}; exec sleep 600"), *flags(server),
                             "-c", "openssh")
     task = int(wait_until(lambda: noted.exists() and noted.read_text(), "the task runs"))
-    (ssh,) = children(process.pid)
+    (ssh,) = children_of(process.pid)
     process.kill()
     modball.finish(process)
     wait_until(lambda: not is_alive(ssh) and not is_alive(task), "ssh and the task are gone")

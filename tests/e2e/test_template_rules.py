@@ -2,12 +2,12 @@
 
 tests/unit/test_template.c holds single templates to outcomes recorded from 2.14.
 """
-import subprocess
 
 import pytest
 
+from support import projects
 from support.packing import write_tree
-from support.tools import ansible_program, ansible_version, need
+from support.tools import ansible_version, need
 
 HEAD = "- hosts: localhost\n  gather_facts: false\n"
 
@@ -94,11 +94,7 @@ def ansible(modball, tmp_path):
     (tmp_path / "password").write_text("open")
 
     def run(program, *args):
-        done = subprocess.run([ansible_program(program), *args, "--vault-pass-file", "password"],
-                              cwd=tmp_path, env=modball.env, stdin=subprocess.DEVNULL,
-                              capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        return projects.ansible(modball, program, *args, "--vault-pass-file", "password").stdout
     return run
 
 

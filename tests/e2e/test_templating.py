@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.tools import BUILD, ansible_root, wait_until
+from support.tools import BUILD, ansible_root, children_of, is_alive, state_of, wait_until
 
 VARIABLES = {"n": 3, "partly": {"good": 1, "bad": "{{ absent }}"}, "which": "n",
              "letters": ["m", "n"]}
@@ -54,12 +54,11 @@ def test_a_busy_helper_ends_with_the_controller(modball, tmp_path):
     process = modball.start("run", "localhost", "-m", "debug", "-a", json.dumps(args))
     (tmp_path / "begun").write_text("")
     keeper, = children_of(process.pid)
-    helper, = children_of(keeper.parent.name)
-    wait_until(lambda: status_of(helper)[0] == "R", "the helper to compute")
+    helper, = children_of(keeper)
+    wait_until(lambda: state_of(helper) == "R", "the helper to compute")
     process.kill()
     process.communicate()
-    wait_until(lambda: all(status_of(stat)[0] in "ZX" for stat in (keeper, helper)),
-               "the helper to end")
+    wait_until(lambda: not is_alive(keeper) and not is_alive(helper), "the helper to end")
 
 
 @pytest.mark.parametrize("command", ["run", "play"])
@@ -88,18 +87,6 @@ def test_run_knows_the_ansible_in_use(task):
 def test_a_test_of_membership_needs_no_helper(task):
     done = task("assert", "-vvv", that=["'a' not in group_names", "which in letters"])
     assert done.status == 0 and "Jinja helper" not in done.stderr, done
-
-
-def children_of(pid):
-    return [stat for stat in Path("/proc").glob("[0-9]*/stat") if status_of(stat)[1] == str(pid)]
-
-
-def status_of(stat):
-    """A process's state and its parent."""
-    try:
-        return stat.read_text().rpartition(")")[2].split()[:2]
-    except OSError:
-        return ["X", ""]
 
 
 @pytest.mark.parametrize("module, args, status, expected", [

@@ -14,6 +14,7 @@ import pytest
 
 from support import tools
 from support.native import tree
+from support.projects import ansible
 
 LONG_AGO = 1_000_000_000
 FILE, DIR, SYMLINK, HARD = tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE
@@ -89,10 +90,8 @@ def test_it_unpacks_as_ansible_does_and_only_once(modball, tmp_path):
 
     tools.need_program("unzip")
     write_play(tmp_path)
-    real = subprocess.run([tools.ansible_program("ansible-playbook"), "play.yml", "-e",
-                           f"top={tmp_path}/real"], cwd=tmp_path, stdin=subprocess.DEVNULL,
-                          env={**modball.env, "ANSIBLE_PIPELINING": "1"}, capture_output=True)
-    assert real.returncode == 0, real.stdout
+    ansible(modball, "ansible-playbook", "play.yml", "-e", f"top={tmp_path}/real",
+            env={"ANSIBLE_PIPELINING": "1"})
     assert all(changes("--check")) and len(tools.leftovers(tmp_path / "ours")) == len(CASES)
     assert all(changes())
     assert tree.survey(tmp_path / "ours") == tree.survey(tmp_path / "real")

@@ -2,7 +2,6 @@
 import io
 import json
 import shutil
-import subprocess
 import tarfile
 import textwrap
 
@@ -10,6 +9,7 @@ import pytest
 
 from support import tools
 from support.packing import write_tree
+from support.projects import ansible
 from support.terminal import Terminal
 
 
@@ -55,19 +55,13 @@ PLAINTEXTS = {
 UNLOCK = ["--vault-password-file", "default.txt", "--vault-id", "prod@prod.txt"]
 
 
-def ansible(folder, program, *args):
-    done = subprocess.run([tools.ansible_program(program), *args], cwd=folder, text=True,
-                          env={"PATH": tools.SYSTEM_PATH, "HOME": str(folder), "LANG": "C.UTF-8"},
-                          stdin=subprocess.DEVNULL, capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 @pytest.fixture(scope="session")
-def encrypted(tmp_path_factory):
+def encrypted(tmp_path_factory, controller_cache):
     folder = tmp_path_factory.mktemp("vault")
     for label, files in PLAINTEXTS.items():
         write_tree(folder, {**files, f"{label}.txt": f" {PASSWORDS[label]} \r\n"})
-        ansible(folder, "ansible-vault", "encrypt", "--vault-id", f"{label}@{label}.txt", *files)
+        ansible(tools.Modball(folder, controller_cache), "ansible-vault", "encrypt", "--vault-id",
+                f"{label}@{label}.txt", *files)
     return folder
 
 
@@ -233,7 +227,7 @@ indirect: "<{{{{ word }}}}>"
     assert ours["values"].decode() == ("sesame|<SESAME>|010\n|False|6|True|listlockednumber|"
                                        "(( 1 + 1 }}|t\u00e9xt (( not_a_template }}|SESAME\n")
     if runner == "stub":
-        ansible(site, "ansible-playbook", *words, f"out={site}/theirs")
+        ansible(modball, "ansible-playbook", *words, f"out={site}/theirs")
         assert ours == contents(site / "theirs")
 
 

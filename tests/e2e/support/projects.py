@@ -24,14 +24,26 @@ def write_files(modball, files):
         path.write_text(textwrap.dedent(text).lstrip("\n"))
 
 
-def ansible_playbook(modball, *args, env=None):
+def run_ansible(modball, program, *args, env=None):
+    """Runs one of Ansible's own commands where modball would run."""
     # Ansible would take ~ for the account's real home.
     env = {"ANSIBLE_REMOTE_TMP": f"{modball.home}/tmp",
            "ANSIBLE_ASYNC_DIR": f"{modball.home}/async", **(env or {})}
-    done = subprocess.run([tools.ansible_program("ansible-playbook"), *map(str, args)],
+    done = subprocess.run([tools.ansible_program(program), *map(str, args)],
                           cwd=modball.cwd, env={**modball.env, **env}, text=True,
                           stdin=subprocess.DEVNULL, capture_output=True)
     return tools.Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def ansible_playbook(modball, *args, env=None):
+    return run_ansible(modball, "ansible-playbook", *args, env=env)
+
+
+def ansible(modball, program, *args, env=None):
+    """Like run_ansible, for a command that must succeed."""
+    done = run_ansible(modball, program, *args, env=env)
+    assert done.status == 0, done
+    return done
 
 
 def recap(outcome):

@@ -14,8 +14,12 @@ TRANSPORTS = ["libssh2", "openssh"]
 # ssh's first choice costs ten times as much.
 CHEAP = "KexAlgorithms curve25519-sha256"
 PHRASE = "open sesame"
+# No delay after a wrong password, and nothing that needs a system service.
 PAM = "auth required pam_unix.so nodelay\naccount required pam_permit.so\n" \
       "session required pam_permit.so\n"
+# The files of a Machine on which alice may use sudo without a password.
+FREE_SUDO = {"sudoers": "Defaults !fqdn\nalice ALL=(ALL) NOPASSWD: ALL\n",
+             "pam.d/sudo": PAM.replace("pam_unix.so nodelay", "pam_permit.so")}
 
 
 def current_openssh(name):

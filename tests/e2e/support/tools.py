@@ -135,11 +135,29 @@ def wait_until(condition, what, seconds=60):
     return value
 
 
-def is_alive(pid):
+def process_status(pid):
+    """A process's state, as ps gives it, and its parent. One that is gone is "X", with none."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        state, parent = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[:2]
     except OSError:
-        return False
+        return "X", None
+    return state, int(parent)
+
+
+def state_of(pid):
+    return process_status(pid)[0]
+
+
+def parent_of(pid):
+    return process_status(pid)[1]
+
+
+def children_of(pid):
+    return [int(name) for name in os.listdir("/proc") if name.isdigit() and parent_of(name) == pid]
+
+
+def is_alive(pid):
+    return state_of(pid) not in "ZX"
 
 
 def leftovers(root):
