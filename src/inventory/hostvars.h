@@ -17,8 +17,4 @@ struct mb_hostvars {
 /* Gives `scope` the variable. */
 void mb_hostvars_push(struct mb_hostvars *hostvars, struct mb_scope *scope);
 
-/* A new scope: the host's inventory variables, what `fill` adds, and `hostvars` itself. */
-struct mb_scope *mb_hostvars_open(struct mb_hostvars *hostvars, struct mb_host *host,
-                                  struct mb_error *err);
-
 #endif

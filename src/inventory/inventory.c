@@ -28,6 +28,16 @@ const char *mb_host_name(const struct mb_host *host)
     return json_string_value(host->name);
 }
 
+json_t *mb_host_names(struct mb_host *const *hosts, size_t count)
+{
+    json_auto_t *names = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        if (json_array_append(names, hosts[i]->name) < 0)
+            return NULL;
+    return json_incref(names);
+}
+
 size_t mb_host_index(const struct mb_host *host)
 {
     return host->index;

@@ -1,9 +1,11 @@
 libcore_la_SOURCES += \
 	src/inventory/dynamic.c \
 	src/inventory/group.c \
+	src/inventory/hostvars.c \
 	src/inventory/hostvars.h \
 	src/inventory/inventory.c \
 	src/inventory/inventory.h \
+	src/inventory/load.c \
 	src/inventory/model.h \
 	src/inventory/pattern.c \
 	src/inventory/refresh.c \

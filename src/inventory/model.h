@@ -97,6 +97,9 @@ bool mb_groups_add(struct mb_groups *groups, struct mb_group *group);
 
 bool mb_groups_have(const struct mb_groups *groups, const struct mb_group *group);
 
+/* A new list, or NULL when out of memory. */
+json_t *mb_host_names(struct mb_host *const *hosts, size_t count);
+
 /* Marks a host, and says whether this pass meets it for the first time. */
 static inline bool mb_host_visit(struct mb_host *host)
 {

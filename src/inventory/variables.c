@@ -2,9 +2,9 @@
 #include "inventory/model.h"
 
 #include "config/config.h"
-#include "inventory/hostvars.h"
 #include "inventory/vars_plugins.h"
 #include "inventory/vars_root.h"
+#include "template/scope.h"
 
 static const struct mb_group_layer {
     const char *name;
@@ -40,16 +40,6 @@ int mb_inventory_read_precedence(struct mb_inventory *inventory, struct mb_error
     return 0;
 }
 
-static json_t *list_names(struct mb_host *const *hosts, size_t count)
-{
-    json_auto_t *names = json_array();
-
-    for (size_t i = 0; i < count; i++)
-        if (json_array_append(names, hosts[i]->name) < 0)
-            return NULL;
-    return json_incref(names);
-}
-
 static json_t *list_members(struct mb_inventory *inventory)
 {
     json_auto_t *members = json_object();
@@ -58,7 +48,7 @@ static json_t *list_members(struct mb_inventory *inventory)
         struct mb_group *group = inventory->groups.items[i];
         mb_auto_hosts struct mb_hosts hosts = {0};
         if (!mb_group_members(inventory, group, &hosts) ||
-            mb_json_set(members, group->name, list_names(hosts.items, hosts.count)) < 0)
+            mb_json_set(members, group->name, mb_host_names(hosts.items, hosts.count)) < 0)
             return NULL;
     }
     return json_incref(members);
@@ -222,43 +212,4 @@ int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
     mb_scope_set_lazy(scope, "group_names", compute_group_names, host);
     mb_scope_set_lazy(scope, "groups", compute_groups, inventory);
     return 0;
-}
-
-static json_t *hostvars_names(void *context, struct mb_error *err)
-{
-    const struct mb_inventory *inventory = ((struct mb_hostvars *)context)->inventory;
-
-    return mb_allocated(list_names(inventory->hosts.items, inventory->listed), err);
-}
-
-static struct mb_scope *hostvars_open(void *context, const char *name, struct mb_error *err)
-{
-    struct mb_hostvars *hostvars = context;
-    struct mb_host *host = mb_inventory_find(hostvars->inventory, name);
-
-    if (host)
-        return mb_hostvars_open(hostvars, host, err);
-    return mb_fail_null(err, MB_ERR_NOT_FOUND, "the inventory has no host '%s'", name);
-}
-
-void mb_hostvars_push(struct mb_hostvars *hostvars, struct mb_scope *scope)
-{
-    static const struct mb_scope_map map = {hostvars_names, hostvars_open};
-
-    mb_scope_set_map(scope, "hostvars", &map, hostvars);
-}
-
-struct mb_scope *mb_hostvars_open(struct mb_hostvars *hostvars, struct mb_host *host,
-                                  struct mb_error *err)
-{
-    mb_auto_scope struct mb_scope *scope = mb_scope_new(hostvars->templar);
-
-    if (!scope)
-        return mb_fail_memory_null(err);
-    if (mb_inventory_push_vars(hostvars->inventory, host, NULL, scope, err) < 0)
-        return NULL;
-    if (hostvars->fill)
-        hostvars->fill(hostvars->context, host, scope);
-    mb_hostvars_push(hostvars, scope);
-    return mb_take(&scope);
 }

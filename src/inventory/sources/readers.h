@@ -14,6 +14,10 @@ struct mb_source_reader {
     void *arg;
 };
 
+/* A file, a script, or each of those in a folder; and hosts with commas between them. */
+int mb_inventory_read_path(struct mb_inventory *inventory, const char *path, struct mb_error *err);
+int mb_inventory_read_list(struct mb_inventory *inventory, const char *list, struct mb_error *err);
+
 /* Begins a source as mb_inventory_begin() does, and has `reader` or a plugin read it. */
 int mb_inventory_read_source(struct mb_inventory *inventory, const char *source, bool is_list,
                              const struct mb_source_reader *reader, struct mb_error *err);
