@@ -184,11 +184,9 @@ json_t *mb_api_parse_object(const char *text, const char *what, struct mb_error 
 {
     size_t len = strlen(text = text ? text : "{}");
 
-    if (len > MB_MAX_ARGS) {
-        mb_fail(err, MB_ERR_LIMIT, "%s is larger than the limit of %s", what,
-                mb_size_text(MB_MAX_ARGS));
-        return NULL;
-    }
+    if (len > MB_MAX_ARGS)
+        return mb_fail_null(err, MB_ERR_LIMIT, "%s is larger than the limit of %s", what,
+                            mb_size_text(MB_MAX_ARGS));
     json_auto_t *value = mb_json_parse(text, len, err);
     if (json_is_object(value))
         return json_incref(value);

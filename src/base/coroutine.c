@@ -71,7 +71,7 @@ static void wake(void *sleeper)
         uv_stop(scheduler->loop);
 }
 
-void mb_wake_one(struct mb_wait_queue *queue)
+static void wake_one(struct mb_wait_queue *queue)
 {
     if (queue->first)
         wake(queue->first);
@@ -168,10 +168,8 @@ static struct mb_coroutine *new_coroutine(struct mb_scheduler *scheduler, struct
 {
     struct mb_coroutine *coroutine = calloc(1, sizeof *coroutine);
 
-    if (!coroutine) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!coroutine)
+        return mb_fail_memory_null(err);
     coroutine->scheduler = scheduler;
     mb_list_init(&coroutine->node);
     if (mb_stack_open(&coroutine->stack, run_bodies, err) < 0 ||
@@ -229,7 +227,7 @@ void mb_semaphore_release(struct mb_semaphore *semaphore)
         return;
     }
     semaphore->granted++;
-    mb_wake_one(&semaphore->queue);
+    wake_one(&semaphore->queue);
 }
 
 struct work_list {
@@ -385,10 +383,8 @@ struct mb_scheduler *mb_scheduler_new(uv_loop_t *loop, struct mb_error *err)
 {
     struct mb_scheduler *scheduler = calloc(1, sizeof *scheduler);
 
-    if (!scheduler) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!scheduler)
+        return mb_fail_memory_null(err);
     scheduler->loop = loop;
     mb_list_init(&scheduler->running);
     mb_list_init(&scheduler->spare);

@@ -80,7 +80,6 @@ mb_waits bool mb_wait_until(struct mb_scheduler *scheduler, struct mb_wait_queue
 mb_waits int mb_wait_readable(struct mb_scheduler *scheduler, int fd, int timeout_ms,
                               struct mb_error *err);
 
-void mb_wake_one(struct mb_wait_queue *queue);
 void mb_wake_all(struct mb_wait_queue *queue);
 
 mb_waits void mb_semaphore_acquire(struct mb_scheduler *scheduler, struct mb_semaphore *semaphore);

@@ -11,7 +11,7 @@ static int reconcile(struct mb_inventory *inventory, struct mb_error *err)
 }
 
 /* The source of every added host is one that is no file. */
-static int list(struct mb_inventory *inventory, struct mb_host *host, struct mb_error *err)
+static int list_host(struct mb_inventory *inventory, struct mb_host *host, struct mb_error *err)
 {
     struct mb_host **hosts = inventory->hosts.items;
     size_t place = inventory->listed;
@@ -69,8 +69,8 @@ static int add_variables(struct mb_host *host, json_t *variables, struct mb_erro
 
 /* Below, `changed` gathers by OR what is 1, 0 or -1. Half a change must be reconciled too. Takes
  * over `change`, which says what was asked for. */
-static int conclude(struct mb_inventory *inventory, int changed, json_t *change,
-                    struct mb_error *err)
+static int finish_change(struct mb_inventory *inventory, int changed, json_t *change,
+                         struct mb_error *err)
 {
     if (!inventory->changes)
         inventory->changes = json_array();
@@ -87,17 +87,17 @@ int mb_inventory_add_host(struct mb_inventory *inventory, const char *name,
     struct mb_host *host = mb_inventory_host(inventory, name, err);
     int changed = host && !host->source;
 
-    if (!host || (changed && list(inventory, host, err) < 0))
+    if (!host || (changed && list_host(inventory, host, err) < 0))
         return -1;
     if (changed)
         changed |= join(host, inventory->all, err);
     changed |= add_variables(host, variables, err);
     for (size_t i = 0; i < groups->count && changed >= 0; i++)
         changed |= join(host, mb_group_declare(inventory, groups->items[i], err), err);
-    return conclude(inventory, changed,
-                    json_pack("{sO so sO*}", "host", host->name, "groups",
-                              mb_json_from_strv(groups), "vars", variables),
-                    err);
+    return finish_change(inventory, changed,
+                         json_pack("{sO so sO*}", "host", host->name, "groups",
+                                   mb_json_from_strv(groups), "vars", variables),
+                         err);
 }
 
 int mb_inventory_group_host(struct mb_inventory *inventory, struct mb_host *host, const char *name,
@@ -114,8 +114,8 @@ int mb_inventory_group_host(struct mb_inventory *inventory, struct mb_host *host
         else if (parent != group && !mb_groups_have(&group->parents, parent))
             changed = mb_group_add_child(inventory, parent, group, err) < 0 ? -1 : 1;
     }
-    return conclude(inventory, changed,
-                    json_pack("{sO so so}", "host", host->name, "group", mb_json_string(name),
-                              "groups", mb_json_from_strv(parents)),
-                    err);
+    return finish_change(inventory, changed,
+                         json_pack("{sO so so}", "host", host->name, "group", mb_json_string(name),
+                                   "groups", mb_json_from_strv(parents)),
+                         err);
 }

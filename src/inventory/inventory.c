@@ -53,14 +53,15 @@ static bool names_localhost(const char *name)
     return mb_one_of(name, (const char *const[]){"localhost", "127.0.0.1", "::1", NULL});
 }
 
-struct mb_host *mb_known_host(const struct mb_inventory *inventory, const char *name)
+/* Any host that has been made, or NULL. */
+static struct mb_host *known_host(const struct mb_inventory *inventory, const char *name)
 {
     return mb_table_get(&inventory->hosts_by_name, name);
 }
 
 struct mb_host *mb_listed_host(const struct mb_inventory *inventory, const char *name)
 {
-    struct mb_host *host = mb_known_host(inventory, name);
+    struct mb_host *host = known_host(inventory, name);
 
     return host && host->source ? host : NULL;
 }
@@ -86,8 +87,7 @@ static struct mb_host *make_host(struct mb_inventory *inventory, const char *nam
     struct mb_host *host = calloc(1, sizeof *host);
     if (!host || !mb_hosts_add(&inventory->hosts, host)) {
         free(host);
-        mb_fail_memory(err);
-        return NULL;
+        return mb_fail_memory_null(err);
     }
     host->inventory = inventory;
     host->variables.merges = mb_config_merges_hashes(inventory->config);
@@ -99,10 +99,9 @@ static struct mb_host *make_host(struct mb_inventory *inventory, const char *nam
 static struct mb_host *list_host(struct mb_inventory *inventory, const char *name, unsigned port,
                                  struct mb_error *err)
 {
-    if (inventory->listed == MB_MAX_HOSTS) {
-        mb_fail(err, MB_ERR_LIMIT, "the inventory has more than %d hosts", MB_MAX_HOSTS);
-        return NULL;
-    }
+    if (inventory->listed == MB_MAX_HOSTS)
+        return mb_fail_null(err, MB_ERR_LIMIT, "the inventory has more than %d hosts",
+                            MB_MAX_HOSTS);
     struct mb_host *host = make_host(inventory, name, err);
     if (!host)
         return NULL;
@@ -134,13 +133,11 @@ static bool join(struct mb_host *host, struct mb_group *group)
 struct mb_host *mb_group_add_host(struct mb_inventory *inventory, struct mb_group *group,
                                   const char *name, unsigned port, struct mb_error *err)
 {
-    struct mb_host *host = mb_known_host(inventory, name);
+    struct mb_host *host = known_host(inventory, name);
 
-    if (++inventory->entries > MB_MAX_HOST_ENTRIES) {
-        mb_fail(err, MB_ERR_LIMIT, "the inventory names hosts more than %d times",
-                MB_MAX_HOST_ENTRIES);
-        return NULL;
-    }
+    if (++inventory->entries > MB_MAX_HOST_ENTRIES)
+        return mb_fail_null(err, MB_ERR_LIMIT, "the inventory names hosts more than %d times",
+                            MB_MAX_HOST_ENTRIES);
     if (!host && !(host = list_host(inventory, name, port, err)))
         return NULL;
     if (port && port != host->port)
@@ -150,8 +147,7 @@ struct mb_host *mb_group_add_host(struct mb_inventory *inventory, struct mb_grou
                name, port);
     if (join(host, group))
         return host;
-    mb_fail_memory(err);
-    return NULL;
+    return mb_fail_memory_null(err);
 }
 
 void mb_inventory_on_local_python(struct mb_inventory *inventory,
@@ -174,10 +170,8 @@ static struct mb_host *make_localhost(struct mb_inventory *inventory, const char
         (chosen = inventory->choose_local_python(inventory->config)))
         interpreter = chosen;
     if (mb_json_set(mapping, "ansible_connection", mb_json_string("local")) < 0 ||
-        mb_json_set(mapping, "ansible_python_interpreter", mb_json_string(interpreter)) < 0) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+        mb_json_set(mapping, "ansible_python_interpreter", mb_json_string(interpreter)) < 0)
+        return mb_fail_memory_null(err);
     if ((inventory->localhost = make_host(inventory, name, err)))
         inventory->localhost->variables.mapping = json_incref(mapping);
     return inventory->localhost;
@@ -186,7 +180,7 @@ static struct mb_host *make_localhost(struct mb_inventory *inventory, const char
 struct mb_host *mb_inventory_host(struct mb_inventory *inventory, const char *name,
                                   struct mb_error *err)
 {
-    struct mb_host *host = mb_known_host(inventory, name);
+    struct mb_host *host = known_host(inventory, name);
 
     if (host)
         return host;
@@ -217,19 +211,18 @@ struct mb_inventory *mb_inventory_new(const struct mb_config *config, const stru
             return inventory;
     }
     mb_inventory_free(inventory);
-    mb_fail_memory(err);
-    return NULL;
+    return mb_fail_memory_null(err);
 }
 
 int mb_inventory_begin(struct mb_inventory *inventory, const char *file, bool is_list,
                        struct mb_error *err)
 {
     mb_auto_free char *dir = is_list ? strdup("None") : mb_dirname(file);
-    struct mb_source *source = dir ? malloc(sizeof *source) : NULL;
+    struct mb_inventory_source *source = dir ? malloc(sizeof *source) : NULL;
 
     if (!source)
         return mb_fail_memory(err);
-    *source = (struct mb_source){inventory->sources, json_object()};
+    *source = (struct mb_inventory_source){inventory->sources, json_object()};
     inventory->sources = source;
     if (mb_json_set(source->variables, "inventory_file", mb_json_string(file)) < 0 ||
         mb_json_set(source->variables, "inventory_dir", mb_json_string(dir)) < 0)
@@ -296,7 +289,7 @@ void mb_inventory_free(struct mb_inventory *inventory)
     for (size_t i = 0; i < inventory->groups.count; i++)
         mb_group_free(inventory->groups.items[i]);
     while (inventory->sources) {
-        mb_auto_free struct mb_source *source = inventory->sources;
+        mb_auto_free struct mb_inventory_source *source = inventory->sources;
         inventory->sources = source->next;
         json_decref(source->variables);
     }

@@ -30,8 +30,8 @@ struct mb_group {
 };
 
 /* The file, script or list that first named a host. */
-struct mb_source {
-    struct mb_source *next;
+struct mb_inventory_source {
+    struct mb_inventory_source *next;
     json_t *variables; /* inventory_file and inventory_dir */
 };
 
@@ -40,8 +40,8 @@ struct mb_host {
     json_t *name;
     struct mb_groups groups; /* those that name it, without their parents */
     struct mb_variables variables;
-    json_t *added;                  /* add_host's variables, which are data; or NULL */
-    const struct mb_source *source; /* NULL if it is not listed */
+    json_t *added;                            /* add_host's variables, which are data; or NULL */
+    const struct mb_inventory_source *source; /* NULL if it is not listed */
     size_t index;
     size_t stamp;
     unsigned port; /* from NAME:PORT, or 0 */
@@ -67,7 +67,7 @@ struct mb_inventory {
     struct mb_group *all, *ungrouped;
     struct mb_host *localhost;
     char *(*choose_local_python)(const struct mb_config *config);
-    struct mb_source *sources; /* the one being read comes first */
+    struct mb_inventory_source *sources; /* the one being read comes first */
     struct mb_vars_root *known_roots;
     struct mb_vars_root **roots; /* one for each source that is a path, and last the playbook's */
     size_t root_count;
@@ -125,9 +125,6 @@ int mb_inventory_finish(struct mb_inventory *inventory, struct mb_error *err);
 
 /* Works out anew which hosts are within the limit, if there is one. */
 int mb_inventory_apply_limit(struct mb_inventory *inventory, struct mb_error *err);
-
-/* Any host that has been made, or NULL. */
-struct mb_host *mb_known_host(const struct mb_inventory *inventory, const char *name);
 
 /* NULL unless a source has named it. */
 struct mb_host *mb_listed_host(const struct mb_inventory *inventory, const char *name);

@@ -182,8 +182,8 @@ static void drop_repeats(struct mb_inventory *inventory, struct mb_hosts *hosts)
 }
 
 /* A bare name means the host, where a group has the same name. */
-static int widen(struct mb_inventory *inventory, const char *term, struct mb_hosts *hosts,
-                 struct mb_error *err)
+static int add_matches(struct mb_inventory *inventory, const char *term, struct mb_hosts *hosts,
+                       struct mb_error *err)
 {
     struct mb_host *named = mb_listed_host(inventory, term);
     mb_auto_hosts struct mb_hosts matched = {0};
@@ -201,8 +201,8 @@ static int widen(struct mb_inventory *inventory, const char *term, struct mb_hos
 }
 
 /* Applies every term that starts with `sign` in one pass over the hosts. */
-static int narrow(struct mb_inventory *inventory, const struct mb_strv *terms, char sign,
-                  struct mb_hosts *hosts, struct mb_error *err)
+static int filter_hosts(struct mb_inventory *inventory, const struct mb_strv *terms, char sign,
+                        struct mb_hosts *hosts, struct mb_error *err)
 {
     mb_auto_free size_t *hits = calloc(inventory->hosts.count + 1, sizeof *hits);
     size_t kept = 0, needed = 0;
@@ -240,7 +240,7 @@ static int evaluate(struct mb_inventory *inventory, const struct mb_strv *terms,
         if (strchr("&!", terms->items[i][0]))
             continue;
         plain++;
-        if (widen(inventory, terms->items[i], hosts, err) < 0)
+        if (add_matches(inventory, terms->items[i], hosts, err) < 0)
             return -1;
     }
     if (!plain && terms->count && !mb_group_members(inventory, inventory->all, hosts))
@@ -248,9 +248,9 @@ static int evaluate(struct mb_inventory *inventory, const struct mb_strv *terms,
     drop_repeats(inventory, hosts);
     if (plain == terms->count)
         return 0;
-    if (narrow(inventory, terms, '&', hosts, err) < 0)
+    if (filter_hosts(inventory, terms, '&', hosts, err) < 0)
         return -1;
-    return narrow(inventory, terms, '!', hosts, err);
+    return filter_hosts(inventory, terms, '!', hosts, err);
 }
 
 static int select_terms(struct mb_inventory *inventory, const struct mb_strv *terms,

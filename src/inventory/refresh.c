@@ -4,7 +4,7 @@
 #include "inventory/vars_root.h"
 
 /* `change` is as dynamic.c notes it. A host that is gone joins no group. */
-static int repeat(struct mb_inventory *inventory, const json_t *change, struct mb_error *err)
+static int replay_change(struct mb_inventory *inventory, const json_t *change, struct mb_error *err)
 {
     const char *name = mb_json_get_string(change, "host");
     const char *group = mb_json_get_string(change, "group");
@@ -31,7 +31,7 @@ static int carry_over(struct mb_inventory *fresh, const struct mb_inventory *old
                                       err) < 0)
         return -1;
     for (size_t i = 0; i < json_array_size(old->changes); i++)
-        if (repeat(fresh, json_array_get(old->changes, i), err) < 0)
+        if (replay_change(fresh, json_array_get(old->changes, i), err) < 0)
             return -1;
     return mb_inventory_apply_limit(fresh, err);
 }

@@ -19,7 +19,8 @@ static size_t size_of(const struct mb_inventory *inventory)
 {
     size_t size = inventory->entries + inventory->groups.count;
 
-    for (const struct mb_source *source = inventory->sources; source; source = source->next)
+    for (const struct mb_inventory_source *source = inventory->sources; source;
+         source = source->next)
         size++;
     return size;
 }
@@ -64,7 +65,7 @@ static json_t *request_copy(const struct mb_inventory *inventory)
     for (size_t i = 0; !failed && i < inventory->groups.count; i++)
         failed = mb_json_set(groups, inventory->groups.items[i]->name,
                              describe_group(inventory->groups.items[i]));
-    for (const struct mb_source *at = inventory->sources; !failed && at; at = at->next)
+    for (const struct mb_inventory_source *at = inventory->sources; !failed && at; at = at->next)
         failed = json_array_insert(sources, 0, json_object_get(at->variables, "inventory_file"));
     return failed ? NULL : mb_take(&request);
 }

@@ -34,10 +34,8 @@ static json_t *parse_file(const char *name, struct mb_error *err)
 {
     mb_auto_free char *path = mb_expand_home(name);
 
-    if (!path) {
-        mb_fail_memory(err);
-        return NULL;
-    }
+    if (!path)
+        return mb_fail_memory_null(err);
     json_auto_t *args = mapping_only(mb_yaml_load(path, NULL, err), path, err);
     /* The `args` file of an exploded payload will do as it is. */
     json_t *inner = json_object_get(args, "ANSIBLE_MODULE_ARGS");
@@ -54,11 +52,11 @@ static json_t *parse_words(const char *text, const char *module, struct mb_error
 
     if (!stray || free_form || mb_one_of(mb_args_short_name(module), take_a_word))
         return json_incref(args);
-    mb_fail(err, MB_ERR_INPUT,
-            "%s takes key=value arguments, and some of these words have no \"=\"; put quotes "
-            "around a value with spaces: key=\"two words\"",
-            module);
-    return NULL;
+    return mb_fail_null(
+        err, MB_ERR_INPUT,
+        "%s takes key=value arguments, and some of these words have no \"=\"; put quotes "
+        "around a value with spaces: key=\"two words\"",
+        module);
 }
 
 /* `{{ x }}` is a template, and `{ a; b; }` a shell's group of commands. */

@@ -13,23 +13,20 @@ static json_t *ask(const struct mb_inventory *inventory, const char *path, const
     mb_auto_free char *name = mb_format("the output of %s %s", path, flag);
     mb_auto_buf struct mb_buf output = {0};
 
-    /* This stands unless a step has another reason to fail. */
-    mb_fail_memory(err);
-    if (!name || mb_capture(inventory->options.scheduler, path, flag, host, &output, err) < 0 ||
+    if (!name)
+        return mb_fail_memory_null(err);
+    if (mb_capture(inventory->options.scheduler, path, flag, host, &output, err) < 0 ||
         mb_clean_text(&output, name, err) < 0)
         return NULL;
     json_auto_t *answer = mb_yaml_parse(mb_buf_str(&output), output.len, name, NULL, err);
     if (!answer)
         return NULL;
-    if (!json_is_object(answer) && !(host && json_is_null(answer))) {
-        mb_fail(err, MB_ERR_INPUT, "%s must be a JSON object, not %s", name, mb_json_kind(answer));
-        return NULL;
-    }
-    json_t *decoded = strstr(mb_buf_str(&output), "__ansible_") ? mb_tagged_decode(answer, name)
-                                                                : json_incref(answer);
-    if (!decoded)
-        mb_fail_memory(err);
-    return decoded;
+    if (!json_is_object(answer) && !(host && json_is_null(answer)))
+        return mb_fail_null(err, MB_ERR_INPUT, "%s must be a JSON object, not %s", name,
+                            mb_json_kind(answer));
+    if (!strstr(mb_buf_str(&output), "__ansible_"))
+        return json_incref(answer);
+    return mb_allocated(mb_tagged_decode(answer, name), err);
 }
 
 static int check_names(const json_t *list, const char *what, struct mb_error *err)
