@@ -72,9 +72,10 @@ static json_t *change_parts(const json_t *container, change_fn *change, const vo
     return mb_allocated(failed ? NULL : json_incref(copy ? copy : original), err);
 }
 
-static int check_for_loop(struct mb_evaluation *evaluation, const struct mb_active *next,
+static int check_for_loop(const struct mb_scope *scope, const struct mb_active *next,
                           struct mb_error *err)
 {
+    struct mb_evaluation *evaluation = mb_evaluation_of(scope);
     bool loop = next->depth > MB_MAX_TEMPLATE_DEPTH;
 
     if (!next->outer)
@@ -84,6 +85,8 @@ static int check_for_loop(struct mb_evaluation *evaluation, const struct mb_acti
                (at->owner == next->owner || mb_streq(at->owner, next->owner));
     if (!loop && evaluation->loops <= MAX_LOOPS_TOLERATED)
         return 0;
+    if (mb_refuse_if_ahead(scope, err) < 0)
+        return -1;
     evaluation->loops++;
     if (next->depth > MB_MAX_TEMPLATE_DEPTH)
         return mb_fail(err, MB_ERR_LIMIT,
@@ -102,7 +105,7 @@ static mb_waits json_t *evaluate_template(const struct mb_scope *scope, const js
     struct mb_plain plain = {0};
 
     mb_yield_if_due(scope->templar->options.python.scheduler);
-    if (mb_evaluation_check(scope, err) < 0 || check_for_loop(evaluation, &active, err) < 0)
+    if (mb_evaluation_check(scope, err) < 0 || check_for_loop(scope, &active, err) < 0)
         return NULL;
     evaluation->memo.templates++;
     evaluation->active = &active;
@@ -163,6 +166,8 @@ static change_fn evaluate_part;
 static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const json_t *source,
                                              struct mb_error *err)
 {
+    if (mb_json_encrypted_place(source) && mb_refuse_if_ahead(whole->scope, err) < 0)
+        return NULL;
     if (mb_json_encrypted_place(source))
         return mb_vault_decrypt_value(whole->scope->templar->options.vault, source, err);
     mb_evaluation_of(whole->scope)->read_data |= mb_json_is_literal(source);

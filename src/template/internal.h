@@ -13,6 +13,7 @@
 #include "template/template.h"
 
 #define MB_LARGE_SLOTS 32
+#define MB_TRAIL_SLOTS 32 /* as in mb_caching_channel.py */
 
 /* See large.c. */
 struct mb_large {
@@ -27,12 +28,19 @@ struct mb_large_values {
     size_t noted;
 };
 
+/* What one template reads of hostvars. See ahead.c. */
+struct mb_trail {
+    json_t *paths;
+    json_t *replies; /* for each, the one that the helper has; or null */
+};
+
 /* One Jinja helper. */
 struct mb_jinja {
     struct mb_helper helper;
     struct mb_list node;         /* among the idle ones */
     size_t plugins_sent;         /* folders and names */
     size_t kept[MB_LARGE_SLOTS]; /* the serials of the large values that it has */
+    struct mb_trail trails[MB_TRAIL_SLOTS];
     double acquired_ms;
     bool loading; /* it is importing plugins */
 };
@@ -78,6 +86,11 @@ struct mb_evaluation {
     unsigned calls;          /* to the helper, not yet answered */
     struct mb_jinja *jinja;  /* held while there are any */
     struct mb_growth growth; /* of the calls made for the call in hand */
+    enum {
+        MB_NOT_AHEAD,
+        MB_AHEAD,
+        MB_AHEAD_REFUSED
+    } ahead;
 };
 
 struct mb_templar {
@@ -232,7 +245,6 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
 struct mb_walk {
     const json_t *path;
     bool list_names;    /* at a lazy mapping, give its keys in place of a marker */
-    bool inert_only;    /* fail with MB_ERR_UNSUPPORTED rather than evaluate anything */
     bool marks_failure; /* it may end at a failed part, and give its marker */
     size_t taken;       /* out: how many steps led to the result */
     bool missing;       /* out: it failed because the last step taken named nothing */
@@ -274,6 +286,18 @@ void mb_jinja_start_clock(const struct mb_scope *scope, double extra_seconds);
 
 mb_waits json_t *mb_jinja_serve(const struct mb_scope *scope, const json_t *request,
                                 struct mb_error *err);
+
+/* ahead.c */
+
+/* ["get ahead", slot, how many paths it has, more paths] gives [index, reply or null] for each path
+ * whose reply the helper lacks. */
+mb_waits json_t *mb_serve_ahead(const struct mb_scope *scope, const json_t *request,
+                                struct mb_error *err);
+void mb_trail_free(struct mb_trail *trail);
+
+/* What is read ahead may not be needed after all. So whatever could be noticed, or could take long,
+ * calls this first; and if it fails, the path is left until it is asked for. */
+int mb_refuse_if_ahead(const struct mb_scope *scope, struct mb_error *err);
 
 /* serve.c */
 

@@ -100,6 +100,8 @@ mb_waits json_t *mb_jinja_call(const struct mb_scope *scope, const char *job, js
 
     if (json_array_insert_new(request, 0, mb_json_string(job)) < 0)
         return mb_allocated(NULL, err);
+    if (mb_refuse_if_ahead(scope, err) < 0)
+        return NULL;
     if (evaluation->calls > MB_MAX_TEMPLATE_DEPTH) {
         mb_fail(err, MB_ERR_LIMIT, "templates use each other deeper than the limit of %d",
                 MB_MAX_TEMPLATE_DEPTH);

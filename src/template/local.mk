@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/template/ahead.c \
 	src/template/condition.c \
 	src/template/evaluate.c \
 	src/template/file.c \

@@ -51,6 +51,8 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
 
     if (value)
         return value;
+    if (evaluation->ahead == MB_AHEAD_REFUSED && mb_refuse_if_ahead(scope, err) < 0)
+        return NULL;
     memo->depth++;
     value = mb_evaluate(scope, source, err);
     if (value == source && (large = mb_large_note(&scope->templar->large, source)))
@@ -58,7 +60,8 @@ mb_waits json_t *mb_evaluate_variable(const struct mb_scope *scope, const json_t
     /* An outcome that met a loop depends on where the loop was entered. */
     if (--memo->depth == 0)
         json_decref(mb_take(&memo->outcomes));
-    else if (memo->templates - before >= COSTLY && evaluation->loops == loops)
+    else if (memo->templates - before >= COSTLY && evaluation->loops == loops &&
+             evaluation->ahead != MB_AHEAD_REFUSED)
         remember(memo, scope, source, value, err);
     return value;
 }

@@ -28,5 +28,7 @@ mb_waits struct mb_jinja *mb_jinja_start(struct mb_templar *templar, struct mb_e
 void mb_jinja_free(struct mb_jinja *jinja)
 {
     mb_helper_stop(&jinja->helper);
+    for (size_t i = 0; i < MB_TRAIL_SLOTS; i++)
+        mb_trail_free(&jinja->trails[i]);
     free(jinja);
 }

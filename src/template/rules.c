@@ -214,6 +214,8 @@ mb_waits json_t *mb_apply_rules(const struct mb_scope *scope, json_t *result, st
         return mb_take(&value);
     if (mb_has_older_values(scope))
         return is_literal ? convert(scope, value, err) : as_text(active->source, value, err);
+    if (mb_refuse_if_ahead(scope, err) < 0)
+        return NULL;
     warn_of_result(scope, active->source, value);
     return mb_take(&value);
 }

@@ -43,26 +43,6 @@ static mb_waits json_t *serve_get(const struct mb_scope *scope, const json_t *re
     return mb_allocated(refer_to_slot(scope, &walk, reply) < 0 ? NULL : mb_take(&reply), err);
 }
 
-/* ["get ahead", paths] gives a reply for each, or null. They may not be needed after all, so
- * nothing is evaluated. */
-static mb_waits json_t *serve_get_ahead(const struct mb_scope *scope, const json_t *request,
-                                        struct mb_error *err)
-{
-    const json_t *paths = json_array_get(request, 1);
-    json_auto_t *replies = json_array();
-
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        struct mb_walk walk = {.path = json_array_get(paths, i), .inert_only = true};
-        json_t *value = mb_walk(scope, &walk, err);
-        json_t *reply =
-            value || walk.missing ? mb_walk_reply(scope, &walk, value, err) : json_null();
-        if (json_array_append_new(replies, reply) < 0)
-            return mb_fail_memory_null(err);
-        mb_yield_if_due(scope->templar->options.python.scheduler);
-    }
-    return mb_allocated(mb_take(&replies), err);
-}
-
 /* ["forget"]: it has dropped the large values that it kept. */
 static json_t *serve_forget(const struct mb_scope *scope, const json_t *request,
                             struct mb_error *err)
@@ -164,7 +144,7 @@ static const struct {
     const char *job;
     service_fn *serve;
 } services[] = {
-    {"get", serve_get},         {"get ahead", serve_get_ahead},   {"forget", serve_forget},
+    {"get", serve_get},         {"get ahead", mb_serve_ahead},    {"forget", serve_forget},
     {"names", serve_names},     {"lookup", serve_lookup},         {"render", serve_render},
     {"loading", serve_loading}, {"decrypt", serve_decrypt},       {"warn", serve_warn},
     {"keep", serve_keep},       {"looking up", serve_looking_up}, {"vaulted", serve_vaulted},

@@ -129,8 +129,6 @@ static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk
         ;
     if (stepped < 0)
         return missing_from(scope, walk, err);
-    if (walk->inert_only && mb_has_template(value))
-        return mb_fail_null(err, MB_ERR_UNSUPPORTED, "that would evaluate a template");
     if (walk->in_vars && mb_is_template(value))
         return json_incref((json_t *)value);
     json_t *result = mb_evaluate_variable(scope, value, err);

@@ -82,9 +82,9 @@ class Channel:
         self.key_mark = key_mark
         self.serve = serve
         self.depth = 0
-        # For the job in hand: the paths that it read from hostvars, and replies that came early.
-        self.trail: list[tuple[Any, ...]] = []
-        self.ahead: dict[tuple[Any, ...], Any] = {}
+        # For the job in hand: text, integers and booleans that came early, and the count of reads.
+        self.early: dict[tuple[Any, ...], Any] = {}
+        self.reads = 0
         # Reals that Python would spell differently, by id, so that they go back as they came.
         self.spellings: dict[int, tuple[float, str]] = {}
         self.decoder = json.JSONDecoder(object_hook=self.read_mapping, parse_float=self.read_real)

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 from jinja2 import nodes
 from jinja2.ext import Extension, do, loopcontrols
+from jinja2.idtracking import VAR_LOAD_PARAMETER
 from jinja2.nativetypes import NativeCodeGenerator
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
@@ -28,14 +29,16 @@ def concat(pieces: Iterable[Any]) -> Any:
 
     None is no piece, so `{{ names.append(name) }}{{ names }}` is a list.
     """
-    pieces = (piece for piece in pieces if piece is not None)
-    head = list(itertools.islice(pieces, 2))
+    pieces = iter(pieces)
+    head = list(itertools.islice((piece for piece in pieces if piece is not None), 2))
     if len(head) < 2:
         return head[0] if head else None
     texts, size = [], 0
     for piece in itertools.chain(head, pieces):
-        texts.append(to_text(piece))
-        size += len(texts[-1])
+        if type(piece) is not str:
+            piece = to_text(piece)
+        texts.append(piece)
+        size += len(piece)
         if size > MAX_RENDERED:
             raise too_long()
     return "".join(texts)
@@ -52,7 +55,7 @@ def run(template: jinja2.Template) -> Any:
 @jinja2.pass_context
 def finalize(context: Context, value: Any) -> Any:
     """Fails where the line is known. Taking the context stops constants being folded into text."""
-    return used(value)
+    return value if type(value) is str else used(value)
 
 
 def call(name: str, *arguments: nodes.Expr, lineno: int) -> nodes.Call:
@@ -115,11 +118,19 @@ class LiteralBackslashes(Extension):
         return "".join(written) + source[at:]
 
 
+def is_parameter(name: Any, frame: Any) -> bool:
+    """Whether it is a loop's or a macro's own variable, and so never a Reference."""
+    load = frame.symbols.find_load(frame.symbols.ref(name.name))
+    return load is not None and load[0] == VAR_LOAD_PARAMETER
+
+
 class CodeGenerator(NativeCodeGenerator):
     def visit_Call(self, node: nodes.Call, frame: Any, forward_caller: bool = False) -> None:
         """The Rewriter's calls are many, and need none of the sandbox's checks."""
         if not isinstance(node.node, nodes.EnvironmentAttribute):
             return super().visit_Call(node, frame, forward_caller=forward_caller)
+        if node.node.name == "follow" and len(node.args) == 2 and is_parameter(node.args[0], frame):
+            return self.visit(node.args[0], frame)
         self.write(f"environment.{node.node.name}(")
         for argument in node.args:
             self.visit(argument, frame)
@@ -128,12 +139,17 @@ class CodeGenerator(NativeCodeGenerator):
 
 
 class LazyContext(Context):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.outside: dict[str, Any] = {}  # a loop resolves its names anew at each turn
+
     def resolve_or_missing(self, key: str) -> Any:
-        value = super().resolve_or_missing(key)
-        if value is not jinja2.utils.missing:
-            return value
-        environment: Any = self.environment
-        return environment.host.resolve(key, SEES_VARIABLES in self.parent)
+        if key in self.vars or key in self.parent:
+            return super().resolve_or_missing(key)
+        if key not in self.outside:
+            environment: Any = self.environment
+            self.outside[key] = environment.host.resolve(key, SEES_VARIABLES in self.parent)
+        return self.outside[key]
 
 
 class Environment(SandboxedEnvironment):
@@ -147,6 +163,7 @@ class Environment(SandboxedEnvironment):
                          finalize=finalize,
                          extensions=[LiteralBackslashes, do, loopcontrols])
         self.host = host
+        self.channel = host.channel
         if host.rules.all_is_text:
             setattr(self, "concat", concat_text)
         self.filters = host.filters
@@ -159,7 +176,16 @@ class Environment(SandboxedEnvironment):
 
     def follow(self, value: Any, dotted: tuple[bool, ...], *keys: Any) -> Any:
         taken = 0
-        if isinstance(value, Reference):
+        if type(value) is Reference:
+            channel = self.channel
+            if channel.early:
+                try:
+                    early = channel.early.get(value._path + keys)
+                except Exception:  # a key that is a list, or undefined
+                    early = None
+                if early is not None:
+                    channel.reads += 1
+                    return early
             value, taken = value._follow(keys)
         if taken == len(keys):
             return value
@@ -180,7 +206,7 @@ class Environment(SandboxedEnvironment):
         if isinstance(__obj, Undefined):
             return __obj
         if getattr(__obj, "__name__", None) in MUTATORS:
-            __self.host.channel.will_change(getattr(__obj, "__self__", args and args[0]))
+            __self.channel.will_change(getattr(__obj, "__self__", args and args[0]))
         return super().call(__context, __obj, *args, **kwargs)
 
 

@@ -29,6 +29,7 @@ HEADER_OPTIONS = TEMPLATE_SYNTAX | {"newline_sequence", "keep_trailing_newline",
                                     "line_statement_prefix", "line_comment_prefix"}
 NEWLINES = {"\\n": "\n", "\\r": "\r", "\\r\\n": "\r\n"}
 CACHED_TEMPLATES = 4096
+TEMPLATE_JOBS = ("template", "file", "expression", "condition")
 
 
 def now(utc: bool = False, fmt: str | None = None) -> Any:
@@ -109,7 +110,7 @@ class Helper:
         outer = self.root, self.rules.kept_texts
         self.root, self.rules.kept_texts = Place(self.channel), []
         try:
-            with self.channel.job(arguments[0] if job in ("template", "file") else None):
+            with self.channel.job(arguments[0] if job in TEMPLATE_JOBS else None):
                 return write(getattr(self, f"job_{job}")(*arguments))
         finally:
             self.root, self.rules.kept_texts = outer

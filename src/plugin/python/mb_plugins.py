@@ -18,7 +18,7 @@ from mb_ansible import Ansible
 from mb_caching_channel import CachingChannel
 from mb_rules import TEXT_FILTERS, Rules
 from mb_values import Broken, Failure, Undefined, describe, listed, settled, sourceless, used
-from mb_variables import is_lazy
+from mb_variables import DICT_ATTRIBUTES, Reference, is_lazy
 
 Plugin = Callable[..., Any]
 
@@ -55,9 +55,11 @@ def ternary(value: Any, true_val: Any, false_val: Any, none_val: Any = None) -> 
 
 
 @jinja2.pass_environment
-def extract(environment: jinja2.Environment, item: Any, container: Any,
-            morekeys: Any = None) -> Any:
+def extract(environment: Any, item: Any, container: Any, morekeys: Any = None) -> Any:
     more = [] if morekeys is None else morekeys if isinstance(morekeys, list) else [morekeys]
+    if more and is_lazy(container) and type(item) is str and item not in DICT_ATTRIBUTES:
+        return environment.follow(Reference(container._place, item, None), (False,) * len(more),
+                                  *more)
     return functools.reduce(environment.getitem, [item, *more], container)
 
 

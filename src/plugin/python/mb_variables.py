@@ -80,6 +80,10 @@ class LazyMapping(Mapping):
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):
             raise KeyError(key)
+        channel, path = self._place._channel, (*self._place._path, key)
+        if path in channel.early:
+            channel.reads += 1
+            return channel.early[path]
         place, _ = fetch(self._place, [key])
         if place._missing:
             raise KeyError(key)
@@ -105,18 +109,7 @@ class Reference:
         self._root = root
         self._name = name
         self._fallback = fallback
-
-    def _read_early(self, path: tuple[Any, ...]) -> Any:
-        """The reply, if it was read ahead and is a scalar, which needs no Place."""
-        channel = self._root._channel
-        reply = channel.ahead.get(path)
-        if not reply or reply[0] != len(path) or type(reply[2]) not in (str, int, bool):
-            return None
-        host = self._root._child(path[0])._children.get(path[1])
-        if host and path[2] in host._children:  # the template has it, and may have changed it
-            return None
-        channel.trail.append(path)
-        return reply
+        self._path = (*root._path, name)
 
     def _follow(self, keys: Sequence[Any]) -> tuple[Any, int]:
         """The value some way along `keys`, and how far that is."""
@@ -125,9 +118,6 @@ class Reference:
             if type(key) not in (str, int) or key in DICT_ATTRIBUTES:
                 break
             path.append(key)
-        early = self._read_early(tuple(path))
-        if early:
-            return early[2], len(path) - 1
         place, taken = fetch(self._root, path)
         if place._missing and taken == 1 and self._fallback is not None:
             return self._fallback, 0
