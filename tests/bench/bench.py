@@ -181,28 +181,30 @@ class Bench:
               ["Workload", f"CPU for {few}, s", f"CPU for {many}, s", "Growth"], rows)
 
     def hostvars(self):
-        """The template's cost is what it adds to a play that only gathers the facts."""
+        """The template's cost is what it adds to a play that only gathers the facts.
+        The helpers are idle during the last task, so the last sample has all their time."""
         hosts = self.size(1000, 12)
         task = {"template": {"src": "peers.j2", "dest": simulation.OWN_FILE + ".peers"}}
-        without, cost = (self.simulated.run(hosts, tasks, facts=True) for tasks in ([], [task]))
+        without, cost = (
+            self.simulated.run(hosts, [*tasks, {"ping": {}}], facts=True, sampled=True)
+            for tasks in ([], [task]))
         for number in range(hosts):
             assert (self.simulated.folder / f"out/h{number}.peers").read_text() == \
                 f"# h{number}\n" + "".join(f"address-{n} h{n}\n" for n in range(hosts))
         table("A template that loops over hostvars, on each simulated host",
-              ["Hosts", "CPU, s"], [[hosts, f"{cost.cpu - without.cpu:.1f}"]])
+              ["Hosts", "Controller CPU, s"], [[hosts, f"{cost.cpu - without.cpu:.1f}"]])
 
     def facts(self):
         hosts = self.size(1000, 3)
         cost = self.simulated.run(hosts, [{"debug": {"var": "ansible_hostname"}}], facts=True,
-                                  sample_memory="controller")
+                                  sampled=True)
         assert all(f'"ansible_hostname": "h{number}"' in cost.output for number in range(hosts))
         table("Facts kept for simulated hosts", ["Hosts", "JSON, KB a host", "Controller, MB"],
               [[hosts, f"{self.simulated.facts_kb:.0f}", f"{cost.memory_mb:.0f}"]])
 
     def play(self):
         hosts = self.size(10000, 3)
-        cost = self.simulated.run(hosts, simulation.TEN_TASKS, facts=True,
-                                  sample_memory="controller")
+        cost = self.simulated.run(hosts, simulation.TEN_TASKS, facts=True, sampled=True)
         assert cost.memory_mb < 1000, f"{cost.memory_mb} MB"
         table("Facts and ten tasks on simulated hosts", ["Hosts", "Wall, s", "Controller, MB"],
               [[hosts, f"{cost.wall:.0f}", f"{cost.memory_mb:.0f}"]])

@@ -36,13 +36,31 @@ def is_helper(pid):
         return False
 
 
-def controller_memory(pid):
-    """modball's own peak, and its Python helpers' share. Local stubs stand for hosts."""
-    helpers = list(filter(is_helper, children_of(pid)))
-    for helper in helpers:
-        helpers += children_of(helper)
-    return kilobytes(pid, "status", "VmHWM") + sum(kilobytes(helper, "smaps_rollup", "Pss")
-                                                   for helper in helpers)
+def cpu_seconds(pid):
+    """Its own, without its children's."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return 0
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+class Controller:
+    """Samples modball and its Python helpers, but not the local stubs that stand for hosts."""
+
+    def __init__(self):
+        self.peak_kb, self.cpu = 0, {}
+
+    def sample(self, pid):
+        began = time.thread_time()
+        helpers = list(filter(is_helper, children_of(pid)))
+        for helper in helpers:
+            helpers += children_of(helper)
+        shares = sum(kilobytes(helper, "smaps_rollup", "Pss") for helper in helpers)
+        self.peak_kb = max(self.peak_kb, kilobytes(pid, "status", "VmHWM") + shares)
+        for each in [pid, *helpers]:
+            self.cpu[each] = max(self.cpu.get(each, 0), cpu_seconds(each))
+        time.sleep(0.002 + 20 * (time.thread_time() - began))  # it may have thousands of children
 
 
 class Meter:
@@ -72,21 +90,18 @@ class Meter:
         return max([sum(kilobytes(pid, "smaps_rollup", "Pss") for pid in tree),
                     *(kilobytes(pid, "status", "VmHWM") for pid in tree)])
 
-    def run(self, command, env, cwd, sample_memory=False):
-        """Sampling memory takes time from the command, so a run gives that or its times.
-        `sample_memory` may also be "controller", which leaves out local hosts."""
+    def run(self, command, env, cwd, sample_memory=False, watcher=None):
+        """Sampling memory takes time from the command, so a run gives that or its times."""
         session = f"bench-{time.monotonic_ns()}"
         with tempfile.TemporaryFile("w+") as output:
             start, peak = time.perf_counter(), 0
             process = subprocess.Popen(command, env={**env, "BENCH_RUN": session}, cwd=cwd,
                                        stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+            while watcher and not os.waitid(os.P_PID, process.pid,
+                                            os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                watcher.sample(process.pid)
             while not (ended := os.wait4(process.pid, os.WNOHANG if sample_memory else 0))[0]:
-                began = time.perf_counter()
-                if sample_memory == "controller":
-                    peak = max(peak, controller_memory(process.pid))
-                    time.sleep(20 * (time.perf_counter() - began))  # it has thousands of children
-                else:
-                    peak = max(peak, self._memory(session))
+                peak = max(peak, self._memory(session))
                 time.sleep(0.002)
             wall = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(ended[1])

@@ -6,6 +6,7 @@ it gives this machine's facts, changed wherever the hosts of a real fleet would 
 import json
 import re
 
+from measure import Controller
 from rig import tools
 
 NUMBER = "@NUMBER@"
@@ -75,14 +76,18 @@ class Fleet:
         }.items():
             (self.folder / name).write_text(text)
 
-    def run(self, hosts, tasks, facts=False, variables=None, **how):
-        """Returns the cost, once every host has passed."""
+    def run(self, hosts, tasks, facts=False, variables=None, sampled=False):
+        """Returns the cost, once every host has passed. If `sampled`, it is the controller's."""
+        watcher = Controller() if sampled else None
         (self.folder / "hosts").write_text(
             "[web]\n" + "".join(f"h{number} number={number}\n" for number in range(hosts)))
         (self.folder / "play.yml").write_text(json.dumps([{
             "hosts": "web", "gather_facts": facts, "vars": variables or {}, "tasks": tasks,
             "environment": {"NUMBER": "{{ number }}"}}]))
         cost = self.meter.run([tools.MODBALL, "play", "play.yml", "-i", "hosts", "-c", "local",
-                               "-f", "50", "--interpreter", "stub"], self.env, self.folder, **how)
+                               "-f", "50", "--interpreter", "stub"], self.env, self.folder,
+                              watcher=watcher)
         assert len(re.findall(r"unreachable=0 +failed=0", cost.output)) == hosts, cost.output[-999:]
+        if sampled:
+            return cost._replace(cpu=sum(watcher.cpu.values()), memory_mb=watcher.peak_kb / 1024)
         return cost
