@@ -16,10 +16,9 @@ static void add_places(struct mb_strv *places, const char *dir, const char *subd
     mb_strv_adopt(places, mb_path_join(dir, name));
 }
 
-char *mb_find_local(const struct mb_action_context *context, const char *subdir, const char *name,
-                    struct mb_error *err)
+char *mb_find_in(const struct mb_strv *dirs, const char *subdir, const char *name,
+                 struct mb_error *err)
 {
-    const struct mb_strv *dirs = context->task->search.file_dirs;
     mb_auto_strv struct mb_strv places = {0};
     mb_auto_buf struct mb_buf tried = {0};
 
@@ -41,6 +40,12 @@ char *mb_find_local(const struct mb_action_context *context, const char *subdir,
                 "Could not find or access '%s' on the Ansible Controller; tried %s", name,
                 mb_buf_str(&tried));
     return NULL;
+}
+
+char *mb_find_local(const struct mb_action_context *context, const char *subdir, const char *name,
+                    struct mb_error *err)
+{
+    return mb_find_in(context->task->search.file_dirs, subdir, name, err);
 }
 
 int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_error *err)

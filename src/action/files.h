@@ -8,6 +8,8 @@
  * search folder, and in the folder itself. The caller frees the result. */
 char *mb_find_local(const struct mb_action_context *context, const char *subdir, const char *name,
                     struct mb_error *err);
+char *mb_find_in(const struct mb_strv *dirs, const char *subdir, const char *name,
+                 struct mb_error *err);
 
 /* Adds the first `len` bytes of a regular file, or all if it is shorter. */
 int mb_read_start(const char *path, size_t len, struct mb_buf *out, struct mb_error *err);

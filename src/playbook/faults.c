@@ -70,7 +70,12 @@ static bool is_among(const struct mb_node *node, const struct mb_nodes *list)
     return false;
 }
 
-static bool is_sure_to_be_reached(const struct mb_loader *loader, const struct mb_node *node)
+static bool may_be_skipped(const struct mb_node *node)
+{
+    return mb_node_own(node, MB_KW_WHEN) || mb_node_loops(node);
+}
+
+bool mb_is_sure_to_come_up(const struct mb_loader *loader, const struct mb_node *node)
 {
     struct mb_error ignored;
 
@@ -79,7 +84,7 @@ static bool is_sure_to_be_reached(const struct mb_loader *loader, const struct m
     for (const struct mb_node *at = node; at->parent; at = at->parent) {
         bool has_own_tags = at == node || mb_node_is_include(at);
 
-        if (mb_node_own(at, MB_KW_WHEN) || mb_node_loops(at) || is_among(at, &at->parent->rescue) ||
+        if ((at != node && may_be_skipped(at)) || is_among(at, &at->parent->rescue) ||
             (has_own_tags && (mb_tags_need_scope(at) ||
                               mb_tags_select(loader->project->options.config, at, &ignored) <= 0)))
             return false;
@@ -99,7 +104,7 @@ void mb_defer_fault(struct mb_loader *loader, const struct mb_node *node, struct
     mb_auto_free char *message = mb_format("%s:%u: %s", origin.file, origin.line, err->message);
     if (!mb_loader_allocated(loader, message))
         return;
-    if (is_ours && is_sure_to_be_reached(loader, node))
+    if (is_ours && !may_be_skipped(node) && mb_is_sure_to_come_up(loader, node))
         add_once(loader, &loader->refusals, message);
     else
         warn_of(loader, message);

@@ -205,6 +205,8 @@ static mb_waits void load_task(struct mb_loader *loader, struct mb_node *task)
         }
     }
     check_task_keywords(loader, task);
+    if (task->place != MB_ON_IMPORT)
+        mb_forecast_task(loader, task);
 
     if (task->kind == MB_NODE_META)
         load_meta(loader, task);

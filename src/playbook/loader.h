@@ -58,6 +58,12 @@ void mb_warn(struct mb_loader *loader, struct mb_origin origin, const struct mb_
 void mb_defer_fault(struct mb_loader *loader, const struct mb_node *node, struct mb_origin origin,
                     const struct mb_error *err);
 
+/* Whether the run is sure to come to the node's own loop and condition. */
+bool mb_is_sure_to_come_up(const struct mb_loader *loader, const struct mb_node *node);
+
+/* Adds a task's templates to its play's forecast. */
+void mb_forecast_task(struct mb_loader *loader, const struct mb_node *task);
+
 /* Notes a failed allocation unless `succeeded`, which it returns. */
 bool mb_loader_allocated(struct mb_loader *loader, bool succeeded);
 

@@ -6,6 +6,7 @@ libcore_la_SOURCES += \
 	src/playbook/documents.c \
 	src/playbook/documents.h \
 	src/playbook/faults.c \
+	src/playbook/forecast.c \
 	src/playbook/keywords.c \
 	src/playbook/keywords.def \
 	src/playbook/keywords.h \

@@ -98,6 +98,7 @@ static void free_play(struct mb_play *play)
     json_decref(play->role_vars);
     json_decref(play->role_names);
     json_decref(play->python_tasks);
+    mb_forecast_free(&play->forecast);
     json_decref(play->dependency_names);
     json_decref(play->answers);
     json_decref(play->vars_files);

@@ -9,6 +9,7 @@
 #include "data/yaml.h"
 #include "inventory/inventory.h"
 #include "playbook/keywords.h"
+#include "template/forecast.h"
 
 enum mb_node_kind {
     MB_NODE_PLAYBOOK, /* a file of plays, or an import_playbook */
@@ -69,6 +70,7 @@ struct mb_play {
     bool has_hosts;                        /* as far as could be told while loading */
     json_t *vars_files;                    /* the variables of those found so far, by name */
     json_t *python_tasks;                  /* for mb_runtime_foresee() */
+    struct mb_forecast forecast;
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
 };
 

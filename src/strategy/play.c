@@ -10,6 +10,9 @@
 #include "strategy/strategy.h"
 #include "template/template.h"
 
+/* A later play can use a Jinja helper that is about to finish an import. */
+#define PREPARING_GRACE_MS 1000
+
 /* A play's own keyword, evaluated: a new reference, and JSON null if it is absent. */
 static mb_waits json_t *evaluate(struct mb_variable_manager *vars, const struct mb_node *play,
                                  enum mb_keyword keyword, struct mb_error *err)
@@ -230,8 +233,10 @@ mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
     }
     play_hosts->play_name = name;
     mb_runtime_foresee(run->options->runtime, play->play->python_tasks);
+    mb_templar_begin_preparing(run->options->templar, &play->play->forecast);
 
     int status = prepare(run, play, hosts, err) < 0 ? -1 : run_batches(run, play, hosts, err);
+    mb_templar_end_preparing(run->options->templar, run->is_last ? 0 : PREPARING_GRACE_MS);
     mb_runtime_foresee(run->options->runtime, NULL);
     mb_host_set_free(&play_hosts->all);
     json_decref(play_hosts->lists);

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/list.h"
 #include "data/vault.h"
+#include "template/forecast.h"
 #include "template/template.h"
 
 #define MB_LARGE_SLOTS 32
@@ -48,6 +49,7 @@ struct mb_jinja {
 /* See pool.c. */
 struct mb_pool {
     struct mb_list idle, waiters;
+    struct mb_wait_queue idled; /* woken when a helper is left idle */
     size_t count, loading;
     double moved_ms; /* when the queue last did */
     bool growing;
@@ -93,6 +95,13 @@ struct mb_evaluation {
     } ahead;
 };
 
+/* See forecast.c. */
+struct mb_preparation {
+    const struct mb_forecast *forecast; /* NULL once it is to stop */
+    struct mb_coroutine_group group;
+    struct mb_evaluation *evaluation; /* its coroutine's */
+};
+
 struct mb_templar {
     struct mb_templar_options options;
     struct mb_vault no_secrets; /* stands in for a NULL options.vault */
@@ -100,6 +109,7 @@ struct mb_templar {
     struct mb_strv own_lookups; /* the names of the user's plugins */
     json_t *warned;             /* a set of the warnings given */
     struct mb_pool pool;
+    struct mb_preparation preparation;
     struct mb_large_values large;
     const struct mb_origins *origins;
     unsigned installed_minor; /* 0 until it is needed */
@@ -271,6 +281,9 @@ struct mb_plain {
 mb_waits int mb_plain_evaluate(const struct mb_scope *scope, const char *text, size_t len,
                                enum mb_plain_form form, struct mb_plain *result,
                                struct mb_error *err);
+
+/* Whether an expression may need no Jinja, which can depend on its values. */
+bool mb_is_plain_condition(const char *text);
 
 /* jinja.c */
 

@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/template/condition.c \
 	src/template/evaluate.c \
 	src/template/file.c \
+	src/template/forecast.c \
+	src/template/forecast.h \
 	src/template/internal.h \
 	src/template/jinja.c \
 	src/template/large.c \

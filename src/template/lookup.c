@@ -61,6 +61,11 @@ static const struct lookup *find_in_c(const struct mb_templar *templar, const ch
     return NULL;
 }
 
+bool mb_lookup_needs_helper(const struct mb_templar *templar, const char *name)
+{
+    return !find_in_c(templar, name);
+}
+
 mb_waits int mb_lookup_check(struct mb_templar *templar, const char *name, struct mb_error *err)
 {
     const char *twin = twin_name(templar, name);

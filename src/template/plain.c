@@ -176,6 +176,23 @@ static json_t *parse_member(const char **at)
     return mb_is_template(text) ? NULL : json_incref(text);
 }
 
+/* Gives the list's path, or NULL. The caller releases *left in either case. */
+static json_t *parse_membership(const char *text, json_t **left, bool *negated)
+{
+    *left = parse_member(&text);
+    *negated = consume(&text, "not ");
+    return *left && consume(&text, "in ") ? parse_expression(text) : NULL;
+}
+
+bool mb_is_plain_condition(const char *text)
+{
+    json_auto_t *left = NULL;
+    bool negated;
+    json_auto_t *right = parse_membership(text, &left, &negated);
+
+    return right || mb_is_plain_path(text);
+}
+
 /* NULL for whatever is not plainly there, failures included: Jinja knows what those come to. */
 static mb_waits json_t *evaluate_operand(const struct mb_scope *scope, json_t *operand)
 {
@@ -193,9 +210,9 @@ static mb_waits json_t *evaluate_operand(const struct mb_scope *scope, json_t *o
 static mb_waits int evaluate_membership(const struct mb_scope *scope, const char *text,
                                         struct mb_plain *result)
 {
-    json_auto_t *left = parse_member(&text);
-    bool negated = consume(&text, "not ");
-    json_auto_t *right = left && consume(&text, "in ") ? parse_expression(text) : NULL;
+    json_auto_t *left = NULL;
+    bool negated;
+    json_auto_t *right = parse_membership(text, &left, &negated);
     json_auto_t *wanted = right ? evaluate_operand(scope, left) : NULL;
     json_auto_t *list = mb_json_is_string(wanted) ? evaluate_operand(scope, right) : NULL;
     int found = json_is_array(list) ? mb_list_has_string(&scope->templar->large, list, wanted) : -1;

@@ -159,5 +159,6 @@ void mb_pool_release(struct mb_pool *pool, struct mb_jinja *jinja)
         next->granted = jinja;
     } else {
         mb_list_append(&pool->idle, &jinja->node);
+        mb_wake_all(&pool->idled);
     }
 }

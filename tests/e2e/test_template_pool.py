@@ -32,7 +32,7 @@ class FilterModule:
 def play(modball, tmp_path):
     """Runs tasks on local hosts, given as a mapping of names to their variables."""
     def run(hosts, *tasks, env=None, **keywords):
-        (tmp_path / "filter_plugins").mkdir()
+        (tmp_path / "filter_plugins").mkdir(exist_ok=True)
         (tmp_path / "filter_plugins/waits.py").write_text(FILTERS)
         (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": hosts, "vars": {
             "ansible_connection": "local", "ansible_python_interpreter": "stub"}}}))
@@ -67,6 +67,50 @@ def test_quick_templates_share_a_helper(play):
     helpers = play({f"h{i}": {} for i in range(20)},
                    {"debug": {"msg": "{{ item + 1 }}"}, "loop": [1, 2, 3]})
     assert 1 <= helpers <= 3  # more than one only if the machine stalls
+
+
+def plugin(folder, top):
+    """The filter `own`, in a file that runs `top` when it is imported."""
+    (folder / "filter_plugins").mkdir()
+    (folder / "filter_plugins/own.py").write_text(
+        f"import jinja2, os, time\nos.chdir({str(folder)!r})\n{top}\nclass FilterModule:\n"
+        "    def filters(self): return {'own': jinja2.pass_context(lambda context, x: x)}\n")
+
+
+def until_there_is(name):
+    return {"shell": f"until [ -e {name} ]; do sleep 0.05; done", "timeout": 120,
+            "args": {"chdir": "{{ playbook_dir }}"}}
+
+
+@pytest.mark.parametrize("user", [
+    {"debug": {"msg": "{{ 1 | own }}"}}, {"ping": None, "when": "true | own"},
+    {"template": {"src": "t.j2", "dest": "{{ playbook_dir }}/out"}}, {"include_tasks": "more.yml"}])
+def test_filters_are_imported_before_their_task_comes(play, tmp_path, user):
+    plugin(tmp_path, "open('imported', 'w')")
+    (tmp_path / "t.j2").write_text("{% if 1 | own %}{% endif %}")
+    (tmp_path / "more.yml").write_text("- {ping: , loop: '{{ [1] | own }}'}")
+    assert play({"a": {}}, until_there_is("imported"), user) == 1
+
+
+def test_a_plugin_that_cannot_yet_be_imported_is_tried_again(play, tmp_path):
+    plugin(tmp_path, "ready = os.path.exists('ready'); open('tried', 'w'); assert ready")
+    play({"a": {}}, until_there_is("tried"),
+         {"file": {"path": "{{ playbook_dir }}/ready", "state": "touch"}},
+         {"assert": {"that": "true | own"}})
+
+
+def test_an_import_that_no_task_comes_to_need_does_not_hold_up_the_end(play, tmp_path):
+    plugin(tmp_path, "open('importing', 'w'); time.sleep(1000)")
+    play({"a": {}}, until_there_is("importing"), {"meta": "end_play"},
+         {"debug": {"msg": "{{ 1 | own }}"}})
+
+
+def test_no_helper_is_started_for_templates_that_may_not_be_reached(play):
+    fancy = {"debug": {"msg": "{{ 1 + 1 }}"}}
+    assert play({"a": {"no": False}}, {"ping": None}, {**fancy, "when": "no"},
+                {"ping": None, "when": ["no", "1 < 2"]}, {**fancy, "loop": []},
+                {**fancy, "tags": "never"}, {"block": [fancy], "when": "no"},
+                {"block": [{"ping": None}], "rescue": [fancy]}, handlers=[fancy]) == 0
 
 
 def test_a_variable_may_be_replaced_while_it_is_evaluated(play, tmp_path):

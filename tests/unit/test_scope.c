@@ -244,6 +244,53 @@ START_WAITING_TEST(hostvars_that_are_read_ahead_are_current)
     end();
 }
 
+static struct mb_scope *open_alike(void *variables, const char *name, struct mb_error *err)
+{
+    struct mb_scope *host = mb_scope_new(templar);
+
+    (void)name, (void)err;
+    mb_scope_add(host, variables, MB_LAYER_SOURCE);
+    return host;
+}
+
+/* What a loop's body gives for the last of twelve hosts, whether or not that was read ahead. */
+static void assert_last_gives(const char *body, const char *expected)
+{
+    mb_auto_free char *loop =
+        mb_format("{%% for h in 'abcdefghijkl' %%}{%% set text %%}<%s>{%% endset %%}"
+                  "{{ text if loop.last else none }}{%% endfor %%}",
+                  body);
+
+    for (int i = 0; i < 3; i++)
+        assert_gives(loop, expected);
+}
+
+START_WAITING_TEST(reading_ahead_changes_no_result)
+{
+    static const struct mb_scope_map map = {host_names, open_alike};
+    static const char either[] = "{{ hostvars[h].late | default('none') }} {{ hostvars[h].url }}";
+    json_auto_t *variables = json_pack("{s{si} ss ss ss}", "d", "n", 1, "url", "x://{{ d.n }}",
+                                       "sum", "{{ d.n + 1 }}", "items", "mine");
+
+    begin(scheduler, "{}", "{}");
+    mb_scope_set_map(scope, "hostvars", &map, variables);
+    assert_last_gives("{{ hostvars[h].d.n }}{{ hostvars[h].d.update(n=5) }}{{ hostvars[h].d.n }}",
+                      "\"<15>\"");
+    assert_last_gives("{{ hostvars[h].sum }} {{ h | extract(hostvars, ['d', 'n']) }}", "\"<2 1>\"");
+    assert_last_gives("{{ hostvars[h]['items'] }} {{ hostvars[h].items is callable }}",
+                      "\"<mine True>\"");
+    assert_last_gives("{{ hostvars[h].url }}{{ hostvars[[h]] | default('') }}", "\"<x://1>\"");
+    assert_last_gives(either, "\"<none x://1>\"");
+    mb_json_set(variables, "late", json_false());
+    mb_json_set(variables, "d", json_pack("{si}", "n", 2));
+    assert_last_gives(either, "\"<False x://2>\"");
+    mb_json_set(variables, "late", mb_json_string("{{ d.n * 2 }}"));
+    assert_last_gives(either, "\"<4 x://2>\"");
+    json_object_del(variables, "late");
+    assert_last_gives(either, "\"<none x://2>\"");
+    end();
+}
+
 static void assert_file_fails(const char *text, enum mb_code code, const char *words)
 {
     struct mb_error err;
@@ -292,6 +339,7 @@ Suite *scope_suite(void)
         hostvars_opens_only_what_is_used,
         a_large_value_is_kept_until_a_template_changes_it,
         hostvars_that_are_read_ahead_are_current,
+        reading_ahead_changes_no_result,
         errors_name_the_cause_and_the_place,
         the_helper_has_its_own_session_and_is_replaced_if_it_dies,
         NULL,

@@ -221,6 +221,25 @@ class Helper:
             place = f"{file}:{line}: " if line else f"{file}: "
             raise Failure(message if message.startswith(place) else place + message, code)
 
+    def job_prepare(self, kind: str, source: str) -> None:
+        """For forecast.c: does what evaluating `source` would, short of reading a variable."""
+        misses = self.filters.misses + self.tests.misses
+        with contextlib.suppress(Exception):
+            if kind == "condition":
+                self.compile_expression(source, True)
+            elif kind == "template" and "{%" not in source:
+                self.compile_inline(source)
+            else:  # how it is compiled depends on the task's search path
+                tree = self.environment().parse(split_header(source)[1], "file")
+                for node in tree.find_all((nodes.Filter, nodes.Test)):
+                    (self.filters if isinstance(node, nodes.Filter) else self.tests).get(node.name)
+        if self.filters.misses + self.tests.misses > misses:  # a task may yet install the plugin
+            self.forget_compiled()
+
+    def forget_compiled(self) -> None:
+        self.compile.cache_clear()
+        self.compile_expression.cache_clear()
+
     def job_encode(self, text: str, encoding: str) -> str:
         import base64
         return base64.b64encode(text.encode(encoding, "surrogateescape")).decode()
@@ -237,8 +256,7 @@ class Helper:
         for folder in folders:
             self.filters.add_folder(folder)
             self.tests.add_folder(folder)
-        self.compile.cache_clear()
-        self.compile_expression.cache_clear()
+        self.forget_compiled()
 
 
 def locate(error: Exception, files: set[str]) -> tuple[str, int] | None:

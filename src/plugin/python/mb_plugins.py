@@ -127,6 +127,7 @@ class Plugins(dict):
         self.ansible = ansible
         self.channel = channel
         self.rules = rules
+        self.misses = 0
         self.unread: list[str] = []
         self.seen: set[str] = set()
         self.local: dict[str, Plugin] = {}
@@ -216,6 +217,7 @@ class Plugins(dict):
                 self[name] = self.find(name)
         except Exception as error:
             problem = describe(error)[1]
+            self.misses += 1
 
             def refuse(*args: Any, **kwargs: Any) -> None:
                 raise Failure(problem)
