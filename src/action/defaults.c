@@ -40,7 +40,9 @@ static int names_its_group(struct mb_runtime *runtime, const struct mb_task *tas
     const char *group = mb_after(entry, "group/");
     const struct mb_module *own = group ? find(runtime, task, module) : NULL;
 
-    return own ? mb_module_in_group(runtime->finder, own, module, group, err) : 0;
+    bool validates = mb_config_bool(runtime->config, MB_CFG_VALIDATE_ACTION_GROUPS);
+
+    return own ? mb_module_in_group(runtime->finder, own, module, group, validates, err) : 0;
 }
 
 static mb_waits int add_entry(const struct mb_task *task, const json_t *entry, json_t *defaults,

@@ -90,6 +90,7 @@ enum mb_setting {
     MB_CFG_GATHER_SUBSET, /* these three count only before ansible-core 2.18 */
     MB_CFG_GATHER_TIMEOUT,
     MB_CFG_FACT_PATH,
+    MB_CFG_VALIDATE_ACTION_GROUPS,
     MB_CFG_HOST_PATTERN_MISMATCH, /* "warning", "error" or "ignore" */
     MB_CFG_VALID_GROUP_NAMES,     /* "never", "ignore", "always" or "silently" */
 

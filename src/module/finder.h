@@ -56,9 +56,10 @@ const struct mb_module *mb_find_module(struct mb_finder *finder, const char *nam
                                        const struct mb_strv *collections, struct mb_error *err);
 
 /* Whether an action group, as module_defaults names it after "group/", has the module, which its
- * task calls `written`: 1, 0 or -1. */
+ * task calls `written`: 1, 0 or -1. With `validates`, malformed metadata gets a warning. */
 int mb_module_in_group(struct mb_finder *finder, const struct mb_module *module,
-                       const char *written, const char *group, struct mb_error *err);
+                       const char *written, const char *group, bool validates,
+                       struct mb_error *err);
 
 /* Adds the full name of every module file that can be found, sorted. */
 int mb_list_modules(struct mb_finder *finder, const struct mb_strv *dirs, struct mb_strv *names,

@@ -337,6 +337,25 @@ def test_the_gathering_settings_went_with_2_18(modball, write):
     assert done.status == 0 and "fact_path is ignored from ansible-core 2.18 on" in done.stderr
 
 
+def test_malformed_action_groups_are_warned_of(play, write):
+    groups = {
+        "extra": ("{metadata: {}, also: 1}", "but got keys: also, metadata"),
+        "twice": ("{metadata: {}}, {metadata: {}}", "multiple metadata entries."),
+        "listed": ("{metadata: [a]}", "not a dictionary. Got ['a']"),
+        "unknown": ("{metadata: {extends: a}}", "unexpected keys: extends"),
+        "typed": ("{metadata: {extend_group: 1}}", "extend_group is 1 (expected type list)"),
+    }
+    write("collections/ansible_collections/acme/kit/meta/runtime.yml",
+          "action_groups:\n  fine: [{metadata: {extend_group: [%s]}}]\n" % ", ".join(groups)
+          + "".join(f"  {name}: [{entries}]\n" for name, (entries, _) in groups.items()))
+    body = "module_defaults: {group/acme.kit.fine: {}}\ntasks: [debug: , debug: ]"
+    warnings = play(body).stderr.splitlines()
+    assert len(warnings) == len(groups), warnings
+    for warning, (name, (_, ending)) in zip(warnings, groups.items()):
+        assert f"action_group acme.kit.{name} " in warning and warning.endswith(ending)
+    assert not play(body, env={"ANSIBLE_VALIDATE_ACTION_GROUP_METADATA": "no"}).stderr
+
+
 def test_hosts_run_at_once(play, modball):
     done = play(f"""
         tasks:
