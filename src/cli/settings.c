@@ -54,9 +54,24 @@ static const struct {
 static int apply_flag(struct mb_config *config, enum mb_setting id, const char *value,
                       struct mb_error *err)
 {
-    if (mb_check_plugin(id, value, err) < 0)
-        return -1;
     return mb_config_set(config, id, mb_settings[id].type == MB_TYPE_BOOL ? "true" : value, err);
+}
+
+/* A host's own variables beat these flags, so Ansible finds no fault until a host uses one. */
+static int check_plugins(const struct mb_config *config, const struct cli_args *args,
+                         struct mb_error *err)
+{
+    for (size_t i = 0; i < MB_COUNT(flag_settings); i++) {
+        const char *value = cli_value(args, flag_settings[i].option);
+
+        if (!value || mb_check_plugin(flag_settings[i].setting, value, err) == 0)
+            continue;
+        mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
+        if (!mb_streq(mb_config_string(config, MB_CFG_TEMPLATE_RULES), "installed"))
+            return -1;
+        mb_log(&args->log, MB_LOG_WARNING, NULL, "%s (this fails if it is reached)", err->message);
+    }
+    return 0;
 }
 
 static int apply_flags(struct mb_config *config, const struct cli_args *args, struct mb_error *err)
@@ -101,7 +116,8 @@ struct mb_config *cli_load_config(const struct cli_args *args, struct mb_error *
 {
     struct mb_config *config = mb_config_load(&args->log, err);
 
-    if (!config || apply_flags(config, args, err) < 0 || default_stub_dirs(config, err) < 0) {
+    if (!config || apply_flags(config, args, err) < 0 || check_plugins(config, args, err) < 0 ||
+        default_stub_dirs(config, err) < 0) {
         mb_config_free(config);
         return NULL;
     }

@@ -116,7 +116,7 @@ static mb_waits json_t *run_task(struct mb_progress *progress)
 
     if (!mb_node_loops(task))
         return run_once(progress, NULL);
-    if (mb_loop_open(&loop, task, progress->scope, &err) < 0)
+    if (mb_loop_open(&loop, progress->plan, progress->scope, &err) < 0)
         return run_once(progress, &err);
     return run_loop(progress, &loop);
 }

@@ -96,6 +96,7 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
         if (mb_task_run(plan->vars->project->options.runtime, &item->params.task, &result, &err) <
             0)
             return NULL;
+        mb_reword_timeout(plan, &item->params.task, result.value);
         item->no_log |= result.no_log;
         item->progress->outcome->report.no_log |= result.no_log;
 

@@ -1,16 +1,20 @@
 #include "executor/loop.h"
 
 #include "action/target.h"
+#include "executor/results.h"
 #include "template/template.h"
 
-static mb_waits json_t *evaluate_items(const struct mb_node *task, const struct mb_scope *scope,
-                                       struct mb_error *err)
+static mb_waits json_t *evaluate_items(const struct mb_task_plan *plan,
+                                       const struct mb_scope *scope, struct mb_error *err)
 {
+    const struct mb_node *task = plan->task;
     json_auto_t *items = task->with ? mb_template_lookup(scope, mb_after(task->with, "with_"),
                                                          json_object_get(task->source, task->with),
                                                          task->module, err)
                                     : mb_template(scope, mb_node_own(task, MB_KW_LOOP), err);
 
+    if (!items && mb_uses_older_words(plan))
+        return NULL; /* playbooks compare the whole of a lookup's message */
     if (!items)
         mb_fail_within(err, "in '%s'", task->with ? task->with : "loop");
     else if (!json_is_array(items))
@@ -68,9 +72,11 @@ static bool is_written_out(const struct mb_node *task)
                                        : mb_node_own(task, MB_KW_LOOP));
 }
 
-mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
+mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_task_plan *plan,
                           const struct mb_scope *scope, struct mb_error *err)
 {
+    const struct mb_node *task = plan->task;
+
     *loop = (struct mb_loop){
         .control = mb_node_own(task, MB_KW_LOOP_CONTROL),
         .with_all_items = true,
@@ -82,7 +88,7 @@ mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
         read_option(loop, "extended", scope, NULL, &loop->extended, err) < 0 ||
         read_option(loop, "extended_allitems", scope, NULL, &loop->with_all_items, err) < 0)
         return -1;
-    loop->items = evaluate_items(task, scope, err);
+    loop->items = evaluate_items(plan, scope, err);
     return loop->items ? 0 : -1;
 }
 

@@ -2,7 +2,7 @@
 #ifndef MB_EXECUTOR_LOOP_H
 #define MB_EXECUTOR_LOOP_H
 
-#include "playbook/model.h"
+#include "executor/executor.h"
 #include "template/scope.h"
 
 /* `{0}` is valid, and is what a task with no loop has. */
@@ -16,7 +16,7 @@ struct mb_loop {
 };
 
 /* Evaluates the items. Release the loop with mb_loop_free(), also after a failure. */
-mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_node *task,
+mb_waits int mb_loop_open(struct mb_loop *loop, const struct mb_task_plan *plan,
                           const struct mb_scope *scope, struct mb_error *err);
 void mb_loop_free(struct mb_loop *loop);
 

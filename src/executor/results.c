@@ -39,6 +39,17 @@ json_t *mb_error_result(const struct mb_task_plan *plan, struct mb_error *cause)
                : mb_take(&value);
 }
 
+void mb_reword_timeout(const struct mb_task_plan *plan, const struct mb_task *task, json_t *value)
+{
+    if (!task->timeout || !json_object_get(value, "timedout") || !mb_uses_older_words(plan))
+        return;
+    /* If memory runs out, our own words stay. */
+    mb_json_set(value, "msg",
+                mb_json_format("The %s action failed to execute in the expected time frame (%u) "
+                               "and was terminated",
+                               task->module, task->timeout));
+}
+
 json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause)
 {
     const char *own = mb_json_get_string(value, "msg");

@@ -17,6 +17,9 @@ bool mb_uses_older_words(const struct mb_task_plan *plan);
  * the place is under `origin` instead. */
 json_t *mb_error_result(const struct mb_task_plan *plan, struct mb_error *cause);
 
+/* An older Ansible has no `timedout`, so playbooks for it tell a timeout by its message. */
+void mb_reword_timeout(const struct mb_task_plan *plan, const struct mb_task *task, json_t *value);
+
 /* Takes over `value`, and returns it failed for that cause. Its own message stays, since that often
  * explains why a condition broke. */
 json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause);

@@ -65,8 +65,7 @@ static void add_role_parameters(const struct stack *stack, const struct mb_node 
 
 static void add_include_parameters(const struct stack *stack, const struct mb_node *node)
 {
-    if (mb_node_is_include(node) || node->has_parameters)
-        add_source(stack, mb_node_own(node, MB_KW_VARS));
+    add_source(stack, mb_node_is_include(node) ? mb_node_own(node, MB_KW_VARS) : node->parameters);
     mb_scope_add(stack->scope, node->loop_vars, MB_LAYER_DATA);
 }
 

@@ -175,11 +175,11 @@ static bool reload_include(struct mb_loader *loader, struct mb_node *task)
         mb_refuse_error(loader, task->origin, &err);
         return false;
     }
+    task->parameters = json_incref(mb_node_own(task, MB_KW_VARS));
     json_decref(task->source);
     json_decref(mb_take(&task->args));
     free(mb_take(&task->module));
     task->source = source;
-    task->has_parameters = true;
     return mb_load_action(loader, task);
 }
 

@@ -118,6 +118,7 @@ static void free_node(struct mb_node *node)
     json_decref(node->source);
     json_decref(node->args);
     json_decref(node->args_templates);
+    json_decref(node->parameters);
     json_decref(node->loop_vars);
     free(node->included);
     free(node->module);

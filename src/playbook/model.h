@@ -88,7 +88,7 @@ struct mb_node {
     json_t *args;
     bool literal_args;      /* they hold no templates, whatever they look like */
     json_t *args_templates; /* a list of templates that each give further arguments, or NULL */
-    bool has_parameters;    /* it was an `include`, whose vars beat set_fact */
+    json_t *parameters;     /* the `vars` of what was an `include`, which beat set_fact; or NULL */
     const char *action_key; /* the member of `source` that names the module */
     const char *with;       /* the whole with_NAME keyword, or NULL */
     enum mb_meta meta;

@@ -109,6 +109,7 @@ static const char *folder_for(const char *module)
 mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *name,
                                     const json_t *source, const char *module, struct mb_error *err)
 {
+    static const char *const needs_list[] = {"indexed_items", "list", NULL};
     mb_auto_evaluation struct mb_evaluation evaluation = {0};
 
     if (mb_evaluation_begin(&evaluation, scope, err) < 0)
@@ -116,9 +117,9 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
     json_auto_t *value = mb_evaluate(scope, source, err);
     if (!value)
         return NULL;
-    if (json_is_object(value) && mb_streq(twin_name(scope->templar, name), "list") &&
+    if (json_is_object(value) && mb_one_of(twin_name(scope->templar, name), needs_list) &&
         mb_has_older_values(scope) && !mb_marker_is(scope->templar, value, MB_MARKER_OMIT))
-        return mb_fail_null(err, MB_ERR_INPUT, "with_list expects a list, not a mapping");
+        return mb_fail_null(err, MB_ERR_INPUT, "with_%s expects a list", name);
 
     json_auto_t *terms = json_is_array(value) ? json_incref(value) : json_pack("[O]", value);
     if (!terms)

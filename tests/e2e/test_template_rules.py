@@ -214,11 +214,20 @@ def test_an_included_file_that_is_wrongly_written_ends_the_run(play, tmp_path, t
     done = play(HEAD + "  tasks: [{block: [include_tasks: part.yml], rescue: [debug: ]}]",
                 "--template-rules", "installed")
     assert (done.status, "Hello world" in done.stdout) == (int(not is_rescued), is_rescued), done
-    assert is_rescued or "part.yml:" in done.stderr
+    assert is_rescued or "part.yml:" in done.stderr.partition("The error appears to be in")[2]
 
 
 def test_blocks_nest_among_handlers_only_by_our_rules(play):
     text = HEAD + "  handlers: [block: [block: [debug: ]]]"
     assert play(text).status == 0
     done = play(text, "--template-rules", "installed")
-    assert done.status == 1 and "Using a block as a handler is not supported" in done.stderr
+    assert done.status == 1 and "ERROR! Using a block as a handler is not supported" in done.stderr
+
+
+def test_a_connection_flag_that_no_host_uses_is_only_warned_of(play, tmp_path):
+    write_tree(tmp_path, {"hosts": "near ansible_connection=local\nfar"})
+    done = play("- {hosts: all, gather_facts: false, tasks: [debug: ]}", "-i", "hosts", "-c",
+                "winrm", "--template-rules", "installed")
+    assert {event["host"]: event["status"] for event in done.results} == {
+        "near": "ok", "far": "failed"}, done
+    assert "--connection: the connection 'winrm'" in done.stderr

@@ -44,7 +44,8 @@ static int examine_dest(struct fetch *fetch, struct mb_error *err)
         return 0;
     if (S_ISDIR(status.st_mode))
         return mb_fail(err, MB_ERR_INPUT,
-                       "%s is a directory; end dest with a slash to fetch into it", fetch->dest);
+                       "dest is an existing directory; end it with a slash to fetch into %s",
+                       fetch->dest);
     if (!S_ISREG(status.st_mode))
         return mb_fail(err, MB_ERR_INPUT, "%s is not a regular file", fetch->dest);
     fetch->mode = status.st_mode & 0777;
@@ -172,9 +173,9 @@ static const char *obstacle(const json_t *remote)
     if (!mb_member_true(remote, "exists"))
         return "the remote file does not exist, not transferring";
     if (!mb_member_true(remote, "isreg"))
-        return "the remote file is a directory or a special file, and fetch cannot work on those";
+        return "the remote file is a directory or a special file, not transferring";
     if (!mb_member_true(remote, "readable"))
-        return "no read permission on the remote file, not transferring";
+        return "the remote file is not readable, not transferring";
     return NULL;
 }
 
@@ -189,7 +190,8 @@ static mb_waits json_t *fetch_if_different(struct mb_action_context *context, st
     const char *why = fetch->remote ? obstacle(fetch->remote) : err->message;
     if (why)
         return mb_json_pack(err, "{s:b, s:o, s:o}", "failed", fetch->fail_on_missing, "file",
-                            mb_json_string(fetch->src), "msg", mb_json_string(why));
+                            mb_json_string(fetch->src), "msg",
+                            mb_json_format("%s%s", why, fetch->fail_on_missing ? "" : ", ignored"));
     if (mb_is_file(fetch->dest) && mb_local_sha1(context->runtime, fetch->dest, sha1, err) == 0 &&
         mb_streq(sha1, mb_json_get_string(fetch->remote, "checksum")) &&
         mb_local_md5(context->runtime, fetch->dest, md5, err) == 0)
@@ -223,7 +225,7 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
         return NULL;
     if (context->task->check_mode)
         return mb_json_pack(err, "{s:b, s:s}", "skipped", true, "msg",
-                            "check mode is not supported for fetch");
+                            "check mode not (yet) supported for this module");
     return fetch_if_different(context, &fetch, err);
 }
 

@@ -4,6 +4,7 @@
 #include "cli/report/listing.h"
 #include "cli/report/play_output.h"
 #include "cli/terminal/console.h"
+#include "template/templar.h"
 
 #include <unistd.h>
 
@@ -20,29 +21,40 @@ static int apply_tags(const struct cli_args *args, enum cli_option option, struc
     return mb_config_prepend(config, setting, mb_buf_str(&tags), err);
 }
 
-static mb_waits int load(struct mb_playbook *playbook, const struct cli_args *args)
+struct play {
+    struct cli_fleet *fleet;
+    struct mb_playbook *playbook;
+    struct mb_templar *templar;
+};
+
+/* Scripts that run an older ansible-playbook look for its "ERROR!". */
+static int refuse(const struct play *play, const char *message)
 {
+    if (mb_templar_rules(play->templar) != MB_RULES_INSTALLED)
+        return cli_fail("%s", message);
+    cli_fail_as_ansible(message);
+    return CLI_EXIT_USAGE;
+}
+
+static mb_waits int load(const struct play *play)
+{
+    const struct cli_args *args = play->fleet->args;
     const struct mb_strv *paths = &args->operands;
     mb_auto_strv struct mb_strv refusals = {0};
     bool all_exist = true;
     struct mb_error err;
 
     for (size_t i = 0; i < paths->count; i++) {
-        if (mb_playbook_load(playbook, paths->items[i], &refusals, &err) < 0)
+        if (mb_playbook_load(play->playbook, paths->items[i], &refusals, &err) < 0)
             return cli_error(&err);
         all_exist &= access(paths->items[i], F_OK) == 0;
     }
     for (size_t i = 0; i < refusals.count; i++)
-        cli_fail("%s", refusals.items[i]);
+        refuse(play, refusals.items[i]);
     if (!refusals.count)
         return CLI_EXIT_OK;
     return all_exist ? cli_input_status(args, CLI_ANSIBLE_BAD_SYNTAX) : CLI_EXIT_USAGE;
 }
-
-struct play {
-    struct cli_fleet *fleet;
-    struct mb_playbook *playbook;
-};
 
 /* Returns the exit status, or -1. */
 static mb_waits int perform(void *arg, struct mb_error *err)
@@ -51,7 +63,7 @@ static mb_waits int perform(void *arg, struct mb_error *err)
     struct cli_fleet *fleet = ((struct play *)arg)->fleet;
     const struct cli_args *args = fleet->args;
     enum mb_play_outcome outcome;
-    int status = load(playbook, args);
+    int status = load(arg);
 
     if (status != CLI_EXIT_OK)
         return status;
@@ -87,14 +99,14 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
     options.step = cli_has(args, CLI_OPT_STEP);
     options.start_at = cli_value(args, CLI_OPT_START_AT_TASK);
 
-    struct play play = {fleet, mb_playbook_new(&options, events, &output, &err)};
+    struct play play = {fleet, mb_playbook_new(&options, events, &output, &err), options.templar};
     int status =
         play.playbook ? mb_scheduler_run(mb_runtime_scheduler(runtime), perform, &play, &err) : -1;
 
     cli_set_status_line("");
     mb_playbook_free(play.playbook);
     mb_buf_free(&output.heading);
-    return status < 0 ? cli_error(&err) : status;
+    return status < 0 ? refuse(&play, err.message) : status;
 }
 
 static int play_main(const struct cli_args *args)

@@ -233,6 +233,18 @@ int cli_fail(const char *format, ...)
     return CLI_EXIT_USAGE;
 }
 
+void cli_fail_as_ansible(const char *message)
+{
+    const char *colon = strchr(message, ':');
+    const char *why = colon ? mb_after(colon + 1 + strspn(colon + 1, MB_DIGITS), ": ") : NULL;
+
+    if (why)
+        say(CLI_RED, "ERROR! %s\n\nThe error appears to be in %.*s\n", why,
+            (int)(why - 2 - message), message);
+    else
+        say(CLI_RED, "ERROR! %s\n", message);
+}
+
 int cli_error(const struct mb_error *err)
 {
     return cli_fail("%s", err->message);

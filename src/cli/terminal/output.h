@@ -54,6 +54,9 @@ void cli_print_json(const json_t *value);
 int cli_fail(const char *format, ...) MB_PRINTF(1, 2);
 int cli_error(const struct mb_error *err);
 
+/* "ERROR! ..." to stderr, as before ansible-core 2.19. A leading "FILE:LINE: " moves to the end. */
+void cli_fail_as_ansible(const char *message);
+
 /* The function of an mb_log: warnings and the trace, to stderr. */
 void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line);
 

@@ -23,6 +23,7 @@ ENVIRONMENT = dict(os.environ)  # the controller's, before any plugin changes it
 TEMPLATE_SYNTAX = {f"{tag}_{side}_string" for tag in ("block", "variable", "comment")
                    for side in ("start", "end")} | {"trim_blocks", "lstrip_blocks"}
 IN_CONTROLLER = ("dict", "items", "list")
+RETRIED = ("nested", "sequence", "subelements", "together", "varnames")  # they only compute
 REQUIRED = object()
 
 
@@ -99,7 +100,8 @@ class Lookups:
             code, problem = describe(error)
             if code != "input":
                 raise
-            raise Failure(f"the lookup '{name}' failed: {problem}") from None
+            raise Failure(problem if self.rules.older_values
+                          else f"the lookup '{name}' failed: {problem}") from None
 
     def run(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
         if self.rules.lenient:
@@ -116,6 +118,16 @@ class Lookups:
             problem = re.sub(r"^\S*lookup_\w+\(\) ", "it ", str(error))
             raise Failure(f"the lookup '{name}' failed: {problem}") from None
 
+    def run_strictly(self, name: str, terms: list[Any], options: dict[str, Any]) -> list[Any]:
+        """Under an older Ansible's rules, its plugin words what went wrong in ours."""
+        try:
+            return self.run(name, terms, options)
+        except Failure as error:
+            if not (self.rules.older_values and error.code == "input"
+                    and self.plugins.twin_name(name) in RETRIED):
+                raise
+        return self.run_plugin(name, terms, options)
+
     def query(self, name: str, /, *terms: Any, **options: Any) -> Any:
         options["wantlist"] = True
         return self.lookup(name, *terms, **options)
@@ -123,7 +135,8 @@ class Lookups:
     def lookup(self, name: str, /, *terms: Any, wantlist: bool = False, errors: str = "strict",
                allow_unsafe: bool = False, **options: Any) -> Any:
         try:
-            results = self.run(used(name), list(terms), options)
+            run = self.run_strictly if errors == "strict" else self.run
+            results = run(used(name), list(terms), options)
         except jinja2.UndefinedError as error:
             return Undefined(hint=str(error))
         except Failure as error:

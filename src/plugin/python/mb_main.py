@@ -245,7 +245,7 @@ class Helper:
         return base64.b64encode(text.encode(encoding, "surrogateescape")).decode()
 
     def job_loop(self, name: str, terms: list[Any], folder: str) -> list[Any]:
-        return self.lookups(folder).run(name, terms, {})
+        return self.lookups(folder).run_strictly(name, terms, {})
 
     def job_find_lookup(self, name: str) -> None:
         self.lookup_plugins.find(name)

@@ -12,6 +12,7 @@
         - {include_vars: {file: "{{ nothing }}"}, vars: {nothing: null}, register: nameless}
         - {add_host: stray words, register: stray}
         - {ping: "stray {{ 'words' }}", register: templated}
+    - {fetch: {src: parts/absent, dest: unused, fail_on_missing: false}, register: fetched}
     - include_vars: {dir: parts/plain, extensions: ['']}
     - assert:
         that:
@@ -20,4 +21,5 @@
           - pairs is failed and option.msg is search('no_such_option')
           - extension.message is search('does not have a valid extension') and without_extension
           - nameless is failed and nameless.ansible_included_var_files == []
+          - fetched.msg == 'the remote file does not exist, not transferring, ignored'
           - stray is failed and templated is failed

@@ -14,4 +14,5 @@
     - set_fact: {word: fact}
     - {include: parts/note.yml, vars: {word: parameter}}
     - {import_tasks: parts/note.yml, vars: {word: hidden}}
-    - assert: {that: "notes[3:] == ['parameter', 'fact']"}
+    - include: parts/note.yml word=hidden
+    - assert: {that: "notes[3:] == ['parameter', 'fact', 'fact']"}

@@ -17,6 +17,9 @@
         - {template: {src: unknown-test.j2, dest: "{{ out }}"}, register: unknown}
         - {debug: {}, with_dict: [1], register: pairs}
         - {debug: {}, with_list: "{{ pair }}", register: listed}
+        - {debug: {}, with_sequence: start=1, register: counted}
+        - {debug: {msg: "{{ lookup('subelements', [pair], 'a') }}"}, register: parts}
+        - {command: sleep 100, timeout: 1, register: slow}
         - {debug: {}, loop: word, register: looped}
     - template: {src: plain.j2, dest: "{{ out }}", output_encoding: ""}
     - assert:
@@ -29,4 +32,7 @@
           - "'TemplateSyntaxError: Could not load \"two words\": \\'invalid plugin' in unknown.msg"
           - pairs.msg is search('with_dict expects a dict')
           - listed.msg is search('with_list expects a list')
+          - counted.msg == 'must specify count or end in with_sequence'
+          - parts.msg is search('should point to a list')
+          - slow.msg is search('The command action failed to execute in the expected time frame')
           - looped.msg is search("Invalid data passed to 'loop', it requires a list")
