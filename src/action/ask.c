@@ -24,14 +24,14 @@ bool mb_can_ask(const struct mb_runtime *runtime)
     return runtime->hooks.prompter != NULL;
 }
 
-mb_waits int mb_ask_user(struct mb_runtime *runtime, const char *text, bool secret,
+mb_waits int mb_ask_user(struct mb_runtime *runtime, const char *text, unsigned how,
                          double deadline_ms, struct mb_buf *answer, struct mb_error *err)
 {
     const struct mb_prompter *prompter = runtime->hooks.prompter;
     struct question question = {.answer = answer};
     bool in_time = true;
 
-    if (!prompter || prompter->ask(prompter->context, text, secret, on_reply, &question) < 0)
+    if (!prompter || prompter->ask(prompter->context, text, how, on_reply, &question) < 0)
         return mb_fail(err, MB_ERR_INPUT, "there is no terminal to ask on");
     while (!question.replied && in_time && !mb_runtime_cancelled(runtime))
         in_time = mb_wait_until(runtime->scheduler, &question.asker, deadline_ms);

@@ -6,9 +6,10 @@
 
 bool mb_can_ask(const struct mb_runtime *runtime);
 
-/* Adds the answer to `answer`, which the caller wipes. Fails with MB_ERR_NOT_FOUND at the end of
- * input, and with MB_ERR_TIMEOUT once `deadline_ms` has passed, which may be INFINITY. */
-mb_waits int mb_ask_user(struct mb_runtime *runtime, const char *text, bool secret,
+/* `how` is made of MB_PROMPT_ flags. Adds the answer to `answer`, which the caller wipes. Fails
+ * with MB_ERR_NOT_FOUND at the end of input, and with MB_ERR_TIMEOUT once `deadline_ms` has passed,
+ * which may be INFINITY. */
+mb_waits int mb_ask_user(struct mb_runtime *runtime, const char *text, unsigned how,
                          double deadline_ms, struct mb_buf *answer, struct mb_error *err);
 
 #endif

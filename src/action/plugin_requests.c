@@ -216,19 +216,31 @@ static mb_waits json_t *serve_on_host(struct mb_plugin_run *run, service_fn *ser
     return value;
 }
 
-/* ["prompt", text, whether the answer is secret] */
-static mb_waits json_t *serve_prompt(struct mb_plugin_run *run, const json_t *request,
+static unsigned how_to_ask(const json_t *question)
+{
+    return (json_is_true(json_object_get(question, "secret")) ? MB_PROMPT_SECRET : 0) |
+           (json_is_true(json_object_get(question, "key")) ? MB_PROMPT_KEY : 0) |
+           (json_is_true(json_object_get(question, "takes_ctrl_c")) ? MB_PROMPT_TAKES_CTRL_C : 0);
+}
+
+/* Gives the answer, or null once the question's own `milliseconds` have passed. */
+static mb_waits json_t *serve_prompt(struct mb_plugin_run *run, const json_t *question,
                                      struct mb_error *err)
 {
     __attribute__((cleanup(mb_buf_wipe))) struct mb_buf answer = {0};
-    const char *text = json_string_value(json_array_get(request, 1));
+    const char *text = mb_json_get_string(question, "text");
+    const json_t *patience = json_object_get(question, "milliseconds");
     unsigned timeout = run->context->task->timeout;
+    double task_ends = timeout ? run->started_ms + timeout * 1000.0 : INFINITY;
+    double question_ends =
+        json_is_integer(patience) ? mb_now_ms() + json_number_value(patience) : INFINITY;
 
-    if (mb_ask_user(run->context->runtime, text ? text : "",
-                    json_is_true(json_array_get(request, 2)),
-                    timeout ? run->started_ms + timeout * 1000.0 : INFINITY, &answer, err) == 0 ||
+    if (mb_ask_user(run->context->runtime, text ? text : "", how_to_ask(question),
+                    fmin(task_ends, question_ends), &answer, err) == 0 ||
         err->code == MB_ERR_NOT_FOUND)
         return mb_allocated(mb_json_from_buf(&answer), err);
+    if (err->code == MB_ERR_TIMEOUT && question_ends < task_ends)
+        return json_null();
     if (err->code != MB_ERR_INPUT)
         mb_worker_abort(run->worker, err);
     return NULL;
@@ -250,6 +262,6 @@ mb_waits json_t *mb_plugin_serve(void *owner, const char *job, const json_t *req
         if (mb_streq(job, on_host[i].job))
             return serve_on_host(run, on_host[i].serve, json_array_get(request, 1), err);
     if (mb_streq(job, "prompt"))
-        return serve_prompt(run, request, err);
+        return serve_prompt(run, json_array_get(request, 1), err);
     return mb_template_serve(run->context->task->scope, request, err);
 }

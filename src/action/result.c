@@ -7,7 +7,8 @@
 #include <ctype.h>
 
 #define MAX_SURVIVORS 16
-#define ADVICE "; see module_stdout and module_stderr, or debug it with --keep-failed"
+#define ADVICE_TO_KEEP ", or debug it with --keep-failed"
+#define ADVICE "; see module_stdout and module_stderr" ADVICE_TO_KEEP
 
 /* A part of a module's output. */
 struct span {
@@ -260,18 +261,30 @@ json_t *mb_result_of_module(const struct mb_outcome *outcome)
     return read_result(outcome, false);
 }
 
-json_t *mb_result_of_debugged_module(const struct mb_outcome *outcome)
+/* Whether the message ended so. Without the memory, the advice only stays. */
+static bool drop_advice(json_t *result, const char *advice)
 {
-    json_auto_t *result =
-        read_result(&(struct mb_outcome){.rc = outcome->rc, .out = outcome->out}, false);
     const char *message = mb_json_get_string(result, "msg");
 
-    if (!message || !mb_ends_with(message, ADVICE))
-        return mb_take(&result);
-    json_object_del(result, "module_stderr");
-    return mb_json_set(result, "msg", mb_json_bytes(message, strlen(message) - strlen(ADVICE))) < 0
-               ? NULL
-               : mb_take(&result);
+    if (!message || !mb_ends_with(message, advice))
+        return false;
+    mb_json_set(result, "msg", mb_json_bytes(message, strlen(message) - strlen(advice)));
+    return true;
+}
+
+void mb_result_note_keeping(json_t *result)
+{
+    drop_advice(result, ADVICE_TO_KEEP);
+}
+
+json_t *mb_result_of_debugged_module(const struct mb_outcome *outcome)
+{
+    json_t *result =
+        read_result(&(struct mb_outcome){.rc = outcome->rc, .out = outcome->out}, false);
+
+    if (drop_advice(result, ADVICE))
+        json_object_del(result, "module_stderr");
+    return result;
 }
 
 json_t *mb_result_of_async_module(const struct mb_outcome *outcome)

@@ -16,6 +16,9 @@ json_t *mb_result_of_async_module(const struct mb_outcome *outcome);
 /* The same for a job that did not run to its end. `limit` is the seconds that it had, if known. */
 json_t *mb_result_of_failure(const struct mb_outcome *outcome, unsigned limit);
 
+/* Takes back the advice to keep the payload, for a run that keeps it already. */
+void mb_result_note_keeping(json_t *result);
+
 /* Adds stdout_lines and stderr_lines where they are missing. -1 when out of memory. */
 int mb_result_add_lines(json_t *result);
 

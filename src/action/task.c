@@ -1,7 +1,9 @@
 /* One task's action, from its arguments to its result. */
 #include "action/job.h"
 #include "action/registry.h"
+#include "action/result.h"
 
+#include "config/config.h"
 #include "module/args.h"
 
 static json_t *as_text(const json_t *value)
@@ -101,6 +103,9 @@ mb_waits int mb_task_run(struct mb_runtime *runtime, const struct mb_task *task,
 
     if (!(result->value = run_action(&context, err)))
         result->value = context.failure ? mb_take(&context.failure) : mb_result_from_error(err);
+    if (mb_config_bool(runtime->config, MB_CFG_KEEP_FAILED) ||
+        mb_config_bool(runtime->config, MB_CFG_KEEP_REMOTE_FILES))
+        mb_result_note_keeping(result->value);
     result->status = mb_status_of(result->value);
     mb_forget_job(&context);
     json_decref(context.args);

@@ -66,6 +66,10 @@ bool cli_has(const struct cli_args *args, enum cli_option option);
 /* The last value given, or NULL. */
 const char *cli_value(const struct cli_args *args, enum cli_option option);
 
+/* The last value as a count of `units`. Leaves `*number` alone if none was given. */
+int cli_number(const struct cli_args *args, enum cli_option option, const char *units,
+               unsigned *number, struct mb_error *err);
+
 /* "--inventory" without its dashes, for messages. */
 const char *cli_option_name(enum cli_option option);
 

@@ -3,9 +3,9 @@
 #include "action/run_vars.h"
 #include "cli/extra_vars.h"
 #include "cli/report/listing.h"
+#include "cli/terminal/answer.h"
 #include "cli/terminal/logfile.h"
 #include "cli/terminal/output.h"
-#include "cli/terminal/prompt.h"
 
 static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
 {

@@ -1,6 +1,11 @@
 #include "cli/library.h"
 
 #include "action/task.h"
+#include "base/file.h"
+#include "cli/terminal/output.h"
+#include "payload/contents.h"
+
+#include <unistd.h>
 
 int cli_library_open(struct cli_library *library, const struct cli_args *args, struct mb_error *err)
 {
@@ -22,4 +27,14 @@ void cli_library_close(struct cli_library *library)
     mb_finder_free(library->finder);
     mb_strv_free(&library->dirs);
     mb_config_free(library->config);
+}
+
+int cli_fail_for_module(const char *name, const struct mb_error *err)
+{
+    mb_auto_free char *path = strchr(name, '/') ? NULL : mb_format("./%s", name);
+
+    if (err->code != MB_ERR_NOT_FOUND || !path || access(path, F_OK) < 0 || !mb_names_payload(path))
+        return cli_error(err);
+    return cli_fail("%s\nFor the %s of that name here, write %s", err->message,
+                    mb_is_dir(path) ? "folder" : "payload", path);
 }

@@ -21,4 +21,7 @@ int cli_library_open(struct cli_library *library, const struct cli_args *args,
                      struct mb_error *err);
 void cli_library_close(struct cli_library *library);
 
+/* cli_error(), with a hint if `name` was not found as a module but is a payload in this folder. */
+int cli_fail_for_module(const char *name, const struct mb_error *err);
+
 #endif

@@ -24,6 +24,8 @@ modball_SOURCES = \
 	src/cli/options.def \
 	src/cli/remote.c \
 	src/cli/remote.h \
+	src/cli/report/adhoc.c \
+	src/cli/report/adhoc.h \
 	src/cli/report/hunks.c \
 	src/cli/report/hunks.h \
 	src/cli/report/kept.c \
@@ -33,12 +35,20 @@ modball_SOURCES = \
 	src/cli/report/play_json.c \
 	src/cli/report/play_output.h \
 	src/cli/report/play_text.c \
+	src/cli/report/progress.c \
+	src/cli/report/progress.h \
 	src/cli/report/result.c \
 	src/cli/report/result.h \
+	src/cli/report/slowest.c \
+	src/cli/report/slowest.h \
+	src/cli/report/stream.c \
+	src/cli/report/stream.h \
 	src/cli/session.c \
 	src/cli/session.h \
 	src/cli/settings.c \
 	src/cli/settings.h \
+	src/cli/terminal/answer.c \
+	src/cli/terminal/answer.h \
 	src/cli/terminal/console.c \
 	src/cli/terminal/console.h \
 	src/cli/terminal/logfile.c \

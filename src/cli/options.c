@@ -6,6 +6,7 @@
 #include "cli/terminal/output.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 
 /* getopt_long() returns this plus an option's index for a long name. */
@@ -178,6 +179,22 @@ const char *cli_value(const struct cli_args *args, enum cli_option option)
     const struct mb_strv *values = &args->values[option];
 
     return values->count ? values->items[values->count - 1] : NULL;
+}
+
+int cli_number(const struct cli_args *args, enum cli_option option, const char *units,
+               unsigned *number, struct mb_error *err)
+{
+    const char *text = cli_value(args, option);
+    mb_auto_buf struct mb_buf flag = {0};
+    uint64_t value = *number;
+
+    if (!text || mb_parse_unsigned(text, INT_MAX, &value)) {
+        *number = (unsigned)value;
+        return 0;
+    }
+    cli_add_option(&flag, option);
+    return mb_fail(err, MB_ERR_INPUT, "%s takes a number of %s, not '%s'",
+                   flag.data ? flag.data + 1 : "a flag", units, text);
 }
 
 const char *cli_option_name(enum cli_option option)

@@ -1,15 +1,13 @@
 #include "cli/session.h"
 
 #include "cli/dropin.h"
+#include "cli/report/stream.h"
 #include "cli/terminal/console.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/prompt.h"
 #include "cli/terminal/writer.h"
 
 #include <signal.h>
-
-/* A line of --stream output that grows past this is shown in pieces. */
-#define MAX_PARTIAL (16 * MB_KIB)
 
 /* New tasks wait while more output than this does. */
 #define MAX_BACKLOG (64 * MB_KIB)
@@ -29,7 +27,8 @@ struct cli_session {
     struct mb_prompter *prompter;
     struct cli_console console;
     struct mb_runtime *runtime;
-    json_t *partial[2]; /* for stdout and stderr: each host's unfinished line */
+    struct cli_stream stream;
+    struct cli_progress progress;
     int signal;
 };
 
@@ -65,51 +64,12 @@ static void before_waiting(uv_prepare_t *watch)
     struct cli_session *session = watch->data;
 
     cli_prompt_resume(session->prompter);
-    cli_hold_status_line(cli_prompt_busy(session->prompter));
     watch_output(session);
 }
 
-static void show_line(const struct cli_session *session, const char *host, bool is_stderr,
-                      const char *text, size_t len)
-{
-    mb_auto_buf struct mb_buf line = {0};
-
-    if (cli_has(session->args, CLI_OPT_JSON)) {
-        json_auto_t *event =
-            json_pack("{s:s, s:o, s:s, s:o}", "event", "output", "host", mb_json_string(host),
-                      "stream", is_stderr ? "stderr" : "stdout", "data", mb_json_bytes(text, len));
-        cli_print_json(event);
-        return;
-    }
-    mb_buf_printf(&line, "%s | ", host);
-    mb_buf_add(&line, text, len - (text[len - 1] == '\n'));
-    mb_buf_add_char(&line, '\n');
-    cli_print_aside(false, line.data, line.len);
-}
-
-/* Whole lines only, so that hosts do not interleave within one, nor a character get split. */
 static void on_output(void *context, const char *host, bool is_stderr, const char *data, size_t len)
 {
-    struct cli_session *session = context;
-    json_t *partial = session->partial[is_stderr];
-    const json_t *before = json_object_get(partial, host);
-    mb_auto_buf struct mb_buf text = {0};
-    size_t at = 0;
-
-    mb_buf_add(&text, json_string_value(before), json_string_length(before));
-    mb_buf_add(&text, data, len);
-    while (at < text.len) {
-        const char *newline = memchr(text.data + at, '\n', text.len - at);
-        size_t size = newline ? (size_t)(newline - text.data) + 1 - at : text.len - at;
-        if (!newline && size < MAX_PARTIAL)
-            break;
-        show_line(session, host, is_stderr, text.data + at, size);
-        at += size;
-    }
-    if (at < text.len)
-        mb_json_set(partial, host, mb_json_bytes(text.data + at, text.len - at));
-    else
-        json_object_del(partial, host);
+    cli_stream_add(&((struct cli_session *)context)->stream, host, is_stderr, data, len);
 }
 
 static void on_print(void *context, bool is_stderr, const char *data, size_t len)
@@ -121,12 +81,7 @@ static void on_print(void *context, bool is_stderr, const char *data, size_t len
 
 void cli_session_flush(struct cli_session *session, const char *host)
 {
-    for (size_t i = 0; i < MB_COUNT(session->partial); i++) {
-        const json_t *rest = json_object_get(session->partial[i], host);
-        if (rest)
-            show_line(session, host, i == 1, json_string_value(rest), json_string_length(rest));
-        json_object_del(session->partial[i], host);
-    }
+    cli_stream_flush(&session->stream, host);
 }
 
 /* A signal that we were started ignoring, as under nohup, stays ignored. */
@@ -161,6 +116,7 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
     session->args = fleet->args;
     session->prompter = cli_prompt_open(&session->loop);
     uv_timer_init(&session->loop, &session->patience);
+    cli_progress_open(&session->progress, &session->loop);
     watch_signals(session);
 
     struct mb_runtime_hooks hooks = {
@@ -172,9 +128,8 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
         .context = session,
         .raise_file_limit = true,
     };
-    if (!(session->partial[0] = json_object()) || !(session->partial[1] = json_object()))
-        mb_fail_memory(err);
-    else if ((session->writer = cli_writer_open(&session->loop, watch_output, session, err)))
+    if (cli_stream_open(&session->stream, cli_has(fleet->args, CLI_OPT_JSON), err) == 0 &&
+        (session->writer = cli_writer_open(&session->loop, watch_output, session, err)))
         session->runtime = mb_runtime_new(&session->loop, fleet->config, &hooks, err);
     cli_use_writer(session->writer);
     if (session->runtime)
@@ -186,6 +141,11 @@ struct cli_session *cli_session_open(const struct cli_fleet *fleet, struct mb_er
 struct mb_runtime *cli_session_runtime(const struct cli_session *session)
 {
     return session->runtime;
+}
+
+struct cli_progress *cli_session_progress(struct cli_session *session)
+{
+    return &session->progress;
 }
 
 static void keep_waiting(uv_timer_t *patience)
@@ -211,7 +171,7 @@ static void finish_output(struct cli_session *session)
 
 int cli_session_close(struct cli_session *session, int status)
 {
-    cli_set_status_line("");
+    cli_progress_close(&session->progress);
     cli_give_stdout(false);
     mb_runtime_free(mb_take(&session->runtime));
     cli_prompt_close(mb_take(&session->prompter));
@@ -228,8 +188,7 @@ int cli_session_close(struct cli_session *session, int status)
         status = CLI_ANSIBLE_INTERRUPTED;
     else if (session->signal)
         status = CLI_EXIT_SIGNAL + session->signal;
-    json_decref(session->partial[0]);
-    json_decref(session->partial[1]);
+    cli_stream_close(&session->stream);
     free(session);
     return status;
 }

@@ -71,7 +71,7 @@ static mb_waits int confirm(struct mb_run *run, const struct mb_node *task, stru
     mb_node_add_full_name(task, &question);
     mb_buf_add_str(&question, " (N)o/(y)es/(c)ontinue: ");
     if (mb_buf_check(&question, err) < 0 ||
-        mb_ask_user(run->options->runtime, question.data, false, INFINITY, &answer, err) < 0)
+        mb_ask_user(run->options->runtime, question.data, 0, INFINITY, &answer, err) < 0)
         return mb_run_cancelled(run) ? 0 : mb_fail_within(err, "--step");
 
     int letter = tolower((unsigned char)*mb_buf_str(&answer));

@@ -31,7 +31,7 @@ static mb_waits int ask(struct mb_run *run, const json_t *entry, struct mb_buf *
                         struct mb_error *err)
 {
     mb_auto_buf struct mb_buf question = {0};
-    bool secret = flag(entry, "private", true);
+    unsigned how = flag(entry, "private", true) ? MB_PROMPT_SECRET : 0;
 
     mb_buf_add_str(&question, "confirm ");
     size_t plain = question.len;
@@ -41,12 +41,12 @@ static mb_waits int ask(struct mb_run *run, const json_t *entry, struct mb_buf *
     for (;; mb_buf_wipe(answer)) {
         mb_auto_secret struct mb_buf again = {0};
 
-        if (mb_ask_user(run->options->runtime, question.data + plain, secret, INFINITY, answer,
-                        err) < 0)
+        if (mb_ask_user(run->options->runtime, question.data + plain, how, INFINITY, answer, err) <
+            0)
             return -1;
         if (!flag(entry, "confirm", false))
             return 0;
-        if (mb_ask_user(run->options->runtime, question.data, secret, INFINITY, &again, err) < 0)
+        if (mb_ask_user(run->options->runtime, question.data, how, INFINITY, &again, err) < 0)
             return -1;
         if (mb_streq(mb_buf_str(answer), mb_buf_str(&again)))
             return 0;

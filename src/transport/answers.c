@@ -61,7 +61,8 @@ static struct mb_question *find_or_ask(struct mb_answers *answers, const char *t
     mb_list_init(&question->askers);
     mb_list_append(&answers->questions, &question->node);
     if (question->text &&
-        prompter->ask(prompter->context, text, flags & MB_ASK_SECRET, on_reply, question) == 0)
+        prompter->ask(prompter->context, text, flags & MB_ASK_SECRET ? MB_PROMPT_SECRET : 0,
+                      on_reply, question) == 0)
         return question;
     free_question(question);
     return NULL;

@@ -59,12 +59,19 @@ struct mb_exec_variables {
 char *mb_exec_tool_line(const struct mb_exec_tool *tool, struct mb_endpoint *endpoint,
                         const struct mb_exec_variables *variables, struct mb_error *err);
 
+/* How an answer is read. With none of these it is a line, which is shown as it is typed. */
+enum {
+    MB_PROMPT_SECRET = 1 << 0,
+    MB_PROMPT_KEY = 1 << 1, /* one key, unseen; refused while the terminal is another job's */
+    MB_PROMPT_TAKES_CTRL_C = 1 << 2, /* which then is the whole answer, "\3", and no signal */
+};
+
 /* Asks the user a question without blocking. `reply` is called once, later, from the loop, with
  * the answer (wiped on return) or with NULL if there is none to be had. `withdraw` takes back the
  * open question of that asker, and no reply follows. */
 struct mb_prompter {
     /* Returns -1 if it cannot ask, and no reply follows. */
-    int (*ask)(void *context, const char *question, bool secret,
+    int (*ask)(void *context, const char *question, unsigned how,
                void (*reply)(void *asker, const char *answer), void *asker);
     void (*withdraw)(void *context, void *asker);
     void *context;

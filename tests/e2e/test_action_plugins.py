@@ -186,7 +186,25 @@ def test_pause_asks_on_the_terminal(modball):
     assert [event["result"]["user_input"] for event in outcome.results] == \
         ["deep blue", "secret", ""], outcome
     assert "Colour:" in terminal.shown + outcome.stderr and "secret" not in terminal.shown
-    assert "\\x" not in outcome.stderr and "continue early" not in outcome.stderr
+    assert "\\x" not in outcome.stderr
+
+
+@pytest.mark.modules
+def test_ctrl_c_in_pause_offers_to_continue_or_abort(modball):
+    write_files(modball, {"play.yml": play(
+        "{pause: {minutes: 60}}", "{pause: {prompt: Colour}}", "{pause: {minutes: 60}}",
+        "{debug: {}}")})
+    with Terminal(modball, "play", "-i", "a,b", "play.yml", "--json", *LOCAL) as terminal:
+        for typed, choice in ("x\n", "xC"), ("blu", "c"), ("", "a"):
+            tools.wait_until(lambda: not terminal.interrupts, "the pause has begun")
+            terminal.type(typed + "\3")
+            tools.wait_until(lambda: terminal.interrupts and not terminal.echoes, "it asks")
+            terminal.type(choice)
+        outcome = terminal.finish()
+        assert terminal.interrupts and terminal.echoes
+    assert [event["status"] for event in outcome.results] == ["ok", "ok", "failed"], outcome
+    assert "user requested abort" in outcome.results[2]["result"]["msg"] and outcome.status == 2
+    assert outcome.stderr.count("Press 'C' to continue the play or 'A' to abort") == 3
 
 
 def test_added_hosts_obey_the_limit_and_the_strategy(modball):

@@ -1,9 +1,14 @@
 """The command's surface: help and the manual, usage errors, colour and the progress line."""
 import contextlib
+import fcntl
+import json
 import os
 import re
+import select
 import shlex
 import signal
+import struct
+import termios
 
 import pytest
 
@@ -81,6 +86,7 @@ def test_manual_names_every_setting():
     ("run localhost --json=yes", "--json takes no value"),
     ("run localhost -m ping -f 0", "--forks: '0' is not a whole number"),
     ("run localhost -m ping -B soon", "-B takes a number of seconds"),
+    ("play site.yml --slowest few", "--slowest takes a number of tasks"),
     ("run localhost -m ping -c telnet", "telnet"),
     ("run localhost", "command needs a command"),
     ("pack ping", "pack needs -o FILE"),
@@ -131,21 +137,39 @@ def test_no_colour_in_a_pipe_or_in_json_unless_forced(modball):
 
 
 def test_progress_line_counts_and_is_wiped(modball):
-    shown, done = on_terminal(modball, "run", "all", "-i", "true,false,", "-c", "local", "-f", 1,
+    shown, done = on_terminal(modball, "run", "all", "-i", "false,true,", "-c", "local", "-f", 1,
                               "--interpreter", "stub", "-a", "{{ inventory_hostname }}", "--json",
                               streams=["stderr"])
-    assert list(dict.fromkeys(re.findall(r"\r([^\r]+)\033\[K", shown))) == [
-        "0/2 done, 1 running, 0 failed, 0 unreachable",
-        "1/2 done, 1 running, 0 failed, 0 unreachable",
-        "2/2 done, 0 running, 1 failed, 0 unreachable"]
+    lines = re.findall(r"\r([^\r]+)\033\[K", re.sub(r"\d+:\d\d", "TIME", shown))
+    assert list(dict.fromkeys(lines)) == ["[TIME] 0/2 done; waiting TIME for false",
+                                          "[TIME] 1/2 done, 1 failed; waiting TIME for true"]
     assert shown.endswith("\r\033[K") and "\n" not in shown
     assert done.status == 2 and len(done.results) == 2
+
+
+def test_progress_line_keeps_time_and_fits_the_terminal(modball, tmp_path):
+    tasks = [{"meta": "noop"}, {"raw": f"until [ -e {tmp_path}/go ]; do sleep 0.1; done"}]
+    (tmp_path / "play.yml").write_text(
+        json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+    master, slave = os.openpty()
+    fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 70, 0, 0))
+    hosts = ",".join(f"server{number}" for number in range(6))
+    process = modball.start("play", "-i", hosts, "-c", "local", "play.yml", stderr=slave)
+    os.close(slave)
+    shown = ""
+    while not re.search(r"0/6 done; waiting (?!0:00)\S+ for server0, server1 and 4 more", shown):
+        assert select.select([master], [], [], 120)[0] and len(shown) < 20000, shown
+        shown += os.read(master, 4096).decode()
+    (tmp_path / "go").touch()
+    assert modball.finish(process).status == 0
+    os.close(master)
+    assert max(map(len, re.findall(r"\r([^\r]+)\033\[K", shown))) < 70
 
 
 def test_progress_line_gives_way_to_results(modball):
     shown, _ = on_terminal(modball, *PING, env={"NO_COLOR": "1"})
     assert "\r\033[Klocalhost | SUCCESS" in shown
-    assert "done," not in on_terminal(modball, *PING, env={"TERM": "dumb"})[0]
+    assert "waiting" not in on_terminal(modball, *PING, env={"TERM": "dumb"})[0]
 
 
 def test_exit_statuses_survive_a_parent_that_ignores_sigchld(modball, tmp_path):

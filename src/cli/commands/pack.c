@@ -1,6 +1,6 @@
 #include "action/pack.h"
 #include "cli/commands/commands.h"
-#include "cli/settings.h"
+#include "cli/library.h"
 #include "cli/terminal/output.h"
 
 static int pack_main(const struct cli_args *args)
@@ -20,7 +20,8 @@ static int pack_main(const struct cli_args *args)
         .stub_arch = cli_value(args, CLI_OPT_STUB),
         .path = mb_streq(path, "-") ? "/dev/stdout" : path,
     };
-    int status = !config || mb_pack_file(&order, &err) < 0 ? cli_error(&err) : CLI_EXIT_OK;
+    int status = !config || mb_pack_file(&order, &err) < 0 ? cli_fail_for_module(order.module, &err)
+                                                           : CLI_EXIT_OK;
     mb_config_free(config);
     return status;
 }

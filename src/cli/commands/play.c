@@ -95,6 +95,8 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
     struct mb_run_options options = cli_fleet_options(fleet, runtime);
     struct mb_error err;
 
+    if (cli_number(args, CLI_OPT_SLOWEST, "tasks", &output.slowest.wanted, &err) < 0)
+        return cli_error(&err);
     options.syntax_check = cli_has(args, CLI_OPT_SYNTAX_CHECK);
     options.step = cli_has(args, CLI_OPT_STEP);
     options.start_at = cli_value(args, CLI_OPT_START_AT_TASK);
@@ -103,7 +105,8 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
     int status =
         play.playbook ? mb_scheduler_run(mb_runtime_scheduler(runtime), perform, &play, &err) : -1;
 
-    cli_set_status_line("");
+    cli_report_slowest(&output);
+    cli_slowest_free(&output.slowest);
     mb_playbook_free(play.playbook);
     mb_buf_free(&output.heading);
     return status < 0 ? refuse(&play, err.message) : status;

@@ -1,19 +1,16 @@
 /* modball run, debug, kept and clean: one task on each matching host. */
-#include "base/file.h"
-#include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/dropin.h"
 #include "cli/fleet.h"
+#include "cli/library.h"
 #include "cli/remote.h"
+#include "cli/report/adhoc.h"
 #include "cli/report/kept.h"
 #include "cli/report/result.h"
 #include "cli/session.h"
 #include "cli/terminal/console.h"
 #include "module/args.h"
 #include "strategy/playbook_executor.h"
-#include "template/template.h"
-
-#include <limits.h>
 
 struct run {
     const struct cli_args *args;
@@ -22,154 +19,37 @@ struct run {
     struct cli_session *session;
     struct mb_hosts hosts;
     struct mb_adhoc task;
-    struct cli_progress progress;
     bool debugged;
     bool lacks_command;
+    bool has_results;
     size_t kept_count; /* listed so far */
 };
-
-static bool is_verbose(const struct run *run)
-{
-    return run->fleet.log.verbosity >= MB_LOG_TRACE;
-}
-
-static void add_text(struct mb_buf *out, const json_t *value, const char *key)
-{
-    const json_t *text = json_object_get(value, key);
-
-    if (!mb_json_truthy(text))
-        return;
-    mb_json_add_str(out, text);
-    if (!mb_ends_with(mb_buf_str(out), "\n"))
-        mb_buf_add_char(out, '\n');
-}
-
-static void add_output(struct mb_buf *out, const json_t *value)
-{
-    mb_buf_add_str(out, " >>\n");
-    add_text(out, value, "stdout");
-    add_text(out, value, "stderr");
-    add_text(out, value, "msg");
-}
-
-static void add_stream_on_line(struct mb_buf *out, const json_t *value, const char *name)
-{
-    const char *text = mb_json_get_string(value, name);
-
-    mb_buf_printf(out, " (%s) ", name);
-    for (; text && *text; text++)
-        if (*text == '\n')
-            mb_buf_add_str(out, "\\n");
-        else
-            mb_buf_add_char(out, *text);
-}
-
-static void add_output_on_line(struct mb_buf *out, const json_t *value)
-{
-    mb_buf_add_str(out, " |");
-    add_stream_on_line(out, value, "stdout");
-    if (mb_json_truthy(json_object_get(value, "stderr")))
-        add_stream_on_line(out, value, "stderr");
-    mb_buf_add_char(out, '\n');
-}
-
-/* The layout of Ansible's own ad hoc output: a command's text as it is, all else as JSON. */
-static void add_report(struct mb_buf *out, const struct mb_report *report, const json_t *value,
-                       bool one_line)
-{
-    static const char *const labels[] = {
-        [MB_STATUS_OK] = "SUCCESS",
-        [MB_STATUS_CHANGED] = "CHANGED",
-        [MB_STATUS_FAILED] = "FAILED",
-        [MB_STATUS_SKIPPED] = "SKIPPED",
-        [MB_STATUS_UNREACHABLE] = "UNREACHABLE",
-    };
-    const json_t *rc = json_object_get(value, "rc");
-    enum mb_status status = report->result->status;
-
-    mb_buf_add_str(out, labels[status]);
-    if (status == MB_STATUS_SKIPPED) {
-        mb_buf_add_char(out, '\n');
-    } else if (mb_args_free_form(report->module) && json_is_integer(rc) &&
-               json_object_get(value, "stdout")) {
-        mb_buf_printf(out, " | rc=%" JSON_INTEGER_FORMAT, json_integer_value(rc));
-        (one_line ? add_output_on_line : add_output)(out, value);
-    } else {
-        mb_buf_add_str(out, status >= MB_STATUS_FAILED ? "! => " : " => ");
-        if (one_line)
-            mb_json_write(out, value, MB_JSON_SPACED | MB_JSON_SORTED | MB_JSON_UNICODE);
-        else
-            cli_add_value(out, value);
-        mb_buf_add_char(out, '\n');
-    }
-}
-
-static void report_to_people(const struct run *run, const struct mb_report *report)
-{
-    const struct mb_result *result = report->result;
-    json_auto_t *value = cli_visible_value(result->value, report->no_log, is_verbose(run));
-    mb_auto_buf struct mb_buf text = {0};
-
-    cli_report_warnings(report->host, value);
-    if (mb_config_bool(run->fleet.config, MB_CFG_DIFF) && result->status == MB_STATUS_CHANGED)
-        cli_report_diff(value);
-    mb_buf_printf(&text, "%s | ", report->host);
-    add_report(&text, report, value, cli_has(run->args, CLI_OPT_ONE_LINE));
-    cli_print_bytes(cli_status_colour(result->status), text.data, text.len);
-    cli_report_kept(run->args, report);
-}
-
-/* For --tree: a file for each host. */
-static void save_result(const char *dir, const struct mb_report *report)
-{
-    json_auto_t *value = cli_visible_value(report->result->value, report->no_log, false);
-    mb_auto_free char *path = mb_format("%s/%s", dir, report->host);
-    mb_auto_buf struct mb_buf text = {.failed = !value || !path};
-    struct mb_error err;
-
-    mb_json_write(&text, value, MB_JSON_SPACED | MB_JSON_SORTED);
-    if (strchr(report->host, '/'))
-        cli_log_line(NULL, MB_LOG_WARNING, report->host, "this name cannot be that of a file");
-    else if (mb_buf_check(&text, &err) < 0 || mb_make_dirs(dir, 0777, &err) < 0 ||
-             mb_write_file(path, text.data, text.len, 0666, &err) < 0)
-        cli_log_line(NULL, MB_LOG_WARNING, report->host, err.message);
-}
 
 static void on_result(void *context, const struct mb_report *report)
 {
     struct run *run = context;
 
+    run->has_results = true;
+    cli_progress_finish(cli_session_progress(run->session), report->host, report->result->status);
     cli_session_flush(run->session, report->host);
     if (cli_has(run->args, CLI_OPT_JSON)) {
         const char *task = run->command ? run->command : report->task;
-        json_auto_t *event =
-            cli_result_event(report->host, task, report->result, report->no_log, is_verbose(run));
+        json_auto_t *event = cli_result_event(report->host, task, report->result, report->no_log,
+                                              run->fleet.log.verbosity >= MB_LOG_TRACE);
         cli_print_json(event);
     } else if (mb_streq(report->module, MB_KEPT_ACTION) && report->result->status == MB_STATUS_OK) {
         run->kept_count += cli_list_kept(report->host, report->result->value, !run->kept_count);
     } else {
-        report_to_people(run, report);
+        cli_report_adhoc(&run->fleet, report);
     }
     if (cli_has(run->args, CLI_OPT_TREE))
-        save_result(cli_value(run->args, CLI_OPT_TREE), report);
-    cli_progress_finish(&run->progress, report->result->status);
+        cli_save_adhoc(cli_value(run->args, CLI_OPT_TREE), report);
 }
 
 static void on_started(void *context, const struct mb_node *task, const char *host)
 {
-    (void)task, (void)host;
-    cli_progress_start(&((struct run *)context)->progress);
-}
-
-static int read_async(struct run *run, struct mb_error *err)
-{
-    const char *limit = cli_value(run->args, CLI_OPT_BACKGROUND);
-    uint64_t seconds = 0;
-
-    if (limit && !mb_parse_unsigned(limit, INT_MAX, &seconds))
-        return mb_fail(err, MB_ERR_INPUT, "-B takes a number of seconds, not '%s'", limit);
-    run->task.async = (unsigned)seconds;
-    return 0;
+    if (task->kind != MB_NODE_META)
+        cli_progress_start(cli_session_progress(((struct run *)context)->session), host);
 }
 
 static int read_task(struct run *run, struct mb_error *err)
@@ -187,7 +67,7 @@ static int read_task(struct run *run, struct mb_error *err)
         return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
                        cli_has(run->args, CLI_OPT_MODULE) ? ""
                                                           : "; or name another module with -m");
-    return read_async(run, err);
+    return cli_number(run->args, CLI_OPT_BACKGROUND, "seconds", &task->async, err);
 }
 
 /* The arguments of -a go on top of the kept ones. */
@@ -224,7 +104,7 @@ static int prepare(struct run *run, struct mb_error *err)
 /* Ansible misses a module only on each host, and so counts them as failed. */
 static int refuse_task(const struct run *run, const struct mb_error *err)
 {
-    int status = cli_error(err);
+    int status = cli_fail_for_module(run->task.module, err);
 
     return err->code == MB_ERR_NOT_FOUND && run->args->as_ansible ? CLI_EXIT_FAILED : status;
 }
@@ -245,7 +125,7 @@ static int run_task(struct run *run, struct mb_error *err)
         options.callback_output = NULL; /* these are no run for a callback plugin to record */
     run->task.hosts = &run->hosts;
     run->task.dir = mb_json_get_string(options.run_vars, "playbook_dir");
-    run->progress.total = run->hosts.count;
+    cli_progress_expect(cli_session_progress(run->session), run->hosts.count);
 
     int status = mb_adhoc_run(&options, &run->task, &events, run, &outcome, err) < 0
                      ? refuse_task(run, err)
@@ -298,7 +178,7 @@ static int kept_main(const struct cli_args *args)
     struct run run = {args, .command = "kept", .task.module = MB_KEPT_ACTION};
     int status = run_on_hosts(&run);
 
-    if (status == CLI_EXIT_OK && run.progress.done && !cli_has(args, CLI_OPT_JSON))
+    if (status == CLI_EXIT_OK && run.has_results && !cli_has(args, CLI_OPT_JSON))
         cli_print(CLI_PLAIN,
                   "%zu kept. Each user sees only their own: for a become task's, give its -b and "
                   "--become-user.\n",

@@ -42,6 +42,7 @@ static void on_result(void *context, const struct mb_report *report)
                                           report->no_log, output->verbosity >= 3);
     int failed = 0;
 
+    cli_slowest_add(&output->slowest, report);
     cli_session_flush(output->session, report->host);
     if (report->delegate && !report->no_log)
         failed |= mb_json_set(event, "delegate", mb_json_string(report->delegate));

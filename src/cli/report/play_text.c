@@ -31,7 +31,6 @@ static void show_heading(struct cli_play_output *output)
 /* Starts a new heading, in place of one that never had anything to show. */
 static struct mb_buf *new_heading(struct cli_play_output *output)
 {
-    cli_set_status_line("");
     mb_buf_truncate(&output->heading, 0);
     return &output->heading;
 }
@@ -58,7 +57,7 @@ static void on_task(void *context, const struct mb_heading *task)
 
     mb_buf_printf(new_heading(output), "%s [%s%s%s]", task->is_handler ? "RUNNING HANDLER" : "TASK",
                   task->role ? task->role : "", task->role ? " : " : "", task->name);
-    output->progress = (struct cli_progress){.total = task->hosts};
+    cli_progress_expect(cli_session_progress(output->session), task->hosts);
     if (is_shown(output, MB_STATUS_OK) && is_shown(output, MB_STATUS_SKIPPED))
         show_heading(output);
 }
@@ -67,9 +66,8 @@ static void on_started(void *context, const struct mb_node *task, const char *ho
 {
     struct cli_play_output *output = context;
 
-    (void)task, (void)host;
-    if (output->progress.done < output->progress.total)
-        cli_progress_start(&output->progress);
+    if (task->kind != MB_NODE_META)
+        cli_progress_start(cli_session_progress(output->session), host);
 }
 
 static void on_retry(void *context, const struct mb_report *report, unsigned retries_left)
@@ -90,7 +88,8 @@ static bool speaks(const struct mb_report *report, const json_t *visible)
            (mb_streq(module, "assert") && json_object_get(visible, "msg"));
 }
 
-static void add_value(struct mb_buf *line, const struct mb_report *report, json_t *visible)
+static void add_value(struct mb_buf *line, const struct mb_report *report, json_t *visible,
+                      int verbosity)
 {
     const char *loop_var = mb_json_get_string(visible, "ansible_loop_var");
 
@@ -103,7 +102,10 @@ static void add_value(struct mb_buf *line, const struct mb_report *report, json_
     if (mb_streq(mb_args_short_name(report->module), "debug"))
         json_object_del(visible, "changed");
     mb_buf_add_str(line, " => ");
-    cli_add_value(line, visible);
+    if (verbosity == 0 && cli_is_command_result(report, visible))
+        cli_add_command_result(line, visible);
+    else
+        cli_add_value(line, visible);
 }
 
 static void add_status(struct mb_buf *line, const struct mb_report *report, bool is_item)
@@ -146,7 +148,7 @@ static void show(struct cli_play_output *output, const struct mb_report *report,
             cli_report_diff(visible);
         add_status(&line, report, is_item);
         if (mb_is_failure(status) || verbosity > 0 || speaks(report, visible))
-            add_value(&line, report, visible);
+            add_value(&line, report, visible, verbosity);
         cli_print(cli_status_colour(status), "%s\n", mb_buf_str(&line));
     }
     cli_report_kept(output->args, report);
@@ -167,15 +169,14 @@ static void on_item(void *context, const struct mb_report *report)
 static void on_result(void *context, const struct mb_report *report)
 {
     struct cli_play_output *output = context;
-    enum mb_status status = report->result->status;
 
+    cli_progress_finish(cli_session_progress(output->session), report->host,
+                        report->result->status);
+    cli_slowest_add(&output->slowest, report);
     if (!report->looped && !is_silent(report))
         show(output, report, false);
     if (report->ignored)
         cli_print(CLI_CYAN, "...ignoring\n");
-    cli_progress_finish(&output->progress, status);
-    if (output->progress.done >= output->progress.total)
-        cli_set_status_line("");
 }
 
 static void on_included(void *context, const struct mb_node *tree, const struct mb_strv *hosts)
@@ -248,6 +249,20 @@ static void on_finished(void *context, json_t *custom_stats)
     show_heading(output);
     json_object_foreach(custom_stats, owner, stats)
         show_stats(mb_streq(owner, "_run") ? "RUN" : owner, stats);
+}
+
+void cli_report_slowest(struct cli_play_output *output)
+{
+    bool as_json = cli_has(output->args, CLI_OPT_JSON);
+
+    if (output->slowest.count == 0)
+        return;
+    cli_give_stdout(false);
+    if (!as_json) {
+        mb_buf_add_str(new_heading(output), "SLOWEST TASKS");
+        show_heading(output);
+    }
+    cli_slowest_print(&output->slowest, as_json);
 }
 
 const struct mb_play_events cli_play_text_events = {

@@ -1,10 +1,11 @@
 #include "cli/report/result.h"
 
+#include "base/text.h"
 #include "cli/cli.h"
 #include "cli/report/hunks.h"
+#include "module/args.h"
 
 #include <math.h>
-#include <stdio.h>
 
 int cli_exit_status(enum mb_play_outcome outcome)
 {
@@ -87,6 +88,69 @@ void cli_add_value(struct mb_buf *out, const json_t *visible)
     out->failed |= !rest || tracebacks.failed;
 }
 
+bool cli_is_command_result(const struct mb_report *report, const json_t *visible)
+{
+    return mb_args_free_form(report->module) && json_is_integer(json_object_get(visible, "rc")) &&
+           json_object_get(visible, "stdout");
+}
+
+/* Every line is indented, so that none of a host's can pass for one of ours. */
+static void add_indented(struct mb_buf *out, const char *text, size_t len)
+{
+    while (len && (text[len - 1] == '\n' || text[len - 1] == '\r'))
+        len--;
+    for (size_t i = 0; i < len; i++) {
+        if (text[i] == '\n')
+            mb_buf_add_str(out, "\n        ");
+        else if (text[i] != '\r' || text[i + 1] != '\n')
+            mb_buf_add_char(out, text[i]);
+    }
+}
+
+static void add_member(struct mb_buf *out, const char *key, const json_t *value)
+{
+    mb_auto_buf struct mb_buf text = {0};
+
+    if (!value || (json_is_string(value) && json_string_length(value) == 0))
+        return;
+    mb_buf_printf(&text, "%s:", key);
+    if (mb_json_is_string(value)) {
+        mb_buf_add_char(&text, strchr(json_string_value(value), '\n') ? '\n' : ' ');
+        mb_json_add_str(&text, value);
+    } else {
+        mb_buf_add_char(&text, ' ');
+        mb_json_write(&text, value, MB_JSON_SPACED | MB_JSON_SORTED | MB_JSON_UNICODE);
+    }
+    mb_buf_add_str(out, "\n    ");
+    add_indented(out, text.data, text.len);
+    out->failed |= text.failed;
+}
+
+void cli_add_command_result(struct mb_buf *out, json_t *visible)
+{
+    static const char *const first[] = {"cmd", "stdout", "stderr", NULL};
+    static const char *const unsaid[] = {"rc",           "msg",      "changed",      "failed",
+                                         "start",        "end",      "delta",        "stdout_lines",
+                                         "stderr_lines", "warnings", "deprecations", NULL};
+    mb_auto_buf struct mb_buf message = {0};
+    const char *key;
+    json_t *value;
+
+    mb_buf_printf(out, "rc=%" JSON_INTEGER_FORMAT,
+                  json_integer_value(json_object_get(visible, "rc")));
+    if (mb_json_truthy(json_object_get(visible, "msg"))) {
+        mb_buf_add_str(&message, ": ");
+        mb_json_add_str(&message, json_object_get(visible, "msg"));
+    }
+    add_indented(out, message.data, message.len);
+    for (const char *const *name = first; *name; name++)
+        add_member(out, *name, json_object_get(visible, *name));
+    json_object_foreach(visible, key, value)
+        if (!mb_one_of(key, first) && !mb_one_of(key, unsaid))
+            add_member(out, key, value);
+    out->failed |= message.failed;
+}
+
 static void report_notices(const char *host, const json_t *notices, const char *label)
 {
     size_t i;
@@ -163,31 +227,4 @@ void cli_report_diff(const json_t *visible)
         report_one_diff(diff, &effort);
     for (size_t i = 0; i < json_array_size(diff); i++)
         report_one_diff(json_array_get(diff, i), &effort);
-}
-
-static void show_progress(const struct cli_progress *progress)
-{
-    char line[128];
-
-    snprintf(line, sizeof line, "%zu/%zu done, %zu running, %zu failed, %zu unreachable",
-             progress->done, progress->total, progress->running, progress->failed,
-             progress->unreachable);
-    cli_set_status_line(line);
-}
-
-void cli_progress_start(struct cli_progress *progress)
-{
-    progress->running++;
-    show_progress(progress);
-}
-
-void cli_progress_finish(struct cli_progress *progress, enum mb_status status)
-{
-    progress->running -= progress->running > 0;
-    progress->done++;
-    progress->failed += status == MB_STATUS_FAILED;
-    progress->unreachable += status == MB_STATUS_UNREACHABLE;
-    /* Otherwise another host is about to start. */
-    if (progress->done + progress->running >= progress->total)
-        show_progress(progress);
 }

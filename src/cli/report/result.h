@@ -5,11 +5,6 @@
 #include "cli/terminal/output.h"
 #include "strategy/playbook_executor.h"
 
-/* How far a task has come with its hosts. */
-struct cli_progress {
-    size_t total, done, running, failed, unreachable;
-};
-
 int cli_exit_status(enum mb_play_outcome outcome);
 
 enum cli_colour cli_status_colour(enum mb_status status);
@@ -26,14 +21,16 @@ json_t *cli_result_event(const char *host, const char *task, const struct mb_res
  * traceback follows it, as lines. */
 void cli_add_value(struct mb_buf *out, const json_t *visible);
 
+/* Whether it is that of a command which ran: it has a status and output. */
+bool cli_is_command_result(const struct mb_report *report, const json_t *visible);
+
+/* For people: such a value in a few lines, without its times and what it says twice. */
+void cli_add_command_result(struct mb_buf *out, json_t *visible);
+
 /* For people: the warnings and deprecations of a visible value, on stderr. */
 void cli_report_warnings(const char *host, const json_t *visible);
 
 /* For people: the `diff` member of a visible value, as a unified diff. */
 void cli_report_diff(const json_t *visible);
-
-/* These count a host, and update the progress line on a terminal. */
-void cli_progress_start(struct cli_progress *progress);
-void cli_progress_finish(struct cli_progress *progress, enum mb_status status);
 
 #endif

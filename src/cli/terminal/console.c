@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cli/report/result.h"
+#include "cli/terminal/answer.h"
 #include "format/explode.h"
 #include "payload/reader.h"
 
@@ -43,7 +44,7 @@ static int on_starting(void *context, const struct mb_reader *payload, struct mb
 
 bool cli_console_available(void)
 {
-    mb_auto_fd int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+    mb_auto_fd int terminal = open(CLI_TERMINAL, O_RDWR | O_CLOEXEC);
 
     return terminal >= 0 && isatty(STDERR_FILENO);
 }

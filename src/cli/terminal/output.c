@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const char *const colour_codes[] = {
@@ -19,7 +20,7 @@ static const char *const colour_codes[] = {
 /* A process has one terminal, so this much is rightly global. */
 static struct {
     bool colour_forced, colour_wanted;
-    char status_line[80];
+    char status_line[CLI_STATUS_SIZE];
     bool mid_line; /* the last write left the cursor after text, which the status must not cover */
     bool held, abandoned, verbatim;
     bool gave_stdout, holds_warnings;
@@ -74,10 +75,21 @@ static void draw_status(const char *line)
         put(STDERR_FILENO, text, (size_t)len);
 }
 
+size_t cli_status_width(void)
+{
+    struct winsize size;
+
+    if (screen.gave_stdout || !is_capable_terminal(STDERR_FILENO))
+        return 0;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0 || size.ws_col == 0)
+        size.ws_col = 80;
+    /* A line that reached the last column would wrap, and could not be wiped. */
+    return (size.ws_col < CLI_STATUS_SIZE ? size.ws_col : CLI_STATUS_SIZE) - 1U;
+}
+
 void cli_set_status_line(const char *line)
 {
-    if (screen.gave_stdout || mb_streq(line, screen.status_line) ||
-        !is_capable_terminal(STDERR_FILENO))
+    if (mb_streq(line, screen.status_line))
         return;
     snprintf(screen.status_line, sizeof screen.status_line, "%s", line);
     draw_status(screen.status_line);
@@ -85,6 +97,8 @@ void cli_set_status_line(const char *line)
 
 void cli_hold_status_line(bool held)
 {
+    if (held && screen.status_line[0])
+        draw_status("");
     screen.held = held;
 }
 

@@ -60,10 +60,16 @@ void cli_fail_as_ansible(const char *message);
 /* The function of an mb_log: warnings and the trace, to stderr. */
 void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line);
 
-/* Keeps one line below all other output, if stderr is a terminal. "" removes it. */
+#define CLI_STATUS_SIZE 200
+
+/* How many bytes the status line may have; 0 if there is to be none, as off a terminal. */
+size_t cli_status_width(void);
+
+/* Keeps one line, which is printable and within that width, below all other output. "" removes it.
+ */
 void cli_set_status_line(const char *line);
 
-/* Stops drawing that line while `held`, for a question that needs the cursor. */
+/* Hides that line while `held`, for a question that needs the cursor. */
 void cli_hold_status_line(bool held);
 
 /* Sends all output through `writer`, or with NULL straight to the descriptors again. After a

@@ -2,7 +2,6 @@
 #ifndef MB_CLI_TERMINAL_PROMPT_H
 #define MB_CLI_TERMINAL_PROMPT_H
 
-#include "base/buf.h"
 #include "transport/transport.h"
 
 /* A prompter that asks one question at a time, or NULL if there is no terminal. It is on the loop
@@ -12,14 +11,7 @@ struct mb_prompter *cli_prompt_open(uv_loop_t *loop);
 /* Shows a question that was waiting for earlier output, if that is written by now. Takes NULL. */
 void cli_prompt_resume(struct mb_prompter *prompter);
 
-/* Whether a question is on the screen, so that nothing should draw over it. Takes NULL. */
-bool cli_prompt_busy(const struct mb_prompter *prompter);
-
 /* Call after mb_transports_free(). Takes NULL. */
 void cli_prompt_close(struct mb_prompter *prompter);
-
-/* Asks for a secret and waits for it; with no terminal, reads one line from stdin. The caller
- * wipes `answer`. */
-int cli_prompt_secret(const char *question, struct mb_buf *answer, struct mb_error *err);
 
 #endif

@@ -41,6 +41,11 @@ class Terminal:
     def echoes(self):
         return bool(termios.tcgetattr(self.slave)[3] & termios.ECHO)
 
+    @property
+    def interrupts(self):
+        """Whether Ctrl-C would send a signal."""
+        return termios.tcgetattr(self.slave)[6][termios.VINTR] == b"\3"
+
     def finish(self):
         outcome = self.modball.finish(self.process, timeout=90)
         self._read()
