@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(srcdir)/src -I$(builddir) \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"'
-AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARN_CFLAGS) $(DEPS_CFLAGS) $(ARCHIVE_CFLAGS)
 
 BUILT_SOURCES = $(EMBEDDED:=.inc)
 CLEANFILES = $(BUILT_SOURCES)

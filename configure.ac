@@ -37,9 +37,13 @@ AS_IF([test -z "$STUB_ARCH"], [
 ])
 
 AS_IF([test "$enable_stub_only" != yes], [
-    PKG_CHECK_MODULES([DEPS], [jansson >= 2.13 libarchive >= 3.4
+    PKG_CHECK_MODULES([DEPS], [jansson >= 2.13
         libcrypto >= 1.1.1 libmd libpcre2-8 >= 10.34
         libssh2 >= 1.10 libuv >= 1.40 yaml-0.1 zlib])
+
+    # This one is loaded when it is needed, and not linked.
+    PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.4 libarchive < 4])
+    AC_SEARCH_LIBS([dlopen], [dl])
 ])
 
 AC_ARG_VAR([CHECK_ARGS], [arguments for pytest under make check, to run only some tests])

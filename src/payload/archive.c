@@ -4,15 +4,15 @@
 #include "base/limits.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "payload/libarchive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <inttypes.h>
 #include <locale.h>
 
 #define PIECE (64 * MB_KIB)
 
 struct mb_archive {
+    struct mb_libarchive lib;
     struct archive *reader;
     char *path;
     bool is_dir;
@@ -30,7 +30,7 @@ struct mb_archive {
 
 static int fail(const struct mb_archive *archive, struct mb_error *err)
 {
-    const char *why = archive_error_string(archive->reader);
+    const char *why = archive->lib.error_string(archive->reader);
 
     return mb_fail(err, MB_ERR_INPUT, "cannot read the archive %s: %s", archive->path,
                    why ? why : "it is damaged");
@@ -38,27 +38,27 @@ static int fail(const struct mb_archive *archive, struct mb_error *err)
 
 static int open_dir(struct mb_archive *archive)
 {
-    archive_read_disk_set_symlink_hybrid(archive->reader);
-    archive_read_disk_set_behavior(archive->reader, ARCHIVE_READDISK_NO_XATTR |
-                                                        ARCHIVE_READDISK_NO_ACL |
-                                                        ARCHIVE_READDISK_NO_FFLAGS);
-    return archive_read_disk_open(archive->reader, archive->path);
+    archive->lib.read_disk_set_symlink_hybrid(archive->reader);
+    archive->lib.read_disk_set_behavior(archive->reader, ARCHIVE_READDISK_NO_XATTR |
+                                                             ARCHIVE_READDISK_NO_ACL |
+                                                             ARCHIVE_READDISK_NO_FFLAGS);
+    return archive->lib.read_disk_open(archive->reader, archive->path);
 }
 
 static int open_file(struct mb_archive *archive, const struct mb_buf *content)
 {
-    archive_read_support_filter_gzip(archive->reader);
-    archive_read_support_filter_bzip2(archive->reader);
-    archive_read_support_filter_compress(archive->reader);
-    archive_read_support_filter_lzma(archive->reader);
-    archive_read_support_filter_xz(archive->reader);
-    archive_read_support_filter_zstd(archive->reader);
-    archive_read_support_format_tar(archive->reader);
+    archive->lib.read_support_filter_gzip(archive->reader);
+    archive->lib.read_support_filter_bzip2(archive->reader);
+    archive->lib.read_support_filter_compress(archive->reader);
+    archive->lib.read_support_filter_lzma(archive->reader);
+    archive->lib.read_support_filter_xz(archive->reader);
+    archive->lib.read_support_filter_zstd(archive->reader);
+    archive->lib.read_support_format_tar(archive->reader);
     /* Only the central directory has modes and links, and every size. */
-    archive_read_support_format_zip_seekable(archive->reader);
+    archive->lib.read_support_format_zip_seekable(archive->reader);
     if (content)
-        return archive_read_open_memory(archive->reader, mb_buf_str(content), content->len);
-    return archive_read_open_filename(archive->reader, archive->path, PIECE);
+        return archive->lib.read_open_memory(archive->reader, mb_buf_str(content), content->len);
+    return archive->lib.read_open_filename(archive->reader, archive->path, PIECE);
 }
 
 struct mb_archive *mb_archive_open(const char *path, struct mb_error *err)
@@ -74,9 +74,14 @@ struct mb_archive *mb_archive_open_content(const char *path, const struct mb_buf
     mb_fail_memory(err);
     if (!archive || !(archive->path = strdup(path)))
         return NULL;
+    if (mb_libarchive_load(&archive->lib, err) < 0) {
+        mb_fail_within(err, "cannot read the archive %s", path);
+        return NULL;
+    }
     archive->is_dir = !content && mb_is_dir(path);
     archive->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    if (!(archive->reader = archive->is_dir ? archive_read_disk_new() : archive_read_new()))
+    if (!(archive->reader =
+              archive->is_dir ? archive->lib.read_disk_new() : archive->lib.read_new()))
         return NULL;
     if ((archive->is_dir ? open_dir(archive) : open_file(archive, content)) == ARCHIVE_OK)
         return mb_take(&archive);
@@ -90,7 +95,9 @@ void mb_archive_close(struct mb_archive **slot)
 
     if (!archive)
         return;
-    archive_read_free(archive->reader);
+    if (archive->reader)
+        archive->lib.read_free(archive->reader);
+    mb_libarchive_release(&archive->lib);
     if (archive->utf8)
         freelocale(archive->utf8);
     mb_table_free(&archive->symlinks, NULL);
@@ -106,23 +113,24 @@ static const char *unless_empty(const char *text)
 static void describe(const struct mb_archive *archive, struct archive_entry *header,
                      struct mb_entry *entry)
 {
-    const char *hardlink = unless_empty(archive_entry_hardlink(header));
+    const char *hardlink = unless_empty(archive->lib.entry_hardlink(header));
 
     *entry = (struct mb_entry){
-        .name = archive_entry_pathname(header),
-        .user = unless_empty(archive_entry_uname(header)),
-        .group = unless_empty(archive_entry_gname(header)),
-        .uid = (uint32_t)archive_entry_uid(header),
-        .gid = (uint32_t)archive_entry_gid(header),
-        .mode = hardlink ? AE_IFREG | archive_entry_perm(header) : archive_entry_mode(header),
-        .major = (uint32_t)archive_entry_rdevmajor(header),
-        .minor = (uint32_t)archive_entry_rdevminor(header),
-        .mtime = archive_entry_mtime(header),
-        .from_zip = archive_format(archive->reader) == ARCHIVE_FORMAT_ZIP,
+        .name = archive->lib.entry_pathname(header),
+        .user = unless_empty(archive->lib.entry_uname(header)),
+        .group = unless_empty(archive->lib.entry_gname(header)),
+        .uid = (uint32_t)archive->lib.entry_uid(header),
+        .gid = (uint32_t)archive->lib.entry_gid(header),
+        .mode =
+            hardlink ? AE_IFREG | archive->lib.entry_perm(header) : archive->lib.entry_mode(header),
+        .major = (uint32_t)archive->lib.entry_rdevmajor(header),
+        .minor = (uint32_t)archive->lib.entry_rdevminor(header),
+        .mtime = archive->lib.entry_mtime(header),
+        .from_zip = archive->lib.format(archive->reader) == ARCHIVE_FORMAT_ZIP,
     };
-    entry->link = S_ISLNK(entry->mode) ? archive_entry_symlink(header) : hardlink;
+    entry->link = S_ISLNK(entry->mode) ? archive->lib.entry_symlink(header) : hardlink;
     if (S_ISREG(entry->mode) && !hardlink)
-        entry->size = (uint64_t)archive_entry_size(header);
+        entry->size = (uint64_t)archive->lib.entry_size(header);
     if (archive->is_dir && entry->name)
         entry->name = mb_after(entry->name, archive->path);
 }
@@ -131,7 +139,7 @@ static int read_header(struct mb_archive *archive, struct mb_entry *entry, struc
 {
     struct archive_entry *header;
     locale_t before = uselocale(archive->utf8);
-    int status = archive_read_next_header(archive->reader, &header);
+    int status = archive->lib.read_next_header(archive->reader, &header);
     /* A warning is of a name in another encoding, which is then passed on as the bytes it is. */
     bool found = status == ARCHIVE_OK || status == ARCHIVE_WARN;
 
@@ -143,7 +151,7 @@ static int read_header(struct mb_archive *archive, struct mb_entry *entry, struc
         return 0;
     if (!found || !entry->name || (S_ISLNK(entry->mode) && !entry->link))
         return fail(archive, err);
-    if (archive->is_dir && archive_read_disk_descend(archive->reader) != ARCHIVE_OK)
+    if (archive->is_dir && archive->lib.read_disk_descend(archive->reader) != ARCHIVE_OK)
         return fail(archive, err);
     return 1;
 }
@@ -206,13 +214,13 @@ int mb_archive_read(struct mb_archive *archive, struct mb_buf *out, struct mb_er
     char *room = mb_buf_reserve(out, wanted);
     if (!room)
         return mb_fail_memory(err);
-    la_ssize_t got = archive_read_data(archive->reader, room, wanted);
+    la_ssize_t got = archive->lib.read_data(archive->reader, room, wanted);
     if (got <= 0)
         return fail(archive, err);
     mb_buf_commit(out, (size_t)got);
     archive->unread -= (size_t)got;
     /* A zip member's checksum is compared only once its end has been seen. */
-    if (!archive->unread && archive_read_data(archive->reader, &beyond, 1) != 0)
+    if (!archive->unread && archive->lib.read_data(archive->reader, &beyond, 1) != 0)
         return fail(archive, err);
     return 1;
 }

@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/payload/carried.h \
 	src/payload/contents.c \
 	src/payload/contents.h \
+	src/payload/libarchive.c \
+	src/payload/libarchive.h \
 	src/payload/native.c \
 	src/payload/packer.c \
 	src/payload/packer.h \
