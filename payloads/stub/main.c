@@ -32,13 +32,18 @@ static int refuse_usage(void)
     return EXIT_FAILURE;
 }
 
+/* A module to a line, so that the controller need parse only those that it uses. */
 static int describe(struct mb_error *err)
 {
     mb_auto_buf struct mb_buf text = {0};
     json_auto_t *modules = native_describe();
 
-    mb_json_write(&text, modules, 0);
-    mb_buf_add_char(&text, '\n');
+    for (size_t i = 0; i < json_array_size(modules); i++) {
+        mb_buf_add_char(&text, i ? ',' : '[');
+        mb_json_write(&text, json_array_get(modules, i), 0);
+        mb_buf_add_char(&text, '\n');
+    }
+    mb_buf_add_str(&text, "]\n");
     return mb_buf_check(&text, err) < 0 ? -1 : print(text.data);
 }
 

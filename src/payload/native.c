@@ -11,17 +11,14 @@ static bool has_string(const json_t *list, const char *text)
     return false;
 }
 
-/* The module or option in `list` that goes by `name`. */
-static const json_t *find_named(const json_t *list, const char *name)
+static const json_t *find_option(const json_t *module, const char *name)
 {
-    const json_t *entry;
+    const json_t *option;
     size_t i;
 
-    json_array_foreach(list, i, entry) {
-        if (mb_streq(mb_json_get_string(entry, "name"), name) ||
-            has_string(json_object_get(entry, "aliases"), name))
-            return entry;
-    }
+    json_array_foreach(json_object_get(module, "options"), i, option)
+        if (mb_native_goes_by(option, name))
+            return option;
     return NULL;
 }
 
@@ -51,21 +48,18 @@ static bool implements(const json_t *option, const json_t *value)
 
 const char *mb_stubs_twin(struct mb_stubs *stubs, const char *module)
 {
-    struct mb_error ignored;
-
-    return mb_json_get_string(find_named(mb_stubs_modules(stubs, &ignored), module), "name");
+    return mb_json_get_string(mb_stubs_module(stubs, module), "name");
 }
 
 bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *args)
 {
-    struct mb_error ignored;
-    const json_t *entry = find_named(mb_stubs_modules(stubs, &ignored), module), *value;
+    const json_t *entry = mb_stubs_module(stubs, module), *value;
     const char *name;
 
     if (!entry)
         return false;
     json_object_foreach((json_t *)args, name, value) {
-        const json_t *option = find_named(json_object_get(entry, "options"), name);
+        const json_t *option = find_option(entry, name);
         if (option ? !implements(option, value) : !mb_after(name, "_ansible_"))
             return false;
     }
@@ -75,17 +69,15 @@ bool mb_stubs_support(struct mb_stubs *stubs, const char *module, const json_t *
 bool mb_stubs_lack(struct mb_stubs *stubs, const char *module, const char *option,
                    const json_t *value)
 {
-    struct mb_error ignored;
-    const json_t *entry = find_named(mb_stubs_modules(stubs, &ignored), module);
-    const json_t *known = find_named(json_object_get(entry, "options"), option);
+    const json_t *entry = mb_stubs_module(stubs, module);
+    const json_t *known = find_option(entry, option);
 
     return known && !implements(known, value);
 }
 
 bool mb_stubs_need_full(struct mb_stubs *stubs, const char *module)
 {
-    struct mb_error ignored;
-    const json_t *entry = module ? find_named(mb_stubs_modules(stubs, &ignored), module) : NULL;
+    const json_t *entry = mb_stubs_module(stubs, module);
 
     return entry && !json_is_true(json_object_get(entry, "small"));
 }

@@ -24,7 +24,8 @@ struct loaded_stub {
 struct mb_stubs {
     struct mb_strv dirs;
     struct loaded_stub *loaded;
-    json_t *modules;
+    json_t *modules; /* all of them, once that has been asked for */
+    json_t *by_name; /* those that have been looked up; null for a name that none has */
 };
 
 struct mb_stubs *mb_stubs_new(const struct mb_strv *dirs, struct mb_error *err)
@@ -33,7 +34,7 @@ struct mb_stubs *mb_stubs_new(const struct mb_strv *dirs, struct mb_error *err)
 
     if (stubs)
         mb_strv_add_all(&stubs->dirs, dirs);
-    if (stubs && !stubs->dirs.failed)
+    if (stubs && !stubs->dirs.failed && (stubs->by_name = json_object()))
         return stubs;
     mb_stubs_free(stubs);
     mb_fail_memory(err);
@@ -58,6 +59,7 @@ void mb_stubs_free(struct mb_stubs *stubs)
     }
     mb_strv_free(&stubs->dirs);
     json_decref(stubs->modules);
+    json_decref(stubs->by_name);
     free(stubs);
 }
 
@@ -195,4 +197,42 @@ const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err)
     if (!stubs->modules)
         stubs->modules = mb_json_parse((const char *)modules_json, sizeof modules_json - 1, err);
     return stubs->modules;
+}
+
+bool mb_native_goes_by(const json_t *entry, const char *name)
+{
+    const json_t *aliases = json_object_get(entry, "aliases");
+
+    for (size_t i = 0; i < json_array_size(aliases); i++)
+        if (mb_streq(json_string_value(json_array_get(aliases, i)), name))
+            return true;
+    return mb_streq(mb_json_get_string(entry, "name"), name);
+}
+
+/* Each line is a bracket or a comma, and one module, whose names come before its summary. */
+static json_t *parse_module(const char *name)
+{
+    struct mb_error ignored;
+
+    for (const char *line = (const char *)modules_json; *line != ']';
+         line = strchr(line, '\n') + 1) {
+        size_t len = strcspn(line, "\n");
+        const char *summary = strstr(line, "\"summary\"");
+
+        if (!memmem(line, (size_t)(summary - line), name, strlen(name)))
+            continue;
+        json_auto_t *entry = mb_json_parse(line + 1, len - 1, &ignored);
+        if (!entry || mb_native_goes_by(entry, name))
+            return mb_take(&entry);
+    }
+    return json_null();
+}
+
+const json_t *mb_stubs_module(struct mb_stubs *stubs, const char *name)
+{
+    json_t *entry = name ? json_object_get(stubs->by_name, name) : json_null();
+
+    if (!entry && mb_json_set(stubs->by_name, name, entry = parse_module(name)) < 0)
+        return NULL;
+    return json_is_object(entry) ? entry : NULL;
 }

@@ -35,6 +35,12 @@ char *mb_stubs_local_path(const struct mb_stubs *stubs, struct mb_error *err);
  * stub. */
 const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err);
 
+/* The one of those that goes by `name`, borrowed; or NULL. `name` may be NULL. */
+const json_t *mb_stubs_module(struct mb_stubs *stubs, const char *name);
+
+/* Whether that is the name or an alias of this module or option. */
+bool mb_native_goes_by(const json_t *entry, const char *name);
+
 /* The short name of the native module that stands for `module`, borrowed; or NULL. That is a
  * builtin's short name, or a full one in a collection: ansible.posix.mount. */
 const char *mb_stubs_twin(struct mb_stubs *stubs, const char *module);
