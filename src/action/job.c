@@ -12,12 +12,21 @@ struct pending {
     struct mb_wait_queue owner;
     const struct mb_outcome *outcome;
     bool names_python; /* so none is discovered */
+    bool has_spare_time;
 
     /* Of the link that asks for the payload. */
     bool assigned;
     struct mb_runner runner;
     char *dir;
 };
+
+static void on_starting(void *owner)
+{
+    struct pending *pending = owner;
+
+    pending->has_spare_time = pending->hooks && pending->hooks->get_ready;
+    mb_wake_all(&pending->owner);
+}
 
 static void on_assigned(void *owner, const struct mb_runner *runner, const char *dir)
 {
@@ -62,6 +71,7 @@ static void on_done(void *owner, const struct mb_outcome *outcome)
 }
 
 static const struct mb_job_events job_events = {
+    .starting = on_starting,
     .assigned = on_assigned,
     .download = on_download,
     .output = on_output,
@@ -140,10 +150,14 @@ static mb_waits const struct mb_outcome *submit(struct mb_action_context *contex
     if (!(context->request = mb_engine_submit(context->runtime->engine, &owned, err)))
         return NULL;
     while (!pending.outcome) {
-        if (pending.assigned)
+        if (pending.assigned) {
             supply_payload(&pending);
-        else
+        } else if (pending.has_spare_time) {
+            pending.has_spare_time = false;
+            hooks->get_ready(hooks->arg);
+        } else {
             mb_wait(context->runtime->scheduler, &pending.owner);
+        }
     }
     free(pending.dir);
     return pending.outcome;

@@ -6,6 +6,8 @@
 
 /* What a job needs from its action while it runs. */
 struct mb_job_hooks {
+    /* If set, it is called while a runner starts, to do then what `prepare` is likely to need. */
+    void (*get_ready)(void *arg);
     /* For MB_JOB_RUN, once the runner and the task directory are known: returns the code to run,
      * borrowed, and fills in `args`. */
     mb_waits struct mb_bundle *(*prepare)(void *arg, const struct mb_runner *runner,

@@ -5,6 +5,7 @@
 #include "action/payload_run.h"
 #include "action/registry.h"
 #include "base/text.h"
+#include "host/target.h"
 #include "module/args.h"
 #include "payload/packer.h"
 #include "payload/stubs.h"
@@ -72,6 +73,21 @@ static struct mb_bundle *choose_code(const struct launch *launch, const struct m
     }
     mb_fail(err, MB_ERR_UNSUPPORTED, "%s cannot run under this host's runner", launch->job.name);
     return NULL;
+}
+
+/* The packer keeps what it makes. A failure is met again, and reported, when the code is chosen. */
+static void pack_ahead(void *arg)
+{
+    const struct launch *launch = arg;
+    struct mb_packer *packer = launch->context->runtime->packer;
+    enum mb_runner_preference preference =
+        mb_runner_preference_for(launch->context->task->target, launch->job.preference);
+    struct mb_error unused;
+
+    if (launch->native && mb_prefers_stub(preference))
+        mb_pack_native(packer, launch->native, &unused);
+    else if (has_python_style(launch->module))
+        mb_pack_module(packer, launch->module, true, &unused);
 }
 
 static int name_uploads(const struct launch *launch, const char *dir)
@@ -209,8 +225,11 @@ mb_waits json_t *mb_execute_module(struct mb_action_context *context,
     json_auto_t *args = run->args;
     mb_auto_buf struct mb_buf python = {0};
     struct launch launch = {.context = context, .run = run};
-    struct mb_job_hooks hooks = {
-        .prepare = prepare, .arg = &launch, .found = run->found, .is_probe = run->is_probe};
+    struct mb_job_hooks hooks = {.get_ready = pack_ahead,
+                                 .prepare = prepare,
+                                 .arg = &launch,
+                                 .found = run->found,
+                                 .is_probe = run->is_probe};
 
     if (!args)
         return mb_fail_memory_null(err);

@@ -28,6 +28,14 @@ static mb_waits struct mb_bundle *prepare(void *arg, const struct mb_runner *run
                                                                                          : bundle;
 }
 
+static void get_ready(void *arg)
+{
+    const struct mb_job_hooks *hooks = ((struct run *)arg)->hooks;
+
+    if (hooks->get_ready)
+        hooks->get_ready(hooks->arg);
+}
+
 static void on_output(void *arg, const char *data, size_t len)
 {
     mb_debug_output(((struct run *)arg)->session, data, len);
@@ -36,7 +44,8 @@ static void on_output(void *arg, const char *data, size_t len)
 static mb_waits json_t *run_to_end(struct run *run, struct mb_job *job, struct mb_error *err)
 {
     struct mb_action_context *context = run->context;
-    struct mb_job_hooks hooks = {.prepare = prepare, .arg = run, .is_probe = run->hooks->is_probe};
+    struct mb_job_hooks hooks = {
+        .get_ready = get_ready, .prepare = prepare, .arg = run, .is_probe = run->hooks->is_probe};
 
     if (context->task->debugged && !hooks.is_probe) {
         hooks.output = on_output;

@@ -103,6 +103,8 @@ struct mb_outcome {
 };
 
 struct mb_job_events {
+    /* The job waits for a runner that the host is now starting. It may be NULL. */
+    void (*starting)(void *owner);
     /* For MB_JOB_RUN, once the runner and the task directory are known. The job then waits for
      * mb_request_supply() or mb_request_withdraw(). It is asked again if it moves to another link
      * or temp root. */

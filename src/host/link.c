@@ -320,10 +320,13 @@ static void on_beat(uv_timer_t *timer)
 static void on_started(void *owner)
 {
     struct mb_link *link = owner;
+    const struct mb_job *job = &link->request->job;
     uint64_t interval = mb_target_heartbeat(link->target) * 1000ULL / BEATS;
 
     link->silent_beats = 0;
     uv_timer_start(&link->heartbeat, on_beat, interval, interval);
+    if (job->events && job->events->starting)
+        job->events->starting(job->owner);
 }
 
 static void on_line(void *owner, const char *word, const char *rest)
