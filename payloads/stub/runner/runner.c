@@ -190,6 +190,7 @@ static void keep_only_standard_descriptors(void)
 static int start(struct runner *runner, const char *self, bool unlink_self, struct mb_error *err)
 {
     keep_only_standard_descriptors();
+    signals_stop_ignoring();
     /* From here on a signal waits for the loop, so the file is removed in any case. */
     runner->signals = signals_watch();
     int status = runner->signals < 0

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -13,41 +15,49 @@ static uint32_t mix(uint32_t stamp, const void *data, size_t len)
     return (uint32_t)crc32(stamp, data, (uInt)len);
 }
 
-static uint32_t mix_status(uint32_t stamp, const char *path, bool *is_directory)
+/* 0 if there is no such file. */
+static uint32_t stamp_of_file(int dir, const char *name, bool *is_directory)
 {
     struct stat status;
 
-    if (!path || stat(path, &status) < 0)
-        return stamp;
+    if (fstatat(dir, name, &status, 0) < 0)
+        return 0;
     uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
                         (uint64_t)status.st_ctim.tv_nsec};
     *is_directory = S_ISDIR(status.st_mode);
-    return mix(stamp, facts, sizeof facts);
+    return mix(0, facts, sizeof facts);
 }
 
+/* This is done before every task, so it copies no name. */
 static uint32_t stamp_of_files(const char *path)
 {
-    mb_auto_strv struct mb_strv names = {0};
-    struct mb_error ignored;
     bool is_directory = false;
-    uint32_t stamp = mix_status(0, path, &is_directory);
+    uint32_t stamp = stamp_of_file(AT_FDCWD, path, &is_directory);
+    DIR *dir = is_directory ? opendir(path) : NULL;
 
-    if (is_directory)
-        mb_list_dir(path, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        mb_auto_free char *entry = mb_path_join(path, names.items[i]);
-        stamp = mix_status(stamp, entry, &is_directory);
-    }
+    if (!dir)
+        return stamp;
+    for (const struct dirent *entry; (entry = readdir(dir));)
+        if (!mb_streq(entry->d_name, ".") && !mb_streq(entry->d_name, ".."))
+            stamp += stamp_of_file(dirfd(dir), entry->d_name, &is_directory);
+    closedir(dir);
     return stamp;
+}
+
+static bool has_field(const char *line, const char *wanted)
+{
+    size_t len = strlen(wanted);
+
+    for (const char *at = line; len && (at = strstr(at, wanted)); at++)
+        if ((at == line || strchr(":,", at[-1])) && strchr(":,", at[len]))
+            return true;
+    return false;
 }
 
 static bool names_a_user(const struct mb_strv *users, const char *line)
 {
-    mb_auto_strv struct mb_strv fields = {0};
-
-    mb_strv_split(&fields, line, ":,");
     for (size_t i = 0; i < users->count; i++)
-        if (mb_strv_has(&fields, users->items[i]))
+        if (has_field(line, users->items[i]))
             return true;
     return false;
 }

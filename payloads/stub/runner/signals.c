@@ -31,17 +31,21 @@ static void unblock_all(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-int signals_watch(void)
+void signals_stop_ignoring(void)
 {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
     struct sigaction inherited;
 
-    if (pipe2(wake_up, O_CLOEXEC | O_NONBLOCK) < 0)
-        return -1;
-    /* Whatever our parent ignored, every task would ignore too. */
     for (int number = 1; number < NSIG; number++)
         if (sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN)
             signal(number, SIG_DFL);
+}
+
+int signals_watch(void)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_NOCLDSTOP};
+
+    if (pipe2(wake_up, O_CLOEXEC | O_NONBLOCK) < 0)
+        return -1;
     for (size_t i = 0; i < MB_COUNT(watched); i++)
         sigaction(watched[i], &action, NULL);
     for (size_t i = 0; i < MB_COUNT(ignored); i++)

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Whatever our parent ignored, every task would ignore too. */
+void signals_stop_ignoring(void);
+
 /* Returns a descriptor that is readable once CHLD, HUP, INT or TERM has come, or -1. */
 int signals_watch(void);
 
