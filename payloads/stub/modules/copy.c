@@ -31,13 +31,15 @@ static void finish_report(void)
     attrs_report();
 }
 
-static const char *source_digest(const char *algorithm)
+static struct digest_pair source_digests(void)
 {
-    const json_t *content = arg_value("content");
+    const char *content = json_string_value(arg_value("content"));
+    size_t len = json_string_length(arg_value("content"));
 
-    if (content)
-        return digest_bytes(algorithm, json_string_value(content), json_string_length(content));
-    return mb_is_file(arg_str("src")) ? digest_file(algorithm, arg_str("src")) : NULL;
+    if (arg_value("content"))
+        return (struct digest_pair){digest_bytes("sha1", content, len),
+                                    digest_bytes("md5", content, len)};
+    return mb_is_file(arg_str("src")) ? digest_file_both(arg_str("src")) : (struct digest_pair){0};
 }
 
 static bool has_checksum(const char *path, const char *checksum)
@@ -60,9 +62,9 @@ static void check_source(const char *source)
         put_int(task.params, "mode", status.st_mode & MODE_BITS);
 }
 
-/* Refuses all that can be seen to be wrong before anything changes. Returns the source's SHA-1,
- * or NULL for a directory. */
-static const char *check_request(void)
+/* Refuses all that can be seen to be wrong before anything changes. Returns the source's digests,
+ * which are NULL for a directory. */
+static struct digest_pair check_request(void)
 {
     const char *expected = arg_str("checksum");
 
@@ -73,13 +75,13 @@ static const char *check_request(void)
     replace_check_validate();
     attrs_check();
     attrs_mode(arg_value("directory_mode"), 0);
-    const char *checksum = source_digest("sha1");
-    if (expected && *expected && !mb_streq(checksum, expected)) {
-        put_str(task.result, "checksum", checksum);
+    struct digest_pair digests = source_digests();
+    if (expected && *expected && !mb_streq(digests.sha1, expected)) {
+        put_str(task.result, "checksum", digests.sha1);
         put_str(task.result, "expected_checksum", expected);
         module_fail("Copied file does not match the expected checksum. Transfer failed.");
     }
-    return checksum;
+    return digests;
 }
 
 static void settle_new_directory(const char *path)
@@ -253,7 +255,8 @@ static void run(void)
     bool made_parents = false;
 
     task.before_report = finish_report;
-    const char *checksum = check_request(), *dest = find_destination(&made_parents);
+    struct digest_pair digests = check_request();
+    const char *dest = find_destination(&made_parents);
     check_parent(dest);
     module_changed(made_parents);
     put_str(task.result, "dest", dest);
@@ -262,10 +265,10 @@ static void run(void)
         put_str(task.result, "msg", "file already exists");
         return;
     }
-    put_str(task.result, "checksum", checksum);
-    put_str(task.result, "md5sum", source_digest("md5"));
-    if (checksum)
-        copy_file(dest, checksum);
+    put_str(task.result, "checksum", digests.sha1);
+    put_str(task.result, "md5sum", digests.md5);
+    if (digests.sha1)
+        copy_file(dest, digests.sha1);
     else
         copy_tree(dest);
     if (path_exists(dest))

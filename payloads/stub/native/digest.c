@@ -8,7 +8,11 @@
 #include <md5.h>
 #include <sha1.h>
 #include <sha2.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define WORTH_A_PROCESS ((off_t)MB_MIB)
 
 /* An algorithm is known by the length of its digest. */
 enum algorithm {
@@ -90,7 +94,8 @@ const char *digest_bytes(const char *algorithm, const void *data, size_t len)
     return finish(&digest);
 }
 
-const char *digest_file(const char *algorithm, const char *path)
+/* NULL, with errno, if it cannot be read. */
+static const char *try_file(const char *algorithm, const char *path)
 {
     mb_auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
     uint8_t block[64 * MB_KIB];
@@ -100,7 +105,50 @@ const char *digest_file(const char *algorithm, const char *path)
     start(&digest, algorithm);
     while (fd >= 0 && (got = read(fd, block, sizeof block)) > 0)
         add(&digest, block, (size_t)got);
-    if (got < 0)
+    return got < 0 ? NULL : finish(&digest);
+}
+
+const char *digest_file(const char *algorithm, const char *path)
+{
+    const char *text = try_file(algorithm, path);
+
+    if (!text)
         module_fail_errno("cannot read %s", path);
-    return finish(&digest);
+    return text;
+}
+
+/* Leaves a digest out if the file is small, or anything fails. */
+static void digest_side_by_side(const char *path, struct digest_pair *pair)
+{
+    struct stat status;
+    int ends[2];
+
+    if (stat(path, &status) < 0 || status.st_size < WORTH_A_PROCESS || pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    pid_t child = fork();
+    if (child == 0) {
+        const char *md5 = try_file("md5", path);
+        _exit(!md5 || mb_write_all(ends[1], md5, strlen(md5)) < 0);
+    }
+    close(ends[1]);
+    pair->sha1 = try_file("sha1", path);
+
+    char md5[2 * MD5];
+    if (read(ends[0], md5, sizeof md5) == sizeof md5)
+        pair->md5 = pool_copy(md5, sizeof md5);
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
+}
+
+struct digest_pair digest_file_both(const char *path)
+{
+    struct digest_pair pair = {0};
+
+    digest_side_by_side(path, &pair);
+    if (!pair.sha1)
+        pair.sha1 = digest_file("sha1", path);
+    if (!pair.md5)
+        pair.md5 = digest_file("md5", path);
+    return pair;
 }

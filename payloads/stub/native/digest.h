@@ -10,4 +10,11 @@
 const char *digest_bytes(const char *algorithm, const void *data, size_t len);
 const char *digest_file(const char *algorithm, const char *path);
 
+struct digest_pair {
+    const char *sha1, *md5;
+};
+
+/* For a large file, a second process computes one of the two meanwhile. */
+struct digest_pair digest_file_both(const char *path);
+
 #endif
