@@ -21,8 +21,9 @@ PYTHON_RUNNER = \
 	payloads/python/resident/roots.py \
 	payloads/python/resident/session.py \
 	payloads/python/resident/compiled.py \
-	payloads/python/resident/warm.py \
 	payloads/python/resident/startup.py \
+	payloads/python/resident/imports.py \
+	payloads/python/resident/warm.py \
 	payloads/python/resident/ending.py \
 	payloads/python/resident/interpreter.py \
 	payloads/python/resident/descendants.py \

@@ -90,7 +90,7 @@ def write_all(fd, data):
 
 def read_file(path):
     # type: (str) -> bytes
-    with open(path, "rb") as source:
+    with open(path, "rb", 0) as source:
         return source.read()
 
 

@@ -117,6 +117,9 @@ class Interpreter(object):
         except Failure:
             return False
         self.snapshot.add_modules()
+        if self.importer.host.to_hide:
+            self.importer.host.hide()
+            self.snapshot.add_modules()
         return self.importer.usable and not other_threads()
 
     def warmth(self):

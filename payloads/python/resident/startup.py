@@ -9,7 +9,7 @@ if MYPY:
 
 # Variables that the interpreter, its libraries or the core module_utils read only as they start.
 STARTUP_PREFIXES = ("PYTHON", "__PYVENV", "LD_", "DYLD_", "LC_", "LANG", "TZ", "MALLOC_", "GLIBC_",
-                    "OPENSSL_")
+                    "OPENSSL_", "CRYPTOGRAPHY_")
 STARTUP_NAMES = ("HOME", "LOCPATH", "GCONV_PATH", "UNIXCONFDIR", "UNIXUSRLIBDIR")
 STARTUP_FILES = """
     /etc/ld.so.cache /etc/ld.so.preload /etc/localtime /etc/nsswitch.conf /etc/selinux/config
@@ -71,15 +71,28 @@ def startup_paths():
     return paths + folders + sys.path + STARTUP_FILES
 
 
+def file_of(name):
+    # type: (str) -> str
+    path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+    return path if isinstance(path, str) else ""
+
+
+def is_standard(name):
+    # type: (str) -> bool
+    """Whether this imported module is built in, or of the standard library."""
+    path = file_of(name)
+    return not path or (path.startswith(os.path.dirname(os.__file__) + "/")
+                        and "-packages/" not in path and "customize" not in name)
+
+
 def module_paths(names):
     # type: (Iterable[str]) -> Iterator[str]
     """The files of these modules, unless they came from a payload. For the standard library, whose
     files are many and are replaced rather than edited, their folders must do."""
-    library = os.path.dirname(os.__file__) + "/"
     for name in names:
-        path = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-        if isinstance(path, str) and not name.startswith(("ansible", "__main__")):
-            if path.startswith(library) and "-packages/" not in path and "customize" not in name:
+        path = file_of(name)
+        if path and not name.startswith(("ansible", "__main__")):
+            if is_standard(name):
                 yield os.path.dirname(path)
             else:
                 yield path[:-1] if path.endswith(".pyc") and os.path.exists(path[:-1]) else path

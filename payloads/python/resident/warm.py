@@ -6,6 +6,7 @@ from payload.base import MYPY, Failure, import_module
 from payload.importer import Importer
 from payload.python_module import ANSIBLE_LOADER, BASIC
 from resident.compiled import relocate
+from resident.imports import HostImports
 
 if MYPY:
     from typing import Any, Callable, Dict, List, Optional, Set, Tuple
@@ -15,15 +16,6 @@ if MYPY:
 PROFILES = "ansible.module_utils._internal._json._profiles._module_legacy_"
 CORE_MODULES = (BASIC, ANSIBLE_LOADER, PROFILES + "c2m", PROFILES + "m2c")
 MAX_COMPILED_AHEAD = 1 << 20  # a larger source would keep the link waiting
-
-# Standard modules that take no note of the time, the environment or the host as they load.
-INERT_MODULES = frozenset("""
-    ast base64 bz2 calendar codecs configparser copy csv ctypes ctypes.util dataclasses datetime
-    decimal difflib email email.mime.application email.mime.multipart email.mime.nonmultipart
-    email.parser email.policy email.utils filecmp fnmatch getpass glob gzip heapq hmac http.client
-    inspect ipaddress lzma math mimetypes netrc operator pathlib pickle pty queue socket ssl string
-    struct tarfile termios textwrap typing urllib.error urllib.parse urllib.request
-    xml.etree.ElementTree zipfile""".split())
 
 
 def load_locale():
@@ -45,12 +37,17 @@ class WarmImporter(Importer):
     def __init__(self, store):
         # type: (CodeStore) -> None
         self.store = store
+        self.host = HostImports()
         self.main = ""
         self.core = None  # type: Optional[str]
         self.usable = True
         self.loaded = {}  # type: Dict[str, Any]
         self.ahead = set()  # type: Set[Tuple[str, int]]
         self.pins = []  # type: List[Tuple[Dict[str, Any], str, Callable[[str], Any], str]]
+
+    def find_spec(self, name, path=None, target=None):
+        # type: (str, Any, Any) -> Any
+        return self.host.find_spec(name) or Importer.find_spec(self, name)
 
     def get_code(self, name):
         # type: (str) -> Any
@@ -110,12 +107,7 @@ class WarmImporter(Importer):
             code = self.store.get(self.payload, member)  # type: ignore
         except (Failure, Exception):
             return  # the task will report it, if it does import this
-        names = [name.rpartition("six.moves.")[2] for name in code.co_names]
-        for name in INERT_MODULES.intersection(names).difference(sys.modules):
-            try:
-                import_module(name)
-            except Exception:
-                pass
+        self.host.import_named(code.co_names)
 
     def prepare(self, archive, manifest, offered, proceed):
         # type: (Archive, Dict[str, Any], Dict[str, bytes], Callable[[], bool]) -> None
