@@ -14,6 +14,13 @@ bool system_is_noexec(const char *path)
     return statvfs(path, &status) == 0 && status.f_flag & ST_NOEXEC;
 }
 
+bool system_can_work_here(void)
+{
+    mb_auto_free char *here = getcwd(NULL, 0);
+
+    return here && access(here, R_OK | X_OK) == 0;
+}
+
 char *system_absolute(const char *path)
 {
     if (path[0] == '/')

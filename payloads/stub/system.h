@@ -6,6 +6,9 @@
 
 bool system_is_noexec(const char *path);
 
+/* Whether a task can start in the working directory. */
+bool system_can_work_here(void);
+
 /* `path` from the root, with links left as they are, for the caller to free; or NULL. */
 char *system_absolute(const char *path);
 

@@ -30,24 +30,34 @@ bool mb_task_can_compare(const struct mb_action_context *context)
     return !task->debugged;
 }
 
-bool mb_path_can_compare(const char *path)
+bool mb_path_can_compare(const struct mb_action_context *context, const char *path)
 {
-    return path[0] == '/' && !strchr(path, '$');
+    const char *variables = strchr(path, '$'), *name;
+    const json_t *value;
+
+    json_object_foreach(context->environment, name, value)
+        if ((variables && strstr(variables, name)) || (path[0] == '~' && mb_streq(name, "HOME")))
+            return false;
+    return true;
 }
 
-int mb_comparison_add(struct mb_comparison *comparison, const char *path, const char *source,
-                      const struct mb_buf *content, const char *sha1, struct mb_error *err)
+int mb_comparison_add(struct mb_comparison *comparison, const struct mb_listed_file *file,
+                      struct mb_error *err)
 {
     struct stat status = {0};
 
-    if (!content && stat(source, &status) < 0)
-        return mb_fail_errno(err, "cannot read %s", source);
+    if (!file->content && stat(file->source, &status) < 0)
+        return mb_fail_errno(err, "cannot read %s", file->source);
     if (!comparison->listing)
         comparison->listing = json_array();
 
-    json_t *entry = json_pack("{s:o, s:I, s:s*}", "path", mb_json_string(path), "size",
-                              content ? (json_int_t)content->len : status.st_size, "sha1", sha1);
-    return json_array_append_new(comparison->listing, entry) < 0 ? mb_fail_memory(err) : 0;
+    json_auto_t *entry =
+        json_pack("{s:o, s:I, s:s*, s:o*}", "path", mb_json_string(file->path), "size",
+                  file->content ? (json_int_t)file->content->len : status.st_size, "sha1",
+                  file->sha1, "follow", file->follow ? json_true() : NULL);
+    if (file->name && mb_json_set(entry, "name", mb_json_string(file->name)) < 0)
+        return mb_fail_memory(err);
+    return json_array_append(comparison->listing, entry) < 0 ? mb_fail_memory(err) : 0;
 }
 
 int mb_comparison_accept(struct mb_comparison *comparison, json_t *found, struct mb_error *err)
@@ -70,4 +80,9 @@ int mb_comparison_accept(struct mb_comparison *comparison, json_t *found, struct
 bool mb_found_is(const struct mb_comparison *comparison, size_t index, const char *state)
 {
     return mb_streq(mb_json_get_string(json_array_get(comparison->found, index), "state"), state);
+}
+
+bool mb_found_inside(const struct mb_comparison *comparison, size_t index)
+{
+    return json_is_true(json_object_get(json_array_get(comparison->found, index), "inside"));
 }

@@ -20,17 +20,28 @@ void mb_comparison_free(struct mb_comparison *comparison);
 /* Whether the runner may stand in for `stat`, `file` and `copy`: not for a user's own. */
 bool mb_task_can_compare(const struct mb_action_context *context);
 
-/* Whether a module would take this path as it is. */
-bool mb_path_can_compare(const char *path);
+/* Whether the runner would expand `path` as the task's modules do: it lacks their `environment`. */
+bool mb_path_can_compare(const struct mb_action_context *context, const char *path);
 
-/* Lists `path` as due to hold `content`, or if that is NULL what is at `source`. With no `sha1`,
- * any file that is there differs. */
-int mb_comparison_add(struct mb_comparison *comparison, const char *path, const char *source,
-                      const struct mb_buf *content, const char *sha1, struct mb_error *err);
+/* All borrowed. */
+struct mb_listed_file {
+    const char *path;
+    const char *name;             /* within `path`, should that be a directory; or NULL */
+    const char *source;           /* the local file that it is due to match */
+    const struct mb_buf *content; /* in the place of that, or NULL */
+    const char *sha1;             /* with none, any file that is there differs */
+    bool follow;
+};
+
+int mb_comparison_add(struct mb_comparison *comparison, const struct mb_listed_file *file,
+                      struct mb_error *err);
 
 /* Takes over what the runner found. */
 int mb_comparison_accept(struct mb_comparison *comparison, json_t *found, struct mb_error *err);
 
 bool mb_found_is(const struct mb_comparison *comparison, size_t index, const char *state);
+
+/* Whether what was found is about the file's `name`, since its path is a directory. */
+bool mb_found_inside(const struct mb_comparison *comparison, size_t index);
 
 #endif

@@ -44,7 +44,7 @@ static mb_waits int list_from(struct mb_action_context *context, struct mb_copy_
 
     mb_comparison_free(&batch->comparison);
     batch->first = first;
-    if (!mb_task_can_compare(context))
+    if (!mb_task_can_compare(context) || !mb_path_can_compare(context, batch->dest))
         return 0;
     for (size_t i = first; i < tree->count && i - first < MAX_FILES; i++) {
         struct mb_file_copy file = file_at(batch, i);
@@ -53,7 +53,8 @@ static mb_waits int list_from(struct mb_action_context *context, struct mb_copy_
         if (!path)
             return mb_fail_memory(err);
         bytes += strlen(path);
-        if (tree->entries[i].kind != MB_ENTRY_FILE || !mb_path_can_compare(path) ||
+        /* `copy` would not expand a variable in a name, as the runner does. */
+        if (tree->entries[i].kind != MB_ENTRY_FILE || strchr(file.name, '$') ||
             bytes > MAX_PATH_BYTES)
             break;
         if (mb_list_file(context, &file, path, &batch->comparison, err) < 0)

@@ -18,6 +18,7 @@ struct survey {
     char checksum[MB_SHA1_TEXT_SIZE];
     bool force, follow;
     char *path;    /* where the file goes */
+    bool inside;   /* `dest` is a directory, and `path` is within it */
     json_t *old;   /* what `stat` found there */
     json_t *fixed; /* the result of `file`, if that has run already */
 };
@@ -64,6 +65,10 @@ static json_t *attribute_args(const struct mb_action_context *context,
 {
     json_auto_t *args = mb_allocated(mb_file_args(context, path, "file"), err);
 
+    /* With this, `file` too turns from a directory to the file in it. */
+    if (args && file->name &&
+        mb_json_set(args, "_original_basename", mb_json_string(file->name)) < 0)
+        return mb_fail_memory_null(err);
     return !args || resolve_mode(file, args, err) < 0 ? NULL : mb_take(&args);
 }
 
@@ -97,6 +102,8 @@ static mb_waits json_t *as_stat(struct mb_action_context *context,
         return mb_json_pack(err, "{s:b}", "exists", false);
     if (mb_found_is(comparison, index, "directory"))
         return mb_json_pack(err, "{s:b, s:b}", "exists", true, "isdir", true);
+    if (mb_found_is(comparison, index, "link"))
+        return mb_json_pack(err, "{s:b}", "exists", true);
     if (!same && !mb_found_is(comparison, index, "differs"))
         return mb_remote_stat(context, survey->path, survey->follow, survey->force, err);
     return mb_json_pack(err, "{s:b, s:b, s:O*, s:s*}", "exists", true, "isreg", true, "size",
@@ -104,11 +111,40 @@ static mb_waits json_t *as_stat(struct mb_action_context *context,
                         "checksum", same ? survey->checksum : NULL);
 }
 
-static int add_to_listing(struct mb_comparison *comparison, const struct mb_file_copy *file,
-                          const char *path, const struct survey *survey, struct mb_error *err)
+static struct mb_listed_file listed(const struct mb_file_copy *file, const char *path,
+                                    const struct survey *survey)
 {
-    return mb_comparison_add(comparison, path, file->source, file->content,
-                             survey->force ? survey->checksum : NULL, err);
+    return (struct mb_listed_file){.path = path,
+                                   .source = file->source,
+                                   .content = file->content,
+                                   .sha1 = survey->force ? survey->checksum : NULL,
+                                   .follow = survey->follow};
+}
+
+static int locate(const struct mb_file_copy *file, bool inside, struct survey *survey,
+                  struct mb_error *err)
+{
+    if (inside && !file->name)
+        return mb_fail(err, MB_ERR_INPUT, "can not use content with a dir as dest");
+    free(survey->path);
+    survey->path = inside ? mb_path_join(file->dest, file->name) : strdup(file->dest);
+    survey->inside = inside;
+    return survey->path ? 0 : mb_fail_memory(err);
+}
+
+/* For a file that is in no listing. */
+static int list_alone(const struct mb_action_context *context, const struct mb_file_copy *file,
+                      const struct survey *survey, struct mb_comparison *comparison,
+                      struct mb_error *err)
+{
+    struct mb_listed_file entry = listed(file, survey->path, survey);
+
+    if (!mb_path_can_compare(context, survey->path) || !mb_task_can_compare(context))
+        return 0;
+    /* A `$` in the name is for `stat` to expand, and a `file` that is sent the name would not. */
+    if (!survey->inside && file->name && !strchr(file->name, '$'))
+        entry.name = file->name;
+    return mb_comparison_add(comparison, &entry, err);
 }
 
 static mb_waits json_t *examine(struct mb_action_context *context, const struct mb_file_copy *file,
@@ -117,11 +153,12 @@ static mb_waits json_t *examine(struct mb_action_context *context, const struct 
     mb_auto_comparison struct mb_comparison own = {0};
     struct mb_comparison *comparison = file->comparison ? file->comparison : &own;
 
-    if (!file->comparison && mb_path_can_compare(survey->path) && mb_task_can_compare(context) &&
-        add_to_listing(&own, file, survey->path, survey, err) < 0)
+    if (!file->comparison && list_alone(context, file, survey, &own, err) < 0)
         return NULL;
     if (comparison->listing && file->index == 0 &&
         compare(context, file, comparison, survey, err) < 0)
+        return NULL;
+    if (mb_found_inside(&own, 0) && locate(file, true, survey, err) < 0)
         return NULL;
     return as_stat(context, comparison, file->index, survey, err);
 }
@@ -129,14 +166,11 @@ static mb_waits json_t *examine(struct mb_action_context *context, const struct 
 static mb_waits int stat_dest(struct mb_action_context *context, const struct mb_file_copy *file,
                               bool inside, struct survey *survey, struct mb_error *err)
 {
-    if (inside && !file->name)
-        return mb_fail(err, MB_ERR_INPUT, "can not use content with a dir as dest");
     free_survey(survey);
-    if (!(survey->path = inside ? mb_path_join(file->dest, file->name) : strdup(file->dest)))
-        return mb_fail_memory(err);
-    if (!(survey->old = examine(context, file, survey, err)))
+    if (locate(file, inside, survey, err) < 0 ||
+        !(survey->old = examine(context, file, survey, err)))
         return -1;
-    return !inside && mb_member_true(survey->old, "isdir")
+    return !survey->inside && mb_member_true(survey->old, "isdir")
                ? stat_dest(context, file, true, survey, err)
                : 0;
 }
@@ -169,7 +203,9 @@ mb_waits int mb_list_file(struct mb_action_context *context, const struct mb_fil
     mb_yield_if_due(context->runtime->scheduler);
     if (survey_source(context, &decrypted, &survey, err) < 0)
         return -1;
-    return add_to_listing(comparison, &decrypted, path, &survey, err);
+
+    struct mb_listed_file entry = listed(&decrypted, path, &survey);
+    return mb_comparison_add(comparison, &entry, err);
 }
 
 /* Sets one side of the diff, or else the key that says why it cannot be shown. */

@@ -3,6 +3,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 
 import pytest
 
@@ -10,7 +11,7 @@ from support.link import frame
 from support.modules import shell_module
 from support.projects import ansible
 from support.runners import every_runner, with_mounts
-from support.tools import leftovers, need
+from support.tools import SYSTEM_PYTHON, ansible_root, leftovers, need
 
 
 def snapshot(root):
@@ -23,6 +24,10 @@ def fill(folder, names):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(os.fsencode(name))
+
+
+def outcome_of(result):
+    return {key: value for key, value in result.items() if key != "invocation"}
 
 
 def write_play(folder, tasks):
@@ -51,12 +56,61 @@ def test_an_unchanged_file_takes_one_request(play, tmp_path):
              {"copy": {"content": "", "dest": f"{tmp_path}/2", "owner": str(os.getuid())}},
              {"template": {"src": "t.j2", "dest": f"{tmp_path}/3"}}]
     assert play(*tasks)[1] == ["COMPARE", "EXEC"] * 3
-    # Only a module expands a variable, so this last one goes the long way.
+    # The runner lacks a task's own variables, so this last one goes the long way.
     results, requests = play(*tasks, {"copy": {**tasks[0]["copy"], "dest": "$HERE/1"},
                                       "environment": {"HERE": str(tmp_path)}})
     assert requests == ["COMPARE"] * 3 + ["EXEC"] * 2
     assert not any(result["changed"] for result in results)
     assert results[0] == results[3]
+
+
+@pytest.mark.modules
+def test_so_does_any_way_to_name_it(play, modball, tmp_path):
+    fill(tmp_path, ["a", "t.j2", "tree/b", "tree/c"])
+    fill(modball.home, ["folder/keep", "target"])
+    (modball.home / "link").symlink_to("target")
+    (modball.home / "way").symlink_to("folder")
+    tasks = [{"copy": {"src": "a", "dest": "~/1"}}, {"copy": {"src": "a", "dest": "${HOME}/2"}},
+             {"copy": {"src": "a", "dest": "relative"}}, {"copy": {"src": "a", "dest": "~/folder"}},
+             {"copy": {"src": "a", "dest": "~/link", "follow": True}},
+             {"template": {"src": "t.j2", "dest": "$HOME/way", "follow": True}},
+             {"copy": {"src": "tree/", "dest": "~/tree"}}]
+    assert play(*tasks)[1] == ["COMPARE", "EXEC"] * 7 + ["ADD"]
+    results, requests = play(*tasks)
+    assert requests == ["COMPARE"] * 7
+    assert [result["dest"] for result in results[:6]] == [
+        *(f"{modball.home}/{name}" for name in "12"), "relative",
+        *(f"{modball.home}/{name}" for name in ("folder/a", "target", "way/t.j2"))]
+    assert (modball.home / "target").read_text() == (tmp_path / "relative").read_text() == "a"
+
+    # With a module of the user's own, `stat` is asked about every file.
+    (tmp_path / "library").mkdir()
+    shutil.copy(ansible_root() / "ansible/modules/stat.py", tmp_path / "library")
+    by_stat, requests = play(*tasks, flags=["--interpreter", SYSTEM_PYTHON])
+    assert "COMPARE" not in requests
+    assert list(map(outcome_of, results)) == list(map(outcome_of, by_stat))
+
+
+@pytest.mark.modules
+def test_a_path_that_the_runner_could_mistake_is_left_to_the_module(play, modball, tmp_path):
+    fill(tmp_path, ["a", "other/keep", "$UNSET/keep"])
+    fill(modball.home, ["a"])
+    (modball.home / "link").symlink_to("a")
+    results, _ = play(
+        {"copy": {"src": "a", "dest": "~/a"}, "environment": {"HOME": f"{tmp_path}/other"}},
+        {"copy": {"src": "a", "dest": "$UNSET/a"}}, {"copy": {"src": "a", "dest": "~/link"}})
+    assert [result["changed"] for result in results] == [True] * 3
+    assert (tmp_path / "other/a").exists() and (tmp_path / "$UNSET/a").exists()
+    assert not (modball.home / "link").is_symlink()
+
+
+@pytest.mark.modules
+def test_a_large_file_has_both_its_checksums(play, tmp_path):
+    data = os.urandom(3 << 20)
+    (tmp_path / "large").write_bytes(data)
+    result, = play({"copy": {"src": "large", "dest": f"{tmp_path}/out"}})[0]
+    assert (result["checksum"], result["md5sum"], (tmp_path / "out").read_bytes() == data) == (
+        hashlib.sha1(data).hexdigest(), hashlib.md5(data).hexdigest(), True)
 
 
 @pytest.mark.modules
@@ -141,7 +195,7 @@ def test_a_runner_compares_before_it_runs(link, root, tmp_path):
                *(listed(tmp_path / name, large) for name in ("no", ".", "link", "fifo", "f/x"))]
     reply = link.run("echo ran", compare=listing)
     assert [found["state"] for found in reply.done["found"]] == [
-        "same", "differs", "absent", "directory", "other", "other", "other"]
+        "same", "differs", "absent", "directory", "link", "other", "other"]
     assert (reply.stdout, reply.done["found"][0]["size"]) == (b"ran\n", len(large))
     reply = link.run("echo ran", compare=listing[1:], keep=True)
     assert (reply.stdout, "rc" in reply.done, leftovers(root)) == (b"", False, [])

@@ -5,38 +5,49 @@ import stat
 
 from payload.base import MYPY, import_module, to_native, write_all
 from resident.link import Hangup, parse_body
-from resident.system import own, release
+from resident.system import can_work_here, own, release
 
 if MYPY:
     from typing import Any, Dict, List, Optional, Union
     from resident.link import Link
 
+STATES = {stat.S_IFDIR: "directory", stat.S_IFLNK: "link"}
+
+
+def as_task_sees(path):
+    # type: (str) -> str
+    """What a module would make of `path`. Raises an error if that is in any doubt."""
+    path = os.path.expanduser(os.path.expandvars(to_native(path)))
+    if "$" in path or path.startswith("~") or not (os.path.isabs(path) or can_work_here()):
+        raise OSError(errno.EINVAL, "only a module can tell where this is")
+    return path
+
 
 def has_digest(path, wanted, link):
-    # type: (str, str, Link) -> bool
+    # type: (str, Dict[str, Any], Link) -> bool
     digest = import_module("hashlib").sha1()
-    fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY)
+    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+                 | (0 if wanted.get("follow") else os.O_NOFOLLOW))
     try:
         while link.proceed():
             data = os.read(fd, 1 << 17)
             if not data:
-                return bool(digest.hexdigest() == wanted)
+                return bool(digest.hexdigest() == wanted["sha1"])
             digest.update(data)
     finally:
         os.close(fd)
     return False
 
 
-def compare_file(wanted, link):
-    # type: (Dict[str, Any], Link) -> Dict[str, Any]
-    path = to_native(wanted["path"])
+def compare_path(path, wanted, link):
+    # type: (str, Dict[str, Any], Link) -> Dict[str, Any]
     try:
-        status = os.lstat(path)
+        status = os.stat(path) if wanted.get("follow") else os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
-            return {"state": "directory" if stat.S_ISDIR(status.st_mode) else "other"}
+            return {"state": STATES.get(stat.S_IFMT(status.st_mode), "other")}
         # In /proc and /sys, a file's size says nothing of what it holds.
         may_match = "sha1" in wanted and (status.st_size == wanted["size"] or not status.st_blocks)
-        same = may_match and has_digest(path, wanted["sha1"], link)
+        same = may_match and has_digest(path, wanted, link)
     except OSError as error:
         return {"state": "absent" if error.errno == errno.ENOENT else "other"}
     except (ImportError, ValueError):  # this Python has no SHA-1
@@ -44,6 +55,19 @@ def compare_file(wanted, link):
     return {"state": "same" if same else "differs", "size": status.st_size,
             "mode": stat.S_IMODE(status.st_mode), "uid": status.st_uid, "gid": status.st_gid,
             "inode": "%d:%d" % (status.st_dev, status.st_ino)}
+
+
+def compare_file(wanted, link):
+    # type: (Dict[str, Any], Link) -> Dict[str, Any]
+    try:
+        path = as_task_sees(wanted["path"])
+    except (OSError, TypeError, ValueError):  # the last two are for a NUL in a user's name
+        return {"state": "other"}
+    found = compare_path(path, wanted, link)
+    if found["state"] != "directory" or "name" not in wanted:
+        return found
+    return dict(compare_path(os.path.join(path, to_native(wanted["name"])), wanted, link),
+                inside=True)
 
 
 def compare_files(listing, link):
@@ -75,8 +99,8 @@ class Siblings(object):
 
     def open(self):
         # type: () -> None
-        model = to_native(self.request.get("path", ""))
         try:
+            model = os.path.join(".", as_task_sees(self.request.get("path", "")))
             if hasattr(os, "O_TMPFILE") and hasattr(os, "listxattr"):
                 refuse_extended_attributes(model)
                 self.dir_fd = own(os.open(os.path.dirname(model), os.O_RDONLY | os.O_DIRECTORY))

@@ -5,8 +5,8 @@ from payload.base import MYPY, to_bytes, to_native, write_all
 from payload.program import become
 from resident.keeper import Keeper, KeeperProcess, send_value
 from resident.link import MAX_BODY
-from resident.system import Forked, StepError, clock, open_pipe, read_some, release
-from resident.system import release_all, share, unblock, write_some
+from resident.system import Forked, StepError, can_work_here, clock, open_pipe, read_some
+from resident.system import release, release_all, share, unblock, write_some
 
 if MYPY:
     from typing import Any, Dict, Optional, Tuple
@@ -26,11 +26,7 @@ def settle(path, env, command, ends):
     os.dup2(ends[b"E"], 2)
     if command is not None and b"A" in ends:
         os.dup2(ends.pop(b"A"), 0)
-    try:
-        usable = os.access(os.getcwd(), os.R_OK | os.X_OK)
-    except OSError:
-        usable = False
-    if not usable:
+    if not can_work_here():
         os.chdir(os.path.dirname(path) if command is None else "/")
     os.environ.update(env)
     for kind, name in (b"L", "MODBALL_LIVE_FD"), (b"A", "MODBALL_ARGS_FD"):

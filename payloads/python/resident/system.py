@@ -164,6 +164,15 @@ def lock(fd, kind=fcntl.LOCK_EX):
     return True
 
 
+def can_work_here():
+    # type: () -> bool
+    """Whether a task can start in the working directory."""
+    try:
+        return os.access(os.getcwd(), os.R_OK | os.X_OK)
+    except OSError:
+        return False
+
+
 def remove_if_empty(path):
     # type: (str) -> bool
     """Raises an error for a mount point: only rmdir knows them all, bind mounts too."""

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runner/link.h"
+#include "runner/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,22 +28,40 @@ static json_t *only_state(const char *state)
 }
 
 /* Leaves the file open if only its contents can tell. */
-static json_t *examine(struct comparison *comparison, const json_t *wanted)
+static json_t *examine_path(struct comparison *comparison, const json_t *wanted, const char *path)
 {
-    const char *path = mb_json_get_string(wanted, "path");
+    bool follow = json_is_true(json_object_get(wanted, "follow"));
     struct stat status;
 
-    if (!path || lstat(path, &status) < 0)
+    if (!path || (follow ? stat : lstat)(path, &status) < 0)
         return only_state(path && errno == ENOENT ? "absent" : "other");
     if (!S_ISREG(status.st_mode))
-        return only_state(S_ISDIR(status.st_mode) ? "directory" : "other");
+        return only_state(S_ISDIR(status.st_mode)   ? "directory"
+                          : S_ISLNK(status.st_mode) ? "link"
+                                                    : "other");
     /* In /proc and /sys, a file's size says nothing of what it holds. */
     if (!mb_json_get_string(wanted, "sha1") ||
         (status.st_blocks && status.st_size != json_integer_value(json_object_get(wanted, "size"))))
         return describe(&status);
     SHA1Init(&comparison->sha1);
-    comparison->file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    comparison->file =
+        open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (follow ? 0 : O_NOFOLLOW));
     return comparison->file < 0 ? only_state("other") : describe(&status);
+}
+
+static json_t *examine(struct comparison *comparison, const json_t *wanted)
+{
+    const char *name = mb_json_get_string(wanted, "name");
+    mb_auto_free char *path = names_as_task_sees(mb_json_get_string(wanted, "path"));
+    json_t *found = examine_path(comparison, wanted, path);
+
+    if (!name || !mb_streq(mb_json_get_string(found, "state"), "directory"))
+        return found;
+    json_decref(found);
+
+    mb_auto_free char *inside = mb_path_join(path, name);
+    json_auto_t *within = examine_path(comparison, wanted, inside);
+    return mb_json_set(within, "inside", json_true()) < 0 ? NULL : mb_take(&within);
 }
 
 static int read_more(struct comparison *comparison, const json_t *wanted, json_t *found)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "native/accounts.h"
 #include "native/pool.h"
+#include "system.h"
 
 #include <limits.h>
 
@@ -32,26 +33,42 @@ static bool add_home(struct mb_buf *out, const char *tilde, size_t len)
     return true;
 }
 
-bool names_expand_root(struct mb_buf *out, const char *root)
+static bool expand(struct mb_buf *out, const char *path)
 {
-    size_t tilde = *root == '~' ? strcspn(root, "/") : 0;
+    size_t tilde = *path == '~' ? strcspn(path, "/") : 0;
 
-    if (tilde && !add_home(out, root, tilde))
+    if (tilde && !add_home(out, path, tilde))
         return false;
-    for (root += tilde; *root;) {
-        size_t braces = mb_after(root, "${") ? 1 : 0;
-        const char *name = root + 1 + braces;
-        size_t len = *root == '$' ? strspn(name, NAME_CHARACTERS) : 0;
+    for (path += tilde; *path;) {
+        size_t braces = mb_after(path, "${") ? 1 : 0;
+        const char *name = path + 1 + braces;
+        size_t len = *path == '$' ? strspn(name, NAME_CHARACTERS) : 0;
         if (!len || (braces && name[len] != '}'))
-            mb_buf_add_char(out, *root++);
+            mb_buf_add_char(out, *path++);
         else if (add_variable(out, name, len))
-            root = name + len + braces;
+            path = name + len + braces;
         else
             return false;
     }
+    return out->len > 0 && !out->failed;
+}
+
+bool names_expand_root(struct mb_buf *out, const char *root)
+{
+    if (!expand(out, root))
+        return false;
     while (out->len > 1 && out->data[out->len - 1] == '/')
         mb_buf_truncate(out, out->len - 1);
-    return out->len > 0 && !out->failed;
+    return true;
+}
+
+char *names_as_task_sees(const char *path)
+{
+    mb_auto_buf struct mb_buf out = {0};
+
+    if (!path || !expand(&out, path) || out.data[0] == '~' || strchr(out.data, '$'))
+        return NULL;
+    return out.data[0] == '/' || system_can_work_here() ? mb_buf_take(&out) : NULL;
 }
 
 /* What follows `count` hex digits, or NULL. `text` may be NULL. */

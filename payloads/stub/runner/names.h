@@ -1,4 +1,5 @@
-/* The names of temp roots and of what we put in them, as text. docs/protocol.md has their forms. */
+/* Paths as text: their expansion, and the names of what we put in a temp root. docs/protocol.md
+ * has their forms. */
 #ifndef MB_STUB_RUNNER_NAMES_H
 #define MB_STUB_RUNNER_NAMES_H
 
@@ -9,6 +10,9 @@
 /* Adds `root` to the empty `out`, with variables and a leading ~ or ~USER expanded. An unknown user
  * stays as written. False if a variable is not set. */
 bool names_expand_root(struct mb_buf *out, const char *root);
+
+/* What a module would make of `path`, for the caller to free; or NULL if that is in any doubt. */
+char *names_as_task_sees(const char *path);
 
 /* Whether `text`, which may be NULL, is a RANDOM. */
 bool names_is_random(const char *text);

@@ -63,8 +63,6 @@ static void close_private_descriptors(const struct process *process, const int e
 static int prepare_child(const struct process *process, const int ends[PIPE_COUNT],
                          struct mb_error *err)
 {
-    mb_auto_free char *here = getcwd(NULL, 0);
-
     if (dup2(ends[PIPE_STDOUT], STDOUT_FILENO) < 0 || dup2(ends[PIPE_STDERR], STDERR_FILENO) < 0)
         _exit(EXIT_FAILURE); /* stdout is still the link, where a message would do harm */
     if (set_environment(process->plan.env, ends, err) < 0)
@@ -74,7 +72,7 @@ static int prepare_child(const struct process *process, const int ends[PIPE_COUN
     if (null < 0 || dup2(null, STDIN_FILENO) < 0)
         return mb_fail_errno(err, "cannot open /dev/null");
     umask(process->plan.umask);
-    if ((!here || access(here, R_OK | X_OK) < 0) && chdir(process->plan.dir) < 0)
+    if (!system_can_work_here() && chdir(process->plan.dir) < 0)
         return mb_fail_errno(err, "cannot enter %s", process->plan.dir);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "runner/siblings.h"
 
 #include "base/file.h"
+#include "runner/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,8 +17,8 @@ static bool lists_nothing(ssize_t size)
 
 void siblings_open(struct siblings *siblings, const json_t *request)
 {
-    const char *model = mb_json_get_string(request, "path");
-    mb_auto_free char *dir = mb_dirname(model);
+    mb_auto_free char *model = names_as_task_sees(mb_json_get_string(request, "path"));
+    mb_auto_free char *dir = model ? mb_dirname(model) : NULL;
 
     *siblings = (struct siblings){.request = request, .dir = -1, .file = -1};
     if (dir && lists_nothing(llistxattr(model, NULL, 0)))
