@@ -107,6 +107,28 @@ class Bench:
     def hosts(self):
         self.compare(f"{self.size(50, 2)} hosts, one ping", self.size(50, 2), 1)
 
+    def overhead(self):
+        """A long play less a short one leaves out the login and the start of Python."""
+        few, more = self.size((20, 300), (1, 3))
+
+        def pings(count):
+            cost = self.meter.run(*self.rig.command(PYTHON, 1, 0, [{"ping": {}}] * count),
+                                  self.rig.folder)
+            assert cost.output.count('"ping": "pong"') == count
+            return cost.wall
+
+        def bare():
+            command = [tools.SYSTEM_PYTHON, Path(__file__).with_name("bare_fork.py"), str(more)]
+            return float(self.meter.run(command, self.rig.env, self.rig.folder).output)
+
+        pings(1)
+        runs = [(bare(), (pings(few + more) - pings(few)) / more)
+                for _ in range(self.size(self.options.runs, 1))]
+        floor, ours = (1000 * median(times) for times in zip(*runs))
+        table("Each further Python ping", ["Tool", "Wall, ms", "Above the bare fork, ms"],
+              [["A bare fork of a warm Python", f"{floor:.1f}", "0.0"],
+               [PYTHON, f"{ours:.1f}", f"{ours - floor:.1f}"]])
+
     def pack(self):
         def run(*command):
             return self.meter.run(command, self.rig.env, self.rig.folder)
@@ -291,7 +313,7 @@ def mitogen_version(folder):
 
 
 def main():
-    workloads = ["roles", "ping", "tasks", "hosts", "pack", "latency", "growth", "fleet", "lists",
+    workloads = ["roles", "ping", "tasks", "hosts", "overhead", "pack", "latency", "growth", "fleet", "lists",
                  "hostvars", "facts", "play", "inventory", "tree", "large", "transfer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", nargs="*", help=f"any of: {', '.join(workloads)}")
