@@ -12,11 +12,33 @@
 #define MAX_REFUSALS (2 * MB_KIB)
 #define MAX_PYTHONS 32
 
+struct mb_bootstrap *mb_bootstrap_new(void)
+{
+    return calloc(1, sizeof(struct mb_bootstrap));
+}
+
+void mb_bootstrap_free(struct mb_bootstrap *bootstrap)
+{
+    if (!bootstrap)
+        return;
+    mb_buf_free(&bootstrap->candidate);
+    mb_buf_free(&bootstrap->refusals);
+    mb_strv_free(&bootstrap->pythons);
+    free(bootstrap->first_failure);
+    mb_archive_close(&bootstrap->python);
+    free(bootstrap);
+}
+
+bool mb_bootstrap_carries_python(const struct mb_bootstrap *bootstrap)
+{
+    return bootstrap->carried;
+}
+
 int mb_bootstrap_open_shell(struct mb_link *link, struct mb_error *err)
 {
     mb_auto_buf struct mb_buf script = {0};
 
-    if (link->bootstrap.for_stub)
+    if (link->bootstrap->for_stub)
         mb_script_describe_machine(&script);
     else if (mb_script_python(&script, mb_target_python(link->target), link->target->candidates,
                               link->request->job.python_min, err) < 0)
@@ -28,8 +50,8 @@ int mb_bootstrap_open_shell(struct mb_link *link, struct mb_error *err)
 
 static int start_carrying(struct mb_link *link, struct mb_error *err)
 {
-    link->bootstrap.for_stub = true;
-    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    link->bootstrap->for_stub = true;
+    mb_buf_truncate(&link->bootstrap->refusals, 0);
     return mb_carry_prepare(link, err) < 0 ? -1 : mb_bootstrap_open_shell(link, err);
 }
 
@@ -37,15 +59,15 @@ int mb_bootstrap_start(struct mb_link *link, struct mb_error *err)
 {
     if (link->preference == MB_NEED_PYTHON && mb_streq(link->target->interpreter, "stub"))
         return start_carrying(link, err);
-    link->bootstrap.for_stub = mb_prefers_stub(link->preference);
-    link->bootstrap.may_switch =
+    link->bootstrap->for_stub = mb_prefers_stub(link->preference);
+    link->bootstrap->may_switch =
         link->preference != MB_NEED_PYTHON && link->preference != MB_NEED_STUB;
     return mb_bootstrap_open_shell(link, err);
 }
 
 void mb_bootstrap_note_refusal(struct mb_link *link, const char *what, const char *why)
 {
-    struct mb_buf *refusals = &link->bootstrap.refusals;
+    struct mb_buf *refusals = &link->bootstrap->refusals;
 
     if (refusals->len < MAX_REFUSALS)
         mb_buf_printf(refusals, "%s%s%s%s", refusals->len ? "; " : "", what, *why ? ": " : "", why);
@@ -53,7 +75,7 @@ void mb_bootstrap_note_refusal(struct mb_link *link, const char *what, const cha
 
 int mb_bootstrap_switch_runner(struct mb_link *link, struct mb_error *err)
 {
-    struct mb_bootstrap *bootstrap = &link->bootstrap;
+    struct mb_bootstrap *bootstrap = link->bootstrap;
 
     if (bootstrap->first_failure)
         return mb_fail_within(err, "%s; and", bootstrap->first_failure);
@@ -81,7 +103,7 @@ static void mention_noise(struct mb_link *link)
 /* Should a task install or remove one of these, discovery would end otherwise. */
 static int on_looking(struct mb_link *link, const char *name, struct mb_error *err)
 {
-    struct mb_strv *pythons = &link->bootstrap.pythons;
+    struct mb_strv *pythons = &link->bootstrap->pythons;
 
     if (pythons->count < MAX_PYTHONS && strlen(name) < PATH_MAX)
         mb_strv_add(pythons, name);
@@ -90,24 +112,24 @@ static int on_looking(struct mb_link *link, const char *name, struct mb_error *e
 
 static int on_trying(struct mb_link *link, const char *command, struct mb_error *err)
 {
-    mb_buf_truncate(&link->bootstrap.candidate, 0);
-    mb_buf_add_str(&link->bootstrap.candidate, command);
-    link->bootstrap.explained = false;
-    return mb_buf_check(&link->bootstrap.candidate, err);
+    mb_buf_truncate(&link->bootstrap->candidate, 0);
+    mb_buf_add_str(&link->bootstrap->candidate, command);
+    link->bootstrap->explained = false;
+    return mb_buf_check(&link->bootstrap->candidate, err);
 }
 
 static int on_unfit(struct mb_link *link, const char *why, struct mb_error *err)
 {
-    mb_bootstrap_note_refusal(link, mb_buf_str(&link->bootstrap.candidate), why);
-    link->bootstrap.explained = true;
-    return mb_buf_check(&link->bootstrap.refusals, err);
+    mb_bootstrap_note_refusal(link, mb_buf_str(&link->bootstrap->candidate), why);
+    link->bootstrap->explained = true;
+    return mb_buf_check(&link->bootstrap->refusals, err);
 }
 
 static int on_gave_up(struct mb_link *link, const char *status, struct mb_error *err)
 {
     mb_auto_free char *failed = mb_format("it exited with status %s", status);
 
-    if (link->bootstrap.explained)
+    if (link->bootstrap->explained)
         return 0;
     if (!failed)
         return mb_fail_memory(err);
@@ -120,10 +142,10 @@ static int on_gave_up(struct mb_link *link, const char *status, struct mb_error 
 
 static int on_no_python(struct mb_link *link, const char *rest, struct mb_error *err)
 {
-    const char *tried = mb_buf_str(&link->bootstrap.refusals), *said = mb_shell_noise(link->shell);
+    const char *tried = mb_buf_str(&link->bootstrap->refusals), *said = mb_shell_noise(link->shell);
 
     (void)rest;
-    if (link->bootstrap.carried)
+    if (link->bootstrap->carried)
         return mb_fail(err, MB_ERR_HOST, "cannot use the carried Python %s%s%s%s", tried,
                        *said ? " (" : "", said, *said ? ")" : "");
     if (mb_target_python(link->target))
@@ -132,9 +154,9 @@ static int on_no_python(struct mb_link *link, const char *rest, struct mb_error 
                        "ansible_python_interpreter",
                        tried, *said ? " (" : "", said, *said ? ")" : "");
     mb_fail(err, MB_ERR_HOST, "the host has no usable Python (%s)", *tried ? tried : "none found");
-    if (!link->bootstrap.may_switch && link->target->carry_python)
+    if (!link->bootstrap->may_switch && link->target->carry_python)
         return start_carrying(link, err);
-    if (!link->bootstrap.may_switch)
+    if (!link->bootstrap->may_switch)
         return mb_fail(err, MB_ERR_HOST,
                        "%s, and the stub has no native module for this task; install Python, "
                        "name one with --interpreter, or bring one with --carry-python",
@@ -144,7 +166,7 @@ static int on_no_python(struct mb_link *link, const char *rest, struct mb_error 
 
 void mb_bootstrap_list_roots(const struct mb_link *link, struct mb_strv *roots)
 {
-    if ((link->stub || link->bootstrap.carried) && link->bootstrap.spare_flash &&
+    if ((link->stub || link->bootstrap->carried) && link->bootstrap->spare_flash &&
         !link->target->remote_tmp)
         mb_strv_add(roots, "/tmp");
     mb_target_roots(link->target, roots);
@@ -153,7 +175,7 @@ void mb_bootstrap_list_roots(const struct mb_link *link, struct mb_strv *roots)
 int mb_bootstrap_greet(struct mb_link *link, struct mb_buf *out, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv roots = {0};
-    struct mb_strv *watched = &link->bootstrap.pythons;
+    struct mb_strv *watched = &link->bootstrap->pythons;
     const char *user = link->target->become.user;
 
     mb_bootstrap_list_roots(link, &roots);
@@ -177,7 +199,7 @@ static int on_python(struct mb_link *link, const char *magic, struct mb_error *e
 {
     mb_auto_buf struct mb_buf out = {0};
 
-    if (link->bootstrap.python)
+    if (link->bootstrap->python)
         return mb_fail(err, MB_ERR_HOST, "the host started a Python that it was not sent");
     link->compiler = mb_bytecode_compiler(link->owner->bytecode, magic);
     mb_buf_printf(&out, "%s ", mb_shell_mark(link->shell));
@@ -199,7 +221,7 @@ int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
         {0},
     };
     const struct mb_marker *marker =
-        link->bootstrap.for_stub ? mb_stub_markers(link) : python_markers;
+        link->bootstrap->for_stub ? mb_stub_markers(link) : python_markers;
 
     for (; marker->word; marker++)
         if (mb_streq(word, marker->word))
@@ -230,12 +252,12 @@ static int describe_python(struct mb_link *link, struct mb_error *err)
     if (link->runner.python) {
         mb_shell_quote(&command, link->runner.python);
     } else {
-        link->runner.python = mb_buf_str(&link->bootstrap.candidate);
+        link->runner.python = mb_buf_str(&link->bootstrap->candidate);
         mb_buf_add_str(&command, link->runner.python);
     }
     mb_link_trace(link, "INTERPRETER %s (Python %.20s, %s), ready in %.1f ms", link->runner.python,
                   version ? version : "?",
-                  link->bootstrap.carried          ? "carried"
+                  link->bootstrap->carried         ? "carried"
                   : mb_target_python(link->target) ? "configured"
                                                    : "discovered",
                   mb_now_ms() - link->opened_ms);

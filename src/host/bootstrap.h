@@ -2,7 +2,26 @@
 #ifndef MB_HOST_BOOTSTRAP_H
 #define MB_HOST_BOOTSTRAP_H
 
-#include "host/link.h"
+#include "host/link_internal.h"
+#include "payload/carried.h"
+
+/* How far the start has come. */
+struct mb_bootstrap {
+    bool for_stub, may_switch;
+    struct mb_buf candidate;
+    struct mb_buf refusals; /* why each Python or temp root was passed over */
+    struct mb_strv pythons; /* every one that discovery looked for */
+    bool explained;         /* the current candidate has said why it is unfit */
+    char *first_failure;    /* why the other kind of runner could not be had */
+    unsigned roots_tried;   /* by the shells so far, for room for the stub */
+    bool spare_flash;       /* the home is on flash, and /tmp in memory */
+    const char *arch;       /* if the stub for the host's own has failed, the next to try */
+    bool sending;
+    size_t unsent;                    /* of the stub */
+    const struct mb_carried *carried; /* if the runner is to be a Python that the stub unpacks */
+    struct mb_archive *python;        /* while that is being sent */
+    bool python_asked_for;
+};
 
 /* A word that the host's shell may say, and what to do with the rest of its line. */
 struct mb_marker {

@@ -9,14 +9,14 @@
 
 int mb_carry_prepare(struct mb_link *link, struct mb_error *err)
 {
-    link->bootstrap.carried =
+    link->bootstrap->carried =
         mb_carried_survey(&link->owner->carried, link->target->carry_python, err);
-    return link->bootstrap.carried ? 0 : mb_fail_within(err, "cannot carry a Python");
+    return link->bootstrap->carried ? 0 : mb_fail_within(err, "cannot carry a Python");
 }
 
 int mb_carry_check_cpu(const struct mb_link *link, struct mb_error *err)
 {
-    const struct mb_buf *program = &link->bootstrap.carried->program;
+    const struct mb_buf *program = &link->bootstrap->carried->program;
     const char *other = mb_arch_misfit(link->stub->arch, program->data, program->len);
 
     if (!other)
@@ -29,7 +29,7 @@ int mb_carry_check_cpu(const struct mb_link *link, struct mb_error *err)
 
 int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_error *err)
 {
-    const struct mb_carried *carried = link->bootstrap.carried;
+    const struct mb_carried *carried = link->bootstrap->carried;
     const char *oldest = link->request->job.python_min;
     mb_auto_buf struct mb_buf loader = {0};
     mb_auto_buf struct mb_buf digest = {0};
@@ -51,7 +51,7 @@ int mb_carry_greet(struct mb_link *link, const struct mb_strv *roots, struct mb_
 
 int mb_carry_send(struct mb_link *link, const char *rest, struct mb_error *err)
 {
-    struct mb_bootstrap *bootstrap = &link->bootstrap;
+    struct mb_bootstrap *bootstrap = link->bootstrap;
 
     (void)rest;
     if (!bootstrap->carried || bootstrap->python_asked_for)
@@ -67,7 +67,7 @@ int mb_carry_send(struct mb_link *link, const char *rest, struct mb_error *err)
 
 void mb_carry_drained(struct mb_link *link)
 {
-    struct mb_archive **python = &link->bootstrap.python;
+    struct mb_archive **python = &link->bootstrap->python;
 
     while (*python && link->shell && mb_shell_backlog(link->shell) < 4 * MB_PIECE) {
         mb_auto_buf struct mb_buf piece = {0};

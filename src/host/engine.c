@@ -3,6 +3,8 @@
 
 #include "host/link.h"
 #include "host/link_pool.h"
+#include "host/request.h"
+#include "payload/bytecode.h"
 
 struct mb_engine {
     struct mb_engine_settings settings;
@@ -64,7 +66,7 @@ static bool needs_link(struct mb_request *request)
     if (request->engine->cancelled)
         fail_unstarted(request);
     if (home && request->job.kind == MB_JOB_RMTEMP)
-        request->job.target = home->target;
+        request->job.target = mb_link_target(home);
     if (home || !request->job.tempdir)
         return !request->outcome.error;
     if (request->job.kind != MB_JOB_RMTEMP)

@@ -1,4 +1,4 @@
-#include "host/link.h"
+#include "host/link_internal.h"
 
 #include "base/text.h"
 #include "host/peer.h"
@@ -36,12 +36,17 @@ struct mb_link *mb_link_new(struct mb_link_owner *owner, const struct mb_job *jo
 {
     mb_auto_free struct mb_link *link = calloc(1, sizeof *link);
 
-    if (!link || !(link->target = mb_target_copy(job->target)))
+    if (!link || !(link->bootstrap = mb_bootstrap_new()))
         return NULL;
+    if (!(link->target = mb_target_copy(job->target))) {
+        mb_bootstrap_free(link->bootstrap);
+        return NULL;
+    }
+    link->in_pool.link = link->in_peer.link = link;
     link->owner = owner;
     link->preference = mb_runner_preference_for(job->target, job->preference);
     link->opened_ms = mb_now_ms();
-    mb_list_init(&link->node);
+    mb_list_init(&link->in_pool.node);
     mb_list_init(&link->tempdirs);
     uv_timer_init(owner->settings->loop, &link->heartbeat);
     uv_timer_init(owner->settings->loop, &link->deadline);
@@ -56,11 +61,7 @@ static void on_timer_closed(uv_handle_t *timer)
 
     if (--link->open_timers)
         return;
-    mb_buf_free(&link->bootstrap.candidate);
-    mb_buf_free(&link->bootstrap.refusals);
-    mb_strv_free(&link->bootstrap.pythons);
-    free(link->bootstrap.first_failure);
-    mb_archive_close(&link->bootstrap.python);
+    mb_bootstrap_free(link->bootstrap);
     mb_buf_free(&link->input);
     mb_buf_free(&link->head.bytes);
     json_decref(link->ready);
@@ -73,16 +74,6 @@ void mb_link_discard(struct mb_link *link)
 {
     uv_close((uv_handle_t *)&link->heartbeat, on_timer_closed);
     uv_close((uv_handle_t *)&link->deadline, on_timer_closed);
-}
-
-bool mb_link_holds_tempdir(const struct mb_link *link)
-{
-    return !mb_list_empty(&link->tempdirs);
-}
-
-bool mb_link_is_spare(const struct mb_link *link)
-{
-    return !link->request && !link->probing && !mb_link_holds_tempdir(link);
 }
 
 static void forget_tempdir(struct mb_request *tempdir)
@@ -159,7 +150,8 @@ void mb_link_abort(struct mb_link *link, const struct mb_error *cause)
     if (!request)
         mb_link_trace(link, "an idle link ended: %s", cause->message);
     else if (link->state == MB_LINK_STARTING && !request->under_way &&
-             cause->code == MB_ERR_UNREACHABLE && mb_peer_fall_back(link, cause))
+             cause->code == MB_ERR_UNREACHABLE &&
+             mb_peer_fall_back(link, cause, link->owner->settings->log))
         mb_link_decline(link);
     else if (request->under_way && request->job.kind != MB_JOB_GET)
         mb_request_fail(request, cause->code,
@@ -289,7 +281,7 @@ void mb_link_probe(struct mb_link *link)
 /* The answer to an earlier pulse may have lain here unread, so only the last ends a probe. */
 static void on_pulse(struct mb_link *link, const struct mb_frame *frame)
 {
-    if (frame->len && !link->stale && mb_peer_renews(link->peer)) {
+    if (frame->len && !link->in_peer.stale && mb_peer_renews(link->in_peer.peer)) {
         mb_link_trace(link, "STALE %.*s has changed", (int)(frame->len < 200 ? frame->len : 200),
                       frame->body);
         mb_peer_went_stale(link);
@@ -446,7 +438,7 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
     struct mb_shell_setup setup = {
         .loop = link->owner->settings->loop,
         .log = link->owner->settings->log,
-        .connection = mb_peer_connection(link->peer, err),
+        .connection = mb_peer_connection(link->in_peer.peer, err),
         .target = link->target,
         .events = events,
         .owner = link,

@@ -1,29 +1,16 @@
-/* A link is a shell, and then the runner that it starts. It serves one request at a time.
- *
- *   link.c       its life: its frames, its heartbeat and its end
- *   bootstrap.c  from a shell to a runner that is ready; bootstrap.h has its parts
- *   send.c       sends a request
- *   upload.c     and its files
- *   reply.c      takes the runner's answer
- *   raw.c        a link that is only a shell, for one command
+/* A link is a shell, and then the runner that it starts. It serves one request at a time. This is
+ * what the engine, the pool and a peer see of it; its own parts share link_internal.h.
  */
 #ifndef MB_HOST_LINK_H
 #define MB_HOST_LINK_H
 
-#include "format/frame.h"
-#include "host/request.h"
-#include "host/shell.h"
-#include "host/target.h"
-#include "payload/bytecode.h"
-#include "payload/carried.h"
-#include "payload/packer.h"
-#include "payload/stubs.h"
+#include "base/list.h"
+#include "base/table.h"
+#include "host/engine.h"
 
-/* Large data is written a piece at a time, while less than this is queued. */
-#define MB_PIECE (64 * MB_KIB)
-
-/* How many temp roots a host may have us try. */
-#define MB_MAX_ROOTS 8
+struct mb_bytecode;
+struct mb_link;
+struct mb_peer;
 
 struct mb_link_owner {
     const struct mb_engine_settings *settings;
@@ -31,24 +18,6 @@ struct mb_link_owner {
     struct mb_table carried; /* the Pythons to carry that have been surveyed */
     /* The link has taken on work, is rid of some, or has closed. */
     void (*changed)(struct mb_link_owner *owner, struct mb_link *link);
-};
-
-/* What bootstrap.c needs until the runner is ready. */
-struct mb_bootstrap {
-    bool for_stub, may_switch;
-    struct mb_buf candidate;
-    struct mb_buf refusals; /* why each Python or temp root was passed over */
-    struct mb_strv pythons; /* every one that discovery looked for */
-    bool explained;         /* the current candidate has said why it is unfit */
-    char *first_failure;    /* why the other kind of runner could not be had */
-    unsigned roots_tried;   /* by the shells so far, for room for the stub */
-    bool spare_flash;       /* the home is on flash, and /tmp in memory */
-    const char *arch;       /* if the stub for the host's own has failed, the next to try */
-    bool sending;
-    size_t unsent;                    /* of the stub */
-    const struct mb_carried *carried; /* if the runner is to be a Python that the stub unpacks */
-    struct mb_archive *python;        /* while that is being sent */
-    bool python_asked_for;
 };
 
 enum mb_link_state {
@@ -60,62 +29,38 @@ enum mb_link_state {
     MB_LINK_CLOSED,
 };
 
-struct mb_link {
-    /* Its owner's. */
+/* The records that the pool and the peer keep of a link. They last as long as it does. */
+struct mb_pool_entry {
+    struct mb_link *link;
     struct mb_list node;
     uint64_t last_use;
     bool counted_as_holder;
+};
 
-    /* Its peer's. */
-    struct mb_list sibling;
+struct mb_peer_entry {
+    struct mb_link *link;
+    struct mb_list node;
     struct mb_peer *peer;
     bool stale;        /* its login has been given up, so it gets no new tasks */
     bool renews_login; /* it was opened in the place of such a link */
-
-    struct mb_link_owner *owner;
-    struct mb_target *target;
-    struct mb_shell *shell;
-    struct mb_request *request;
-    struct mb_list tempdirs; /* the requests that made those which its runner holds */
-    enum mb_link_state state;
-    enum mb_runner_preference preference; /* of the job that it was opened for */
-    struct mb_bootstrap bootstrap;
-    double opened_ms;
-    double proven_ms; /* when it last ended a request or answered a probe; 0 before that */
-    bool probing;
-
-    uv_timer_t heartbeat, deadline; /* closing both frees the link */
-    unsigned open_timers, silent_beats, unanswered_pulses;
-    size_t stray_bytes;
-    struct mb_buf input;
-
-    json_t *ready; /* owns the strings below */
-    struct mb_runner runner;
-    const char *root, *exec_root, *tag;
-    const char *python;   /* the interpreter's path; NULL for the stub */
-    struct mb_stub *stub; /* the stub's image, if that is the runner */
-    struct mb_chunk head; /* else the head that names its Python */
-    json_t *chunks_held;  /* by digest */
-    size_t bytes_held;
-    struct mb_compiler *compiler; /* for its Python, or NULL */
 };
 
-#define mb_link_trace(link, ...)                                                                   \
-    mb_log((link)->owner->settings->log, MB_LOG_TRACE, (link)->target->endpoint.name, __VA_ARGS__)
-
-/* link.c. A link that has no peer yet is discarded, and any other is closed. */
+/* A link that has no peer yet is discarded, and any other is closed. */
 struct mb_link *mb_link_new(struct mb_link_owner *owner, const struct mb_job *job);
 void mb_link_discard(struct mb_link *link);
-int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *events,
-                       const char *script, struct mb_error *err);
-void mb_link_start(struct mb_link *link, struct mb_request *request);
-void mb_link_send(struct mb_link *link, const struct mb_buf *frames);
-void mb_link_cancel(struct mb_link *link);
-void mb_link_finish(struct mb_link *link);
 void mb_link_close(struct mb_link *link);
 
-/* Hands the request back, to be given to another link. The host must not have carried it out. */
-void mb_link_decline(struct mb_link *link);
+struct mb_pool_entry *mb_link_pool_entry(struct mb_link *link);
+struct mb_peer_entry *mb_link_peer_entry(struct mb_link *link);
+enum mb_link_state mb_link_state(const struct mb_link *link);
+const struct mb_target *mb_link_target(const struct mb_link *link);
+
+/* Whether it has the user and the runner that `job` needs. */
+bool mb_link_suits(const struct mb_link *link, const struct mb_job *job);
+
+void mb_link_start(struct mb_link *link, struct mb_request *request);
+void mb_link_cancel(struct mb_link *link);
+bool mb_link_has_request(const struct mb_link *link);
 
 /* Ends an idle link's runner. */
 void mb_link_dismiss(struct mb_link *link);
@@ -123,8 +68,9 @@ void mb_link_dismiss(struct mb_link *link);
 /* Whether an idle link has been so for long enough to have died unnoticed. */
 bool mb_link_is_quiet(const struct mb_link *link);
 
-/* Has an idle link show that it is alive. It is `probing` until it has, and closes if it cannot. */
+/* Has an idle link show that it is alive. It closes if it cannot. */
 void mb_link_probe(struct mb_link *link);
+bool mb_link_is_probing(const struct mb_link *link);
 
 /* Whether nothing would be lost by closing it. */
 bool mb_link_is_spare(const struct mb_link *link);
@@ -132,50 +78,5 @@ bool mb_link_holds_tempdir(const struct mb_link *link);
 
 /* The directory that `tempdir` made, if it did, no longer keeps its link open. */
 void mb_link_drop_tempdir(struct mb_request *tempdir);
-
-/* Both close the link, and fail its request if it has one. */
-void mb_link_abort(struct mb_link *link, const struct mb_error *cause);
-void mb_link_fail(struct mb_link *link, enum mb_code code, const char *format, ...) MB_PRINTF(3, 4);
-
-/* Gives the host `seconds` to end the request, after which the link is given up. */
-void mb_link_set_deadline(struct mb_link *link, uint64_t seconds);
-
-extern const struct mb_shell_events mb_link_events;
-
-/* The rest return -1 when the link cannot go on. */
-
-/* bootstrap.c */
-int mb_bootstrap_start(struct mb_link *link, struct mb_error *err);
-int mb_bootstrap_line(struct mb_link *link, const char *word, const char *rest,
-                      struct mb_error *err);
-void mb_bootstrap_drained(struct mb_link *link);
-int mb_bootstrap_ready(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err);
-
-/* Takes the temp roots that a runner's ready or done names. */
-int mb_bootstrap_take_roots(struct mb_link *link, const json_t *answer, struct mb_error *err);
-
-/* send.c */
-void mb_request_send(struct mb_link *link);
-void mb_request_drained(struct mb_link *link);
-void mb_request_cut_short(struct mb_link *link);
-
-/* upload.c */
-int mb_upload_add_file(struct mb_buf *frames, const char *name, unsigned mode,
-                       struct mb_error *err);
-
-/* Adds the next piece of the current upload, or moves on to the next upload. */
-int mb_upload_add_piece(struct mb_link *link, struct mb_buf *frames, struct mb_error *err);
-
-/* reply.c */
-int mb_reply_frame(struct mb_link *link, const struct mb_frame *frame, struct mb_error *err);
-
-/* Adds to the request's output, within its bound. False once that is passed. */
-bool mb_reply_collect(struct mb_request *request, bool is_stderr, const char *data, size_t len);
-
-/* raw.c */
-int mb_raw_start(struct mb_link *link, struct mb_error *err);
-
-/* Has the command ended, and then closes the link. A second call closes it at once. */
-void mb_raw_cut_short(struct mb_link *link);
 
 #endif

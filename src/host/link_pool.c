@@ -3,6 +3,8 @@
 #include "base/table.h"
 #include "host/link.h"
 #include "host/peer.h"
+#include "host/request.h"
+#include "payload/carried.h"
 
 #include <sys/resource.h>
 
@@ -30,21 +32,27 @@ struct mb_link_pool {
     uint64_t clock;      /* counts requests as they arrive */
 };
 
+static struct mb_pool_entry *entry_at(struct mb_list *node)
+{
+    return MB_CONTAINER(node, struct mb_pool_entry, node);
+}
+
 static void on_link_changed(struct mb_link_owner *owner, struct mb_link *link)
 {
     struct mb_link_pool *pool = MB_CONTAINER(owner, struct mb_link_pool, owner);
+    struct mb_pool_entry *entry = mb_link_pool_entry(link);
     bool holds = mb_link_holds_tempdir(link);
 
-    pool->holder_count = pool->holder_count - link->counted_as_holder + holds;
-    link->counted_as_holder = holds;
-    mb_list_remove(&link->node);
-    if (link->state == MB_LINK_CLOSED) {
+    pool->holder_count = pool->holder_count - entry->counted_as_holder + holds;
+    entry->counted_as_holder = holds;
+    mb_list_remove(&entry->node);
+    if (mb_link_state(link) == MB_LINK_CLOSED) {
         pool->link_count--;
         mb_peer_remove_link(link);
     } else {
-        mb_list_append(mb_link_is_spare(link) ? &pool->spare : &pool->in_use, &link->node);
+        mb_list_append(mb_link_is_spare(link) ? &pool->spare : &pool->in_use, &entry->node);
     }
-    if (!link->request && !link->probing)
+    if (!mb_link_has_request(link) && !mb_link_is_probing(link))
         pool->setup.wake(pool->setup.owner);
 }
 
@@ -93,9 +101,8 @@ static struct mb_link *choose_to_close(const struct mb_link_pool *pool, const st
 {
     if (mb_list_empty(&pool->spare))
         return NULL;
-    struct mb_link *oldest = MB_CONTAINER(pool->spare.next, struct mb_link, node);
-    return oldest->last_use < host->last_use ? oldest
-                                             : MB_CONTAINER(pool->spare.prev, struct mb_link, node);
+    const struct mb_pool_entry *oldest = entry_at(pool->spare.next);
+    return oldest->last_use < host->last_use ? oldest->link : entry_at(pool->spare.prev)->link;
 }
 
 /* False if the request must wait. Else `*spare` is the link to close for the new one, if any. */
@@ -159,8 +166,8 @@ int mb_link_pool_find(struct mb_link_pool *pool, struct mb_request *request, boo
     if (!*link && may_open && !must_share && open_link(pool, host, peer, job, link, err) < 0)
         return -1;
     if (*link) {
-        host->last_use = (*link)->last_use = request->arrival;
-        mb_peer_close_departed((*link)->peer);
+        host->last_use = mb_link_pool_entry(*link)->last_use = request->arrival;
+        mb_peer_close_departed(mb_link_peer_entry(*link)->peer);
     }
     return 0;
 }
@@ -178,9 +185,9 @@ void mb_link_pool_free(struct mb_link_pool *pool)
     if (!pool)
         return;
     mb_list_foreach(node, &pool->in_use)
-        mb_link_close(MB_CONTAINER(node, struct mb_link, node));
+        mb_link_close(entry_at(node)->link);
     mb_list_foreach(node, &pool->spare)
-        mb_link_close(MB_CONTAINER(node, struct mb_link, node));
+        mb_link_close(entry_at(node)->link);
     mb_table_free(&pool->hosts, free);
     mb_carried_forget(&pool->owner.carried);
     free(pool);

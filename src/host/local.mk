@@ -14,8 +14,10 @@ libcore_la_SOURCES += \
 	src/host/engine.h \
 	src/host/link.c \
 	src/host/link.h \
+	src/host/link_internal.h \
 	src/host/link_pool.c \
 	src/host/link_pool.h \
+	src/host/link_query.c \
 	src/host/peer.c \
 	src/host/peer.h \
 	src/host/raw.c \

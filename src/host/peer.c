@@ -2,6 +2,8 @@
 
 #include "host/become.h"
 #include "host/link.h"
+#include "host/request.h"
+#include "host/target.h"
 
 struct mb_peer {
     struct mb_list node, links;
@@ -12,11 +14,25 @@ struct mb_peer {
     bool fell_back;                   /* the successor did not, and no more are tried */
 };
 
+static struct mb_link *link_at(struct mb_list *node)
+{
+    return MB_CONTAINER(node, struct mb_peer_entry, node)->link;
+}
+
+static struct mb_peer *peer_of(struct mb_link *link)
+{
+    return mb_link_peer_entry(link)->peer;
+}
+
+static bool is_stale(struct mb_link *link)
+{
+    return mb_link_peer_entry(link)->stale;
+}
+
 /* The body may close `link`, as long as another holds the peer. */
 #define foreach_link(link, peer)                                                                   \
     mb_list_foreach(node, &(peer)->links)                                                          \
-        for (struct mb_link * (link) = MB_CONTAINER(node, struct mb_link, sibling); (link);        \
-             (link) = NULL)
+        for (struct mb_link * (link) = link_at(node); (link); (link) = NULL)
 
 struct mb_peer *mb_peer_new(struct mb_list *peers, struct mb_transports *transports,
                             const struct mb_target *target)
@@ -43,16 +59,19 @@ struct mb_peer *mb_peer_find(const struct mb_list *peers, const struct mb_target
 
 void mb_peer_add_link(struct mb_peer *peer, struct mb_link *link)
 {
-    link->peer = peer;
-    link->renews_login = peer->former != NULL;
-    mb_list_append(&peer->links, &link->sibling);
+    struct mb_peer_entry *entry = mb_link_peer_entry(link);
+
+    entry->peer = peer;
+    entry->renews_login = peer->former != NULL;
+    mb_list_append(&peer->links, &entry->node);
 }
 
 void mb_peer_remove_link(struct mb_link *link)
 {
-    struct mb_peer *peer = mb_take(&link->peer);
+    struct mb_peer_entry *entry = mb_link_peer_entry(link);
+    struct mb_peer *peer = mb_take(&entry->peer);
 
-    mb_list_remove(&link->sibling);
+    mb_list_remove(&entry->node);
     if (!mb_list_empty(&peer->links))
         return;
     mb_list_remove(&peer->node);
@@ -90,23 +109,7 @@ struct mb_link *mb_peer_spare_link(const struct mb_peer *peer)
 
 static bool is_idle(const struct mb_link *link)
 {
-    return !link->request && link->state == MB_LINK_READY;
-}
-
-static bool suits(const struct mb_link *link, const struct mb_job *job)
-{
-    enum mb_runner_preference preference = mb_runner_preference_for(job->target, job->preference);
-
-    if (job->kind == MB_JOB_RAW || !mb_same_link(link->target, job->target))
-        return false;
-    if (link->stub && !link->stub->full && job->needs_full_stub)
-        return false;
-    if (link->bootstrap.carried && preference == MB_PREFER_PYTHON)
-        return false;
-    /* If a link that was opened with the same preference has the other runner, no better is to be
-     * had. */
-    return preference == MB_PREFER_OPEN || mb_prefers_stub(preference) == link->runner.is_stub ||
-           preference == link->preference;
+    return !mb_link_has_request(link) && mb_link_state(link) == MB_LINK_READY;
 }
 
 /* The link that holds the job's temp directory, unless the job needs another user or runner. */
@@ -117,9 +120,10 @@ static struct mb_link *home_link(const struct mb_peer *peer, const struct mb_req
 
     if (!home || job->kind == MB_JOB_RMTEMP)
         return home;
-    if (home->peer != peer || job->kind == MB_JOB_RAW || !mb_same_link(home->target, job->target))
+    if (peer_of(home) != peer || job->kind == MB_JOB_RAW ||
+        !mb_same_link(mb_link_target(home), job->target))
         return NULL;
-    return job->kind != MB_JOB_RUN || suits(home, job) ? home : NULL;
+    return job->kind != MB_JOB_RUN || mb_link_suits(home, job) ? home : NULL;
 }
 
 /* With no `job`, any will do. */
@@ -127,8 +131,8 @@ static struct mb_link *idle_link(const struct mb_peer *peer, const struct mb_job
                                  bool must_share)
 {
     foreach_link(link, peer)
-        if (is_idle(link) && !link->stale && (!must_share || mb_link_holds_tempdir(link)) &&
-            (!job || suits(link, job)))
+        if (is_idle(link) && !is_stale(link) && (!must_share || mb_link_holds_tempdir(link)) &&
+            (!job || mb_link_suits(link, job)))
             return link;
     return NULL;
 }
@@ -147,7 +151,7 @@ static bool has_answered(struct mb_peer *peer, struct mb_request *request, struc
         mb_link_probe(link);
         return false;
     }
-    return !link->probing;
+    return !mb_link_is_probing(link);
 }
 
 /* A session keeps the groups and limits that it began with, and makes usermod and userdel fail. So
@@ -158,12 +162,13 @@ static bool clear_other_users(struct mb_peer *peer, const struct mb_job *job)
     bool clear = true;
 
     foreach_link(link, peer) {
-        const char *user = mb_become_ordinary_user(&link->target->become);
-        if (link->request || mb_link_holds_tempdir(link) || !user || mb_streq(user, own))
+        const char *user = mb_become_ordinary_user(&mb_link_target(link)->become);
+        if (mb_link_has_request(link) || mb_link_holds_tempdir(link) || !user ||
+            mb_streq(user, own))
             continue;
-        if (link->state == MB_LINK_READY && !link->probing)
+        if (mb_link_state(link) == MB_LINK_READY && !mb_link_is_probing(link))
             mb_link_dismiss(link);
-        clear &= link->state == MB_LINK_LEFT;
+        clear &= mb_link_state(link) == MB_LINK_LEFT;
     }
     return clear;
 }
@@ -185,7 +190,7 @@ bool mb_peer_offer(struct mb_peer *peer, struct mb_request *request, bool must_s
 void mb_peer_close_departed(struct mb_peer *peer)
 {
     foreach_link(link, peer)
-        if (link->state == MB_LINK_LEFT)
+        if (mb_link_state(link) == MB_LINK_LEFT)
             mb_link_close(link);
 }
 
@@ -204,20 +209,20 @@ bool mb_peer_renews(const struct mb_peer *peer)
 static void mark_links(struct mb_peer *peer, bool stale)
 {
     foreach_link(link, peer)
-        link->stale = stale;
+        mb_link_peer_entry(link)->stale = stale;
 }
 
-static void close_stale_links(const struct mb_link *keeper)
+static void close_stale_links(struct mb_link *keeper)
 {
-    foreach_link(link, keeper->peer)
-        if (link != keeper && link->stale && mb_link_is_spare(link))
+    foreach_link(link, peer_of(keeper))
+        if (link != keeper && is_stale(link) && mb_link_is_spare(link))
             mb_link_close(link);
 }
 
 /* A connection that is closed lasts as long as its streams. */
 static void give_up_login(struct mb_link *keeper)
 {
-    struct mb_peer *peer = keeper->peer;
+    struct mb_peer *peer = peer_of(keeper);
 
     mb_connection_close(mb_take(&peer->connection));
     mb_connection_close(mb_take(&peer->former));
@@ -230,7 +235,7 @@ void mb_peers_log_out(struct mb_list *peers)
 {
     mb_list_foreach(node, peers) {
         struct mb_peer *peer = MB_CONTAINER(node, struct mb_peer, node);
-        struct mb_link *first = MB_CONTAINER(peer->links.next, struct mb_link, sibling);
+        struct mb_link *first = link_at(peer->links.next);
         give_up_login(first);
         if (mb_link_is_spare(first))
             mb_link_close(first);
@@ -239,9 +244,9 @@ void mb_peers_log_out(struct mb_list *peers)
 
 void mb_peer_went_stale(struct mb_link *link)
 {
-    struct mb_peer *peer = link->peer;
+    struct mb_peer *peer = peer_of(link);
 
-    if (link->stale || peer->fell_back)
+    if (is_stale(link) || peer->fell_back)
         return;
     mb_connection_close(peer->former);
     peer->former = mb_take(&peer->connection);
@@ -250,19 +255,20 @@ void mb_peer_went_stale(struct mb_link *link)
 
 void mb_peer_reached(struct mb_link *link)
 {
-    if (link->stale)
+    if (is_stale(link))
         return;
-    mb_connection_close(mb_take(&link->peer->former));
+    mb_connection_close(mb_take(&peer_of(link)->former));
     close_stale_links(link);
 }
 
 /* A play may shut the door behind it: Ansible's own connection would then still be open. */
-bool mb_peer_fall_back(struct mb_link *link, const struct mb_error *cause)
+bool mb_peer_fall_back(struct mb_link *link, const struct mb_error *cause, const struct mb_log *log)
 {
-    struct mb_peer *peer = link->peer;
+    struct mb_peer *peer = peer_of(link);
+    bool renews_login = mb_link_peer_entry(link)->renews_login;
 
-    if (link->renews_login && peer->former) {
-        mb_log(link->owner->settings->log, MB_LOG_WARNING, peer->login->endpoint.name,
+    if (renews_login && peer->former) {
+        mb_log(log, MB_LOG_WARNING, peer->login->endpoint.name,
                "what a login reads has changed, but a new one failed (%s); going on with the old "
                "one, in which tasks will not see such changes",
                cause->message);
@@ -271,11 +277,11 @@ bool mb_peer_fall_back(struct mb_link *link, const struct mb_error *cause)
         peer->fell_back = true;
         mark_links(peer, false);
     }
-    return link->renews_login && peer->fell_back;
+    return renews_login && peer->fell_back;
 }
 
 void mb_peer_fell_silent(struct mb_link *link)
 {
-    if (!link->stale)
+    if (!is_stale(link))
         give_up_login(link);
 }

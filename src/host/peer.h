@@ -48,7 +48,8 @@ void mb_peer_went_stale(struct mb_link *link);
 void mb_peer_reached(struct mb_link *link);
 
 /* `link` could not log in. True if its request should try again, on the login that went stale. */
-bool mb_peer_fall_back(struct mb_link *link, const struct mb_error *cause);
+bool mb_peer_fall_back(struct mb_link *link, const struct mb_error *cause,
+                       const struct mb_log *log);
 
 /* Nothing comes back on `link`, so nothing would on the others. */
 void mb_peer_fell_silent(struct mb_link *link);

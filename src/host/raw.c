@@ -1,5 +1,5 @@
 /* The controller's side of payloads/shell/raw.sh. */
-#include "host/link.h"
+#include "host/link_internal.h"
 
 #include "host/script.h"
 

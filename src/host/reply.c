@@ -1,5 +1,5 @@
 /* What a runner says about a request. None of it is trusted. */
-#include "host/link.h"
+#include "host/link_internal.h"
 
 #include "base/text.h"
 #include "host/peer.h"

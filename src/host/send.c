@@ -1,5 +1,5 @@
 /* What the controller says to a runner about a request. */
-#include "host/link.h"
+#include "host/link_internal.h"
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -109,7 +109,7 @@ static bool wants_fresh_session(const struct mb_link *link)
     enum mb_job_kind kind = request->job.kind;
 
     return kind != MB_JOB_STATUS && kind != MB_JOB_CLEAN && mb_request_home(request) != link &&
-           link->proven_ms && request->retries < MAX_RETRIES && mb_peer_renews(link->peer);
+           link->proven_ms && request->retries < MAX_RETRIES && mb_peer_renews(link->in_peer.peer);
 }
 
 static json_t *command_of(const struct mb_job *job)

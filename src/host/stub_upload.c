@@ -10,7 +10,7 @@
 static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struct mb_error *err)
 {
     mb_auto_strv struct mb_strv words = {0};
-    const char *arch = link->bootstrap.arch;
+    const char *arch = link->bootstrap->arch;
 
     mb_strv_split(&words, machine, " ");
     if (words.count != 2 && !(words.count == 3 && mb_streq(words.items[2], "big")))
@@ -21,7 +21,7 @@ static struct mb_stub *stub_for(struct mb_link *link, const char *machine, struc
     else
         return mb_stubs_load(link->owner->settings->stubs,
                              arch ? arch : mb_arch_of_host(words.items[1], words.count == 3),
-                             link->request->job.needs_full_stub && !link->bootstrap.carried, err);
+                             link->request->job.needs_full_stub && !link->bootstrap->carried, err);
     return NULL;
 }
 
@@ -29,7 +29,7 @@ static int on_flash(struct mb_link *link, const char *rest, struct mb_error *err
 {
     (void)rest;
     (void)err;
-    link->bootstrap.spare_flash = true;
+    link->bootstrap->spare_flash = true;
     return 0;
 }
 
@@ -42,11 +42,11 @@ static int on_machine(struct mb_link *link, const char *machine, struct mb_error
         err->code = MB_ERR_HOST;
         return mb_bootstrap_switch_runner(link, err);
     }
-    if (link->bootstrap.carried && mb_carry_check_cpu(link, err) < 0)
+    if (link->bootstrap->carried && mb_carry_check_cpu(link, err) < 0)
         return -1;
     mb_bootstrap_list_roots(link, &roots);
-    mb_buf_printf(&script, "roots_tried=%u; ", link->bootstrap.roots_tried);
-    mb_script_start_stub(&script, link->stub, link->bootstrap.carried ? "--carry" : "--runner",
+    mb_buf_printf(&script, "roots_tried=%u; ", link->bootstrap->roots_tried);
+    mb_script_start_stub(&script, link->stub, link->bootstrap->carried ? "--carry" : "--runner",
                          link->owner->settings->remote_cache, &roots);
     mb_link_send(link, &script);
     return 0;
@@ -59,7 +59,7 @@ static int on_cannot_start(struct mb_link *link, const char *status, struct mb_e
     const char *said = mb_shell_noise(link->shell);
     struct mb_error none;
 
-    link->bootstrap.sending = false;
+    link->bootstrap->sending = false;
     mb_fail(err, MB_ERR_HOST, "the %s stub cannot start on this host (%s%s%.200s)", stub->arch,
             strtol(status, NULL, 10) == 128 + SIGILL ? "its CPU lacks an instruction"
                                                      : "the system cannot run it",
@@ -71,16 +71,16 @@ static int on_cannot_start(struct mb_link *link, const char *status, struct mb_e
         return mb_bootstrap_switch_runner(link, err);
     }
     mb_link_trace(link, "%s; trying a plainer one", err->message);
-    link->bootstrap.arch = plainer;
-    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    link->bootstrap->arch = plainer;
+    mb_buf_truncate(&link->bootstrap->refusals, 0);
     return mb_bootstrap_open_shell(link, err);
 }
 
 static int on_refused(struct mb_link *link, const char *root_and_why, struct mb_error *err)
 {
-    link->bootstrap.sending = false;
+    link->bootstrap->sending = false;
     mb_bootstrap_note_refusal(link, root_and_why, "");
-    return mb_buf_check(&link->bootstrap.refusals, err);
+    return mb_buf_check(&link->bootstrap->refusals, err);
 }
 
 static int on_no_root(struct mb_link *link, const char *rest, struct mb_error *err)
@@ -88,13 +88,13 @@ static int on_no_root(struct mb_link *link, const char *rest, struct mb_error *e
     (void)rest;
     mb_fail(err, MB_ERR_HOST,
             "no temp directory can hold and run the stub (%s); name one with --remote-tmp",
-            mb_buf_str(&link->bootstrap.refusals));
+            mb_buf_str(&link->bootstrap->refusals));
     return mb_bootstrap_switch_runner(link, err);
 }
 
 void mb_bootstrap_drained(struct mb_link *link)
 {
-    struct mb_bootstrap *bootstrap = &link->bootstrap;
+    struct mb_bootstrap *bootstrap = link->bootstrap;
 
     while (bootstrap->unsent && link->shell && mb_shell_backlog(link->shell) < MB_PIECE) {
         const struct mb_buf *image = &link->stub->image;
@@ -113,8 +113,8 @@ static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
         return mb_fail(err, MB_ERR_HOST, "the host asked for the stub out of turn");
     mb_link_trace(link, "PUT the stub (%s, %s, %zu bytes)", link->stub->arch,
                   link->stub->full ? "full" : "small", link->stub->image.len);
-    link->bootstrap.sending = true;
-    link->bootstrap.unsent = link->stub->image.len;
+    link->bootstrap->sending = true;
+    link->bootstrap->unsent = link->stub->image.len;
     mb_bootstrap_drained(link);
     return 0;
 }
@@ -122,7 +122,7 @@ static int on_send(struct mb_link *link, const char *rest, struct mb_error *err)
 /* The rest of the stub may be on its way, so the next root gets a new shell. */
 static int on_failed(struct mb_link *link, const char *count_and_why, struct mb_error *err)
 {
-    struct mb_bootstrap *bootstrap = &link->bootstrap;
+    struct mb_bootstrap *bootstrap = link->bootstrap;
     char *why;
     unsigned long tried = strtoul(count_and_why, &why, 10);
 
@@ -138,9 +138,9 @@ static int on_failed(struct mb_link *link, const char *count_and_why, struct mb_
 
 static int note_stub_started(struct mb_link *link, bool as_carrier, struct mb_error *err)
 {
-    if (!link->stub || link->bootstrap.unsent || as_carrier != (link->bootstrap.carried != NULL))
+    if (!link->stub || link->bootstrap->unsent || as_carrier != (link->bootstrap->carried != NULL))
         return mb_fail(err, MB_ERR_HOST, "the host announced a stub that it was not sent");
-    if (!link->bootstrap.sending)
+    if (!link->bootstrap->sending)
         mb_link_trace(link, "the host has the stub in its cache");
     return 0;
 }
@@ -162,12 +162,12 @@ static int on_carrier(struct mb_link *link, const char *rest, struct mb_error *e
     if (note_stub_started(link, true, err) < 0)
         return -1;
     link->stub = NULL;
-    link->bootstrap.for_stub = link->bootstrap.sending = false;
-    mb_buf_truncate(&link->bootstrap.refusals, 0);
+    link->bootstrap->for_stub = link->bootstrap->sending = false;
+    mb_buf_truncate(&link->bootstrap->refusals, 0);
     mb_bootstrap_list_roots(link, &roots);
-    mb_buf_truncate(&link->bootstrap.candidate, 0);
-    mb_buf_add_str(&link->bootstrap.candidate, link->target->carry_python);
-    link->bootstrap.explained = false;
+    mb_buf_truncate(&link->bootstrap->candidate, 0);
+    mb_buf_add_str(&link->bootstrap->candidate, link->target->carry_python);
+    link->bootstrap->explained = false;
     return mb_carry_greet(link, &roots, err);
 }
 
@@ -183,5 +183,5 @@ const struct mb_marker *mb_stub_markers(const struct mb_link *link)
         {"failed", on_failed}, {"refused", on_refused}, {"cannot-start", on_cannot_start},
         {"stub", on_stub},     {"carrier", on_carrier}, {0}};
 
-    return !link->bootstrap.sending ? before : link->bootstrap.unsent ? during : after;
+    return !link->bootstrap->sending ? before : link->bootstrap->unsent ? during : after;
 }

@@ -1,5 +1,5 @@
 /* A request's files, a piece at a time. */
-#include "host/link.h"
+#include "host/link_internal.h"
 
 #include <errno.h>
 #include <fcntl.h>
