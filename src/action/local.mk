@@ -25,6 +25,8 @@ libcore_la_SOURCES += \
 	src/action/checksum.h \
 	src/action/compare.c \
 	src/action/compare.h \
+	src/action/connection_names.c \
+	src/action/connection_names.h \
 	src/action/console.c \
 	src/action/console.h \
 	src/action/copy_batch.c \
@@ -58,6 +60,8 @@ libcore_la_SOURCES += \
 	src/action/plugin_requests.c \
 	src/action/registry.c \
 	src/action/registry.h \
+	src/action/resolver.c \
+	src/action/resolver.h \
 	src/action/result.c \
 	src/action/result.h \
 	src/action/run_vars.c \

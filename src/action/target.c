@@ -1,6 +1,7 @@
 #include "action/target.h"
 
-#include "base/file.h"
+#include "action/connection_names.h"
+#include "action/resolver.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "config/settings.h"
@@ -15,234 +16,35 @@ struct owned_target {
     struct mb_strv strings;
 };
 
-/* The first failure sticks, and makes every later value absent. */
-struct resolver {
-    const struct mb_config *config;
-    const struct mb_target_keywords *keywords;
-    const struct mb_scope *scope;
-    struct mb_strv *strings;
-    const char *variable; /* the one that gave the last value, or NULL */
-    bool failed;
-    struct mb_error *err;
-};
-
 struct method {
-    const char *name;
     enum mb_setting user, password, executable, flags;
 };
 
 static const struct method methods[] = {
-    [MB_BECOME_SUDO] = {"sudo", MB_CFG_SUDO_USER, MB_CFG_SUDO_PASSWORD, MB_CFG_SUDO_EXE,
-                        MB_CFG_SUDO_FLAGS},
-    [MB_BECOME_SU] = {"su", MB_CFG_SU_USER, MB_CFG_SU_PASSWORD, MB_CFG_SU_EXE, MB_CFG_SU_FLAGS},
-    [MB_BECOME_DOAS] = {"doas", MB_CFG_DOAS_USER, MB_CFG_DOAS_PASSWORD, MB_CFG_DOAS_EXE,
-                        MB_CFG_DOAS_FLAGS},
+    [MB_BECOME_SUDO] = {MB_CFG_SUDO_USER, MB_CFG_SUDO_PASSWORD, MB_CFG_SUDO_EXE, MB_CFG_SUDO_FLAGS},
+    [MB_BECOME_SU] = {MB_CFG_SU_USER, MB_CFG_SU_PASSWORD, MB_CFG_SU_EXE, MB_CFG_SU_FLAGS},
+    [MB_BECOME_DOAS] = {MB_CFG_DOAS_USER, MB_CFG_DOAS_PASSWORD, MB_CFG_DOAS_EXE, MB_CFG_DOAS_FLAGS},
 };
 
-static const char *short_plugin_name(const char *name)
-{
-    static const char *const homes[] = {"ansible.builtin.", "ansible.legacy.",
-                                        "community.general."};
-
-    for (size_t i = 0; i < MB_COUNT(homes); i++)
-        if (mb_after(name, homes[i]))
-            return mb_after(name, homes[i]);
-    return name;
-}
-
-int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err)
-{
-    static const char *const like_ssh[] = {"ssh", "smart", "paramiko", "paramiko_ssh", NULL};
-    const char *plugin = short_plugin_name(name);
-
-    if (mb_one_of(plugin, like_ssh))
-        *kind = MB_TRANSPORT_SSH;
-    else if (mb_streq(plugin, "local"))
-        *kind = MB_TRANSPORT_LOCAL;
-    else if (mb_streq(name, "libssh2"))
-        *kind = MB_TRANSPORT_LIBSSH2;
-    else if (mb_streq(name, "openssh"))
-        *kind = MB_TRANSPORT_OPENSSH;
-    else if (mb_exec_tool_find(plugin))
-        *kind = MB_TRANSPORT_EXEC;
-    else
-        return mb_fail(err, MB_ERR_UNSUPPORTED,
-                       "the connection '%s' is not supported; use ssh, libssh2, openssh, local, "
-                       "docker, podman, kubectl, lxd, incus or chroot",
-                       name);
-    return 0;
-}
-
-int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err)
-{
-    for (size_t i = 0; i < MB_COUNT(methods); i++) {
-        if (mb_streq(short_plugin_name(name), methods[i].name)) {
-            *method = (enum mb_become_method)i;
-            return 0;
-        }
-    }
-    return mb_fail(err, MB_ERR_UNSUPPORTED,
-                   "the become method '%s' is not supported; use sudo, su or doas", name);
-}
-
-int mb_check_plugin(enum mb_setting id, const char *value, struct mb_error *err)
-{
-    enum mb_transport_kind kind;
-    enum mb_become_method method;
-
-    if (id == MB_CFG_CONNECTION)
-        return mb_parse_connection(value, &kind, err);
-    return id == MB_CFG_BECOME_METHOD ? mb_parse_become_method(value, &method, err) : 0;
-}
-
-bool mb_steers_target(const char *variable)
-{
-    return mb_setting_of_variable(variable) || strstr(variable, "discovered_interpreter_") ||
-           (mb_after(variable, "ansible_") && mb_ends_with(variable, "_interpreter"));
-}
-
-/* Names the variable or keyword that the error in `err` is about. */
-static void blame(struct resolver *resolver, const char *name)
-{
-    if (name)
-        mb_fail_within(resolver->err, "%s", name);
-    resolver->failed = true;
-}
-
-/* Takes over `text`, and lends it back. */
-static const char *keep(struct resolver *resolver, char *text)
-{
-    mb_strv_adopt(resolver->strings, text);
-    if (!resolver->strings->failed)
-        return resolver->strings->items[resolver->strings->count - 1];
-    if (!resolver->failed)
-        mb_fail_memory(resolver->err);
-    resolver->failed = true;
-    return NULL;
-}
-
-/* The text of a variable's or keyword's value. NULL, null and `omit` are absent. */
-static const char *text_of(struct resolver *resolver, const char *name, const json_t *value)
-{
-    struct mb_buf text = {0};
-
-    if (resolver->failed || !value || json_is_null(value) ||
-        (resolver->scope && mb_template_omitted(resolver->scope, value)))
-        return NULL;
-    mb_json_add_str(&text, value);
-    if (json_is_array(value) || json_is_object(value) || strlen(mb_buf_str(&text)) != text.len) {
-        mb_fail(resolver->err, MB_ERR_INPUT, "expected text, not %s",
-                mb_json_is_string(value) ? "a NUL" : mb_json_kind(value));
-        blame(resolver, name);
-        mb_buf_wipe(&text);
-        return NULL;
-    }
-    resolver->variable = name;
-    return keep(resolver, mb_buf_take(&text));
-}
-
-static mb_waits const char *from_variables(struct resolver *resolver, size_t index)
-{
-    const char *const *names = mb_settings[index].variables;
-    size_t count = 0;
-
-    resolver->variable = NULL;
-    while (resolver->scope && names && names[count])
-        count++;
-    while (count-- > 0 && !resolver->failed) {
-        if (!mb_scope_has(resolver->scope, names[count]))
-            continue;
-        json_auto_t *value = mb_template_variable(resolver->scope, names[count], resolver->err);
-        /* A syntax error may quote its template. */
-        if (!value && resolver->err->code == MB_ERR_INPUT &&
-            mb_settings[index].type == MB_TYPE_SECRET)
-            mb_fail(
-                resolver->err, MB_ERR_INPUT,
-                "its template fails; if the password itself has braces, tag it !unsafe in YAML");
-        if (!value)
-            blame(resolver, names[count]);
-        const char *text = text_of(resolver, names[count], value);
-        if (text)
-            return text;
-    }
-    return NULL;
-}
-
-static const char *from_keyword(struct resolver *resolver, enum mb_setting id)
-{
-    const struct mb_target_keywords *given = resolver->keywords;
-
-    switch (id) {
-    case MB_CFG_CONNECTION:
-        return text_of(resolver, "connection", given->connection);
-    case MB_CFG_REMOTE_USER:
-        return text_of(resolver, "remote_user", given->remote_user);
-    case MB_CFG_REMOTE_PORT:
-        return text_of(resolver, "port", given->port);
-    case MB_CFG_BECOME:
-        return text_of(resolver, "become", given->become);
-    case MB_CFG_BECOME_USER:
-        return text_of(resolver, "become_user", given->become_user);
-    case MB_CFG_BECOME_METHOD:
-        return text_of(resolver, "become_method", given->become_method);
-    case MB_CFG_BECOME_FLAGS:
-        return text_of(resolver, "become_flags", given->become_flags);
-    case MB_CFG_BECOME_EXE:
-        return text_of(resolver, "become_exe", given->become_exe);
-    default:
-        return NULL;
-    }
-}
-
-/* NULL if there is no value, or it is empty. */
-static mb_waits const char *get_text(struct resolver *resolver, enum mb_setting id)
-{
-    const char *text = from_variables(resolver, id);
-
-    if (!text)
-        text = from_keyword(resolver, id);
-    if (!text && !resolver->failed && (text = mb_config_string(resolver->config, id)))
-        text = keep(resolver, strdup(text));
-    return text && *text ? text : NULL;
-}
-
-static mb_waits const char *get_path(struct resolver *resolver, enum mb_setting id)
-{
-    const char *path = get_text(resolver, id);
-
-    return path ? keep(resolver, mb_expand_home(path)) : NULL;
-}
-
-/* Also for a boolean. */
-static mb_waits unsigned get_number(struct resolver *resolver, enum mb_setting id)
-{
-    const char *text = get_text(resolver, id);
-    uint64_t number = mb_config_number(resolver->config, id);
-
-    if (text && mb_setting_parse(&mb_settings[id], text, &number, resolver->err) < 0)
-        blame(resolver, resolver->variable);
-    return (unsigned)number;
-}
-
 /* A become method's own form of a setting beats the common one from the same kind of place. */
-static mb_waits const char *get_become_text(struct resolver *resolver, enum mb_setting common,
+static mb_waits const char *get_become_text(struct mb_resolver *resolver, enum mb_setting common,
                                             enum mb_setting own)
 {
-    const char *text = from_variables(resolver, own);
+    const char *text = mb_resolver_variable(resolver, own);
 
     if (text)
         return *text ? text : NULL;
-    text = get_text(resolver, common);
+    text = mb_resolver_get_text(resolver, common);
     if (!resolver->variable && mb_config_is_set(resolver->config, own) &&
         mb_config_origin(resolver->config, own) >= mb_config_origin(resolver->config, common))
-        return get_text(resolver, own);
+        return mb_resolver_get_text(resolver, own);
     return text;
 }
 
 /* A variable that modball does not honour must not fail the task. */
 static mb_waits const char *unhonoured_variable(void *context, const char *name)
 {
-    struct resolver *resolver = context;
+    struct mb_resolver *resolver = context;
     mb_auto_buf struct mb_buf text = {0};
     struct mb_error ignored;
 
@@ -252,78 +54,79 @@ static mb_waits const char *unhonoured_variable(void *context, const char *name)
     if (!value || json_is_null(value))
         return NULL;
     mb_json_add_str(&text, value);
-    return keep(resolver, mb_buf_take(&text));
+    return mb_resolver_keep(resolver, mb_buf_take(&text));
 }
 
-static mb_waits void refuse_unsupported(struct resolver *resolver)
+static mb_waits void refuse_unsupported(struct mb_resolver *resolver)
 {
     mb_config_warn_of_variables(resolver->config, unhonoured_variable, resolver);
     for (size_t index = MB_CFG_COUNT; index < mb_settings_count; index++) {
-        const char *text = from_variables(resolver, index);
+        const char *text = mb_resolver_variable(resolver, index);
         if (text && *text && mb_setting_parse(&mb_settings[index], text, NULL, resolver->err) < 0)
-            blame(resolver, resolver->variable);
+            mb_resolver_blame(resolver, resolver->variable);
     }
 }
 
-static mb_waits const char *get_ssh_extra_args(struct resolver *resolver)
+static mb_waits const char *get_ssh_extra_args(struct mb_resolver *resolver)
 {
-    const char *common = get_text(resolver, MB_CFG_SSH_COMMON_ARGS);
-    const char *extra = get_text(resolver, MB_CFG_SSH_EXTRA_ARGS);
+    const char *common = mb_resolver_get_text(resolver, MB_CFG_SSH_COMMON_ARGS);
+    const char *extra = mb_resolver_get_text(resolver, MB_CFG_SSH_EXTRA_ARGS);
 
     if (common && extra)
-        return keep(resolver, mb_format("%s %s", common, extra));
+        return mb_resolver_keep(resolver, mb_format("%s %s", common, extra));
     return common ? common : extra;
 }
 
-static mb_waits void resolve_login(struct resolver *resolver, struct mb_endpoint *endpoint)
+static mb_waits void resolve_login(struct mb_resolver *resolver, struct mb_endpoint *endpoint)
 {
-    endpoint->private_key = get_path(resolver, MB_CFG_PRIVATE_KEY_FILE);
-    endpoint->password = get_text(resolver, MB_CFG_PASSWORD);
-    endpoint->known_hosts = get_text(resolver, MB_CFG_KNOWN_HOSTS);
-    endpoint->ssh_config = get_text(resolver, MB_CFG_SSH_CONFIG);
-    endpoint->ssh_executable = get_text(resolver, MB_CFG_SSH_EXECUTABLE);
-    endpoint->ssh_args = get_text(resolver, MB_CFG_SSH_ARGS);
+    endpoint->private_key = mb_resolver_get_path(resolver, MB_CFG_PRIVATE_KEY_FILE);
+    endpoint->password = mb_resolver_get_text(resolver, MB_CFG_PASSWORD);
+    endpoint->known_hosts = mb_resolver_get_text(resolver, MB_CFG_KNOWN_HOSTS);
+    endpoint->ssh_config = mb_resolver_get_text(resolver, MB_CFG_SSH_CONFIG);
+    endpoint->ssh_executable = mb_resolver_get_text(resolver, MB_CFG_SSH_EXECUTABLE);
+    endpoint->ssh_args = mb_resolver_get_text(resolver, MB_CFG_SSH_ARGS);
     endpoint->ssh_extra_args = get_ssh_extra_args(resolver);
-    endpoint->skip_host_key_check = !get_number(resolver, MB_CFG_HOST_KEY_CHECKING);
-    endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
+    endpoint->skip_host_key_check = !mb_resolver_get_number(resolver, MB_CFG_HOST_KEY_CHECKING);
+    endpoint->timeout = mb_resolver_get_number(resolver, MB_CFG_TIMEOUT);
 }
 
 static mb_waits const char *get_by_variable(void *resolver, const char *variable)
 {
-    return get_text(resolver, (enum mb_setting)(mb_setting_of_variable(variable) - mb_settings));
+    return mb_resolver_get_text(resolver,
+                                (enum mb_setting)(mb_setting_of_variable(variable) - mb_settings));
 }
 
-static mb_waits void resolve_container(struct resolver *resolver, const char *connection,
+static mb_waits void resolve_container(struct mb_resolver *resolver, const char *connection,
                                        struct mb_endpoint *endpoint)
 {
-    const struct mb_exec_tool *tool = mb_exec_tool_find(short_plugin_name(connection));
+    const struct mb_exec_tool *tool = mb_exec_tool_find(mb_short_plugin_name(connection));
     const struct mb_exec_variables variables = {get_by_variable, resolver};
 
-    endpoint->timeout = get_number(resolver, MB_CFG_TIMEOUT);
+    endpoint->timeout = mb_resolver_get_number(resolver, MB_CFG_TIMEOUT);
     if (resolver->failed)
         return;
     char *line = mb_exec_tool_line(tool, endpoint, &variables, resolver->err);
     resolver->failed |= !line;
-    endpoint->exec_line = keep(resolver, line);
+    endpoint->exec_line = mb_resolver_keep(resolver, line);
 }
 
 /* Returns whether any of the three is given. */
-static mb_waits bool resolve_address(struct resolver *resolver, struct mb_endpoint *endpoint)
+static mb_waits bool resolve_address(struct mb_resolver *resolver, struct mb_endpoint *endpoint)
 {
-    const char *address = get_text(resolver, MB_CFG_ADDRESS);
+    const char *address = mb_resolver_get_text(resolver, MB_CFG_ADDRESS);
 
     endpoint->address = address ? address : endpoint->name;
-    endpoint->port = get_number(resolver, MB_CFG_REMOTE_PORT);
-    endpoint->user = get_text(resolver, MB_CFG_REMOTE_USER);
+    endpoint->port = mb_resolver_get_number(resolver, MB_CFG_REMOTE_PORT);
+    endpoint->user = mb_resolver_get_text(resolver, MB_CFG_REMOTE_USER);
     return address || endpoint->port || endpoint->user;
 }
 
 /* A local connection uses none of these, so one that cannot be evaluated is no failure. As in
  * Ansible, it does not look at the `port` keyword. */
-static mb_waits void resolve_nominal(const struct resolver *resolver, struct owned_target *owned)
+static mb_waits void resolve_nominal(const struct mb_resolver *resolver, struct owned_target *owned)
 {
     struct mb_target_keywords keywords = {.remote_user = resolver->keywords->remote_user};
-    struct resolver lenient = *resolver;
+    struct mb_resolver lenient = *resolver;
     struct mb_error ignored;
 
     lenient.keywords = &keywords;
@@ -332,15 +135,15 @@ static mb_waits void resolve_nominal(const struct resolver *resolver, struct own
     resolve_address(&lenient, &owned->nominal);
 }
 
-static mb_waits void resolve_endpoint(struct resolver *resolver, const char *host,
+static mb_waits void resolve_endpoint(struct mb_resolver *resolver, const char *host,
                                       struct mb_endpoint *endpoint)
 {
-    const char *connection = get_text(resolver, MB_CFG_CONNECTION);
+    const char *connection = mb_resolver_get_text(resolver, MB_CFG_CONNECTION);
     bool chosen = resolver->variable || mb_config_is_set(resolver->config, MB_CFG_CONNECTION);
 
     if (connection && mb_parse_connection(connection, &endpoint->kind, resolver->err) < 0)
-        blame(resolver, resolver->variable);
-    endpoint->name = endpoint->address = keep(resolver, strdup(host));
+        mb_resolver_blame(resolver, resolver->variable);
+    endpoint->name = endpoint->address = mb_resolver_keep(resolver, strdup(host));
     if (endpoint->kind == MB_TRANSPORT_LOCAL)
         return;
     /* An inventory that only lists localhost has not said to log in to it. */
@@ -364,16 +167,16 @@ static bool logs_in_as(const struct mb_endpoint *endpoint, const char *user)
            mb_streq(found->pw_name, user);
 }
 
-static mb_waits void resolve_become(struct resolver *resolver, struct mb_target *target)
+static mb_waits void resolve_become(struct mb_resolver *resolver, struct mb_target *target)
 {
     struct mb_become become = {.timeout =
                                    mb_config_number(resolver->config, MB_CFG_BECOME_TIMEOUT)};
-    const char *name = get_text(resolver, MB_CFG_BECOME_METHOD);
+    const char *name = mb_resolver_get_text(resolver, MB_CFG_BECOME_METHOD);
 
     if (resolver->failed)
         return;
     if (mb_parse_become_method(name ? name : "sudo", &become.method, resolver->err) < 0) {
-        blame(resolver, resolver->variable);
+        mb_resolver_blame(resolver, resolver->variable);
         return;
     }
     const struct method *method = &methods[become.method];
@@ -389,7 +192,7 @@ static mb_waits void resolve_become(struct resolver *resolver, struct mb_target 
 }
 
 /* The Pythons to try: the one that the user says was discovered, or else their list. */
-static mb_waits const char *get_candidates(struct resolver *resolver)
+static mb_waits const char *get_candidates(struct mb_resolver *resolver)
 {
     const char *name = mb_settings[MB_CFG_INTERPRETER_FALLBACK].variables[0];
     struct mb_buf words = {0};
@@ -403,24 +206,24 @@ static mb_waits const char *get_candidates(struct resolver *resolver)
 
     json_auto_t *value = mb_template_variable(resolver->scope, name, resolver->err);
     if (!value)
-        blame(resolver, name);
+        mb_resolver_blame(resolver, name);
     for (size_t i = 0; i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
-        const char *python =
-            text_of(resolver, name, json_is_array(value) ? json_array_get(value, i) : value);
+        const char *python = mb_resolver_text_of(
+            resolver, name, json_is_array(value) ? json_array_get(value, i) : value);
         if (python) {
             mb_shell_quote(&words, python);
             mb_buf_add_char(&words, ' ');
         }
     }
-    return keep(resolver, mb_buf_take(&words));
+    return mb_resolver_keep(resolver, mb_buf_take(&words));
 }
 
-static mb_waits void resolve_interpreter(struct resolver *resolver, struct mb_target *target)
+static mb_waits void resolve_interpreter(struct mb_resolver *resolver, struct mb_target *target)
 {
     static const char *const discovering[] = {"auto", "auto_silent", "auto_legacy",
                                               "auto_legacy_silent", NULL};
 
-    target->interpreter = get_text(resolver, MB_CFG_INTERPRETER);
+    target->interpreter = mb_resolver_get_text(resolver, MB_CFG_INTERPRETER);
     if (target->interpreter && !mb_one_of(target->interpreter, discovering))
         return;
     target->interpreter = "auto";
@@ -439,26 +242,26 @@ mb_waits struct mb_target *mb_target_resolve(const struct mb_config *config, con
         return NULL;
     }
     struct mb_target *target = &owned->target;
-    struct resolver resolver = {config, keywords ? keywords : &none, scope, &owned->strings,
-                                .err = err};
+    struct mb_resolver resolver = {config, keywords ? keywords : &none, scope, &owned->strings,
+                                   .err = err};
 
     resolve_endpoint(&resolver, host, &target->endpoint);
     if (target->endpoint.kind == MB_TRANSPORT_LOCAL) {
         resolve_nominal(&resolver, owned);
         if (resolver.keywords->dir)
-            target->endpoint.dir = keep(&resolver, strdup(resolver.keywords->dir));
+            target->endpoint.dir = mb_resolver_keep(&resolver, strdup(resolver.keywords->dir));
     }
     refuse_unsupported(&resolver);
-    if (get_number(&resolver, MB_CFG_BECOME))
+    if (mb_resolver_get_number(&resolver, MB_CFG_BECOME))
         resolve_become(&resolver, target);
     resolve_interpreter(&resolver, target);
-    target->shell = get_text(&resolver, MB_CFG_EXECUTABLE);
+    target->shell = mb_resolver_get_text(&resolver, MB_CFG_EXECUTABLE);
     if (mb_streq(target->shell, "/bin/sh"))
         target->shell = NULL;
-    target->remote_tmp = get_text(&resolver, MB_CFG_REMOTE_TMP);
-    target->carry_python = get_path(&resolver, MB_CFG_CARRY_PYTHON);
+    target->remote_tmp = mb_resolver_get_text(&resolver, MB_CFG_REMOTE_TMP);
+    target->carry_python = mb_resolver_get_path(&resolver, MB_CFG_CARRY_PYTHON);
     if (target->endpoint.kind != MB_TRANSPORT_LOCAL && target->endpoint.kind != MB_TRANSPORT_EXEC)
-        target->retries = get_number(&resolver, MB_CFG_SSH_RETRIES);
+        target->retries = mb_resolver_get_number(&resolver, MB_CFG_SSH_RETRIES);
     target->heartbeat = mb_config_number(config, MB_CFG_HEARTBEAT);
     if (!resolver.failed)
         return target;
@@ -482,4 +285,10 @@ void mb_target_free(struct mb_target *target)
         explicit_bzero(owned->strings.items[i], strlen(owned->strings.items[i]));
     mb_strv_free(&owned->strings);
     free(owned);
+}
+
+bool mb_steers_target(const char *variable)
+{
+    return mb_setting_of_variable(variable) || strstr(variable, "discovered_interpreter_") ||
+           (mb_after(variable, "ansible_") && mb_ends_with(variable, "_interpreter"));
 }

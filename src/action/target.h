@@ -40,13 +40,6 @@ const struct mb_endpoint *mb_target_nominal(const struct mb_target *target);
 /* Wipes the passwords. */
 void mb_target_free(struct mb_target *target);
 
-/* These refuse by name what modball does not support, so a playbook can be checked beforehand. */
-int mb_parse_connection(const char *name, enum mb_transport_kind *kind, struct mb_error *err);
-int mb_parse_become_method(const char *name, enum mb_become_method *method, struct mb_error *err);
-
-/* Does that for the value of a setting, if it is one of those two. */
-int mb_check_plugin(enum mb_setting id, const char *value, struct mb_error *err);
-
 /* Whether this variable decides where, as whom or with what program a task runs. A host must not
  * be able to set one through its facts. */
 bool mb_steers_target(const char *variable);

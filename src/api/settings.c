@@ -1,7 +1,7 @@
 /* Settings by name. Nearly all are those of ansible.cfg, under the names that they have there. */
 #include "api/handle.h"
 
-#include "action/target.h"
+#include "action/connection_names.h"
 #include "base/text.h"
 #include "config/settings.h"
 

@@ -1,6 +1,6 @@
 #include "cli/settings.h"
 
-#include "action/target.h"
+#include "action/connection_names.h"
 #include "base/file.h"
 #include "cli/terminal/output.h"
 #include "config/settings.h"

@@ -1,6 +1,6 @@
 #include "playbook/support.h"
 
-#include "action/target.h"
+#include "action/connection_names.h"
 #include "action/task.h"
 #include "module/args.h"
 #include "template/template.h"
