@@ -48,6 +48,11 @@ int process_finish(struct process *process, struct link *link, json_t *done)
     return mb_json_set(done, "rc", json_integer(0));
 }
 
+void signals_stop_ignoring(void)
+{
+    abort();
+}
+
 int signals_watch(void)
 {
     abort();

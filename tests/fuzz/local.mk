@@ -37,9 +37,9 @@ $(FUZZERS): %: %.o tests/fuzz/replay.o libcore.la
 # module's exit skips the search for leaks, which needs /proc.
 stub_fuzz_objects = $(patsubst %.c,%.fuzz.o,$(filter $(1:%=payloads/stub/%.c), \
 	$(filter-out $(2:%=payloads/stub/%.c),$(STUB_FILES) $(NATIVE_FILES) $(NATIVE_FULL_FILES))))
-NATIVE_FUZZ_OBJECTS = $(call stub_fuzz_objects,native/% runner/names payload/styles, \
+NATIVE_FUZZ_OBJECTS = $(call stub_fuzz_objects,native/% runner/names payload/styles system, \
 	native/registry native/full/%)
-RUNNER_FUZZ_OBJECTS = $(call stub_fuzz_objects,system runner/%, \
+RUNNER_FUZZ_OBJECTS = $(call stub_fuzz_objects,runner/%, \
 	runner/descendants runner/keeper runner/names runner/process runner/runner runner/signals)
 ENTRIES_FUZZ_OBJECTS = $(call stub_fuzz_objects,payload/unpack modules/full/unarchive \
 	native/full/entry_% native/full/scratch)
