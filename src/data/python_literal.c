@@ -98,7 +98,7 @@ size_t mb_python_unescape(struct mb_buf *out, const char *text, size_t len)
     if (len < 2 || text[0] != '\\')
         return 0;
 
-    const char *letter = memchr(letters, text[1], strlen(letters));
+    const char *letter = text[1] ? strchr(letters, text[1]) : NULL;
     if (letter) {
         mb_buf_add_char(out, meanings[letter - letters]);
         return 2;
