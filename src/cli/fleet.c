@@ -10,13 +10,9 @@
 static int prepare_loader(struct cli_fleet *fleet, struct mb_error *err)
 {
     const struct mb_strv *values = fleet->args->values;
-    mb_auto_strv struct mb_strv files = {0};
-    const struct mb_vault_flags flags = {&values[CLI_OPT_VAULT_ID], &files, cli_prompt_secret};
+    const struct mb_vault_flags flags = {&values[CLI_OPT_VAULT_ID],
+                                         &values[CLI_OPT_VAULT_PASSWORD_FILE], cli_prompt_secret};
 
-    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASSWORD_FILE]);
-    mb_strv_add_all(&files, &values[CLI_OPT_VAULT_PASS_FILE]);
-    if (mb_strv_check(&files, err) < 0)
-        return -1;
     return mb_config_prepare_loader(fleet->config, &flags, &fleet->log, err);
 }
 

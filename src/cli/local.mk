@@ -26,6 +26,10 @@ modball_SOURCES = \
 	src/cli/remote.h \
 	src/cli/report/adhoc.c \
 	src/cli/report/adhoc.h \
+	src/cli/report/diff.c \
+	src/cli/report/diff.h \
+	src/cli/report/hints.c \
+	src/cli/report/hints.h \
 	src/cli/report/hunks.c \
 	src/cli/report/hunks.h \
 	src/cli/report/kept.c \

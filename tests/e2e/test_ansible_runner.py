@@ -31,7 +31,7 @@ class Job:
         env["settings"] = {"pexpect_timeout": 0.2}
         env["extravars"] = dict(env.get("extravars", {}), scratch=str(self.dir))
         for path, value in {**{f"env/{key}": env[key] for key in env}, **(files or {})}.items():
-            (self.dir / path).parent.mkdir(exist_ok=True)
+            (self.dir / path).parent.mkdir(parents=True, exist_ok=True)
             (self.dir / path).write_text(value if isinstance(value, str) else json.dumps(value))
         self.artifacts = self.dir / "artifacts/job"
 
@@ -210,3 +210,23 @@ def test_a_job_is_polled_and_a_cancel_leaves_nothing_behind(both, sshd, tmp_path
     assert polled[0]["jid"] == job.data_of("runner_on_async_ok")[0]["jid"]
     tools.wait_until(lambda: not tools.is_alive(int(pid.read_text())), "the task has ended")
     tools.wait_until(lambda: not processes_with("JOB", tmp_path), "the helpers have ended")
+
+
+def test_a_job_as_awx_lays_it_out(both, sshd):
+    """The key is in an agent, the inventory is a script, and facts are there from earlier jobs."""
+    hosts = {"all": {"hosts": ["far"]}, "_meta": {"hostvars": {
+        "far": {"ansible_host": "127.0.0.1", "ansible_port": sshd.port}}}}
+    job = Job(
+        both[0], "ours",
+        {"inventory/hosts": f"#!/bin/sh\necho '{json.dumps(hosts)}'\n",
+         "env/extravars": "survey: !unsafe '{{ as typed }}'\n",
+         "artifacts/job/fact_cache/far": {"earlier": "known"},
+         "project/play.yml": [{"hosts": "all", "gather_facts": False, "tasks": [
+             {"ping": {"data": "{{ earlier }} {{ survey }}"}, "tags": "wanted"}, {"fail": {}}]}]},
+        ssh_key=sshd.key.read_text(),
+        cmdline=f"-u {sshd.user} --check --diff --forks=5 --force-handlers -l far -vvv -t wanted "
+                f"--skip-tags=no -T 60 --known-hosts {sshd.known_hosts} --ssh-config none")
+    (job.dir / "inventory/hosts").chmod(0o700)
+    del both[0].env["ANSIBLE_REMOTE_TMP"]
+    assert job.run("-p", "play.yml").status == ("successful", "0"), job.events
+    assert job.data_of("runner_on_ok")[0]["res"]["ping"] == "known {{ as typed }}"

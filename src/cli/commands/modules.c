@@ -15,9 +15,8 @@ static int list_installed(struct cli_library *library, const struct cli_args *ar
                err->message);
     for (size_t i = 0; i < names.count; i++) {
         if (cli_has(args, CLI_OPT_JSON)) {
-            json_auto_t *event =
-                json_pack("{ss so}", "event", "module", "name", mb_json_string(names.items[i]));
-            cli_print_json(event);
+            cli_print_event(
+                json_pack("{ss so}", "event", "module", "name", mb_json_string(names.items[i])));
         } else {
             mb_buf_printf(&lines, "%s\n", names.items[i]);
         }

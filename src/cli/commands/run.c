@@ -34,9 +34,8 @@ static void on_result(void *context, const struct mb_report *report)
     cli_session_flush(run->session, report->host);
     if (cli_has(run->args, CLI_OPT_JSON)) {
         const char *task = run->command ? run->command : report->task;
-        json_auto_t *event = cli_result_event(report->host, task, report->result, report->no_log,
-                                              run->fleet.log.verbosity >= MB_LOG_TRACE);
-        cli_print_json(event);
+        cli_print_event(cli_result_event(report->host, task, report->result, report->no_log,
+                                         run->fleet.log.verbosity >= MB_LOG_TRACE));
     } else if (mb_streq(report->module, MB_KEPT_ACTION) && report->result->status == MB_STATUS_OK) {
         run->kept_count += cli_list_kept(report->host, report->result->value, !run->kept_count);
     } else {

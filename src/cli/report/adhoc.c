@@ -2,7 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/report/kept.h"
+#include "cli/report/diff.h"
+#include "cli/report/hints.h"
 #include "cli/report/result.h"
 
 static void add_text(struct mb_buf *out, const json_t *value, const char *key)

@@ -1,13 +1,8 @@
-/* What people are told of the payloads that are kept on hosts. */
+/* The table of `modball kept`. */
 #ifndef MB_CLI_REPORT_KEPT_H
 #define MB_CLI_REPORT_KEPT_H
 
-#include "cli/cli.h"
-#include "executor/events.h"
-
-/* Where a result's payload was kept, and the commands that debug and remove it. Nothing if it was
- * not. */
-void cli_report_kept(const struct cli_args *args, const struct mb_report *report);
+#include "data/json.h"
 
 /* The result of MB_KEPT_ACTION as rows of a table, below its heading if `is_first`. Returns how
  * many. */

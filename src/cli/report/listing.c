@@ -19,9 +19,8 @@ void cli_list_hosts(const struct cli_args *args, const struct mb_hosts *hosts, c
 {
     if (cli_has(args, CLI_OPT_JSON)) {
         for (size_t i = 0; i < hosts->count; i++) {
-            json_auto_t *event = json_pack("{ssso}", "event", "host", "host",
-                                           mb_json_string(mb_host_name(hosts->items[i])));
-            cli_print_json(event);
+            cli_print_event(json_pack("{ssso}", "event", "host", "host",
+                                      mb_json_string(mb_host_name(hosts->items[i]))));
         }
         return;
     }
@@ -116,9 +115,8 @@ static int list_task(void *context, const struct mb_node *task, const struct mb_
     add_unique(&sorted, tags);
     mb_node_add_full_name(task, &name);
     if (cli_has(listing->args, CLI_OPT_JSON)) {
-        json_auto_t *event = json_pack("{ss so so}", "event", "listed", "task",
-                                       mb_json_from_buf(&name), "tags", mb_json_from_strv(&sorted));
-        cli_print_json(event);
+        cli_print_event(json_pack("{ss so so}", "event", "listed", "task", mb_json_from_buf(&name),
+                                  "tags", mb_json_from_strv(&sorted)));
     } else {
         cli_print(CLI_PLAIN, "%s  %s", listing->indent, mb_buf_str(&name));
         print_tags("\t", &sorted);
@@ -131,9 +129,8 @@ static void end_play(void *context)
     struct listing *listing = context;
 
     if (cli_has(listing->args, CLI_OPT_LIST_TAGS) && cli_has(listing->args, CLI_OPT_JSON)) {
-        json_auto_t *event =
-            json_pack("{ss so}", "event", "tags", "tags", mb_json_from_strv(&listing->tags));
-        cli_print_json(event);
+        cli_print_event(
+            json_pack("{ss so}", "event", "tags", "tags", mb_json_from_strv(&listing->tags)));
     } else if (cli_has(listing->args, CLI_OPT_LIST_TAGS)) {
         cli_print(CLI_PLAIN, "%s%s", listing->indent, listing->args->as_ansible ? "  " : "");
         print_tags("TASK ", &listing->tags);

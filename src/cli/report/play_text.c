@@ -1,7 +1,8 @@
 /* A playbook's events for people, in the form that ansible-playbook has made familiar. */
 #include "cli/report/play_output.h"
 
-#include "cli/report/kept.h"
+#include "cli/report/diff.h"
+#include "cli/report/hints.h"
 #include "config/config.h"
 #include "inventory/inventory.h"
 #include "module/args.h"

@@ -30,7 +30,4 @@ void cli_add_command_result(struct mb_buf *out, json_t *visible);
 /* For people: the warnings and deprecations of a visible value, on stderr. */
 void cli_report_warnings(const char *host, const json_t *visible);
 
-/* For people: the `diff` member of a visible value, as a unified diff. */
-void cli_report_diff(const json_t *visible);
-
 #endif

@@ -23,10 +23,9 @@ static void show_line(const struct cli_stream *stream, const char *host, bool is
     mb_auto_buf struct mb_buf line = {0};
 
     if (stream->as_json) {
-        json_auto_t *event =
-            json_pack("{s:s, s:o, s:s, s:o}", "event", "output", "host", mb_json_string(host),
-                      "stream", is_stderr ? "stderr" : "stdout", "data", mb_json_bytes(text, len));
-        cli_print_json(event);
+        cli_print_event(json_pack("{s:s, s:o, s:s, s:o}", "event", "output", "host",
+                                  mb_json_string(host), "stream", is_stderr ? "stderr" : "stdout",
+                                  "data", mb_json_bytes(text, len)));
         return;
     }
     mb_buf_printf(&line, "%s | ", host);

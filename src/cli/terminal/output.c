@@ -235,6 +235,12 @@ void cli_print_json(const json_t *value)
     emit(STDOUT_FILENO, &line);
 }
 
+void cli_print_event(json_t *event)
+{
+    cli_print_json(event);
+    json_decref(event);
+}
+
 int cli_fail(const char *format, ...)
 {
     mb_auto_buf struct mb_buf message = {0};

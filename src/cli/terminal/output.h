@@ -50,6 +50,9 @@ void cli_print_verbatim(bool wanted);
 /* One JSON line to stdout. NULL counts as a failure to write. */
 void cli_print_json(const json_t *value);
 
+/* The same, and takes over `event`. */
+void cli_print_event(json_t *event);
+
 /* "modball: ..." to stderr. Both return CLI_EXIT_USAGE. */
 int cli_fail(const char *format, ...) MB_PRINTF(1, 2);
 int cli_error(const struct mb_error *err);
