@@ -18,7 +18,8 @@ STATS = ["ok", "changed", "dark", "failures", "skipped", "rescued", "ignored", "
 UNSTEADY = {"start", "end", "delta", "duration", "jid", "ansible_job_id", "results_file", "src",
             "invocation", "after_header", "exception", "warnings", "deprecations"}
 # ansible-core 2.14 lacks some of these, or has them in some events only.
-VERSIONED = {"false_condition", "resolved_action", "_ansible_no_log", "_ansible_delegated_vars"}
+VERSIONED = {"false_condition", "resolved_action", "_ansible_no_log", "_ansible_delegated_vars",
+             "unsafe"}
 
 
 class Job:
@@ -117,7 +118,8 @@ def test_a_job_goes_as_under_ansible_whole_and_in_slices(both, closed_port):
     env = {"extravars": {"closed_port": closed_port}, "passwords": {"Which release": "new"}}
     theirs, ours = Job(both[1], "theirs", **env), Job(both[0], "ours", **env)
     slices = {limit: Job(both[0], limit, **env) for limit in ("one", "two:gone")}
-    for process in [theirs.start("-p", "site.yml"), ours.start("-p", "site.yml"),
+    # With more forks, Ansible names an include's hosts in the order that they finish.
+    for process in [theirs.start("-p", "site.yml", "--forks", 1), ours.start("-p", "site.yml"),
                     *(job.start_on_a_worker("-p", "site.yml", "--limit", limit)
                       for limit, job in slices.items())]:
         tools.Modball.finish(process, timeout=900)
@@ -216,11 +218,14 @@ def test_a_job_as_awx_lays_it_out(both, sshd):
     """The key is in an agent, the inventory is a script, and facts are there from earlier jobs."""
     hosts = {"all": {"hosts": ["far"]}, "_meta": {"hostvars": {
         "far": {"ansible_host": "127.0.0.1", "ansible_port": sshd.port}}}}
+    facts = {"far": {"earlier": "known"}}
+    if tools.ansible_version() >= (2, 19):
+        facts = {"s1_far": {"__payload__": json.dumps(facts["far"])}}
     job = Job(
         both[0], "ours",
         {"inventory/hosts": f"#!/bin/sh\necho '{json.dumps(hosts)}'\n",
          "env/extravars": "survey: !unsafe '{{ as typed }}'\n",
-         "artifacts/job/fact_cache/far": {"earlier": "known"},
+         **{f"artifacts/job/fact_cache/{name}": facts[name] for name in facts},
          "project/play.yml": [{"hosts": "all", "gather_facts": False, "tasks": [
              {"ping": {"data": "{{ earlier }} {{ survey }}"}, "tags": "wanted"}, {"fail": {}}]}]},
         ssh_key=sshd.key.read_text(),
