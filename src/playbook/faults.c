@@ -43,6 +43,11 @@ void mb_refuse_text(struct mb_loader *loader, const char *message)
         warn_of(loader, message);
 }
 
+void mb_note_missing(struct mb_loader *loader)
+{
+    loader->project->lacks_file |= !loader->rehearsing && json_object_size(loader->refusals) == 0;
+}
+
 void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)
 {
     mb_auto_buf struct mb_buf message = {0};

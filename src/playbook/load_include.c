@@ -87,6 +87,7 @@ static mb_waits void load_file(struct mb_loader *loader, struct mb_node *parent,
 
     if (!path) {
         loader->only_hosts_fail = true;
+        mb_note_missing(loader);
         mb_refuse(loader, parent->origin,
                   "there is no file '%s' beside this one, in its role or beside the playbook",
                   name);

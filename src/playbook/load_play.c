@@ -272,6 +272,7 @@ static mb_waits void load_import(struct mb_loader *loader, struct mb_node *impor
     if (!name || !mb_loader_allocated(loader, mb_try_file(&path, dir, NULL, name)))
         return;
     if (!path) {
+        mb_note_missing(loader);
         mb_refuse(loader, import->origin, "there is no playbook '%s' in %s", name, dir);
     } else if (mb_loader_descend(loader, import)) {
         mb_load_playbook(loader, import, path);

@@ -188,6 +188,7 @@ static void refuse_missing(struct mb_loader *loader, const struct mb_node *node,
     mb_role_search_dirs(loader, node, &dirs);
     mb_strv_join(&dirs, ", ", &places);
     loader->only_hosts_fail = true;
+    mb_note_missing(loader);
     mb_refuse(loader, node->origin, "there is no role '%s' in %s", name, mb_buf_str(&places));
 }
 

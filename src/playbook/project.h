@@ -46,7 +46,8 @@ struct mb_run_options {
 struct mb_project {
     struct mb_run_options options;
     struct mb_documents documents;
-    bool is_adhoc; /* one task, so nothing is kept for a next one */
+    bool is_adhoc;   /* one task, so nothing is kept for a next one */
+    bool lacks_file; /* the first refusal of a load was for that */
     json_t *playbook_dir;
     json_t *warnings;         /* a set of those that the loader has given */
     json_t *checked_includes; /* a set of those that have been checked ahead of time */

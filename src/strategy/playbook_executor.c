@@ -85,6 +85,11 @@ mb_waits int mb_playbook_load_text(struct mb_playbook *playbook, const char *pat
     return mb_strv_check(refusals, err);
 }
 
+bool mb_playbook_lacks_file(const struct mb_playbook *playbook)
+{
+    return playbook->project.lacks_file;
+}
+
 static mb_waits int run_plays(struct mb_run *run, struct mb_node *node, bool is_last,
                               struct mb_error *err)
 {

@@ -29,6 +29,9 @@ mb_waits int mb_playbook_load(struct mb_playbook *playbook, const char *path,
 mb_waits int mb_playbook_load_text(struct mb_playbook *playbook, const char *path, const char *text,
                                    size_t len, struct mb_strv *refusals, struct mb_error *err);
 
+/* Whether a file was refused first of all for a role or an import that is not there. */
+bool mb_playbook_lacks_file(const struct mb_playbook *playbook);
+
 /* Call one of the two below, once, on a playbook that loaded with no refusal. */
 
 struct mb_lister {

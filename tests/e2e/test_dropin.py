@@ -24,6 +24,9 @@ PROJECT = {
         - {hosts: [web, localhost], gather_facts: false, tasks: [{name: Late, ping: {}}]}
         """,
     "broken.yml": "[a",
+    "no_role.yml": "- {hosts: all, roles: [absent]}",
+    "no_tasks.yml": "- {hosts: all, tasks: [{import_tasks: absent.yml}]}",
+    "no_plays.yml": "- import_playbook: absent.yml",
     "unknown.yml": "- {hosts: all, tasks: [{no_such_module: {}}]}",
 }
 
@@ -55,6 +58,9 @@ def test_output_and_status_are_those_of_ansible(both, line):
     ("ansible-playbook", 2),
     ("ansible-playbook site.yml --no-such-flag", 2),
     ("ansible-playbook absent.yml", 1),
+    ("ansible-playbook no_role.yml", 1),
+    ("ansible-playbook no_tasks.yml", 1),
+    ("ansible-playbook no_plays.yml", 1),
     ("ansible-playbook broken.yml", 4),
     ("ansible-playbook unknown.yml", 4),
     ("ansible-playbook site.yml -i hosts -l nobody", 1),

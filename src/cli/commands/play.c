@@ -53,7 +53,9 @@ static mb_waits int load(const struct play *play)
         refuse(play, refusals.items[i]);
     if (!refusals.count)
         return CLI_EXIT_OK;
-    return all_exist ? cli_input_status(args, CLI_ANSIBLE_BAD_SYNTAX) : CLI_EXIT_USAGE;
+    if (!all_exist || mb_playbook_lacks_file(play->playbook))
+        return CLI_EXIT_USAGE;
+    return cli_input_status(args, CLI_ANSIBLE_BAD_SYNTAX);
 }
 
 /* Returns the exit status, or -1. */
