@@ -98,6 +98,14 @@ static int count(struct mb_dispatch *dispatch, struct mb_host_state *state,
     return 0;
 }
 
+static mb_waits void note_skipped_meta(struct mb_run *run, const json_t *result)
+{
+    mb_auto_free char *text = mb_format("META: %s", mb_json_get_string(result, "skip_reason"));
+
+    if (text)
+        mb_run_emit(run, note, text);
+}
+
 static mb_waits int conclude(struct mb_dispatch *dispatch, size_t index,
                              const struct mb_task_outcome *outcome, struct mb_error *err)
 {
@@ -111,6 +119,8 @@ static mb_waits int conclude(struct mb_dispatch *dispatch, size_t index,
         return mb_fail_memory(err);
     if (is_due_meta)
         return 0;
+    if (status == MB_STATUS_SKIPPED && dispatch->plan.task->meta == MB_META_END_HOST)
+        note_skipped_meta(dispatch->run, outcome->result.value);
     if (status == MB_STATUS_CHANGED && dispatch->run->callbacks)
         report_notified(dispatch->run, outcome);
     mb_dispatch_announce(dispatch);

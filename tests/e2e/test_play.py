@@ -356,6 +356,13 @@ def test_malformed_action_groups_are_warned_of(play, write):
     assert not play(body, env={"ANSIBLE_VALIDATE_ACTION_GROUP_METADATA": "no"}).stderr
 
 
+def test_end_host_says_what_it_did_for_each_host(play):
+    done = play("tasks: [{meta: end_host, when: on_b}]", "-vv", hosts="a,b")
+    assert "META: ending play for b\n" in done.stdout
+    assert "META: end_host conditional evaluated to False, continuing execution for a" \
+        in done.stdout
+
+
 def test_hosts_run_at_once(play, modball):
     done = play(f"""
         tasks:
