@@ -78,10 +78,10 @@ static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task, 
     /* This one is evaluated later, and so must not be now. */
     const char *deferred = mb_node_is_include(task) ? "apply" : mb_task_expression_argument(module);
     json_t *kept = deferred ? json_object_get(task->args, deferred) : NULL;
+    bool sets_facts = mb_streq(mb_args_short_name(module), "set_fact");
     json_auto_t *rest =
-        mb_streq(mb_args_short_name(module), "set_fact")
-            ? evaluate_names(task->args, scope, err)
-            : mb_allocated(kept ? json_copy(task->args) : json_incref(task->args), err);
+        sets_facts ? evaluate_names(task->args, scope, err)
+                   : mb_allocated(kept ? json_copy(task->args) : json_incref(task->args), err);
 
     if (!rest)
         return -1;
@@ -92,7 +92,10 @@ static mb_waits int add_own_arguments(json_t *args, const struct mb_node *task, 
         json_object_del(rest, deferred);
     if (kept && !mb_node_is_include(task) && mb_json_set(args, deferred, json_incref(kept)) < 0)
         return mb_fail_memory(err);
-    return overlay(args, rest, "the arguments", scope, err);
+    /* What a lookup's item led to was never evaluated again. */
+    json_auto_t *value =
+        (sets_facts && !task->with ? mb_template_to_keep : mb_template)(scope, rest, err);
+    return value ? lay_over(args, value, "the arguments", scope, err) : -1;
 }
 
 mb_waits json_t *mb_task_params_arguments(const struct mb_node *task, const char *module,

@@ -226,6 +226,37 @@ json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_err
     return change_parts(owned, settle_part, templar, err);
 }
 
+/* What is evaluated is the user's own template, whoever else may have sent the same text. */
+static mb_waits int finish_part(const void *context, const json_t *part, json_t **result,
+                                struct mb_error *err)
+{
+    const struct mb_scope *scope = context;
+    const json_t *source =
+        mb_is_template(part)
+            ? json_object_get(mb_evaluation_of(scope)->unevaluated, json_string_value(part))
+            : NULL;
+
+    *result =
+        source ? mb_evaluate(scope, source, err) : change_parts(part, finish_part, scope, err);
+    if (!*result && source && err->code == MB_ERR_UNDEFINED)
+        *result = json_incref((json_t *)part);
+    return *result ? 0 : -1;
+}
+
+mb_waits json_t *mb_template_to_keep(const struct mb_scope *scope, const json_t *source,
+                                     struct mb_error *err)
+{
+    mb_auto_evaluation struct mb_evaluation evaluation = {0};
+
+    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
+        return NULL;
+
+    json_auto_t *value = mb_evaluate(scope, source, err);
+    if (!value || !mb_evaluation_of(scope)->unevaluated)
+        return mb_settle(scope->templar, mb_take(&value), err);
+    return mb_settle(scope->templar, change_parts(value, finish_part, scope, err), err);
+}
+
 struct showing {
     const struct mb_templar *templar;
     unsigned *count;

@@ -82,7 +82,9 @@ struct mb_evaluation {
     void **local;   /* where the coroutine keeps it */
     double timeout; /* in seconds, for each turn with a helper; 0 for none */
     struct mb_active *active;
-    bool read_data; /* text that the user may not have written */
+    bool read_data;      /* text that the user may not have written */
+    json_t *texts_read;  /* see text_class.c; may be NULL */
+    json_t *unevaluated; /* the templates that it gave as written, by their text; may be NULL */
     struct mb_memo memo;
     unsigned loops;          /* met since the outermost template began */
     unsigned calls;          /* to the helper, not yet answered */
@@ -264,6 +266,20 @@ struct mb_walk {
 };
 
 mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, struct mb_error *err);
+
+/* text_class.c */
+
+/* mb_walk(), for the helper. */
+mb_waits json_t *mb_walk_noting_text(const struct mb_scope *scope, struct mb_walk *walk,
+                                     struct mb_error *err);
+
+/* ["text class", text] gives the name of its class, or null if no variable gave that text. */
+json_t *mb_serve_text_class(const struct mb_scope *scope, const json_t *request,
+                            struct mb_error *err);
+
+/* Whether an older Ansible would not have marked any text in the variable as unsafe, since the user
+ * wrote it all in a playbook, with no template. */
+bool mb_is_written_variable(const struct mb_scope *scope, const char *name);
 
 /* plain.c */
 

@@ -23,4 +23,5 @@ libcore_la_SOURCES += \
 	src/template/templar.h \
 	src/template/template.c \
 	src/template/template.h \
+	src/template/text_class.c \
 	src/template/walk.c

@@ -249,6 +249,18 @@ mb_waits bool mb_would_be_converted(const struct mb_scope *scope, const json_t *
     return converted || read_boolean_word(scope->templar, value) >= 0;
 }
 
+/* Gives a template as its own value, and notes it for mb_template_to_keep(). */
+static json_t *leave_unevaluated(const struct mb_scope *scope, const json_t *source)
+{
+    json_t **set = &mb_evaluation_of(scope)->unevaluated;
+
+    if (!*set)
+        *set = json_object();
+    return mb_json_set(*set, json_string_value(source), json_incref((json_t *)source)) < 0
+               ? NULL
+               : json_incref((json_t *)source);
+}
+
 /* `value` is what `source` came to, and has its shape. */
 static json_t *restore_part(const struct mb_scope *scope, const json_t *source, json_t *value)
 {
@@ -261,7 +273,7 @@ static json_t *restore_part(const struct mb_scope *scope, const json_t *source, 
     if (json_is_string(source)) {
         if (mb_marker_raise(scope->templar, value, &cause) == 0 || cause.code != MB_ERR_UNDEFINED)
             return json_incref(value);
-        return mb_has_older_values(scope) ? json_incref((json_t *)source)
+        return mb_has_older_values(scope) ? leave_unevaluated(scope, source)
                                           : mb_marker_as_written(scope->templar, &cause, source);
     }
 

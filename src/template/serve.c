@@ -23,6 +23,8 @@ mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *r
 
     if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
+    if (mb_streq(job, "is written"))
+        return json_boolean(mb_is_written_variable(scope, json_string_value(walk.path)));
     if (!walk.list_names && !mb_streq(job, "get"))
         return mb_fail_null(err, MB_ERR_SYSTEM, "a plugin made an unknown request");
 

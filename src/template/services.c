@@ -35,7 +35,7 @@ static mb_waits json_t *serve_get(const struct mb_scope *scope, const json_t *re
                                   struct mb_error *err)
 {
     struct mb_walk walk = {.path = json_array_get(request, 1), .marks_failure = true};
-    json_t *value = mb_walk(scope, &walk, err);
+    json_t *value = mb_walk_noting_text(scope, &walk, err);
 
     if (!value && !mb_channel_is_open(mb_jinja_channel(scope)))
         return NULL;
@@ -144,10 +144,19 @@ static const struct {
     const char *job;
     service_fn *serve;
 } services[] = {
-    {"get", serve_get},         {"get ahead", mb_serve_ahead},    {"forget", serve_forget},
-    {"names", serve_names},     {"lookup", serve_lookup},         {"render", serve_render},
-    {"loading", serve_loading}, {"decrypt", serve_decrypt},       {"warn", serve_warn},
-    {"keep", serve_keep},       {"looking up", serve_looking_up}, {"vaulted", serve_vaulted},
+    {"get", serve_get},
+    {"get ahead", mb_serve_ahead},
+    {"forget", serve_forget},
+    {"names", serve_names},
+    {"lookup", serve_lookup},
+    {"render", serve_render},
+    {"loading", serve_loading},
+    {"decrypt", serve_decrypt},
+    {"warn", serve_warn},
+    {"keep", serve_keep},
+    {"looking up", serve_looking_up},
+    {"vaulted", serve_vaulted},
+    {"text class", mb_serve_text_class},
 };
 
 mb_waits json_t *mb_jinja_serve(const struct mb_scope *scope, const json_t *request,

@@ -98,6 +98,8 @@ void mb_evaluation_end(struct mb_evaluation *evaluation)
 {
     if (evaluation->local)
         *evaluation->local = NULL;
+    json_decref(evaluation->texts_read);
+    json_decref(evaluation->unevaluated);
 }
 
 struct mb_evaluation *mb_evaluation_of(const struct mb_scope *scope)

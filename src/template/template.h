@@ -16,6 +16,11 @@
 mb_waits json_t *mb_template(const struct mb_scope *scope, const json_t *source,
                              struct mb_error *err);
 
+/* The same for what set_fact is to keep. An older Ansible kept a template that came unevaluated
+ * through `hostvars`, and evaluated it when it was used; this does so now, if it can. */
+mb_waits json_t *mb_template_to_keep(const struct mb_scope *scope, const json_t *source,
+                                     struct mb_error *err);
+
 /* One variable, evaluated. MB_ERR_NOT_FOUND if no layer has it. */
 mb_waits json_t *mb_template_variable(const struct mb_scope *scope, const char *name,
                                       struct mb_error *err);
@@ -53,7 +58,7 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
 mb_waits int mb_lookup_check(struct mb_templar *templar, const char *name, struct mb_error *err);
 /* Answers a plugin that reads variables. ["get", path] gives [steps taken, whether the last named
  * nothing, value], and ["names", path] the keys of a lazy mapping. A value may hold markers, under
- * the key below. */
+ * the key below. ["is written", name] tells whether its text may be left unmarked. */
 mb_waits json_t *mb_template_serve(const struct mb_scope *scope, const json_t *request,
                                    struct mb_error *err);
 const char *mb_templar_marker_key(const struct mb_templar *templar);

@@ -80,7 +80,7 @@ static json_t *as_render(const struct mb_scope *scope, json_t *source, struct mb
 /* These show the workings of an older Ansible: its classes, and the text that stood for `omit`. */
 static bool is_not_imitated(const json_t *outcome)
 {
-    static const char *const signs[] = {"omit_place_holder", "AnsibleUnicode", "guarded_number"};
+    static const char *const signs[] = {"omit_place_holder", "<class", "guarded_number"};
     mb_auto_buf struct mb_buf text = {0};
 
     mb_json_write(&text, outcome, 0);

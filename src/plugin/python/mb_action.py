@@ -96,7 +96,8 @@ class Program(mb_worker.Program):
             return result_of(error)
 
     def run(self, name: str, task: Any, connection: Connection) -> Any:
-        variables = Variables(LazyMapping(Place(self.channel)))
+        variables = Variables(LazyMapping(Place(self.channel)),
+                              lambda name: trusted is str and self.channel.ask("is written", name))
         if trusted is str:  # before 2.19 it is text, which a plugin may look for in what it renders
             variables["omit"] = f"__omit_place_holder__{os.urandom(20).hex()}"
         else:

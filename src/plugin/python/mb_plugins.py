@@ -190,6 +190,12 @@ class Plugins(dict):
                 raise
         return self.jinjas.get(name)
 
+    def older_type_debug(self, value: Any) -> str:
+        if not isinstance(value, str):
+            return type_debug(value)
+        is_kept = value in self.rules.kept_texts
+        return self.channel.ask("text class", value) or ("NativeJinjaText" if is_kept else "str")
+
     def find(self, name: str) -> Plugin:
         while self.unread:
             self.read_local(self.unread[0])
@@ -197,7 +203,8 @@ class Plugins(dict):
         short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
         plugin = None if name.startswith("ansible.builtin.") else self.local.get(short)
         if not plugin and short in OURS[self.kind]:
-            return OURS[self.kind][short]
+            is_older = short == "type_debug" and self.rules.older_values
+            return self.older_type_debug if is_older else OURS[self.kind][short]
         if not plugin and (self.kind, short) == ("test", "vault_encrypted"):
             return lambda value: isinstance(used(value), str) and self.channel.ask("vaulted", value)
         try:

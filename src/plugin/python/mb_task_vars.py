@@ -1,6 +1,7 @@
 """Values on their way to and from Ansible's plugins. Load Ansible before importing this."""
 from __future__ import annotations
 
+import copy
 import datetime
 from collections.abc import Iterator, Mapping, MutableMapping, Set
 from typing import Any, Callable
@@ -43,8 +44,11 @@ class Variables(MutableMapping):
 
     __UNSAFE__ = True  # or a Templar that is given `hostvars` would read all of it
 
-    def __init__(self, source: Mapping[str, Any]) -> None:
+    def __init__(self, source: Mapping[str, Any],
+                 is_written: Callable[[str], bool] = lambda name: False) -> None:
+        """`is_written` tells a variable that is all the user's own text, which needs no mark."""
         self._source = source
+        self._is_written = is_written
         self._known: dict[str, Any] = {}
         self._deleted: set[str] = set()
 
@@ -52,7 +56,8 @@ class Variables(MutableMapping):
         if name in self._deleted:
             raise KeyError(name)
         if name not in self._known:
-            self._known[name] = unsafe(self._source[name])
+            value = self._source[name]
+            self._known[name] = copy.deepcopy(value) if self._is_written(name) else unsafe(value)
         return self._known[name]
 
     def __setitem__(self, name: str, value: Any) -> None:
@@ -80,7 +85,7 @@ class Variables(MutableMapping):
         return {**other, **self}
 
     def copy(self, memo: object = None) -> Variables:
-        twin = Variables(self._source)
+        twin = Variables(self._source, self._is_written)
         twin._known, twin._deleted = dict(self._known), set(self._deleted)
         return twin
 
