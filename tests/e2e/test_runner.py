@@ -286,4 +286,4 @@ def test_many_tasks_leak_no_descriptor(link):
             link.ask("get", path="/")
         return len(os.listdir(f"/proc/{link.process.pid}/fd"))
 
-    assert count_after(1) == count_after(5)
+    assert count_after(10) == count_after(5)

@@ -78,7 +78,7 @@ def test_a_task_ends_when_its_keeper_is_killed(link, root):
 def test_after_a_task_has_hidden_proc_the_group_is_still_ended(start, root):
     """LeakSanitizer needs /proc."""
     link = start(prefix=with_mounts(), env={"ASAN_OPTIONS": "detect_leaks=0"}).hello()
-    for script in "true", "true", "mount -t tmpfs tmpfs /proc":
+    for script in ["true"] * 10 + ["mount -t tmpfs tmpfs /proc"]:  # by then Python has two keepers
         assert link.run(script).done["rc"] == 0
     link.start(FAMILY)
     pids = link.first_words()

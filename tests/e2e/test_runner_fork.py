@@ -1,4 +1,5 @@
 """The Python runner's fork equals `python FILE`, from the interpreter's start to its exit."""
+import fcntl
 import os
 import signal
 import subprocess
@@ -9,6 +10,8 @@ from support import tools
 from support.modules import shell_module
 from support.runners import other_pythons
 from support.tiny import evaluate, tiny
+
+UNTIL_BOTH_FORK_AHEAD = 12  # tasks
 
 SCRATCH = "import tempfile; %s = tempfile.NamedTemporaryFile(dir='out')"
 FINALISER = "class Last(object):\n    def __del__(self, write=os.write): write(1, b'del')\n"
@@ -110,13 +113,16 @@ def test_start_up_files_that_are_edited_in_place(launch, tmp_path):
 
 
 @pytest.mark.parametrize("python", [tools.SYSTEM_PYTHON, *other_pythons()])
-def test_a_keeper_lasts_and_forks_ahead(launch, python):
+def test_two_keepers_take_turns_and_fork_ahead(launch, python):
     def task():
         return evaluate(link, "[os.getppid(), os.getpid()]")[0]
 
     def ahead():
-        keeper, _ = [task() for _ in range(3)][-1]
-        return keeper, tools.wait_until(lambda: tools.children_of(keeper), "it has forked")[0]
+        """The keeper whose turn is next, and the child that it has ready."""
+        (keeper, last), (other, _) = [task() for _ in range(UNTIL_BOTH_FORK_AHEAD)][-2:]
+        assert keeper != other
+        return keeper, tools.wait_until(lambda: set(tools.children_of(keeper)) - {last},
+                                        "it has forked").pop()
 
     link = launch("python", [python]).hello()
     keeper, waiting = ahead()
@@ -130,9 +136,49 @@ def test_a_keeper_lasts_and_forks_ahead(launch, python):
         assert task()[0] != pids[0]
         tools.wait_until(lambda: not tools.is_alive(pids[1]), "and so has its child")
 
-    pids = ahead()
+    pids = [*ahead(), *tools.children_of(link.process.pid)]
     link.close()
     assert not any(os.path.exists(f"/proc/{pid}") for pid in pids)
+
+
+@pytest.fixture
+def busy(launch, bare_python):
+    """A runner whose tasks are forked ahead, and announce their exits."""
+    link = launch("python", [bare_python]).hello()
+
+    def run(source):
+        payload = tiny("exec(os.environ['SOURCE'])")
+        return link.run_payload(payload, env={"SOURCE": source})
+
+    for _ in range(UNTIL_BOTH_FORK_AHEAD):
+        assert run("").done["rc"] == 0
+    return run
+
+
+def test_a_task_that_is_answered_for_holds_nothing_more(busy, tmp_path):
+    (tmp_path / "lock").touch()
+    hold = "import fcntl; fcntl.flock(os.open('lock', os.O_RDONLY), fcntl.LOCK_EX)"
+    for status in 0, 1, 255:
+        reply = busy(f"{hold}; print(os.getpid()); sys.exit({status})")
+        with (tmp_path / "lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        assert reply.done["rc"] == status
+        assert busy(f"print(os.path.exists('/proc/{int(reply.stdout)}'))").stdout == b"False\n"
+
+
+def test_a_fork_of_a_task_does_not_answer_for_it(busy):
+    reply = busy("os.fork() or sys.exit(3); os.wait(); print('last'); sys.exit(4)")
+    assert (reply.done["rc"], reply.stdout) == (4, b"last\n")
+
+
+def test_a_daemon_outlives_a_task_that_announced_its_exit(busy):
+    daemon = int(busy("print(os.spawnlp(os.P_NOWAIT, 'sleep', 'sleep', '600'))").stdout)
+    try:
+        for _ in range(2):
+            assert busy("os.kill(os.getpid(), 9)").done["signal"] == 9
+        assert tools.is_alive(daemon)
+    finally:
+        os.kill(daemon, signal.SIGKILL)
 
 
 def test_the_interpreters_options_last(launch, bare_python):

@@ -7,7 +7,7 @@ import sys
 from payload.base import MYPY
 
 if MYPY:
-    from typing import Any
+    from typing import Any, Callable
 
 
 def other_threads():
@@ -49,12 +49,15 @@ def finish_cheaply():
     return not needs_finalising()
 
 
-def end_task(code):
-    # type: (Any) -> None
+def end_task(code, announce):
+    # type: (Any, Callable[[int], None]) -> None
     """Like sys.exit(code)."""
     try:
         if (code is None or type(code) is int and 0 <= code < 256) and finish_cheaply():
-            os._exit(code or 0)
+            try:
+                announce(code or 0)
+            finally:
+                os._exit(code or 0)
     except Exception:
         pass  # Python's exit will meet the same, and report it
     sys.exit(code)

@@ -135,8 +135,18 @@ class Interpreter(object):
         for number in self.altered_signals:
             RAW_SIGNAL.signal(number, RAW_SIGNAL.SIG_DFL)
 
-    def enter(self, path):
-        # type: (str) -> None
+    def rehearse(self):
+        # type: () -> None
+        """In a task that has time to spare: takes its own copy of pages that it is sure to write,
+        by going through its first steps on the last payload."""
+        if self.importer.pins:
+            self.importer.point_at("/")
+            last = self.importer.payload
+            last.read_directory()
+            read_manifest(last)
+
+    def enter(self, path, announce_exit):
+        # type: (str, Callable[[int], None]) -> None
         """In the task, from the top of its stack: runs the payload, and exits."""
         if hasattr(gc, "freeze"):
             gc.freeze()  # or a collection would copy every page that is shared with the runner
@@ -148,7 +158,7 @@ class Interpreter(object):
         sys.argv[:] = [path]
         sys.path.insert(0, path)
         try:
-            end_task(self.exit_code_of(path))
+            end_task(self.exit_code_of(path), announce_exit)
         finally:
             if hasattr(gc, "unfreeze"):
                 gc.unfreeze()  # Python's exit is next, and must reach what the core holds too

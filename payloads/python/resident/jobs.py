@@ -51,7 +51,7 @@ def supervise_job(task, path, fd):
         done = {"error": error.as_json()}
     finally:
         task.close(done)
-    outlet.dismiss_keeper()
+    outlet.keepers.dismiss()
     if not outlet.error:
         outlet.send(b"Z", json_body(done))
     if outlet.error:

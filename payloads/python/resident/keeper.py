@@ -3,7 +3,9 @@ descendants can be found, and ends them when the runner closes the lifeline or d
 
 A fork of a warm Python is dear, so a keeper serves one task after another, and forks each ahead of
 its order. It exits when one leaves a daemon, which then passes to init and is never taken for a
-later task's."""
+later task's.
+
+The end of that fork is dear too, so a task announces its exit, and is answered for meanwhile."""
 import marshal
 import os
 import select
@@ -21,6 +23,7 @@ if MYPY:
 GRACE_SECONDS = 1  # after TERM, and again after KILL
 CHECK_SECONDS = 0.02  # nothing tells us when a grandchild ends
 MAX_SURVIVORS = 16
+TASKS_FOR_A_SECOND_KEEPER = 4
 PR_SET_CHILD_SUBREAPER = 36
 LENGTH = struct.Struct("I")
 
@@ -69,7 +72,8 @@ class Keeper(object):
         lifeline, self.lifeline = open_pipe()
         self.reports, reports = open_pipe()
         self.far_ends = orders, lifeline, reports
-        self.task = 0
+        self.task = self.served = 0
+        self.lingers = False  # its task has announced its exit, and has yet to be reported gone
         self.pid = os.fork()
         for fd in self.far_ends if self.pid else ():
             release(fd)
@@ -85,21 +89,34 @@ class Keeper(object):
         try:
             report = receive_value(self.reports)
         except EOFError:
-            if self.task:
+            if self.task and not self.lingers:
                 Descendants(self.task).signal(signal.SIGKILL)
+            self.lingers = False
             return (int(signal.SIGKILL), []), False
-        self.task = report if isinstance(report, int) else 0
-        return None if self.task else (report[0], report[1] and self.lifeline >= 0)
+        if isinstance(report, int):
+            self.task = report
+            return None
+        ending, lasts = report
+        self.lingers = lasts is None
+        if self.lingers:  # a task that is being cut short is over only when its descendants are
+            return (ending, True) if self.lifeline >= 0 else None
+        self.task = 0
+        return ending, lasts and self.lifeline >= 0
+
+    def can_serve(self, warmth):
+        # type: (Any) -> bool
+        """First waits until its last task has quite gone."""
+        lasts = True
+        while self.lingers:
+            _, lasts = self.take_report() or (None, True)
+        return (lasts and self.warmth == warmth
+                and attempt(os.waitpid, self.pid, os.WNOHANG) == (0, 0))
 
     def cut_short(self):
         # type: () -> None
         if self.lifeline >= 0:
             release(self.lifeline)
             self.lifeline = -1
-
-    def is_alive(self):
-        # type: () -> bool
-        return attempt(os.waitpid, self.pid, os.WNOHANG) == (0, 0)
 
     def dismiss(self):
         # type: () -> None
@@ -110,6 +127,34 @@ class Keeper(object):
         self.cut_short()
 
 
+class Keepers(object):
+    """In a run of tasks two take turns, so that each forks while the other's task is running."""
+
+    def __init__(self):
+        # type: () -> None
+        self.all = []  # type: List[Keeper]
+
+    def descriptors(self):
+        # type: () -> Tuple[int, ...]
+        return tuple(fd for keeper in self.all for fd in keeper.descriptors())
+
+    def next_for(self, warmth):
+        # type: (Any) -> Optional[Keeper]
+        """None if a new one is due. What has made one unfit may have done so to both."""
+        if not all(keeper.can_serve(warmth) for keeper in self.all):
+            self.dismiss()
+        if not self.all or len(self.all) == 1 and self.all[0].served >= TASKS_FOR_A_SECOND_KEEPER:
+            return None
+        self.all.append(self.all.pop(0))
+        self.all[-1].served += 1
+        return self.all[-1]
+
+    def dismiss(self):
+        # type: () -> None
+        while self.all:
+            self.all.pop().dismiss()
+
+
 class KeeperProcess(object):
     """The keeper's own end. It holds on to the descriptors `held`."""
 
@@ -117,9 +162,12 @@ class KeeperProcess(object):
         # type: (Keeper, List[int]) -> None
         self.orders, self.lifeline, self.reports = keeper.far_ends
         self.held = held + list(keeper.far_ends)
-        self.runner_fds, self.probe = "/proc/%d/fd/" % keeper.runner, keeper.reports
+        self.runner_fds = "/proc/%d/fd/" % keeper.runner
+        self.reports_path = self.runner_fds + str(keeper.reports)
+        self.reports_status = os.fstat(self.reports)
         self.is_first = True
         self.task, self.status = 0, None  # type: int, Optional[int]
+        self.own_pid = 0
 
     def set_up(self, keeper):
         # type: (Keeper) -> None
@@ -132,7 +180,7 @@ class KeeperProcess(object):
     def can_reach_runner(self):
         # type: () -> bool
         """Later tasks open their pipes by way of /proc, which any task may unmount."""
-        copy = attempt(os.open, self.runner_fds + str(self.probe), os.O_RDONLY | os.O_NONBLOCK)
+        copy = attempt(os.open, self.reports_path, os.O_RDONLY | os.O_NONBLOCK)
         if copy < 0:
             return False
         is_same = os.path.sameopenfile(copy, self.reports)
@@ -147,6 +195,7 @@ class KeeperProcess(object):
     def fork(self):
         # type: () -> int
         self.task, self.status = os.fork(), None
+        self.own_pid = os.getpid()
         return self.task
 
     def await_order(self):
@@ -166,6 +215,18 @@ class KeeperProcess(object):
             return receive_value(self.orders)
         except EOFError:
             os.kill(os.getpid(), signal.SIGKILL)  # after which the keeper forks no other
+
+    def announce_exit(self, code):
+        # type: (int) -> None
+        """In a task that will do nothing more but exit. It first lets go of all that another could
+        find it holding. The module may have forked, or changed its user or its root."""
+        if (self.is_first or os.getpid() != self.own_pid
+                or not os.path.samestat(os.stat(self.reports_path), self.reports_status)):
+            return
+        os.chdir("/")
+        for fd in map(int, os.listdir("/proc/self/fd")):
+            os.closerange(fd, fd + 1)
+        send_value(os.open(self.reports_path, os.O_WRONLY), ((code << 8, []), None))
 
     def keep_task(self):
         # type: () -> None

@@ -6,11 +6,11 @@ import struct
 import sys
 
 from payload.base import MYPY
+from resident.keeper import Keepers
 from resident.system import Waiter, clock, own, read_some, unblock, write_some
 
 if MYPY:
     from typing import Any, Callable, Dict, List, Optional, Tuple
-    from resident.keeper import Keeper
 
 FRAME_HEADER = struct.Struct(">cL")
 MAX_BODY = 1 << 20
@@ -48,13 +48,11 @@ class Outlet(Waiter):
     """Where a task's output goes, and whence the word to cut it short comes."""
 
     stdio = []  # type: List[int]
-    keeper = None  # type: Optional[Keeper]
 
-    def dismiss_keeper(self):
+    def __init__(self):
         # type: () -> None
-        keeper, self.keeper = self.keeper, None
-        if keeper:
-            keeper.dismiss()
+        Waiter.__init__(self)
+        self.keepers = Keepers()
 
     def send(self, kind, body):
         # type: (bytes, bytes) -> None
@@ -144,7 +142,7 @@ class Link(Outlet):
                 raise Hangup()
             if len(self.inbound) < end:
                 break
-            body = bytes(self.inbound[FRAME_HEADER.size:end])
+            body = memoryview(self.inbound)[FRAME_HEADER.size:end].tobytes()
             del self.inbound[:end]
             if kind == b"C":
                 self.chunks.setdefault(body[:DIGEST_SIZE], []).append(body[DIGEST_SIZE:])

@@ -48,7 +48,7 @@ def become_keeper(keeper, order, interpreter, outlet):
             process.keep_task()
         interpreter.reset()
         if not process.is_first:
-            order = process.take_order(interpreter.importer.rehearse)
+            order = process.take_order(interpreter.rehearse)
         path, env, command, forks, pipes = order
         failure = process.reach(pipes.pop(b"F"), os.O_WRONLY)
         settle(path, env, command, dict(
@@ -62,7 +62,7 @@ def become_keeper(keeper, order, interpreter, outlet):
             write_all(failure, to_bytes(getattr(error, "strerror", None) or str(error)))
         finally:
             os._exit(127)
-    raise Forked(lambda: interpreter.enter(path))
+    raise Forked(lambda: interpreter.enter(path, process.announce_exit))
 
 
 class Process(object):
@@ -87,14 +87,14 @@ class Process(object):
             self.args_fd = unblock(writer)
         self.failure, ends[b"F"] = open_pipe()
         order = self.path, self.env, self.command, forks, ends
-        keeper = outlet.keeper
-        if keeper and keeper.warmth == interpreter.warmth() and keeper.is_alive():
+        keeper = outlet.keepers.next_for(interpreter.warmth())
+        if keeper:
             send_value(keeper.orders, order)
         else:
-            outlet.dismiss_keeper()
-            keeper = outlet.keeper = Keeper(interpreter.warmth())
+            keeper = Keeper(interpreter.warmth())
             if not keeper.pid:
                 become_keeper(keeper, order, interpreter, outlet)
+            outlet.keepers.all.append(keeper)
         self.keeper = keeper
 
     def forward(self, fd, size, outlet):
@@ -129,7 +129,7 @@ class Process(object):
         # type: (Outlet) -> Optional[Ending]
         ending, lasts = self.keeper.take_report() or (None, True)
         if not lasts:
-            outlet.dismiss_keeper()
+            outlet.keepers.dismiss()
         return ending
 
     def watch(self, outlet):

@@ -69,7 +69,7 @@ class Runner(object):
         link, store = self.link, self.interpreter.store
         state = (self.hello, self.root, unread + bytes(link.inbound), bytes(link.outbound),
                  link.chunks, store.entries, store.size, self.session.first, self.temp_dirs.held)
-        link.dismiss_keeper()
+        link.keepers.dismiss()
         self.interpreter.restart(self.code, state, self.before_restart)
 
     def before_restart(self):
@@ -177,8 +177,8 @@ class Runner(object):
         finally:
             if work:
                 work.close(done)
-            keeper = self.link.keeper.descriptors() if self.link.keeper else ()
-            release_all(*self.standing_fds + self.temp_dirs.locks() + keeper)
+            release_all(*self.standing_fds + self.temp_dirs.locks()
+                        + self.link.keepers.descriptors())
         return done
 
     def answer(self, body):
@@ -223,7 +223,7 @@ def serve(code, state=None):
     except Hangup:
         temp_dirs.remove_all()
         runner.link.flush()
-        runner.link.dismiss_keeper()
+        runner.link.keepers.dismiss()
         os._exit(0)
     except Exception:
         temp_dirs.remove_all()

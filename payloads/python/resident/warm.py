@@ -139,12 +139,6 @@ class WarmImporter(Importer):
         if archive.path != self.root:
             self.point_at(archive.path)
 
-    def rehearse(self):
-        # type: () -> None
-        """In a task that has time to spare: takes its own copy of the pages that a move writes."""
-        if self.pins:
-            self.point_at("/")
-
     def point_at(self, root):
         # type: (str) -> None
         for scope, key, kind, rest in self.pins:
