@@ -59,8 +59,13 @@ STUB_FOREIGN_BUILT = $(filter-out $(STUB_ARCH),$(STUB_MUSL_BUILT))
 all-local: $(STUB) $(STUB_FOREIGN_BUILT:%=refresh-stub-%) \
 	$(if $(STUB_SANITIZERS),stubs/sanitized/modball-stub-$(STUB_ARCH))
 
-$(STUB): $(if $(filter $(STUB_ARCH),$(STUB_MUSL_BUILT)),refresh-stub-$(STUB_ARCH),system-stub)
+$(STUB): $(if $(STUB_PREBUILT),prebuilt-stubs, \
+	$(if $(filter $(STUB_ARCH),$(STUB_MUSL_BUILT)),refresh-stub-$(STUB_ARCH),system-stub))
 	@:
+
+# For a package: STUB_PREBUILT=DIR takes the stubs that another build made of the same source.
+prebuilt-stubs: stub-always
+	@$(MKDIR_P) stubs && $(INSTALL) -C '$(STUB_PREBUILT)'/modball-stub-* stubs
 
 system-stub: stub-always
 	+@$(STUB_MAKE) output=$(STUB) objdir=stubs/objects/system \
@@ -124,7 +129,7 @@ uninstall-local:
 	rmdir '$(DESTDIR)$(pkglibexecdir)' 2>/dev/null || :
 
 clean-local:
-	rm -rf stubs
+	rm -rf stubs deb
 
 distclean-local:
 	rm -rf stub-sdk

@@ -1,15 +1,14 @@
-"""Runs the README's console examples, in which "..." stands for any text, and one of docs/."""
+"""Runs the README's console examples, and one of docs/."""
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from support.readme import examples_in, run_example
 from support.tools import BUILD, SOURCE, SYSTEM_PATH
 
-# The one that runs these tests is left out.
-EXAMPLES = re.findall(r"```console\n(?!.{,30}quickstart check)(.*?)```",
-                      (SOURCE / "README.md").read_text(), re.S)
+EXAMPLES = examples_in(SOURCE / "README.md")
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda text: "-".join(text.split()[2:4]))
@@ -20,16 +19,7 @@ def test_example(example, modball, sshd, tmp_path):
         f"ansible_private_key_file={sshd.key}\n")
     env = dict(modball.env, PATH=f"{BUILD}:{SYSTEM_PATH}", MODBALL_SSH_CONFIG="none",
                MODBALL_KNOWN_HOSTS=str(sshd.known_hosts))
-    steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", example, re.M)
-    assert steps
-    for command, shown in steps:
-        # CI runs the quickstart itself; here the build is already made.
-        command = command.replace("build-aux/quickstart run", "modball run localhost -m ping")
-        done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True,
-                              text=True, stdin=subprocess.DEVNULL)
-        pattern = ".*".join(map(re.escape, shown.strip().split("...")))
-        assert done.returncode == 0, (command, done.stdout, done.stderr)
-        assert re.fullmatch(pattern, done.stdout.strip(), re.S), (command, done.stdout)
+    run_example(example, cwd=tmp_path, env=env)
 
 
 def test_debugging_on_your_own_machine(modball, bare_python):
