@@ -43,8 +43,8 @@ void mb_lower(char *text)
 
 bool mb_one_of(const char *word, const char *const *words)
 {
-    for (; *words; words++)
-        if (mb_streq(word, *words))
+    for (; word && *words; words++)
+        if (*word == **words && mb_streq(word, *words))
             return true;
     return false;
 }

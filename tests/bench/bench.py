@@ -219,7 +219,7 @@ class Bench:
     def facts(self):
         hosts = self.size(1000, 3)
         cost = self.simulated.run(hosts, [{"debug": {"var": "ansible_hostname"}}], facts=True,
-                                  sampled=True)
+                                  sampled=True, own_links=True)
         assert all(f'"ansible_hostname": "h{number}"' in cost.output for number in range(hosts))
         table("Facts kept for simulated hosts", ["Hosts", "JSON, KB a host", "Controller, MB"],
               [[hosts, f"{self.simulated.facts_kb:.0f}", f"{cost.memory_mb:.0f}"]])

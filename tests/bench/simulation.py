@@ -1,7 +1,7 @@
 """Plays for thousands of simulated hosts.
 
-Each host is a local connection to a real stub, and runs real payloads. Only `setup` is a stand-in:
-it gives this machine's facts, changed wherever the hosts of a real fleet would differ.
+Tasks run as real payloads, on local connections to a real stub. Only `setup` is a stand-in: it
+gives this machine's facts, changed wherever the hosts of a real fleet would differ.
 """
 import json
 import re
@@ -76,16 +76,20 @@ class Fleet:
         }.items():
             (self.folder / name).write_text(text)
 
-    def run(self, hosts, tasks, facts=False, variables=None, sampled=False):
-        """Returns the cost, once every host has passed. If `sampled`, it is the controller's."""
+    def run(self, hosts, tasks, facts=False, variables=None, sampled=False, own_links=False):
+        """Returns the cost, once every host has passed. If `sampled`, it is the controller's.
+        Hosts share a few links unless they have their own, which take far longer to open."""
+        block = {"block": [{"setup": {}}] * facts + tasks}
+        if facts and not own_links:
+            block["delegate_to"] = "h0"
         watcher = Controller() if sampled else None
         (self.folder / "hosts").write_text(
             "[web]\n" + "".join(f"h{number} number={number}\n" for number in range(hosts)))
         (self.folder / "play.yml").write_text(json.dumps([{
-            "hosts": "web", "gather_facts": facts, "vars": variables or {}, "tasks": tasks,
+            "hosts": "web", "gather_facts": False, "vars": variables or {}, "tasks": [block],
             "environment": {"NUMBER": "{{ number }}"}}]))
         cost = self.meter.run([tools.MODBALL, "play", "play.yml", "-i", "hosts", "-c", "local",
-                               "-f", "50", "--interpreter", "stub"], self.env, self.folder,
+                               "-f", "8", "--interpreter", "stub"], self.env, self.folder,
                               watcher=watcher)
         assert len(re.findall(r"unreachable=0 +failed=0", cost.output)) == hosts, cost.output[-999:]
         if sampled:
