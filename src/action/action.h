@@ -26,7 +26,8 @@ struct mb_action {
     const char *const *options; /* all that it takes, NULL-terminated; NULL to leave that open */
     bool ignores_others;        /* than those, as its twin in Ansible does; they get a warning */
     bool can_async;
-    bool reads_names; /* it takes paths or commands from its arguments, as C strings */
+    bool contacts_no_host; /* so its task may lack a target */
+    bool reads_names;      /* it takes paths or commands from its arguments, as C strings */
 };
 
 /* An argument as text, borrowed: numbers and the like are converted in place. NULL if it is absent

@@ -159,3 +159,12 @@ bool mb_module_stays_on_host(struct mb_runtime *runtime, const char *module,
            action == &mb_action_shell || action == &mb_action_package ||
            action == &mb_action_service || action == &mb_action_dnf;
 }
+
+bool mb_module_contacts_no_host(struct mb_runtime *runtime, const char *module,
+                                const struct mb_search *search)
+{
+    struct mb_error err;
+    const struct mb_action *action = mb_action_for(runtime, module, NULL, search, &err);
+
+    return action && action->contacts_no_host;
+}

@@ -204,6 +204,10 @@ bool mb_module_exists(struct mb_runtime *runtime, const char *module,
 bool mb_module_stays_on_host(struct mb_runtime *runtime, const char *module,
                              const struct mb_search *search);
 
+/* Whether none of it does, so that the task's `target` may be NULL. */
+bool mb_module_contacts_no_host(struct mb_runtime *runtime, const char *module,
+                                const struct mb_search *search);
+
 /* The argument that this module evaluates itself, or NULL. It must be left untemplated: a host's
  * text that was pasted into it would be run as code. */
 const char *mb_task_expression_argument(const char *module);

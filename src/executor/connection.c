@@ -42,6 +42,15 @@ static mb_waits int find_delegate(struct mb_task_connection *connection,
                             err);
 }
 
+/* A Windows host, say, can still take part in `debug` or `set_fact`. */
+static bool can_do_without_target(const struct mb_task_plan *plan, const struct mb_error *cause)
+{
+    return cause->code == MB_ERR_UNSUPPORTED &&
+           mb_module_contacts_no_host(plan->vars->project->options.runtime, plan->task->module,
+                                      &(struct mb_search){.module_dirs = &plan->module_dirs,
+                                                          .collections = &plan->collections});
+}
+
 /* The keywords are evaluated for the task's own host, and the variables for the one contacted. */
 static mb_waits int resolve_target(struct mb_task_connection *connection,
                                    const struct mb_scope *own,
@@ -71,12 +80,13 @@ static mb_waits int resolve_target(struct mb_task_connection *connection,
         *wanted[count].value = values[count];
         count++;
     }
-    if (count == MB_COUNT(wanted))
+    bool has_keywords = count == MB_COUNT(wanted);
+    if (has_keywords)
         connection->target = mb_target_resolve(plan->vars->project->options.config, contacted->name,
                                                &keywords, theirs, err);
     while (count > 0)
         json_decref(values[--count]);
-    return connection->target ? 0 : -1;
+    return connection->target || (has_keywords && can_do_without_target(plan, err)) ? 0 : -1;
 }
 
 static mb_waits int find_target(struct mb_task_connection *connection, struct mb_error *err)
@@ -139,7 +149,7 @@ mb_waits int mb_task_connection_resolve(struct mb_task_connection *connection,
         return -1;
     if (connection->delegate)
         mb_scope_set_map(scope, "ansible_delegated_vars", &delegated_vars, connection);
-    return describe_target(connection->target, scope, err);
+    return connection->target ? describe_target(connection->target, scope, err) : 0;
 }
 
 void mb_task_connection_free(struct mb_task_connection *connection)
@@ -149,24 +159,25 @@ void mb_task_connection_free(struct mb_task_connection *connection)
 }
 
 /* A condition comes before the target is known, and a task that it skips need not have one. */
-struct forecast {
+struct early_var {
     const struct mb_task_connection *unresolved;
-    size_t variable;
+    size_t index;
 };
 
-static mb_waits json_t *foresee(void *context, struct mb_error *err)
+static mb_waits json_t *read_early_var(void *context, struct mb_error *err)
 {
-    const struct forecast *forecast = context;
-    struct mb_task_connection trial = *forecast->unresolved;
+    const struct early_var *variable = context;
+    struct mb_task_connection trial = *variable->unresolved;
     json_t *value = NULL;
 
     if (find_target(&trial, err) == 0)
-        value = mb_allocated(mb_target_var(trial.target, forecast->variable), err);
+        value = trial.target ? mb_allocated(mb_target_var(trial.target, variable->index), err)
+                             : json_null();
     mb_task_connection_free(&trial);
     if (!json_is_null(value))
         return value;
     return mb_fail_null(err, MB_ERR_UNDEFINED, "'%s' is undefined",
-                        mb_target_var_name(forecast->variable));
+                        mb_target_var_name(variable->index));
 }
 
 static bool has_condition(const struct mb_node *node)
@@ -180,16 +191,16 @@ mb_waits int mb_task_is_due(const struct mb_task_connection *unresolved,
                             const struct mb_scope *scope, const json_t **culprit,
                             struct mb_error *err)
 {
-    struct forecast forecasts[MB_TARGET_VAR_COUNT];
+    struct early_var variables[MB_TARGET_VAR_COUNT];
 
     if (!has_condition(unresolved->plan->task))
         return 1;
 
     mb_auto_scope struct mb_scope *inner = mb_scope_child(scope);
     for (size_t i = 0; i < MB_TARGET_VAR_COUNT; i++) {
-        forecasts[i] = (struct forecast){unresolved, i};
+        variables[i] = (struct early_var){unresolved, i};
         if (!mb_scope_has(scope, mb_target_var_name(i)))
-            mb_scope_set_lazy(inner, mb_target_var_name(i), foresee, &forecasts[i]);
+            mb_scope_set_lazy(inner, mb_target_var_name(i), read_early_var, &variables[i]);
     }
     return mb_evaluate_when(unresolved->plan->task, inner, culprit, err);
 }

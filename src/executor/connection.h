@@ -10,7 +10,7 @@ struct mb_task_connection {
     struct mb_host_state *state;
     json_t *loop_vars; /* the item's, or NULL */
 
-    struct mb_target *target;
+    struct mb_target *target; /* NULL for a host out of our reach, if the task has no need of it */
     struct mb_host_state *delegate; /* or NULL */
     json_t *delegated_to;           /* its name, as the task gave it */
     bool delegate_facts;

@@ -226,8 +226,8 @@ def test_blocks_nest_among_handlers_only_by_our_rules(play):
 
 def test_a_connection_flag_that_no_host_uses_is_only_warned_of(play, tmp_path):
     write_tree(tmp_path, {"hosts": "near ansible_connection=local\nfar"})
-    done = play("- {hosts: all, gather_facts: false, tasks: [debug: ]}", "-i", "hosts", "-c",
+    done = play("- {hosts: all, gather_facts: false, tasks: [raw: id]}", "-i", "hosts", "-c",
                 "winrm", "--template-rules", "installed")
     assert {event["host"]: event["status"] for event in done.results} == {
-        "near": "ok", "far": "failed"}, done
+        "near": "changed", "far": "failed"}, done
     assert "--connection: the connection 'winrm'" in done.stderr

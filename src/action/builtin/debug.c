@@ -88,15 +88,18 @@ static json_t *run_fail(struct mb_action_context *context, struct mb_error *err)
 
 const struct mb_action mb_action_debug = {
     .run = run_debug,
+    .contacts_no_host = true,
     .options = (const char *const[]){"msg", "var", "verbosity", NULL},
 };
 
 const struct mb_action mb_action_assert = {
     .run = run_assert,
+    .contacts_no_host = true,
     .options = (const char *const[]){"that", "fail_msg", "msg", "success_msg", "quiet", NULL},
 };
 
 const struct mb_action mb_action_fail = {
     .run = run_fail,
+    .contacts_no_host = true,
     .options = (const char *const[]){"msg", NULL},
 };

@@ -219,6 +219,7 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
 
 const struct mb_action mb_action_include_vars = {
     .run = run,
+    .contacts_no_host = true,
     .options = (const char *const[]){"_raw_params", "file", "name", "dir", "depth",
                                      "files_matching", "ignore_files", "extensions",
                                      "ignore_unknown_extensions", "hash_behaviour", NULL},

@@ -45,4 +45,4 @@ static mb_waits json_t *run(struct mb_action_context *context, struct mb_error *
     return mb_json_pack(err, "{sO}", "ansible_facts", variables);
 }
 
-const struct mb_action mb_action_set_fact = {.run = run};
+const struct mb_action mb_action_set_fact = {.run = run, .contacts_no_host = true};
