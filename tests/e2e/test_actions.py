@@ -91,7 +91,7 @@ def test_copy_refuses_what_it_cannot_do(native, tmp_path):
     (tmp_path / "secret").write_text("$ANSIBLE_VAULT;1.1;AES256\n00\n")
     for args, complaint in ((as_args(content="a", dest=f"{tmp_path}/o\0ther"), "NUL"),
                             (f"src=secret dest={tmp_path}/o", "vault"),
-                            (f"src=nope dest={tmp_path}/o", "could not find"),
+                            (f"src=nope dest={tmp_path}/o", "Could not find"),
                             (f"content=a dest={tmp_path}", "dir as dest"),
                             ("content=a src=b dest=o", "mutually exclusive")):
         assert complaint in native("copy", args).result["msg"]
