@@ -53,9 +53,21 @@ static int add_template(struct mb_node *task, json_t *template, struct mb_error 
     return json_array_append(task->args_templates, template) < 0 ? mb_fail_memory(err) : 0;
 }
 
-static int add_pairs(struct mb_node *task, const char *text, struct mb_error *err)
+/* `text` lies within `line`. If that is !unsafe, so is each argument. */
+static json_t *parse_pairs(const struct mb_node *task, const json_t *line, const char *text,
+                           struct mb_error *err)
 {
     json_auto_t *pairs = mb_args_parse_pairs(text, mb_args_free_form(task->module), err);
+
+    if (!pairs || !mb_json_is_literal(line))
+        return json_incref(pairs);
+    return mb_allocated(mb_json_as_literal(pairs), err);
+}
+
+static int add_pairs(struct mb_node *task, const json_t *line, const char *text,
+                     struct mb_error *err)
+{
+    json_auto_t *pairs = parse_pairs(task, line, text, err);
     json_t *bare = json_object_get(pairs, "_raw_params");
 
     if (!pairs)
@@ -82,7 +94,7 @@ static int add_arguments(struct mb_node *task, json_t *written, struct mb_error 
         return mb_fail(err, MB_ERR_INPUT,
                        "a !vault can be one argument of '%s', but not all of them", task->module);
     if (mb_json_is_string(written))
-        return add_pairs(task, json_string_value(written), err);
+        return add_pairs(task, written, json_string_value(written), err);
     return mb_fail(err, MB_ERR_INPUT, "the arguments of '%s' must be a mapping or text, not %s",
                    task->module, mb_json_kind(written));
 }
@@ -124,7 +136,7 @@ static int read_action_keyword(struct mb_node *task, json_t *action, struct mb_e
             add_arguments(task, json_object_get(action, "args"), err) < 0)
             return -1;
     }
-    return add_pairs(task, text + len + strspn(text + len, " \t\n"), err);
+    return add_pairs(task, line, text + len + strspn(text + len, " \t\n"), err);
 }
 
 static bool names_action(const char *key)
