@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "data/textfile.h"
 
 #define WHITE_SPACE " \t\r\n\v\f"
 #define LINE_ENDS "\r\n"
@@ -55,6 +56,20 @@ static bool is_client(const char *path)
     return len >= suffix && mb_after(name + len - suffix, "-client");
 }
 
+/* Ansible takes a byte order mark as part of the password. So that is tried first, and then the
+ * password as it was typed. */
+static int add_saved_password(struct reading *reading, const char *id, const char *path,
+                              struct mb_buf *text, struct mb_error *err)
+{
+    struct mb_error not_text;
+
+    if (add_password(reading, id, text, WHITE_SPACE, err) < 0)
+        return -1;
+    if (!mb_has_byte_order_mark(mb_buf_str(text)) || mb_clean_text(text, path, &not_text) < 0)
+        return 0;
+    return add_password(reading, id, text, WHITE_SPACE, err);
+}
+
 static int read_file(struct reading *reading, const char *id, const char *path, struct mb_buf *text,
                      struct mb_error *err)
 {
@@ -66,7 +81,7 @@ static int read_file(struct reading *reading, const char *id, const char *path, 
     if (mb_read_file(path, MB_MAX_TEXT_FILE, text, err) < 0)
         return -1;
     if (!mb_is_vault(mb_buf_str(text)))
-        return add_password(reading, id, text, WHITE_SPACE, err);
+        return add_saved_password(reading, id, path, text, err);
 
     /* A password may be locked by one that came before it. */
     const struct mb_buf *plaintext =

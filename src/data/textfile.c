@@ -23,7 +23,14 @@ static int convert_utf16(struct mb_buf *text, const char *name, struct mb_error 
         return mb_fail(err, MB_ERR_INPUT, "%s is damaged UTF-16; save it as UTF-8", name);
     mb_buf_truncate(text, 0);
     mb_buf_add(text, utf8.data, size - room);
+    mb_buf_wipe(&utf8); /* it may be a password */
     return mb_buf_check(text, err);
+}
+
+bool mb_has_byte_order_mark(const char *text)
+{
+    return mb_after(text, MB_BYTE_ORDER_MARK) || mb_after(text, "\xff\xfe") ||
+           mb_after(text, "\xfe\xff");
 }
 
 int mb_clean_text(struct mb_buf *text, const char *name, struct mb_error *err)
@@ -32,8 +39,7 @@ int mb_clean_text(struct mb_buf *text, const char *name, struct mb_error *err)
 
     if (mb_after(mb_buf_str(text), MB_BYTE_ORDER_MARK))
         mb_buf_drop_front(text, strlen(MB_BYTE_ORDER_MARK));
-    else if ((mb_after(mb_buf_str(text), "\xff\xfe") || mb_after(mb_buf_str(text), "\xfe\xff")) &&
-             convert_utf16(text, name, err) < 0)
+    else if (mb_has_byte_order_mark(mb_buf_str(text)) && convert_utf16(text, name, err) < 0)
         return -1;
     for (size_t at = 0; at < text->len; at++) {
         char byte = text->data[at];

@@ -156,6 +156,15 @@ def test_a_source_that_is_not_needed_may_fail(modball, site):
     assert done.status == 0 and "no vault password from absent" in done.stderr, done
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_password_file_opens_a_vault_with_or_without_its_byte_order_mark(modball, site, encoding):
+    (site / "prod.txt").write_bytes("password two\r\n".encode(encoding))
+    assert modball(*WHICH, *UNLOCK).result["msg"] == "production"
+    (site / "prod.yml").write_text("which: marked\n")
+    ansible(modball, "ansible-vault", "encrypt", "--vault-id", "prod@prod.txt", "prod.yml")
+    assert modball(*WHICH, *UNLOCK).result["msg"] == "marked"
+
+
 def test_a_vault_as_people_save_it_opens_and_a_damaged_one_says_so(modball, site):
     text = (site / "prod.yml").read_text()
     header, body = text.split("\n", 1)
