@@ -42,7 +42,7 @@ static mb_waits json_t *walk_ahead(const struct mb_scope *scope, struct mb_walk 
     struct mb_error err;
 
     evaluation->ahead = MB_AHEAD;
-    json_auto_t *value = mb_walk(scope, walk, &err);
+    json_auto_t *value = mb_walk_noting_text(scope, walk, &err);
     bool refused = evaluation->ahead == MB_AHEAD_REFUSED;
     evaluation->ahead = MB_NOT_AHEAD;
     if (refused || (!value && !walk->missing))

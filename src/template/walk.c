@@ -273,7 +273,8 @@ mb_waits json_t *mb_walk(const struct mb_scope *scope, struct mb_walk *walk, str
     json_t *value = walk_scope(scope, walk, true, err);
 
     mb_evaluation_of(scope)->read_data |= walk->list_names;
-    if (mb_is_kept_text(scope->templar, value))
+    /* Only the last is noted, so the order of reading counts. */
+    if (mb_is_kept_text(scope->templar, value) && mb_refuse_if_ahead(scope, err) == 0)
         mb_note_kept_text(scope, value);
     return value;
 }
