@@ -99,6 +99,20 @@ def test_a_plugin_that_cannot_yet_be_imported_is_tried_again(play, tmp_path):
          {"assert": {"that": "true | own"}})
 
 
+def test_a_task_may_install_what_a_collections_filter_needs(play, tmp_path):
+    """Such a filter, as json_query does, looks for its library once, when it is imported."""
+    plugin(tmp_path, "")
+    folder = tmp_path / "collections/ansible_collections/my/own/plugins/filter"
+    folder.mkdir(parents=True)
+    (folder / "ready.py").write_text(
+        f"import os\nFOUND = os.path.exists({str(tmp_path / 'library')!r})\nclass FilterModule:\n"
+        "    def filters(self): return {'ready': lambda x: FOUND}\n")
+    # These templates give the helper as many turns to prepare the last one.
+    play({"a": {}}, *[{"ping": None, "when": "true | own"}] * 5,
+         {"file": {"path": "{{ playbook_dir }}/library", "state": "touch"}},
+         {"assert": {"that": "1 | my.own.ready"}})
+
+
 def test_an_import_that_no_task_comes_to_need_does_not_hold_up_the_end(play, tmp_path):
     plugin(tmp_path, "open('importing', 'w'); time.sleep(1000)")
     play({"a": {}}, until_there_is("importing"), {"meta": "end_play"},

@@ -46,10 +46,13 @@ class Ansible:
             os.environ.update(environment)
         self.imported = True
 
+    def import_loaders(self) -> Any:
+        self.load()
+        return importlib.import_module("ansible.plugins.loader")
+
     def loaders(self) -> Any:
         """ansible.plugins.loader, set to look in collections and in `folders`."""
-        self.load()
-        loaders = importlib.import_module("ansible.plugins.loader")
+        loaders = self.import_loaders()
         if not self.finds_collections and hasattr(loaders, "init_plugin_loader"):
             loaders.init_plugin_loader(self.collection_paths)
         elif not self.finds_collections:

@@ -223,22 +223,20 @@ class Helper:
 
     def job_prepare(self, kind: str, source: str) -> None:
         """For forecast.c: does what evaluating `source` would, short of reading a variable."""
-        misses = self.filters.misses + self.tests.misses
         with contextlib.suppress(Exception):
+            body = "{{ %s }}" % source if kind == "condition" else split_header(source)[1]
+            if not self.preload_plugins(body):
+                return
             if kind == "condition":
                 self.compile_expression(source, True)
-            elif kind == "template" and "{%" not in source:
+            elif kind == "template" and "{%" not in source:  # else it depends on the search path
                 self.compile_inline(source)
-            else:  # how it is compiled depends on the task's search path
-                tree = self.environment().parse(split_header(source)[1], "file")
-                for node in tree.find_all((nodes.Filter, nodes.Test)):
-                    (self.filters if isinstance(node, nodes.Filter) else self.tests).get(node.name)
-        if self.filters.misses + self.tests.misses > misses:  # a task may yet install the plugin
-            self.forget_compiled()
 
-    def forget_compiled(self) -> None:
-        self.compile.cache_clear()
-        self.compile_expression.cache_clear()
+    def preload_plugins(self, source: str) -> bool:
+        """Whether all of the template's filters and tests are now loaded."""
+        uses = self.environment().parse(source, "file").find_all((nodes.Filter, nodes.Test))
+        return all([(self.filters if isinstance(use, nodes.Filter) else self.tests)
+                    .preload(use.name) for use in uses])
 
     def job_encode(self, text: str, encoding: str) -> str:
         import base64
@@ -256,7 +254,8 @@ class Helper:
         for folder in folders:
             self.filters.add_folder(folder)
             self.tests.add_folder(folder)
-        self.forget_compiled()
+        self.compile.cache_clear()
+        self.compile_expression.cache_clear()
 
 
 def locate(error: Exception, files: set[str]) -> tuple[str, int] | None:

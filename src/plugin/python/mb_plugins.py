@@ -4,6 +4,7 @@ Importing Ansible is slow, so it happens only when a template names something th
 """
 from __future__ import annotations
 
+import contextlib
 import functools
 import glob
 import importlib
@@ -127,7 +128,6 @@ class Plugins(dict):
         self.ansible = ansible
         self.channel = channel
         self.rules = rules
-        self.misses = 0
         self.unread: list[str] = []
         self.seen: set[str] = set()
         self.local: dict[str, Plugin] = {}
@@ -196,7 +196,7 @@ class Plugins(dict):
         is_kept = value in self.rules.kept_texts
         return self.channel.ask("text class", value) or ("NativeJinjaText" if is_kept else "str")
 
-    def find(self, name: str) -> Plugin:
+    def find(self, name: str, in_collections: bool = True) -> Plugin:
         while self.unread:
             self.read_local(self.unread[0])
             del self.unread[0]
@@ -210,7 +210,10 @@ class Plugins(dict):
         try:
             if not plugin and "." not in short:
                 plugin = self.find_builtin(short)
-            plugin = plugin or self.routed(name)
+            if not plugin and in_collections:
+                plugin = self.routed(name)
+            elif not plugin:
+                self.ansible.import_loaders()
         except ImportError as error:
             raise Failure(f"the {self.kind} '{name}' is not one of Jinja's, and Ansible's could "
                           f"not be loaded ({error}); install Ansible, or give --ansible-root")
@@ -218,13 +221,20 @@ class Plugins(dict):
             raise self.unknown(name, repr(name))
         return adapt(self.kind, short, plugin, self.rules, self.channel)
 
+    def preload(self, name: str) -> bool:
+        """Not a collection's plugin: an earlier task may yet install it, or a library that it
+        looks for only when it is imported."""
+        if not super().__contains__(name):
+            with contextlib.suppress(Exception), self.channel.loading():
+                self[name] = self.find(name, in_collections=False)
+        return super().__contains__(name)
+
     def __missing__(self, name: str) -> Plugin:
         try:
             with self.channel.loading():
                 self[name] = self.find(name)
         except Exception as error:
             problem = describe(error)[1]
-            self.misses += 1
 
             def refuse(*args: Any, **kwargs: Any) -> None:
                 raise Failure(problem)
