@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "data/textfile.h"
 
 #include <sys/stat.h>
@@ -111,13 +112,30 @@ struct mb_config *mb_config_load(const struct mb_log *log, struct mb_error *err)
     return config;
 }
 
-static int read_secret(const char *path, struct mb_buf *secret, struct mb_error *err)
+static char *trim_lines(char *text)
 {
-    if (mb_streq(path, "-"))
-        return mb_read_fd(STDIN_FILENO, "stdin", MB_MAX_TEXT_FILE, secret, err);
-    if (mb_is_executable(path))
-        return mb_capture(NULL, path, NULL, NULL, secret, err);
-    return mb_read_file(path, MB_MAX_TEXT_FILE, secret, err);
+    for (size_t len = strlen(text); len && text[len - 1] == '\n';)
+        text[--len] = '\0';
+    return text + strspn(text, "\n");
+}
+
+/* Returns the password, within `secret`. As in Ansible, a plain file loses the white space at both
+ * ends, while stdin and a script's output lose only line ends. */
+static char *read_secret(const char *path, struct mb_buf *secret, struct mb_error *err)
+{
+    bool is_stdin = mb_streq(path, "-"), is_script = !is_stdin && mb_is_executable(path);
+    int status = is_stdin    ? mb_read_fd(STDIN_FILENO, "stdin", MB_MAX_TEXT_FILE, secret, err)
+                 : is_script ? mb_capture(NULL, path, NULL, NULL, secret, err)
+                             : mb_read_file(path, MB_MAX_TEXT_FILE, secret, err);
+
+    if (status < 0 || mb_clean_text(secret, path, err) < 0)
+        return NULL;
+
+    char *password =
+        !secret->len ? NULL : (is_stdin || is_script ? trim_lines : mb_trim)(secret->data);
+    if (!password || !*password)
+        return mb_fail_null(err, MB_ERR_INPUT, "%s gives an empty password", path);
+    return password;
 }
 
 static int read_password(struct mb_config *config, enum mb_setting id, enum mb_setting file_id,
@@ -128,12 +146,9 @@ static int read_password(struct mb_config *config, enum mb_setting id, enum mb_s
 
     if (!path || mb_config_origin(config, id) == MB_FROM_CALLER)
         return 0;
-    int status = read_secret(path, &secret, err) < 0 ? -1 : mb_clean_text(&secret, path, err);
-    while (secret.len && secret.data[secret.len - 1] == '\n')
-        secret.data[--secret.len] = '\0';
-    if (status == 0)
-        status = secret.len ? mb_config_set(config, id, secret.data, err)
-                            : mb_fail(err, MB_ERR_INPUT, "%s gives an empty password", path);
+
+    const char *password = read_secret(path, &secret, err);
+    int status = password ? mb_config_set(config, id, password, err) : -1;
     mb_buf_wipe(&secret);
     return status;
 }

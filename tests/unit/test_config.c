@@ -110,20 +110,21 @@ START_TEST(sizes_take_units)
 
 START_TEST(passwords_come_from_files_and_programs)
 {
-    static const char script[] = "#!/bin/sh\necho ' from a program '\n";
+    static const char script[] = "#!/bin/sh\necho\necho ' from a program '\n";
+    static const char saved[] = "\xef\xbb\xbf\r\n\t1.10 x \r\n  \r\n";
     char dir[] = "/tmp/modball-test-XXXXXX";
 
     ck_assert_ptr_nonnull(mkdtemp(dir));
     mb_auto_free char *plain = mb_path_join(dir, "plain");
     mb_auto_free char *program = mb_path_join(dir, "program");
-    int failed = parse("") || mb_write_file(plain, "1.10\r\n", 6, 0600, &err) ||
+    int failed = parse("") || mb_write_file(plain, saved, sizeof saved - 1, 0600, &err) ||
                  mb_write_file(program, script, sizeof script - 1, 0700, &err) ||
                  mb_config_set(config, MB_CFG_PASSWORD_FILE, plain, &err) ||
                  mb_config_set(config, MB_CFG_BECOME_PASSWORD_FILE, program, &err) ||
                  mb_config_read_passwords(config, &err);
     ck_assert_int_eq(mb_remove_tree(dir, &err), 0);
     ck_assert_msg(!failed, "%s", err.message);
-    ck_assert_str_eq(mb_config_string(config, MB_CFG_PASSWORD), "1.10");
+    ck_assert_str_eq(mb_config_string(config, MB_CFG_PASSWORD), "1.10 x");
     ck_assert_str_eq(mb_config_string(config, MB_CFG_BECOME_PASSWORD), " from a program ");
 }
 
