@@ -20,6 +20,20 @@ const struct cli_command *cli_dropin_command(const char *name)
     return mb_streq(name, "ansible-playbook") ? &cli_play_command : NULL;
 }
 
+int cli_error_status(const struct cli_args *args, const struct mb_error *err,
+                     enum cli_ansible_exit kind)
+{
+    bool is_miswritten = err->code == MB_ERR_INPUT || err->code == MB_ERR_UNDEFINED;
+
+    return is_miswritten ? cli_input_status(args, kind) : CLI_EXIT_USAGE;
+}
+
+int cli_refuse(const struct cli_args *args, const struct mb_error *err, enum cli_ansible_exit kind)
+{
+    cli_error(err);
+    return cli_error_status(args, err, kind);
+}
+
 int cli_dropin_version(const struct cli_args *args)
 {
     cli_auto_library struct cli_library library = {0};
@@ -27,8 +41,9 @@ int cli_dropin_version(const struct cli_args *args)
     const struct mb_installation *ansible;
     struct mb_error err;
 
-    if (cli_library_open(&library, args, &err) < 0 ||
-        !(ansible = mb_finder_installation(library.finder, &err)))
+    if (cli_library_open(&library, args, &err) < 0)
+        return cli_refuse(args, &err, CLI_ANSIBLE_BAD_OPTIONS);
+    if (!(ansible = mb_finder_installation(library.finder, &err)))
         return cli_error(&err);
 
     const char *python = ansible->python ? ansible->python : "python3";

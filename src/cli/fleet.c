@@ -62,9 +62,9 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
 {
     const char *limit = cli_value(args, CLI_OPT_LIMIT);
 
-    *fleet = (struct cli_fleet){.args = args, .log = args->log};
+    *fleet = (struct cli_fleet){.args = args, .log = args->log, .fault = CLI_ANSIBLE_ERROR};
     if (!(fleet->config = cli_load_config(args, err)))
-        return -1;
+        return cli_fleet_blame(fleet, CLI_ANSIBLE_BAD_OPTIONS);
     fleet->log.verbosity = (int)mb_config_number(fleet->config, MB_CFG_VERBOSITY);
     prepare_output(fleet);
     if (mb_config_file(fleet->config))
@@ -74,9 +74,7 @@ int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct 
     if (args->as_ansible && !cli_wants_listing(args) && !cli_has(args, CLI_OPT_SYNTAX_CHECK) &&
         cli_fleet_get_passwords(fleet, err) < 0)
         return -1;
-    if (prepare_loader(fleet, err) < 0 ||
-        !(fleet->extra_vars =
-              cli_read_extra_vars(fleet->config, &args->values[CLI_OPT_EXTRA_VARS], err)) ||
+    if (prepare_loader(fleet, err) < 0 || cli_read_extra_vars(fleet, err) < 0 ||
         !(fleet->run_vars = mb_run_vars(fleet->config, &args->values[CLI_OPT_INVENTORY], limit,
                                         cli_has(args, CLI_OPT_CHECK), err)))
         return -1;
@@ -95,6 +93,11 @@ void cli_fleet_free(struct cli_fleet *fleet)
     json_decref(fleet->run_vars);
     mb_config_free(fleet->config);
     *fleet = (struct cli_fleet){0};
+}
+
+int cli_fleet_fail(const struct cli_fleet *fleet, const struct mb_error *err)
+{
+    return cli_refuse(fleet->args, err, fleet->fault);
 }
 
 /* An empty answer takes the `fallback`, which may be NULL. */
@@ -160,7 +163,7 @@ int cli_fleet_prepare(struct cli_fleet *fleet, const char *pattern, struct mb_ho
     if (!hosts->count)
         return 0;
     if (mb_inventory_read_vars(fleet->inventory, hosts, err) < 0)
-        return -1;
+        return cli_fleet_blame(fleet, CLI_ANSIBLE_BAD_SYNTAX);
     return cli_fleet_get_passwords(fleet, err) < 0 ? -1 : 1;
 }
 

@@ -2,6 +2,7 @@
 #ifndef MB_CLI_FLEET_H
 #define MB_CLI_FLEET_H
 
+#include "cli/dropin.h"
 #include "cli/settings.h"
 #include "playbook/project.h"
 
@@ -15,6 +16,7 @@ struct cli_fleet {
     struct mb_callback_output callback_output;
     json_t *run_vars; /* data: ansible_check_mode, ansible_forks, ansible_limit and their like */
     bool has_passwords;
+    enum cli_ansible_exit fault; /* the kind of the step that failed */
 };
 
 #define cli_auto_fleet __attribute__((cleanup(cli_fleet_free)))
@@ -22,6 +24,16 @@ struct cli_fleet {
 /* Release `fleet` with cli_fleet_free(), also after a failure. */
 int cli_fleet_load(struct cli_fleet *fleet, const struct cli_args *args, struct mb_error *err);
 void cli_fleet_free(struct cli_fleet *fleet);
+
+/* Prints the error that one of these calls gave, and returns the exit status for it. */
+int cli_fleet_fail(const struct cli_fleet *fleet, const struct mb_error *err);
+
+/* Notes the kind of the step that has just failed, and returns -1. */
+static inline int cli_fleet_blame(struct cli_fleet *fleet, enum cli_ansible_exit kind)
+{
+    fleet->fault = kind;
+    return -1;
+}
 
 /* Asks for the passwords that -k and -K promise, or reads their files. Call it before the
  * first host is contacted. */

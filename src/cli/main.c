@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/dropin.h"
+#include "cli/settings.h"
 #include "cli/terminal/output.h"
 
 #include <signal.h>
@@ -43,6 +44,8 @@ static int run_command(const struct cli_command *command, int argc, char **argv)
         cli_print_help(command, &args);
     } else if (cli_has(&args, CLI_OPT_VERSION)) {
         status = args.as_ansible ? cli_dropin_version(&args) : print_version();
+    } else if (cli_check_flags(&args, &err) < 0) {
+        status = cli_refuse(&args, &err, CLI_ANSIBLE_BAD_FLAGS);
     } else {
         status = command->main(&args);
     }

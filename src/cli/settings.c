@@ -50,10 +50,25 @@ static const struct {
     {CLI_OPT_ANSIBLE_ROOT, MB_CFG_ANSIBLE_ROOT},
 };
 
-static int apply_flag(struct mb_config *config, enum mb_setting id, const char *value,
-                      struct mb_error *err)
+/* What the flag in this row of the table gives its setting, or NULL if it was not used. */
+static const char *setting_text(const struct cli_args *args, size_t row)
 {
-    return mb_config_set(config, id, mb_settings[id].type == MB_TYPE_BOOL ? "true" : value, err);
+    const char *value = cli_value(args, flag_settings[row].option);
+
+    return value && mb_settings[flag_settings[row].setting].type == MB_TYPE_BOOL ? "true" : value;
+}
+
+int cli_check_flags(const struct cli_args *args, struct mb_error *err)
+{
+    for (size_t i = 0; i < MB_COUNT(flag_settings); i++) {
+        const char *text = setting_text(args, i);
+        uint64_t number;
+
+        if (text &&
+            mb_setting_parse(&mb_settings[flag_settings[i].setting], text, &number, err) < 0)
+            return mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
+    }
+    return 0;
 }
 
 /* A host's own variables beat these flags, so Ansible finds no fault until a host uses one. */
@@ -79,8 +94,8 @@ static int apply_flags(struct mb_config *config, const struct cli_args *args, st
     char verbosity[16];
 
     for (size_t i = 0; i < MB_COUNT(flag_settings); i++) {
-        const char *value = cli_value(args, flag_settings[i].option);
-        if (value && apply_flag(config, flag_settings[i].setting, value, err) < 0)
+        const char *text = setting_text(args, i);
+        if (text && mb_config_set(config, flag_settings[i].setting, text, err) < 0)
             return mb_fail_within(err, "--%s", cli_option_name(flag_settings[i].option));
     }
     if (args->as_ansible && !mb_config_is_set(config, MB_CFG_TEMPLATE_RULES) &&

@@ -24,6 +24,14 @@ PROJECT = {
         - {hosts: [web, localhost], gather_facts: false, tasks: [{name: Late, ping: {}}]}
         """,
     "broken.yml": "[a",
+    "list.yml": "[a]",
+    "broken.cfg": "[defaults",
+    "broken_vars/hosts": "one ansible_connection=local",
+    "broken_vars/group_vars/all.yml": "[a",
+    "broken_vars_file.yml": "- {hosts: localhost, gather_facts: false, vars_files: [broken.yml]}",
+    "broken_include.yml":
+        "- {hosts: localhost, gather_facts: false, tasks: [include_tasks: broken.yml]}",
+    "undefined_hosts.yml": "- hosts: '{{ absent }}'",
     "no_role.yml": "- {hosts: all, roles: [absent]}",
     "no_tasks.yml": "- {hosts: all, tasks: [{import_tasks: absent.yml}]}",
     "no_plays.yml": "- import_playbook: absent.yml",
@@ -71,6 +79,50 @@ def test_output_and_status_are_those_of_ansible(both, line):
 def test_exit_statuses(both, line, status):
     done = both[0](*line.split())
     assert done.status == status and done.stderr and not done.stdout
+
+
+# As ansible-core 2.14 ends. Under its own name, modball gives 1 for each.
+@pytest.mark.parametrize("line, status", [
+    ("ansible-playbook site.yml -f 0", 2),
+    ("ansible-playbook site.yml -T soon", 2),
+    ("ansible localhost -m ping -B long", 2),
+    ("ansible-playbook site.yml -e @absent.yml", 1),
+    ("ansible-playbook site.yml -e @broken.yml", 4),
+    ("ansible-playbook site.yml -e a='b", 4),
+    ("ansible-playbook site.yml -e @list.yml", 5),
+    ("ansible-playbook site.yml -e ./list.yml", 5),
+    ("ansible-playbook site.yml -i hosts -l ~(", 1),
+    ("ansible-playbook roles", 1),
+    ("ansible-playbook broken_vars_file.yml", 4),
+    ("ansible-playbook broken_include.yml --template-rules installed", 4),
+    ("ansible-playbook undefined_hosts.yml", 4),
+    ("ansible localhost -m ping -a data='a", 4),
+    ("ansible all -m ping -i broken_vars/hosts", 4),
+    ("ansible site.yml", 5),
+])
+def test_bad_input_has_ansibles_status_only_under_its_names(modball, both, line, status):
+    program, *words = line.split()
+    assert both[0](program, *words).status == status
+    assert modball("run" if program == "ansible" else "play", *words).status == 1
+
+
+@pytest.mark.parametrize("env", [{"ANSIBLE_CONFIG": "broken.cfg"}, {"ANSIBLE_FORKS": "many"}])
+def test_a_bad_setting_ends_with_5(modball, both, env):
+    assert both[0]("ansible-playbook", "site.yml", env=env).status == 5
+    assert both[0]("ansible", "--version", env=env).status == 5
+    assert modball("play", "site.yml", env=env).status == 1
+
+
+def test_a_missing_callback_is_no_fault_of_syntax(both):
+    done = both[0]("ansible-playbook", "site.yml", env={"ANSIBLE_STDOUT_CALLBACK": "absent"})
+    assert done.status == 1 and "absent" in done.stderr
+
+
+def test_stray_words_among_variables_only_bring_a_warning(both):
+    done = both[0]("ansible", "localhost", "-m", "debug", "-a", "var=a", "-e", "a=b hunter2",
+                   "--json")
+    assert done.status == 0 and done.result["a"] == "b"
+    assert "quote a value that has spaces" in done.stderr and "hunter2" not in done.stderr
 
 
 def test_an_interrupt_ends_with_99(both, tmp_path):

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/commands/commands.h"
 #include "cli/dropin.h"
 #include "cli/fleet.h"
@@ -28,12 +29,19 @@ struct play {
 };
 
 /* Scripts that run an older ansible-playbook look for its "ERROR!". */
-static int refuse(const struct play *play, const char *message)
+static void refuse(const struct play *play, const char *message)
 {
-    if (mb_templar_rules(play->templar) != MB_RULES_INSTALLED)
-        return cli_fail("%s", message);
-    cli_fail_as_ansible(message);
-    return CLI_EXIT_USAGE;
+    if (mb_templar_rules(play->templar) == MB_RULES_INSTALLED)
+        cli_fail_as_ansible(message);
+    else
+        cli_fail("%s", message);
+}
+
+/* An error that ends the run is a fault of syntax only if it lies at a line of some file. */
+static int status_of(const struct cli_args *args, const struct mb_error *err)
+{
+    return cli_error_status(
+        args, err, cli_after_place(err->message) ? CLI_ANSIBLE_BAD_SYNTAX : CLI_ANSIBLE_ERROR);
 }
 
 static mb_waits int load(const struct play *play)
@@ -41,19 +49,19 @@ static mb_waits int load(const struct play *play)
     const struct cli_args *args = play->fleet->args;
     const struct mb_strv *paths = &args->operands;
     mb_auto_strv struct mb_strv refusals = {0};
-    bool all_exist = true;
+    bool all_readable = true;
     struct mb_error err;
 
     for (size_t i = 0; i < paths->count; i++) {
         if (mb_playbook_load(play->playbook, paths->items[i], &refusals, &err) < 0)
             return cli_error(&err);
-        all_exist &= access(paths->items[i], F_OK) == 0;
+        all_readable &= access(paths->items[i], R_OK) == 0 && !mb_is_dir(paths->items[i]);
     }
     for (size_t i = 0; i < refusals.count; i++)
         refuse(play, refusals.items[i]);
     if (!refusals.count)
         return CLI_EXIT_OK;
-    if (!all_exist || mb_playbook_lacks_file(play->playbook))
+    if (!all_readable || mb_playbook_lacks_file(play->playbook))
         return CLI_EXIT_USAGE;
     return cli_input_status(args, CLI_ANSIBLE_BAD_SYNTAX);
 }
@@ -80,7 +88,7 @@ static mb_waits int perform(void *arg, struct mb_error *err)
     if (cli_fleet_get_passwords(fleet, err) < 0)
         return -1;
     if (mb_playbook_run(playbook, &outcome, err) < 0)
-        return mb_playbook_show_error(playbook, err) ? CLI_EXIT_USAGE : -1;
+        return mb_playbook_show_error(playbook, err) ? status_of(args, err) : -1;
     return cli_exit_status(outcome);
 }
 
@@ -98,7 +106,7 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
     struct mb_error err;
 
     if (cli_number(args, CLI_OPT_SLOWEST, "tasks", &output.slowest.wanted, &err) < 0)
-        return cli_error(&err);
+        return cli_refuse(args, &err, CLI_ANSIBLE_BAD_FLAGS);
     options.syntax_check = cli_has(args, CLI_OPT_SYNTAX_CHECK);
     options.step = cli_has(args, CLI_OPT_STEP);
     options.start_at = cli_value(args, CLI_OPT_START_AT_TASK);
@@ -111,7 +119,10 @@ static int play_in_session(struct cli_fleet *fleet, struct cli_session *session)
     cli_slowest_free(&output.slowest);
     mb_playbook_free(play.playbook);
     mb_buf_free(&output.heading);
-    return status < 0 ? refuse(&play, err.message) : status;
+    if (status >= 0)
+        return status;
+    refuse(&play, err.message);
+    return status_of(args, &err);
 }
 
 static int play_main(const struct cli_args *args)
@@ -129,7 +140,7 @@ static int play_main(const struct cli_args *args)
         apply_tags(args, CLI_OPT_TAGS, fleet.config, MB_CFG_TAGS, &err) < 0 ||
         apply_tags(args, CLI_OPT_SKIP_TAGS, fleet.config, MB_CFG_SKIP_TAGS, &err) < 0 ||
         !(session = cli_session_open(&fleet, &err)))
-        return cli_error(&err);
+        return cli_fleet_fail(&fleet, &err);
     return cli_session_close(session, play_in_session(&fleet, session));
 }
 

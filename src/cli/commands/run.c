@@ -20,7 +20,6 @@ struct run {
     struct mb_hosts hosts;
     struct mb_adhoc task;
     bool debugged;
-    bool lacks_command;
     bool has_results;
     size_t kept_count; /* listed so far */
 };
@@ -60,13 +59,15 @@ static int read_task(struct run *run, struct mb_error *err)
         return 0;
     if (!(task->args = mb_args_parse(mb_config_string(run->fleet.config, MB_CFG_MODULE_ARGS),
                                      task->module, err)))
-        return -1;
-    run->lacks_command = json_object_size(task->args) == 0 && mb_args_free_form(task->module);
-    if (run->lacks_command)
-        return mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
-                       cli_has(run->args, CLI_OPT_MODULE) ? ""
-                                                          : "; or name another module with -m");
-    return cli_number(run->args, CLI_OPT_BACKGROUND, "seconds", &task->async, err);
+        return cli_fleet_blame(&run->fleet, CLI_ANSIBLE_BAD_SYNTAX);
+    if (json_object_size(task->args) == 0 && mb_args_free_form(task->module)) {
+        mb_fail(err, MB_ERR_INPUT, "%s needs a command, as in -a uptime%s", task->module,
+                cli_has(run->args, CLI_OPT_MODULE) ? "" : "; or name another module with -m");
+        return cli_fleet_blame(&run->fleet, CLI_ANSIBLE_BAD_OPTIONS);
+    }
+    if (cli_number(run->args, CLI_OPT_BACKGROUND, "seconds", &task->async, err) < 0)
+        return cli_fleet_blame(&run->fleet, CLI_ANSIBLE_BAD_FLAGS);
+    return 0;
 }
 
 /* The arguments of -a go on top of the kept ones. */
@@ -136,10 +137,10 @@ static int run_on_hosts(struct run *run)
 {
     struct mb_error err;
     int work = prepare(run, &err);
-    int status = work < 0 ? cli_error(&err) : work ? run_task(run, &err) : CLI_EXIT_OK;
+    int status = work < 0 ? cli_fleet_fail(&run->fleet, &err)
+                 : work   ? run_task(run, &err)
+                          : CLI_EXIT_OK;
 
-    if (run->lacks_command)
-        status = cli_input_status(run->args, CLI_ANSIBLE_BAD_OPTIONS);
     json_decref(run->task.args);
     mb_hosts_free(&run->hosts);
     cli_fleet_free(&run->fleet);
@@ -148,11 +149,11 @@ static int run_on_hosts(struct run *run)
 
 static int run_main(const struct cli_args *args)
 {
-    if (cli_looks_like_playbook(args->operands.items[0]))
-        return cli_fail("%s takes a pattern of hosts; for a playbook, use '%s %s'",
-                        args->invocation, args->as_ansible ? "ansible-playbook" : "modball play",
-                        args->operands.items[0]);
-    return run_on_hosts(&(struct run){.args = args});
+    if (!cli_looks_like_playbook(args->operands.items[0]))
+        return run_on_hosts(&(struct run){.args = args});
+    cli_fail("%s takes a pattern of hosts; for a playbook, use '%s %s'", args->invocation,
+             args->as_ansible ? "ansible-playbook" : "modball play", args->operands.items[0]);
+    return cli_input_status(args, CLI_ANSIBLE_BAD_OPTIONS);
 }
 
 static int debug_main(const struct cli_args *args)

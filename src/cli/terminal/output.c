@@ -253,10 +253,17 @@ int cli_fail(const char *format, ...)
     return CLI_EXIT_USAGE;
 }
 
-void cli_fail_as_ansible(const char *message)
+const char *cli_after_place(const char *message)
 {
     const char *colon = strchr(message, ':');
-    const char *why = colon ? mb_after(colon + 1 + strspn(colon + 1, MB_DIGITS), ": ") : NULL;
+    size_t digits = colon ? strspn(colon + 1, MB_DIGITS) : 0;
+
+    return digits ? mb_after(colon + 1 + digits, ": ") : NULL;
+}
+
+void cli_fail_as_ansible(const char *message)
+{
+    const char *why = cli_after_place(message);
 
     if (why)
         say(CLI_RED, "ERROR! %s\n\nThe error appears to be in %.*s\n", why,

@@ -60,6 +60,9 @@ int cli_error(const struct mb_error *err);
 /* "ERROR! ..." to stderr, as before ansible-core 2.19. A leading "FILE:LINE: " moves to the end. */
 void cli_fail_as_ansible(const char *message);
 
+/* What follows the "FILE:LINE: " that `message` starts with, or NULL if it names no such place. */
+const char *cli_after_place(const char *message);
+
 /* The function of an mb_log: warnings and the trace, to stderr. */
 void cli_log_line(void *context, enum mb_log_level level, const char *host, const char *line);
 
