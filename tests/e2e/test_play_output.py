@@ -73,3 +73,25 @@ def test_a_payload_named_as_a_module_gets_a_hint(modball):
             done = modball(*words)
             assert done.status == 1 and f"{kind} of that name here, write ./{name}" in done.stderr
     assert "write" not in modball("run", "localhost", "-m", "absent").stderr
+
+
+def test_a_diff_is_shown_only_where_it_is_asked_for(modball):
+    write_files(modball, {"play.yml": """
+        - hosts: all
+          gather_facts: false
+          tasks:
+            - file: {path: "{{ top }}/unasked", state: directory}
+            - diff: true
+              block:
+                - file: {path: "{{ top }}/inherited", state: directory}
+                - {file: {path: "{{ top }}/refused", state: directory}, diff: false}
+            - {file: {path: "{{ top }}/evaluated", state: directory}, diff: "{{ 1 < 2 }}"}
+        """})
+
+    def shown(*flags):
+        done = modball("play", "play.yml", *LOCAL, "-C", "-e", f"top={modball.cwd}", *flags)
+        assert done.status == 0, done
+        return re.findall(r'"path": ".*/(\w+)"', done.stdout)
+
+    assert shown() == ["inherited", "evaluated"]
+    assert shown("-D")[:2] == ["unasked", "inherited"]

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "inventory/inventory.h"
 #include "module/args.h"
+#include "playbook/model.h"
 
 enum {
     LINE_WIDTH = 79,
@@ -134,6 +135,19 @@ static void add_status(struct mb_buf *line, const struct mb_report *report, bool
     }
 }
 
+/* Some modules, such as `file`, return a diff whether or not it was asked for. A keyword that is a
+ * template counts as true. */
+static bool wants_diff(const struct cli_play_output *output, const struct mb_node *node)
+{
+    bool wanted;
+
+    if (mb_config_bool(output->config, MB_CFG_DIFF))
+        return true;
+    while (node && !mb_node_own(node, MB_KW_DIFF))
+        node = mb_node_above(node);
+    return node && (!mb_json_to_bool(mb_node_own(node, MB_KW_DIFF), &wanted) || wanted);
+}
+
 static void show(struct cli_play_output *output, const struct mb_report *report, bool is_item)
 {
     int verbosity = output->verbosity;
@@ -145,7 +159,7 @@ static void show(struct cli_play_output *output, const struct mb_report *report,
     cli_report_warnings(report->host, visible);
     if (is_shown(output, status)) {
         show_heading(output);
-        if (status == MB_STATUS_CHANGED)
+        if (status == MB_STATUS_CHANGED && wants_diff(output, report->node))
             cli_report_diff(visible);
         add_status(&line, report, is_item);
         if (mb_is_failure(status) || verbosity > 0 || speaks(report, visible))
