@@ -135,7 +135,7 @@ class Interpreter(object):
         for number in self.altered_signals:
             RAW_SIGNAL.signal(number, RAW_SIGNAL.SIG_DFL)
 
-    def rehearse(self):
+    def prefault(self):
         # type: () -> None
         """In a task that has time to spare: takes its own copy of pages that it is sure to write,
         by going through its first steps on the last payload."""

@@ -18,7 +18,7 @@ if MYPY:
 COUNTED = {b"O": "stdout", b"E": "stderr"}
 
 
-def settle(path, env, command, ends):
+def set_up_task(path, env, command, ends):
     # type: (str, Dict[str, str], Optional[str], Dict[bytes, int]) -> None
     """In the task: takes on its session, descriptors, directory and environment."""
     os.setsid()
@@ -48,10 +48,10 @@ def become_keeper(keeper, order, interpreter, outlet):
             process.keep_task()
         interpreter.reset()
         if not process.is_first:
-            order = process.take_order(interpreter.rehearse)
+            order = process.take_order(interpreter.prefault)
         path, env, command, forks, pipes = order
         failure = process.reach(pipes.pop(b"F"), os.O_WRONLY)
-        settle(path, env, command, dict(
+        set_up_task(path, env, command, dict(
             (kind, process.reach(fd, os.O_RDONLY if kind == b"A" else os.O_WRONLY))
             for kind, fd in pipes.items()))
         release_all(*[] if forks else [failure])
