@@ -66,11 +66,11 @@ static int on_cannot_start(struct mb_link *link, const char *status, struct mb_e
             *said ? ": " : "", said);
     const char *plainer = mb_arch_plainer(stub->arch);
     if (!plainer || !mb_stubs_load(link->owner->settings->stubs, plainer, stub->full, &none)) {
-        mb_fail(err, MB_ERR_HOST, "%s, and no plainer one is installed: see modball-stub(1)",
+        mb_fail(err, MB_ERR_HOST, "%s, and none for an older CPU is installed: see modball-stub(1)",
                 err->message);
         return mb_bootstrap_switch_runner(link, err);
     }
-    mb_link_trace(link, "%s; trying a plainer one", err->message);
+    mb_link_trace(link, "%s; trying one for an older CPU", err->message);
     link->bootstrap->arch = plainer;
     mb_buf_truncate(&link->bootstrap->refusals, 0);
     return mb_bootstrap_open_shell(link, err);

@@ -11,8 +11,8 @@ static bool is_lenient(const struct mb_scope *scope)
 static json_t *refuse_data(struct mb_error *err)
 {
     return mb_fail_null(err, MB_ERR_INPUT,
-                        "{{ }} would paste in text from a fact, a result or a lookup, which is "
-                        "never evaluated; leave out the braces");
+                        "{{ }} would paste in text from a fact, a result, a lookup or a computed "
+                        "loop, which is never evaluated; leave out the braces");
 }
 
 /* Renders the templates in a condition, and evaluates the text that this gives, unless some of that

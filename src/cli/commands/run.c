@@ -180,8 +180,8 @@ static int kept_main(const struct cli_args *args)
 
     if (status == CLI_EXIT_OK && run.has_results && !cli_has(args, CLI_OPT_JSON))
         cli_print(CLI_PLAIN,
-                  "%zu kept. Each user sees only their own: for a become task's, give its -b and "
-                  "--become-user.\n",
+                  "%zu kept. Each user sees only their own: add -b and --become-user for "
+                  "tasks that used become.\n",
                   run.kept_count);
     return status;
 }
