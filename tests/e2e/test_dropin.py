@@ -94,7 +94,6 @@ def test_exit_statuses(both, line, status):
     ("ansible-playbook site.yml -i hosts -l ~(", 1),
     ("ansible-playbook roles", 1),
     ("ansible-playbook broken_vars_file.yml", 4),
-    ("ansible-playbook broken_include.yml --template-rules installed", 4),
     ("ansible-playbook undefined_hosts.yml", 4),
     ("ansible localhost -m ping -a data='a", 4),
     ("ansible all -m ping -i broken_vars/hosts", 4),
@@ -111,6 +110,12 @@ def test_a_bad_setting_ends_with_5(modball, both, env):
     assert both[0]("ansible-playbook", "site.yml", env=env).status == 5
     assert both[0]("ansible", "--version", env=env).status == 5
     assert modball("play", "site.yml", env=env).status == 1
+
+
+def test_a_wrongly_written_include_is_a_fault_of_syntax(both):
+    status = both[0]("ansible-playbook", "broken_include.yml").status
+    # By the newer rules it only fails its hosts.
+    assert status == 4 or (status == 2 and tools.ansible_version() >= (2, 19))
 
 
 def test_a_missing_callback_is_no_fault_of_syntax(both):
