@@ -313,8 +313,9 @@ def mitogen_version(folder):
 
 
 def main():
-    workloads = ["roles", "ping", "tasks", "hosts", "overhead", "pack", "latency", "growth", "fleet", "lists",
-                 "hostvars", "facts", "play", "inventory", "tree", "large", "transfer"]
+    workloads = ["roles", "ping", "tasks", "hosts", "overhead", "pack", "latency", "growth",
+                 "fleet", "lists", "hostvars", "facts", "play", "inventory", "tree", "large",
+                 "transfer"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", nargs="*", help=f"any of: {', '.join(workloads)}")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each tool")

@@ -141,7 +141,7 @@ class Interpreter(object):
         by going through its first steps on the last payload."""
         if self.importer.pins:
             self.importer.point_at("/")
-            last = self.importer.payload
+            last = self.importer.payload  # type: Any
             last.read_directory()
             read_manifest(last)
 

@@ -24,6 +24,7 @@ from mb_variables import DICT_ATTRIBUTES, Reference, is_lazy
 Plugin = Callable[..., Any]
 
 BUILTIN_PREFIXES = ("ansible.builtin.", "ansible.legacy.")
+TYPE_DEBUG = "filter", "type_debug"
 ANSIBLE_REPLACES = {"random", "unique"}  # filters that both have
 BECOME_LISTS = (Iterator, ItemsView, KeysView, ValuesView)
 HARMLESS_MODULES = ("jinja2", "builtins", "_operator", "posixpath", "ansible.plugins.")
@@ -202,9 +203,10 @@ class Plugins(dict):
             del self.unread[0]
         short = name.split(".", 2)[2] if name.startswith(BUILTIN_PREFIXES) else name
         plugin = None if name.startswith("ansible.builtin.") else self.local.get(short)
+        if not plugin and self.rules.older_values and (self.kind, short) == TYPE_DEBUG:
+            return self.older_type_debug
         if not plugin and short in OURS[self.kind]:
-            is_older = short == "type_debug" and self.rules.older_values
-            return self.older_type_debug if is_older else OURS[self.kind][short]
+            return OURS[self.kind][short]
         if not plugin and (self.kind, short) == ("test", "vault_encrypted"):
             return lambda value: isinstance(used(value), str) and self.channel.ask("vaulted", value)
         try:
