@@ -71,6 +71,8 @@ bool mb_loader_descend(struct mb_loader *loader, const struct mb_node *node)
 /* The errors of a file name it already. */
 static void refuse_file(struct mb_loader *loader, const struct mb_error *err)
 {
+    if (err->code == MB_ERR_VAULT)
+        mb_note_missing(loader);
     if (mb_loader_allocated(loader, err->code != MB_ERR_MEMORY))
         mb_refuse_text(loader, err->message);
 }

@@ -49,7 +49,7 @@ void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *fo
     MB_PRINTF(3, 4);
 void mb_refuse_error(struct mb_loader *loader, struct mb_origin origin, const struct mb_error *err);
 
-/* Says that the next refusal is for a file or role that is not there. */
+/* Says that the next refusal is for a file or role that is not there, or a locked vault. */
 void mb_note_missing(struct mb_loader *loader);
 
 /* For what is probably a mistake, but runs. */

@@ -25,6 +25,9 @@ PROJECT = {
         """,
     "broken.yml": "[a",
     "list.yml": "[a]",
+    "locked.yml": "$ANSIBLE_VAULT;1.1;AES256\n"
+                  + f"{'0' * 64}\n{'0' * 64}\n{'0' * 32}".encode().hex(),
+    "locked_tasks.yml": "- {hosts: all, tasks: [{import_tasks: locked.yml}]}",
     "broken.cfg": "[defaults",
     "broken_vars/hosts": "one ansible_connection=local",
     "broken_vars/group_vars/all.yml": "[a",
@@ -69,6 +72,8 @@ def test_output_and_status_are_those_of_ansible(both, line):
     ("ansible-playbook no_role.yml", 1),
     ("ansible-playbook no_tasks.yml", 1),
     ("ansible-playbook no_plays.yml", 1),
+    ("ansible-playbook locked.yml", 1),
+    ("ansible-playbook locked_tasks.yml", 1),
     ("ansible-playbook broken.yml", 4),
     ("ansible-playbook unknown.yml", 4),
     ("ansible-playbook site.yml -i hosts -l nobody", 1),
