@@ -7,7 +7,7 @@
 #define FIRST_PAUSE_MS 100.0
 
 /* How long past a job's limit a host may stay out of reach before we stop asking. */
-#define PATIENCE_MS 10000.0
+#define GRACE_MS 10000.0
 
 static const char *state_of(const struct mb_outcome *outcome)
 {
@@ -98,7 +98,7 @@ static mb_waits json_t *poll_job(struct mb_action_context *context, const char *
             break;
         if (!outcome && err->code != MB_ERR_UNREACHABLE)
             return NULL;
-        if ((age = mb_now_ms() - started_ms) > task->async * 1000.0 + PATIENCE_MS) {
+        if ((age = mb_now_ms() - started_ms) > task->async * 1000.0 + GRACE_MS) {
             mb_fail(err, outcome ? MB_ERR_HOST : MB_ERR_UNREACHABLE,
                     "job %s has not been seen to end within its %u s%s%s", id, task->async,
                     outcome ? "" : ": ", outcome ? "" : err->message);

@@ -15,7 +15,7 @@
 void mb_copy_batch_free(struct mb_copy_batch *batch)
 {
     mb_comparison_free(&batch->comparison);
-    json_decref(batch->settled);
+    json_decref(batch->verified);
 }
 
 static struct mb_file_copy file_at(const struct mb_copy_batch *batch, size_t index)
@@ -110,22 +110,22 @@ static char *kind_of(const struct mb_action_context *context, const struct mb_co
                      preserved_mode(context, batch->tree->entries[index].source));
 }
 
-static int settle_kind(const struct mb_action_context *context, struct mb_copy_batch *batch,
-                       size_t index, struct mb_error *err)
+static int mark_verified(const struct mb_action_context *context, struct mb_copy_batch *batch,
+                         size_t index, struct mb_error *err)
 {
     mb_auto_free char *kind = kind_of(context, batch, index);
 
-    if (!batch->settled)
-        batch->settled = json_object();
-    return kind && mb_json_set(batch->settled, kind, json_true()) < 0 ? mb_fail_memory(err) : 0;
+    if (!batch->verified)
+        batch->verified = json_object();
+    return kind && mb_json_set(batch->verified, kind, json_true()) < 0 ? mb_fail_memory(err) : 0;
 }
 
-static bool is_settled(const struct mb_action_context *context, const struct mb_copy_batch *batch,
-                       size_t index)
+static bool is_verified(const struct mb_action_context *context, const struct mb_copy_batch *batch,
+                        size_t index)
 {
     mb_auto_free char *kind = kind_of(context, batch, index);
 
-    return kind && json_object_get(batch->settled, kind);
+    return kind && json_object_get(batch->verified, kind);
 }
 
 /* Whether `copy` would make this file just as it has made the one at `model`. */
@@ -213,7 +213,7 @@ mb_waits json_t *mb_copy_batch_next(struct mb_action_context *context, struct mb
         return NULL;
     if (!is_listed(batch, *index))
         return mb_copy_file(context, &file, err);
-    if (is_settled(context, batch, *index))
+    if (is_verified(context, batch, *index))
         return mb_json_pack(err, "{s:b}", "changed", false);
 
     file.comparison = &batch->comparison;
@@ -223,7 +223,7 @@ mb_waits json_t *mb_copy_batch_next(struct mb_action_context *context, struct mb
         return NULL;
 
     enum mb_status status = mb_status_of(result);
-    if (status == MB_STATUS_OK && settle_kind(context, batch, *index, err) < 0)
+    if (status == MB_STATUS_OK && mark_verified(context, batch, *index, err) < 0)
         return NULL;
     if (status == MB_STATUS_CHANGED && was_found(batch, *index, "absent") &&
         may_add(context, batch) && add_siblings(context, batch, index, result, err) < 0)

@@ -13,8 +13,8 @@ struct mb_copy_batch {
     const char *dest; /* ends in a slash */
 
     struct mb_comparison comparison;
-    size_t first;    /* the entry that the comparison starts at */
-    json_t *settled; /* the kinds of unchanged file whose attributes have proved to be right */
+    size_t first;     /* the entry that the comparison starts at */
+    json_t *verified; /* the kinds of unchanged file whose attributes have proved to be right */
     bool cannot_add;
 };
 

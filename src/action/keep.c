@@ -136,8 +136,8 @@ static json_t *describe_access(const struct mb_runtime *runtime, const struct mb
         mb_json_string(unless_usual(runtime, MB_CFG_BECOME_USER, become_user, "root")));
 }
 
-mb_waits void mb_settle_kept(struct mb_runtime *runtime, const struct mb_task *task,
-                             struct mb_result *result, bool has_failed)
+mb_waits void mb_prune_kept(struct mb_runtime *runtime, const struct mb_task *task,
+                            struct mb_result *result, bool has_failed)
 {
     for (size_t i = 0; i < result->all_kept.count && !keeps_all(runtime); i++) {
         const char *payload = result->all_kept.items[i];

@@ -39,8 +39,6 @@ libcore_la_SOURCES += \
 	src/action/download.h \
 	src/action/files.c \
 	src/action/files.h \
-	src/action/foresight.c \
-	src/action/foresight.h \
 	src/action/invocation.c \
 	src/action/invocation.h \
 	src/action/job.c \
@@ -58,6 +56,8 @@ libcore_la_SOURCES += \
 	src/action/plugin.c \
 	src/action/plugin.h \
 	src/action/plugin_requests.c \
+	src/action/python_needs.c \
+	src/action/python_needs.h \
 	src/action/registry.c \
 	src/action/registry.h \
 	src/action/resolver.c \

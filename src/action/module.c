@@ -1,8 +1,8 @@
 #include "action/module.h"
 
-#include "action/foresight.h"
 #include "action/invocation.h"
 #include "action/payload_run.h"
+#include "action/python_needs.h"
 #include "action/registry.h"
 #include "base/text.h"
 #include "host/target.h"

@@ -65,7 +65,7 @@ static json_t *describe_target(const struct mb_target *target)
 }
 
 /* What is evaluated by now, under the names of the attributes of Ansible's task. */
-static json_t *describe_manner(const struct mb_action_context *context)
+static json_t *describe_evaluated(const struct mb_action_context *context)
 {
     const struct mb_task *task = context->task;
     const struct mb_strv *collections = task->search.collections;
@@ -113,7 +113,8 @@ static mb_waits json_t *converse(struct mb_plugin_run *run, struct mb_error *err
     mb_worker_limit_time(run->worker, task->timeout);
     return mb_worker_call(run->worker,
                           json_pack("[soOoo]", "run", mb_json_string(plugin), description,
-                                    describe_manner(run->context), describe_target(task->target)),
+                                    describe_evaluated(run->context),
+                                    describe_target(task->target)),
                           err);
 }
 

@@ -229,11 +229,11 @@ static mb_waits json_t *serve_prompt(struct mb_plugin_run *run, const json_t *qu
 {
     __attribute__((cleanup(mb_buf_wipe))) struct mb_buf answer = {0};
     const char *text = mb_json_get_string(question, "text");
-    const json_t *patience = json_object_get(question, "milliseconds");
+    const json_t *limit = json_object_get(question, "milliseconds");
     unsigned timeout = run->context->task->timeout;
     double task_ends = timeout ? run->started_ms + timeout * 1000.0 : INFINITY;
     double question_ends =
-        json_is_integer(patience) ? mb_now_ms() + json_number_value(patience) : INFINITY;
+        json_is_integer(limit) ? mb_now_ms() + json_number_value(limit) : INFINITY;
 
     if (mb_ask_user(run->context->runtime, text ? text : "", how_to_ask(question),
                     fmin(task_ends, question_ends), &answer, err) == 0 ||

@@ -167,7 +167,7 @@ static bool is_zero(const json_t *rc)
 }
 
 /* Notices are shown item by item, so a lone one becomes a list, and an empty list goes. */
-static int settle_notices(json_t *result, const char *key)
+static int normalize_notices(json_t *result, const char *key)
 {
     json_t *notices = json_object_get(result, key);
 
@@ -178,9 +178,9 @@ static int settle_notices(json_t *result, const char *key)
     return 0;
 }
 
-static int settle(json_t *result)
+static int normalize(json_t *result)
 {
-    int failed = settle_notices(result, "warnings") | settle_notices(result, "deprecations");
+    int failed = normalize_notices(result, "warnings") | normalize_notices(result, "deprecations");
 
     failed |= mb_result_untag(result);
     const json_t *rc = json_object_get(result, "rc");
@@ -248,7 +248,7 @@ static json_t *read_result(const struct mb_outcome *outcome, bool with_stderr)
 
     struct span junk = trimmed((struct span){object.end, output.end});
     if ((with_stderr && mb_json_set(result, "stderr", mb_json_from_buf(&outcome->err)) < 0) ||
-        settle(result) < 0 ||
+        normalize(result) < 0 ||
         (junk.start < junk.end &&
          add_warning(result, mb_json_format("the module printed more after its JSON: %.*s",
                                             shown_length(junk), junk.start)) < 0))

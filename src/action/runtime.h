@@ -21,7 +21,7 @@ struct mb_runtime {
     json_t *environment; /* of every task, beneath its own; or NULL */
     json_t *checksums;   /* of local files, by identity and age */
     struct mb_wait_queue checksum_waiters, held_back;
-    json_t *python_tasks; /* borrowed: see foresight.h */
+    json_t *python_tasks; /* borrowed: see python_needs.h */
     size_t python_tasks_told;
     struct mb_semaphore console_turn;
     bool held, warned_of_kept;

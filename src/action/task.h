@@ -79,7 +79,7 @@ struct mb_result {
     char *discovered_python; /* the interpreter that ran it, unless that was given; or NULL */
     json_t *kept_access;     /* how to reach that: host, local, user, remote_tmp, become,
                                 become_method, become_user; null where the settings will do */
-    struct mb_strv all_kept; /* of all the task's modules, for mb_settle_kept() */
+    struct mb_strv all_kept; /* of all the task's modules, for mb_prune_kept() */
     double elapsed_ms;
     json_t *variables; /* what set_fact or include_vars defined, or NULL. Never from a host. */
     bool no_log;       /* whatever the task says, since the value holds what a vault did */
@@ -218,8 +218,8 @@ mb_waits int mb_task_run(struct mb_runtime *runtime, const struct mb_task *task,
                          struct mb_result *result, struct mb_error *err);
 
 /* Due once a result has been judged: removes from the host what was kept in case it failed. */
-mb_waits void mb_settle_kept(struct mb_runtime *runtime, const struct mb_task *task,
-                             struct mb_result *result, bool has_failed);
+mb_waits void mb_prune_kept(struct mb_runtime *runtime, const struct mb_task *task,
+                            struct mb_result *result, bool has_failed);
 
 /* Who a task runs as; NULL if that is a login user whom the settings do not name. */
 const char *mb_task_user(const struct mb_task *task);

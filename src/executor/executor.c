@@ -8,7 +8,7 @@
 
 /* Adds what the item's result leads to: handlers to notify, or a failure that is not ignored. Takes
  * over `value`, and returns it. */
-static mb_waits json_t *weigh(struct mb_item *item, json_t *value)
+static mb_waits json_t *apply_status(struct mb_item *item, json_t *value)
 {
     const struct mb_node *task = item->plan->task;
     enum mb_status status = mb_status_of(value);
@@ -21,11 +21,11 @@ static mb_waits json_t *weigh(struct mb_item *item, json_t *value)
     if (status == MB_STATUS_OK && item->loop_vars)
         (void)mb_add_notifications(item, &err);
     if (status == MB_STATUS_CHANGED && mb_add_notifications(item, &err) < 0)
-        value = mb_spoil_result(task, value, &err);
+        value = mb_mark_failed(task, value, &err);
     else if (!mb_is_failure(status))
         return value;
     if (mb_is_failure(status) && mb_evaluate_flag(task, ignoring, item->scope, &ignored, &err) < 0)
-        value = mb_spoil_result(task, value, &err);
+        value = mb_mark_failed(task, value, &err);
     item->progress->failure_counts |= !ignored || mb_plan_stopping(item->plan);
     item->ends_loop |= status == MB_STATUS_UNREACHABLE && !ignored;
     return value;
@@ -38,7 +38,7 @@ static mb_waits json_t *run_once(struct mb_progress *progress, struct mb_error *
     if (mb_item_open(&item, progress, NULL, MB_LAYER_DATA) < 0)
         return NULL;
 
-    json_t *value = weigh(&item, mb_item_run(&item, loop_error));
+    json_t *value = apply_status(&item, mb_item_run(&item, loop_error));
     if (item.params.connection.delegate)
         progress->outcome->report.delegate = item.params.connection.delegate->name;
     return value;
@@ -50,7 +50,7 @@ static mb_waits json_t *report_item(struct mb_item *item, const struct mb_loop *
     json_auto_t *label = mb_loop_label(loop, item->index, item->scope, &err);
 
     if (!label && mb_status_of(value) != MB_STATUS_SKIPPED)
-        value = mb_spoil_result(item->plan->task, value, &err);
+        value = mb_mark_failed(item->plan->task, value, &err);
     if (value) {
         struct mb_result result;
         struct mb_report report = mb_item_report(item, value, &result);
@@ -72,9 +72,9 @@ static mb_waits json_t *run_item(struct mb_item *item, const struct mb_loop *loo
 
     int breaks = mb_loop_breaks(loop, item->scope, &err);
     if (breaks < 0)
-        value = mb_spoil_result(item->plan->task, value, &err);
+        value = mb_mark_failed(item->plan->task, value, &err);
     item->ends_loop = breaks != 0;
-    return weigh(item, report_item(item, loop, mb_take(&value)));
+    return apply_status(item, report_item(item, loop, mb_take(&value)));
 }
 
 /* Ends the task early, with the results of its items so far. */

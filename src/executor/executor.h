@@ -17,7 +17,7 @@ struct mb_task_plan {
     struct mb_variable_manager *vars;
     const struct mb_node *task;
     struct mb_strv dirs, module_dirs, collections;
-    bool run_once; /* so what it learns is for the whole batch */
+    bool run_once; /* so its facts and result are for the whole batch */
     struct mb_stop *stop;
 
     void (*polled)(void *owner, const struct mb_report *report, bool has_ended);

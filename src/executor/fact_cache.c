@@ -36,7 +36,7 @@ static mb_waits json_t *ask(struct mb_variable_manager *vars, json_t *request)
     return reply;
 }
 
-/* Cached facts are a host's word, so they are learnt as fresh ones are. */
+/* Cached facts are a host's word, so they are filtered as fresh ones are. */
 mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *name,
                                 struct mb_error *err)
 {
@@ -51,7 +51,7 @@ mb_waits int mb_fact_cache_load(struct mb_variable_manager *vars, const char *na
         return mb_fail_memory(err);
     state->gathered |= json_is_true(json_object_get(facts, GATHERED));
     json_object_del(facts, GATHERED);
-    return mb_facts_learn(state, facts, NULL, err);
+    return mb_facts_add(state, facts, NULL, err);
 }
 
 mb_waits void mb_fact_cache_store(struct mb_variable_manager *vars, struct mb_host_state *state)

@@ -15,8 +15,8 @@ static bool is_reserved(const char *name)
     return mb_steers_target(name) || mb_after(name, "inventory_") || mb_one_of(name, names);
 }
 
-int mb_facts_learn(struct mb_host_state *state, json_t *facts, const struct mb_log *log,
-                   struct mb_error *err)
+int mb_facts_add(struct mb_host_state *state, json_t *facts, const struct mb_log *log,
+                 struct mb_error *err)
 {
     mb_auto_buf struct mb_buf dropped = {0};
     const char *name;

@@ -72,8 +72,8 @@ static mb_waits void end_attempt(struct mb_item *item, struct mb_result *attempt
 {
     struct mb_result *whole = &item->progress->outcome->result;
 
-    mb_settle_kept(item->plan->vars->project->options.runtime, &item->params.task, attempt,
-                   has_failed);
+    mb_prune_kept(item->plan->vars->project->options.runtime, &item->params.task, attempt,
+                  has_failed);
     whole->runner = attempt->runner;
     if (!attempt->kept)
         return;
@@ -100,11 +100,11 @@ static mb_waits json_t *run_with_retries(struct mb_item *item)
         item->no_log |= result.no_log;
         item->progress->outcome->report.no_log |= result.no_log;
 
-        int done = mb_learn(item, &result, &err);
+        int done = mb_store_variables(item, &result, &err);
         if (done == 0)
             done = mb_judge_attempt(item, attempt, result.value, &err);
         if (done < 0)
-            result.value = mb_spoil_result(plan->task, result.value, &err);
+            result.value = mb_mark_failed(plan->task, result.value, &err);
 
         bool has_failed = done && mb_status_of(result.value) == MB_STATUS_FAILED;
         bool repeats = has_failed && mb_debugger_repeats(item, &result);

@@ -7,25 +7,25 @@
 #include "module/args.h"
 
 /* A task that runs once speaks for the whole batch. */
-static struct mb_host_set audience(const struct mb_progress *progress)
+static struct mb_host_set affected_hosts(const struct mb_progress *progress)
 {
     if (progress->plan->run_once)
         return progress->plan->vars->play_hosts.batch;
     return (struct mb_host_set){(struct mb_host_state **)&progress->state, 1};
 }
 
-static mb_waits int learn_facts(const struct mb_item *item, struct mb_host_state *state,
+static mb_waits int store_facts(const struct mb_item *item, struct mb_host_state *state,
                                 json_t *facts, const struct mb_log *log, struct mb_error *err)
 {
-    if (mb_facts_learn(state, facts, log, err) < 0)
+    if (mb_facts_add(state, facts, log, err) < 0)
         return -1;
     if (json_object_size(facts))
         mb_fact_cache_store(item->plan->vars, state);
     return 0;
 }
 
-static mb_waits int teach(const struct mb_item *item, struct mb_host_state *state,
-                          const struct mb_result *result, struct mb_error *err)
+static mb_waits int store_for_host(const struct mb_item *item, struct mb_host_state *state,
+                                   const struct mb_result *result, struct mb_error *err)
 {
     const struct mb_node *task = item->plan->task;
     bool is_included = mb_streq(mb_args_short_name(item->params.task.module), "include_vars");
@@ -35,7 +35,7 @@ static mb_waits int teach(const struct mb_item *item, struct mb_host_state *stat
         return mb_fail_memory(err);
     if (!result->variables) {
         state->gathered |= mb_node_gathers(task);
-        return learn_facts(item, state, json_object_get(result->value, "ansible_facts"),
+        return store_facts(item, state, json_object_get(result->value, "ansible_facts"),
                            item->plan->vars->project->options.log, err);
     }
     if (mb_json_combine(is_included ? state->included : state->assigned, result->variables,
@@ -43,12 +43,13 @@ static mb_waits int teach(const struct mb_item *item, struct mb_host_state *stat
                             mb_config_merges_hashes(item->plan->vars->project->options.config)) < 0)
         return mb_fail_memory(err);
     mb_json_to_bool(json_object_get(item->params.task.args, "cacheable"), &cacheable);
-    return cacheable ? learn_facts(item, state, result->variables, NULL, err) : 0;
+    return cacheable ? store_facts(item, state, result->variables, NULL, err) : 0;
 }
 
-mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, struct mb_error *err)
+mb_waits int mb_store_variables(const struct mb_item *item, struct mb_result *result,
+                                struct mb_error *err)
 {
-    struct mb_host_set set = audience(item->progress);
+    struct mb_host_set set = affected_hosts(item->progress);
     struct mb_host_state *contacted = item->params.connection.delegate;
 
     if (result->discovered_python &&
@@ -61,9 +62,9 @@ mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, stru
         item->plan->apply(item->plan->owner, item->progress->state, result, err) < 0)
         return -1;
     if (contacted && item->params.connection.delegate_facts)
-        return teach(item, contacted, result, err);
+        return store_for_host(item, contacted, result, err);
     for (size_t i = 0; i < set.count; i++)
-        if (teach(item, set.items[i], result, err) < 0)
+        if (store_for_host(item, set.items[i], result, err) < 0)
             return -1;
     return 0;
 }
@@ -86,7 +87,7 @@ int mb_register(const struct mb_progress *progress, json_t *value, bool is_loop,
                 struct mb_error *err)
 {
     const char *name = json_string_value(mb_node_own(progress->plan->task, MB_KW_REGISTER));
-    struct mb_host_set set = audience(progress);
+    struct mb_host_set set = affected_hosts(progress);
 
     if (!name || !*name)
         return 0;

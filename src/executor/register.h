@@ -5,7 +5,8 @@
 #include "executor/item.h"
 
 /* Takes in the facts and variables of an attempt. */
-mb_waits int mb_learn(const struct mb_item *item, struct mb_result *result, struct mb_error *err);
+mb_waits int mb_store_variables(const struct mb_item *item, struct mb_result *result,
+                                struct mb_error *err);
 
 /* Gives a copy of `value` the name that `register` asks for, if any. */
 int mb_register(const struct mb_progress *progress, json_t *value, bool is_loop,

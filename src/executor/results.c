@@ -50,7 +50,7 @@ void mb_reword_timeout(const struct mb_task_plan *plan, const struct mb_task *ta
                                task->module, task->timeout));
 }
 
-json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause)
+json_t *mb_mark_failed(const struct mb_node *task, json_t *value, struct mb_error *cause)
 {
     const char *own = mb_json_get_string(value, "msg");
 

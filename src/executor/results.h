@@ -22,7 +22,7 @@ void mb_reword_timeout(const struct mb_task_plan *plan, const struct mb_task *ta
 
 /* Takes over `value`, and returns it failed for that cause. Its own message stays, since that often
  * explains why a condition broke. */
-json_t *mb_spoil_result(const struct mb_node *task, json_t *value, struct mb_error *cause);
+json_t *mb_mark_failed(const struct mb_node *task, json_t *value, struct mb_error *cause);
 
 /* `condition` is the one that was false, or NULL. */
 json_t *mb_skipped_result(const char *reason, const json_t *condition);

@@ -199,8 +199,8 @@ static mb_waits int read_count(const struct mb_node *task, enum mb_keyword keywo
     return 0;
 }
 
-static mb_waits int read_manner(struct mb_task_params *params, const struct mb_node *node,
-                                const struct mb_run_options *options, struct mb_error *err)
+static mb_waits int read_keywords(struct mb_task_params *params, const struct mb_node *node,
+                                  const struct mb_run_options *options, struct mb_error *err)
 {
     struct mb_task *task = &params->task;
     const struct mb_scope *scope = task->scope;
@@ -280,7 +280,7 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
         .search = {node->play->dir, &plan->dirs, &plan->module_dirs, &plan->collections},
     };
     if ((mb_names_module_by_template(node) && evaluate_module(params, node, err) < 0) ||
-        read_manner(params, node, &plan->vars->project->options, err) < 0 ||
+        read_keywords(params, node, &plan->vars->project->options, err) < 0 ||
         add_environment(&params->task, node, mb_node_gathers(node), err) < 0)
         return -1;
     if (!(params->task.args = mb_task_params_arguments(node, params->task.module, scope, err)))

@@ -87,7 +87,7 @@ static void add_facts(const struct stack *stack)
 }
 
 /* These are added even while empty, since a loop may fill them. */
-static void add_learned(const struct stack *stack)
+static void add_runtime_vars(const struct stack *stack)
 {
     if (!stack->state)
         return;
@@ -114,7 +114,7 @@ static void fill_host(struct mb_variable_manager *vars, struct mb_host *host,
     struct stack stack = {vars, scope, mb_host_states_find(&vars->host_states, host), view, NULL};
 
     add_facts(&stack);
-    add_learned(&stack);
+    add_runtime_vars(&stack);
     add_extra_vars(&stack);
 }
 
@@ -170,7 +170,7 @@ static mb_waits int add_vars_file(const struct stack *stack, const struct mb_nod
     if (mb_has_template(entry)) {
         if (!(naming.scope = scope = mb_scope_child(stack->scope)))
             return mb_fail_memory(err);
-        add_learned(&naming);
+        add_runtime_vars(&naming);
         add_extra_vars(&naming);
         add_magic(&naming, play);
     }
@@ -222,7 +222,7 @@ static mb_waits int add_all(const struct stack *stack, const struct mb_node *nod
     add_source(stack, node->play ? node->play->role_vars : NULL);
     add_lineage(stack, node, add_role_vars);
     add_lineage(stack, node, add_task_vars);
-    add_learned(stack);
+    add_runtime_vars(stack);
     add_lineage(stack, node, add_role_parameters);
     add_lineage(stack, node, add_include_parameters);
     add_extra_vars(stack);

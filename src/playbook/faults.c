@@ -37,7 +37,7 @@ void mb_warn(struct mb_loader *loader, struct mb_origin origin, const struct mb_
 void mb_refuse_text(struct mb_loader *loader, const char *message)
 {
     /* Ansible reads what an include names only when a host reaches it. */
-    if (!loader->rehearsing || loader->exhausted)
+    if (!loader->prechecking || loader->exhausted)
         add_once(loader, &loader->refusals, message);
     else if (loader->project->options.syntax_check)
         warn_of(loader, message);
@@ -45,7 +45,7 @@ void mb_refuse_text(struct mb_loader *loader, const char *message)
 
 void mb_note_missing(struct mb_loader *loader)
 {
-    loader->project->lacks_file |= !loader->rehearsing && json_object_size(loader->refusals) == 0;
+    loader->project->lacks_file |= !loader->prechecking && json_object_size(loader->refusals) == 0;
 }
 
 void mb_refuse(struct mb_loader *loader, struct mb_origin origin, const char *format, ...)

@@ -118,7 +118,7 @@ static void publish_import_vars(struct mb_loader *loader, const struct mb_node *
     struct mb_templar *templar = loader->project->options.templar;
     json_t *vars = mb_node_own(import, MB_KW_VARS);
 
-    if (json_is_object(vars) && !loader->rehearsing &&
+    if (json_is_object(vars) && !loader->prechecking &&
         mb_templar_rules(templar) == MB_RULES_INSTALLED && mb_templar_installed_before(templar, 15))
         mb_loader_allocated(loader, json_object_update(import->play->role_vars, vars) == 0);
 }
@@ -171,7 +171,7 @@ mb_waits struct mb_node *mb_load_include(struct mb_loader *loader, struct mb_nod
     struct mb_node *root = new_root(loader, include);
     if (!root)
         return NULL;
-    loader->is_running = !loader->rehearsing;
+    loader->is_running = !loader->prechecking;
     root->loop_vars = json_incref(loop_vars);
     if (of_role) {
         load_role(loader, root, args, false);
@@ -221,7 +221,7 @@ static bool first_visit(struct mb_loader *loader, const char *path, const json_t
 }
 
 /* Loads what the include will bring and throws it away, to find its faults before the run. */
-static mb_waits void rehearse(struct mb_loader *loader, struct mb_node *include, json_t *args,
+static mb_waits void precheck(struct mb_loader *loader, struct mb_node *include, json_t *args,
                               const char *name)
 {
     mb_auto_free char *path = find_included(loader, include, name);
@@ -236,9 +236,9 @@ static mb_waits void rehearse(struct mb_loader *loader, struct mb_node *include,
         mb_defer_fault(loader, include, include->origin, &err);
         return;
     }
-    loader->rehearsing++;
+    loader->prechecking++;
     mb_node_release(mb_load_include(loader, include, args, NULL));
-    loader->rehearsing--;
+    loader->prechecking--;
 }
 
 mb_waits void mb_check_include(struct mb_loader *loader, struct mb_node *include)
@@ -255,5 +255,5 @@ mb_waits void mb_check_include(struct mb_loader *loader, struct mb_node *include
     if (!mb_json_is_string(name))
         mb_refuse(loader, include->origin, "'%s' needs a name, as text", include->module);
     else if (!mb_has_template(args) && !loader->is_running)
-        rehearse(loader, include, args, json_string_value(name));
+        precheck(loader, include, args, json_string_value(name));
 }

@@ -316,7 +316,7 @@ void mb_publish_role(struct mb_loader *loader, const struct mb_node *node, bool 
     const struct mb_role *role = node->role;
     struct mb_play *play = node->play;
 
-    if (loader->rehearsing)
+    if (loader->prechecking)
         return;
     add_name(loader, play->role_names, role);
     add_dependency_names(loader, node);

@@ -1,7 +1,7 @@
 /* Lists of tasks, blocks, and the tasks that run a module. */
 #include "playbook/loader.h"
 
-#include "action/foresight.h"
+#include "action/python_needs.h"
 #include "config/config.h"
 #include "module/args.h"
 #include "playbook/older_forms.h"

@@ -19,7 +19,7 @@ struct mb_loader {
     size_t nodes;          /* made so far */
     size_t imports, roles; /* entered so far */
     unsigned depth;        /* of the imports and roles being loaded */
-    unsigned rehearsing;   /* above 0 while an include is only being checked */
+    unsigned prechecking;  /* above 0 while an include is only being checked */
     bool is_running;       /* a host has reached the include that is being loaded */
     bool only_hosts_fail;  /* what was named is absent, as opposed to wrongly written */
     bool exhausted;        /* a limit was passed, so load no more */

@@ -69,7 +69,7 @@ struct mb_play {
     json_t *answers;                       /* to its vars_prompt */
     bool has_hosts;                        /* as far as could be told while loading */
     json_t *vars_files;                    /* the variables of those found so far, by name */
-    json_t *python_tasks;                  /* for mb_runtime_foresee() */
+    json_t *python_tasks;                  /* for mb_runtime_set_python_tasks() */
     struct mb_forecast forecast;
     struct mb_strv module_dirs; /* its roles that bring modules, which any task may use */
 };

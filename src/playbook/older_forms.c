@@ -28,7 +28,7 @@ void mb_modernize_keywords(struct mb_loader *loader, const struct mb_node *node)
 }
 
 /* The tasks of an `include` inherit its keywords, which those of an include_tasks do only under
- * `apply`. Its condition is settled once, for the include. */
+ * `apply`. Its condition is evaluated once, for the include. */
 static int move_to_apply(json_t *source, json_t *options)
 {
     json_t *apply = json_object(), *value;

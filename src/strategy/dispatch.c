@@ -331,7 +331,7 @@ mb_waits int mb_dispatch_run(struct mb_dispatch *dispatch, struct mb_run *run,
     }
     run_hosts(dispatch);
     json_object_clear(run->vars->play_hosts.lists);
-    return run->stop.raised ? 0 : mb_failure_settle(run, &dispatch->failures, err);
+    return run->stop.raised ? 0 : mb_failure_propagate(run, &dispatch->failures, err);
 }
 
 void mb_dispatch_free(struct mb_dispatch *dispatch)

@@ -109,7 +109,7 @@ static int spread(struct mb_run *run, const struct mb_failures *failures, struct
     return halt ? unwind_batch(run, failures, err) : 0;
 }
 
-int mb_failure_settle(struct mb_run *run, struct mb_failures *failures, struct mb_error *err)
+int mb_failure_propagate(struct mb_run *run, struct mb_failures *failures, struct mb_error *err)
 {
     int status = failures->first ? spread(run, failures, err) : 0;
 

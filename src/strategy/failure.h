@@ -22,7 +22,7 @@ int mb_failure_record(struct mb_run *run, struct mb_failures *failures, struct m
 
 /* The task is over on every host: passes its failures on to the rest of the batch, if
  * any_errors_fatal, run_once or max_fail_percentage says so. Releases what `failures` holds. */
-int mb_failure_settle(struct mb_run *run, struct mb_failures *failures, struct mb_error *err);
+int mb_failure_propagate(struct mb_run *run, struct mb_failures *failures, struct mb_error *err);
 
 /* The batch is over: decides whether the run goes on. */
 mb_waits void mb_failure_close_batch(struct mb_run *run);

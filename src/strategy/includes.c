@@ -45,7 +45,7 @@ static mb_waits int fail_hosts(struct mb_dispatch *dispatch, const struct mb_hos
         if (mb_failure_record(run, &dispatch->failures, set->items[i], &result, false, err) < 0)
             return -1;
     }
-    return mb_failure_settle(run, &dispatch->failures, err);
+    return mb_failure_propagate(run, &dispatch->failures, err);
 }
 
 /* Before 2.17, Ansible neither showed nor counted a role that was included. */

@@ -1,7 +1,7 @@
 /* A play: its hosts, and their batches. */
 #include "strategy/run.h"
 
-#include "action/foresight.h"
+#include "action/python_needs.h"
 #include "config/config.h"
 #include "playbook/batches.h"
 #include "playbook/support.h"
@@ -232,12 +232,12 @@ mb_waits int mb_run_play(struct mb_run *run, struct mb_node *play, json_t *name,
         return 0;
     }
     play_hosts->play_name = name;
-    mb_runtime_foresee(run->options->runtime, play->play->python_tasks);
+    mb_runtime_set_python_tasks(run->options->runtime, play->play->python_tasks);
     mb_templar_begin_preparing(run->options->templar, &play->play->forecast);
 
     int status = prepare(run, play, hosts, err) < 0 ? -1 : run_batches(run, play, hosts, err);
     mb_templar_end_preparing(run->options->templar, run->is_last ? 0 : PREPARING_GRACE_MS);
-    mb_runtime_foresee(run->options->runtime, NULL);
+    mb_runtime_set_python_tasks(run->options->runtime, NULL);
     mb_host_set_free(&play_hosts->all);
     json_decref(play_hosts->lists);
     *play_hosts = (struct mb_play_hosts){0};

@@ -125,31 +125,31 @@ int mb_fail_too_long(struct mb_error *err)
 }
 
 /* What the templates within one value have given so far. */
-struct bulk {
+struct total {
     size_t values, bytes;
 };
 
 /* A part that is shared counts each time, since it will be written out each time. */
-static int weigh(const json_t *value, struct bulk *bulk, struct mb_error *err)
+static int count_size(const json_t *value, struct total *total, struct mb_error *err)
 {
     const char *key;
     json_t *part;
 
-    if (++bulk->values > MB_MAX_VALUES)
+    if (++total->values > MB_MAX_VALUES)
         return mb_fail(err, MB_ERR_LIMIT, "a template gives more than the limit of %d values",
                        MB_MAX_VALUES);
     if (json_is_string(value))
-        bulk->bytes += json_string_length(value);
-    if (bulk->bytes > MB_MAX_RENDERED)
+        total->bytes += json_string_length(value);
+    if (total->bytes > MB_MAX_RENDERED)
         return mb_fail_too_long(err);
     if (json_is_array(value)) {
         for (size_t i = 0; (part = json_array_get(value, i)); i++)
-            if (weigh(part, bulk, err) < 0)
+            if (count_size(part, total, err) < 0)
                 return -1;
     } else if (json_is_object(value)) {
         json_object_foreach((json_t *)value, key, part) {
-            bulk->bytes += strlen(key);
-            if (weigh(part, bulk, err) < 0)
+            total->bytes += strlen(key);
+            if (count_size(part, total, err) < 0)
                 return -1;
         }
     }
@@ -158,7 +158,7 @@ static int weigh(const json_t *value, struct bulk *bulk, struct mb_error *err)
 
 struct whole {
     const struct mb_scope *scope;
-    struct bulk *bulk;
+    struct total *total;
 };
 
 static change_fn evaluate_part;
@@ -194,7 +194,7 @@ static mb_waits int evaluate_part(const void *context, const json_t *part, json_
     *result = mb_evaluate(whole->scope, part, err);
     if (!*result && can_wait(err))
         *result = mb_allocated(mb_marker_from_error(whole->scope->templar, err), err);
-    if (*result && weigh(*result, whole->bulk, err) < 0)
+    if (*result && count_size(*result, whole->total, err) < 0)
         json_decref(mb_take(result));
     return *result ? 0 : -1;
 }
@@ -204,26 +204,26 @@ mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
 {
     if (mb_is_template(source))
         return evaluate_template(scope, source, err);
-    return evaluate_untemplated(&(struct whole){scope, &(struct bulk){0}}, source, err);
+    return evaluate_untemplated(&(struct whole){scope, &(struct total){0}}, source, err);
 }
 
-static int settle_part(const void *templar, const json_t *part, json_t **result,
-                       struct mb_error *err)
+static int finalize_part(const void *templar, const json_t *part, json_t **result,
+                         struct mb_error *err)
 {
     *result = json_incref(mb_marker_source(templar, part));
     if (*result || mb_marker_is(templar, part, MB_MARKER_OMIT))
         return 0;
-    *result = mb_settle(templar, json_incref((json_t *)part), err);
+    *result = mb_finalize(templar, json_incref((json_t *)part), err);
     return *result ? 0 : -1;
 }
 
-json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+json_t *mb_finalize(const struct mb_templar *templar, json_t *value, struct mb_error *err)
 {
     json_auto_t *owned = value;
 
     if (!owned || mb_marker_raise(templar, owned, err) < 0)
         return NULL;
-    return change_parts(owned, settle_part, templar, err);
+    return change_parts(owned, finalize_part, templar, err);
 }
 
 /* What is evaluated is the user's own template, whoever else may have sent the same text. */
@@ -253,8 +253,8 @@ mb_waits json_t *mb_template_to_keep(const struct mb_scope *scope, const json_t 
 
     json_auto_t *value = mb_evaluate(scope, source, err);
     if (!value || !mb_evaluation_of(scope)->unevaluated)
-        return mb_settle(scope->templar, mb_take(&value), err);
-    return mb_settle(scope->templar, change_parts(value, finish_part, scope, err), err);
+        return mb_finalize(scope->templar, mb_take(&value), err);
+    return mb_finalize(scope->templar, change_parts(value, finish_part, scope, err), err);
 }
 
 struct showing {
@@ -276,7 +276,7 @@ static int show_part(const void *context, const json_t *part, json_t **result, s
     return *result ? 0 : -1;
 }
 
-json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err)
+json_t *mb_finalize_for_debug(const struct mb_templar *templar, json_t *value, struct mb_error *err)
 {
     json_auto_t *owned = value ? value : mb_marker_from_error(templar, err);
     json_t *shown = NULL;
@@ -284,5 +284,5 @@ json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, stru
 
     if (owned)
         show_part(&(struct showing){templar, &count}, owned, &shown, err);
-    return mb_settle(templar, shown, err);
+    return mb_finalize(templar, shown, err);
 }

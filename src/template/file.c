@@ -117,7 +117,7 @@ mb_waits json_t *mb_render_file(const struct mb_scope *scope, const char *path,
     describe_file(own, path, &status, options);
     if (mb_scope_check(own, err) < 0)
         return NULL;
-    return mb_settle(own->templar, render(own, path, source, syntax, err), err);
+    return mb_finalize(own->templar, render(own, path, source, syntax, err), err);
 }
 
 mb_waits int mb_template_file(const struct mb_scope *scope, const char *path, const json_t *options,

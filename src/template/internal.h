@@ -201,10 +201,11 @@ mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
                              struct mb_error *err);
 
 /* Takes over `value`, which may be NULL. Drops what is omitted, and fails if any part did. */
-json_t *mb_settle(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+json_t *mb_finalize(const struct mb_templar *templar, json_t *value, struct mb_error *err);
 
 /* The same, but what is undefined, `value` included, becomes text as `debug` shows it. */
-json_t *mb_settle_for_show(const struct mb_templar *templar, json_t *value, struct mb_error *err);
+json_t *mb_finalize_for_debug(const struct mb_templar *templar, json_t *value,
+                              struct mb_error *err);
 
 /* Fails, naming the limit on the text of one result. */
 int mb_fail_too_long(struct mb_error *err);
@@ -212,7 +213,7 @@ int mb_fail_too_long(struct mb_error *err);
 /* template.c */
 
 /* `job` is "expression" or "condition", which differ in how Jinja reads string constants.
- * The result is not yet settled. */
+ * The result is not yet finalized. */
 mb_waits json_t *mb_evaluate_expression(const struct mb_scope *scope, const char *job,
                                         const char *text, struct mb_error *err);
 

@@ -125,8 +125,8 @@ mb_waits json_t *mb_template_lookup(const struct mb_scope *scope, const char *na
     if (!terms)
         return mb_allocated(NULL, err);
     if (find_in_c(scope->templar, name))
-        return mb_settle(scope->templar, mb_lookup_in_c(scope->templar, name, terms, err), err);
+        return mb_finalize(scope->templar, mb_lookup_in_c(scope->templar, name, terms, err), err);
     json_t *arguments =
         json_pack("[oOo]", mb_json_string(name), terms, mb_json_string(folder_for(module)));
-    return mb_settle(scope->templar, mb_jinja_call(scope, "loop", arguments, err), err);
+    return mb_finalize(scope->templar, mb_jinja_call(scope, "loop", arguments, err), err);
 }

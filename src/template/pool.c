@@ -8,11 +8,11 @@
 
 #include <math.h>
 
-#define PATIENCE_MS 200
-#define PATIENCE_PER_HELPER_MS 50
+#define GROW_DELAY_MS 200
+#define GROW_DELAY_PER_HELPER_MS 50
 
 /* Every new helper would have to import the same plugins. */
-#define PATIENCE_WHILE_LOADING_MS 5000
+#define GROW_DELAY_WHILE_LOADING_MS 5000
 
 /* Until the pool has SMALL_POOL helpers, only quick evaluations count as the queue moving. */
 #define QUICK_MS 50
@@ -62,8 +62,8 @@ static double time_to_grow(const struct mb_pool *pool)
 {
     if (!pool->count)
         return 0;
-    return pool->moved_ms + (pool->loading ? PATIENCE_WHILE_LOADING_MS : PATIENCE_MS) +
-           PATIENCE_PER_HELPER_MS * (double)pool->count;
+    return pool->moved_ms + (pool->loading ? GROW_DELAY_WHILE_LOADING_MS : GROW_DELAY_MS) +
+           GROW_DELAY_PER_HELPER_MS * (double)pool->count;
 }
 
 static mb_waits struct mb_jinja *grow(struct mb_templar *templar, struct mb_error *err)

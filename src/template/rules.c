@@ -129,7 +129,7 @@ static mb_waits json_t *convert(const struct mb_scope *scope, const json_t *text
 }
 
 /* What the text would become, or NULL if it would stay. */
-static mb_waits json_t *foresee(const struct mb_scope *scope, const json_t *value)
+static mb_waits json_t *try_conversion(const struct mb_scope *scope, const json_t *value)
 {
     const char *text = json_string_value(value);
     struct mb_error ignored;
@@ -187,7 +187,7 @@ static mb_waits void warn_of_result(const struct mb_scope *scope, const json_t *
     if (json_object_get(templar->warned, mb_json_address(source).text))
         return;
 
-    json_auto_t *converted = json_is_null(value) ? NULL : foresee(scope, value);
+    json_auto_t *converted = json_is_null(value) ? NULL : try_conversion(scope, value);
     if (!converted && !json_is_null(value))
         return;
     mb_auto_free char *conversion =
@@ -244,7 +244,8 @@ json_t *mb_template_fact(const struct mb_scope *scope, json_t *value)
 
 mb_waits bool mb_would_be_converted(const struct mb_scope *scope, const json_t *value)
 {
-    json_auto_t *converted = may_convert(scope->templar, value) ? foresee(scope, value) : NULL;
+    json_auto_t *converted =
+        may_convert(scope->templar, value) ? try_conversion(scope, value) : NULL;
 
     return converted || read_boolean_word(scope->templar, value) >= 0;
 }

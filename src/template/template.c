@@ -7,7 +7,7 @@ mb_waits json_t *mb_template(const struct mb_scope *scope, const json_t *source,
 
     if (mb_evaluation_begin(&evaluation, scope, err) < 0)
         return NULL;
-    return mb_settle(scope->templar, mb_evaluate(scope, source ? source : json_null(), err), err);
+    return mb_finalize(scope->templar, mb_evaluate(scope, source ? source : json_null(), err), err);
 }
 
 mb_waits json_t *mb_evaluate_expression(const struct mb_scope *scope, const char *job,
@@ -40,8 +40,8 @@ mb_waits json_t *mb_template_expression(const struct mb_scope *scope, const char
         return NULL;
     if (mb_has_older_values(scope))
         return show_by_older_rules(scope, expression, err);
-    return mb_settle_for_show(scope->templar,
-                              mb_evaluate_expression(scope, "expression", expression, err), err);
+    return mb_finalize_for_debug(scope->templar,
+                                 mb_evaluate_expression(scope, "expression", expression, err), err);
 }
 
 mb_waits json_t *mb_template_variable(const struct mb_scope *scope, const char *name,
@@ -61,7 +61,7 @@ mb_waits json_t *mb_template_variable(const struct mb_scope *scope, const char *
         json_decref(value);
         value = mb_evaluate_expression(scope, "expression", name, err);
     }
-    return mb_settle(scope->templar, value, err);
+    return mb_finalize(scope->templar, value, err);
 }
 
 bool mb_template_omitted(const struct mb_scope *scope, const json_t *result)

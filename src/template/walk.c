@@ -106,16 +106,16 @@ static json_t *walk_data(const struct mb_scope *scope, struct mb_walk *walk, jso
     return NULL;
 }
 
-/* Before 2.19, one part that failed spoiled all of a variable. */
+/* Before 2.19, a variable failed as a whole if any part did. */
 static mb_waits json_t *walk_whole(const struct mb_scope *scope, struct mb_walk *walk,
                                    const json_t *source, struct mb_error *err)
 {
     json_auto_t *value = mb_evaluate_variable(scope, source, err);
 
     walk->verbatim = value == source;
-    json_auto_t *settled =
-        walk->verbatim ? json_incref(value) : mb_settle(scope->templar, json_incref(value), err);
-    return settled ? walk_data(scope, walk, mb_take(&value), err) : NULL;
+    json_auto_t *finalized =
+        walk->verbatim ? json_incref(value) : mb_finalize(scope->templar, json_incref(value), err);
+    return finalized ? walk_data(scope, walk, mb_take(&value), err) : NULL;
 }
 
 static mb_waits json_t *walk_source(const struct mb_scope *scope, struct mb_walk *walk,

@@ -15,7 +15,7 @@ from ansible.utils.display import Display
 
 from mb_channel import Channel
 from mb_task_vars import Variables, plain, unsafe
-from mb_values import Failure, describe, is_sequence, listed, settled
+from mb_values import Failure, describe, finalized, is_sequence, listed
 
 
 class Vault(VaultLib):
@@ -54,10 +54,10 @@ def run_lookup(plugin: Any, channel: Channel, source: Mapping[str, Any], terms: 
     loader.set_basedir(source.get("playbook_dir", os.curdir))
     Display().warning = lambda msg, *unused, **more: channel.ask("warn", str(msg))
     instance = plugin(loader=loader, templar=Templar(loader=loader, variables=variables))
-    options = {name: unsafe(settled(value)) for name, value in options.items()}
+    options = {name: unsafe(finalized(value)) for name, value in options.items()}
     try:
         with process_state_kept():
-            results = instance.run(unsafe(settled(terms)), variables=variables, **options)
+            results = instance.run(unsafe(finalized(terms)), variables=variables, **options)
             return plain(listed(results) if is_sequence(results) else [results])
     except AnsibleUndefinedVariable as error:
         raise jinja2.UndefinedError(describe(error)[1]) from None

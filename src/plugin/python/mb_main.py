@@ -21,7 +21,7 @@ from mb_environment import LOOKUP_NAMES, SEES_VARIABLES, Environment, concat, ru
 from mb_lookups import TEMPLATE_SYNTAX, LookupPlugins, Lookups
 from mb_plugins import Plugins
 from mb_rules import Rules, is_inert
-from mb_values import Failure, Undefined, bounded_range, describe, settled, to_text
+from mb_values import Failure, Undefined, bounded_range, describe, finalized, to_text
 from mb_variables import LazyMapping, Place, Reference
 
 HEADER = "#jinja2:"
@@ -213,7 +213,7 @@ class Helper:
             files = environment.loader.loaded
             files.add(path)
             template = self.compile(environment, body, path)
-            return settled(self.render(template, body, as_text=self.rules.older_values))
+            return finalized(self.render(template, body, as_text=self.rules.older_values))
         except Exception as error:
             code, message = describe(error)
             file, line = locate(error, files) or (path, 0)

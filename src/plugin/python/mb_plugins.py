@@ -18,7 +18,7 @@ import jinja2
 from mb_ansible import Ansible
 from mb_caching_channel import CachingChannel
 from mb_rules import TEXT_FILTERS, Rules
-from mb_values import Broken, Failure, Undefined, describe, listed, settled, sourceless, used
+from mb_values import Broken, Failure, Undefined, describe, finalized, listed, sourceless, used
 from mb_variables import DICT_ATTRIBUTES, Reference, is_lazy
 
 Plugin = Callable[..., Any]
@@ -95,7 +95,7 @@ def adapt(kind: str, name: str, plugin: Plugin, rules: Rules, channel: CachingCh
             channel.forget()
         try:
             if name in SERIALISERS:
-                args = (*args[:passed], *map(settled, args[passed:]))
+                args = (*args[:passed], *map(finalized, args[passed:]))
             elif not is_jinjas:
                 args = tuple(value.copy() if is_lazy(value) else value for value in args)
             result = plugin(*args, **kwargs)

@@ -145,17 +145,17 @@ def listed(items: Iterable[Any]) -> list[Any]:
     return result
 
 
-def settled(value: Any) -> Any:
+def finalized(value: Any) -> Any:
     """A copy made of dicts and lists, without what is omitted. Fails if a part is undefined."""
     if isinstance(used(value), Mapping):
-        return {key: settled_part(part) for key, part in value.items() if part is not OMIT}
+        return {key: finalized_part(part) for key, part in value.items() if part is not OMIT}
     if is_sequence(value):
-        return [settled_part(part) for part in value if part is not OMIT]
+        return [finalized_part(part) for part in value if part is not OMIT]
     return value
 
 
-def settled_part(value: Any) -> Any:
-    return value._source if isinstance(value, AsWritten) else settled(value)
+def finalized_part(value: Any) -> Any:
+    return value._source if isinstance(value, AsWritten) else finalized(value)
 
 
 def to_text(value: Any) -> str:
@@ -165,7 +165,7 @@ def to_text(value: Any) -> str:
         return ""
     if isinstance(value, bytes):
         return value.decode("utf-8", "surrogateescape")
-    return str(settled(value) if isinstance(value, dict) or is_container(value) else value)
+    return str(finalized(value) if isinstance(value, dict) or is_container(value) else value)
 
 
 def is_container(value: Any) -> bool:

@@ -1,6 +1,6 @@
 /* Telling ahead of time which tasks a host without Python cannot run. */
-#ifndef MB_ACTION_FORESIGHT_H
-#define MB_ACTION_FORESIGHT_H
+#ifndef MB_ACTION_PYTHON_NEEDS_H
+#define MB_ACTION_PYTHON_NEEDS_H
 
 #include "action/task.h"
 
@@ -11,7 +11,7 @@ bool mb_task_needs_python(struct mb_runtime *runtime, const char *module, const 
 /* Names the tasks to warn of once a host turns out to have no Python: an object whose keys are
  * their messages, and whose values become true as they are told. It is borrowed, and may grow; NULL
  * ends that. */
-void mb_runtime_foresee(struct mb_runtime *runtime, json_t *python_tasks);
+void mb_runtime_set_python_tasks(struct mb_runtime *runtime, json_t *python_tasks);
 
 /* For the action layer, before the first payload goes to such a host. */
 void mb_warn_of_python_tasks(struct mb_runtime *runtime, const char *host);

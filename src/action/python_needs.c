@@ -1,4 +1,4 @@
-#include "action/foresight.h"
+#include "action/python_needs.h"
 
 #include "action/module.h"
 #include "base/text.h"
@@ -45,7 +45,7 @@ bool mb_task_needs_python(struct mb_runtime *runtime, const char *name, const js
     return true;
 }
 
-void mb_runtime_foresee(struct mb_runtime *runtime, json_t *python_tasks)
+void mb_runtime_set_python_tasks(struct mb_runtime *runtime, json_t *python_tasks)
 {
     runtime->python_tasks = python_tasks;
     runtime->python_tasks_told = 0;
