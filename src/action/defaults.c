@@ -11,8 +11,7 @@ static const struct mb_module *find(struct mb_runtime *runtime, const struct mb_
 {
     struct mb_error ignored;
 
-    return mb_find_module(runtime->finder, name, task->search.module_dirs, task->search.collections,
-                          &ignored);
+    return mb_runtime_find_module(runtime, name, &task->search, &ignored);
 }
 
 /* Ansible knows a task by its action plugin, unless that is only borrowed. */

@@ -1,6 +1,7 @@
 #include "action/keep.h"
 
 #include "action/job.h"
+#include "host/become.h"
 #include "payload/reader.h"
 
 #include <time.h>
@@ -118,10 +119,9 @@ static const char *unless_usual(const struct mb_runtime *runtime, enum mb_settin
 
 static json_t *describe_access(const struct mb_runtime *runtime, const struct mb_task *task)
 {
-    static const char *const methods[] = {
-        [MB_BECOME_SUDO] = "sudo", [MB_BECOME_SU] = "su", [MB_BECOME_DOAS] = "doas"};
     const struct mb_target *target = task->target;
-    const char *method = methods[target->become.method];
+    const char *method =
+        target->become.method == MB_BECOME_NONE ? NULL : mb_become_name(&target->become);
     const char *become_user = method ? mb_task_user(task) : NULL;
     bool says_become = method || mb_config_bool(runtime->config, MB_CFG_BECOME);
 
@@ -161,5 +161,5 @@ const char *mb_task_user(const struct mb_task *task)
 
     if (become->method == MB_BECOME_NONE)
         return task->target->endpoint.user;
-    return become->user ? become->user : "root";
+    return mb_become_user(become);
 }

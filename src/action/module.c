@@ -29,7 +29,7 @@ static bool has_python_style(const struct mb_module *module)
 int mb_module_find(struct mb_runtime *runtime, const char *name, const struct mb_search *search,
                    const struct mb_module **module, const char **native, struct mb_error *err)
 {
-    *module = mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
+    *module = mb_runtime_find_module(runtime, name, search, err);
     if (!*module && err->code != MB_ERR_NOT_FOUND)
         return -1;
     *native = !*module             ? mb_args_short_name(name)

@@ -4,6 +4,7 @@
 #include "action/result.h"
 #include "action/target.h"
 #include "base/text.h"
+#include "host/become.h"
 #include "template/template.h"
 
 #include <unistd.h>
@@ -31,13 +32,10 @@ static void on_output(void *owner, bool is_stderr, const char *data, size_t len)
 
 static json_t *describe_become(const struct mb_become *become)
 {
-    static const char *const methods[] = {
-        [MB_BECOME_SUDO] = "sudo", [MB_BECOME_SU] = "su", [MB_BECOME_DOAS] = "doas"};
-
     if (become->method == MB_BECOME_NONE)
         return json_null();
-    return json_pack("{ss so so so so}", "become_method", methods[become->method], "become_user",
-                     mb_json_string(become->user ? become->user : "root"), "become_pass",
+    return json_pack("{ss so so so so}", "become_method", mb_become_name(become), "become_user",
+                     mb_json_string(mb_become_user(become)), "become_pass",
                      mb_json_string(become->password), "become_exe",
                      mb_json_string(become->executable), "become_flags",
                      mb_json_string(become->flags));
@@ -84,8 +82,7 @@ static json_t *describe_evaluated(const struct mb_action_context *context)
 static const char *plugin_of(struct mb_runtime *runtime, const char *name,
                              const struct mb_search *search, struct mb_error *err)
 {
-    const struct mb_module *module =
-        mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
+    const struct mb_module *module = mb_runtime_find_module(runtime, name, search, err);
 
     return module ? module->action : NULL;
 }

@@ -80,8 +80,7 @@ static int check_options(const struct mb_action *action, const char *name, const
 static const struct mb_action *find_action(struct mb_runtime *runtime, const char *name,
                                            const struct mb_search *search, struct mb_error *err)
 {
-    const struct mb_module *module =
-        mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
+    const struct mb_module *module = mb_runtime_find_module(runtime, name, search, err);
     const struct mb_action *action;
 
     /* With no Ansible installed there are still our own actions, and the stub's modules. */
@@ -144,8 +143,7 @@ bool mb_module_exists(struct mb_runtime *runtime, const char *module,
 {
     struct mb_error err;
 
-    return mb_find_module(runtime->finder, module, search->module_dirs, search->collections,
-                          &err) ||
+    return mb_runtime_find_module(runtime, module, search, &err) ||
            builtin_action(mb_args_short_name(module));
 }
 

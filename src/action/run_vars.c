@@ -71,22 +71,17 @@ static json_t *ansible_version(void *runtime, struct mb_error *err)
     char *rest = ansible->version;
     for (size_t i = 0; i < MB_COUNT(parts); i++)
         parts[i] = strtol(rest + (*rest == '.'), &rest, 10);
-    json_t *version = json_pack("{so so sI sI sI}", "full", mb_json_string(ansible->version),
-                                "string", mb_json_string(ansible->version), "major", parts[0],
-                                "minor", parts[1], "revision", parts[2]);
-    if (!version)
-        mb_fail_memory(err);
-    return version;
+    return mb_json_pack(err, "{so so sI sI sI}", "full", mb_json_string(ansible->version), "string",
+                        mb_json_string(ansible->version), "major", parts[0], "minor", parts[1],
+                        "revision", parts[2]);
 }
 
 static json_t *ansible_python(void *runtime, struct mb_error *err)
 {
     const struct mb_installation *ansible = mb_runtime_installation(runtime, err);
-    json_t *python = mb_json_string(ansible && ansible->python ? ansible->python : "python3");
 
-    if (!python)
-        mb_fail_memory(err);
-    return python;
+    return mb_allocated(mb_json_string(ansible && ansible->python ? ansible->python : "python3"),
+                        err);
 }
 
 void mb_add_installation_vars(struct mb_scope *scope, struct mb_runtime *runtime)

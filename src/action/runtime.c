@@ -30,6 +30,12 @@ const struct mb_installation *mb_runtime_installation(struct mb_runtime *runtime
     return mb_finder_installation(runtime->finder, err);
 }
 
+const struct mb_module *mb_runtime_find_module(struct mb_runtime *runtime, const char *name,
+                                               const struct mb_search *search, struct mb_error *err)
+{
+    return mb_find_module(runtime->finder, name, search->module_dirs, search->collections, err);
+}
+
 static void describe_python(const struct mb_config *config, struct mb_finder *finder,
                             struct mb_python_setup *setup)
 {

@@ -27,4 +27,9 @@ struct mb_runtime {
     bool held, warned_of_kept;
 };
 
+/* mb_find_module() for a task. */
+const struct mb_module *mb_runtime_find_module(struct mb_runtime *runtime, const char *name,
+                                               const struct mb_search *search,
+                                               struct mb_error *err);
+
 #endif

@@ -132,8 +132,7 @@ const char *mb_task_resolve(struct mb_runtime *runtime, const char *module,
                             const struct mb_search *search)
 {
     struct mb_error unused;
-    const struct mb_module *found =
-        mb_find_module(runtime->finder, module, search->module_dirs, search->collections, &unused);
+    const struct mb_module *found = mb_runtime_find_module(runtime, module, search, &unused);
 
     return found ? found->name : module;
 }

@@ -302,16 +302,24 @@ char *mb_find_program(const char *name)
     return NULL;
 }
 
-int mb_random_token(char token[MB_TOKEN_SIZE], struct mb_error *err)
+int mb_random_bytes(void *bytes, size_t len, struct mb_error *err)
 {
-    uint64_t bits;
+    if (getrandom(bytes, len, GRND_NONBLOCK) == (ssize_t)len)
+        return 0;
 
     /* Old kernels lack getrandom, and a chroot may lack the device. */
-    if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits) {
-        mb_auto_fd int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
-        if (fd < 0 || read(fd, &bits, sizeof bits) != sizeof bits)
-            return mb_fail_errno(err, "cannot get random bytes");
-    }
+    mb_auto_fd int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, bytes, len) != (ssize_t)len)
+        return mb_fail_errno(err, "cannot get random bytes");
+    return 0;
+}
+
+int mb_random_token(char token[MB_TOKEN_SIZE], struct mb_error *err)
+{
+    uint64_t bits = 0;
+
+    if (mb_random_bytes(&bits, sizeof bits, err) < 0)
+        return -1;
     snprintf(token, MB_TOKEN_SIZE, "%016" PRIx64, bits);
     return 0;
 }

@@ -60,6 +60,9 @@ char *mb_absolute_path(const char *path, struct mb_error *err);
 /* The path of an executable, found as a shell would; NULL if there is none. The caller frees it. */
 char *mb_find_program(const char *name);
 
+/* `len` is at most 256. */
+int mb_random_bytes(void *bytes, size_t len, struct mb_error *err);
+
 #define MB_TOKEN_SIZE 17
 
 /* Fills `token` with 16 random hex digits and a NUL. */

@@ -261,6 +261,14 @@ void mb_json_to_strv(const json_t *value, struct mb_strv *strings)
             mb_strv_add(strings, json_string_value(json_array_get(value, i)));
 }
 
+bool mb_json_lists(const json_t *value, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(value); i++)
+        if (mb_streq(json_string_value(json_array_get(value, i)), text))
+            return true;
+    return false;
+}
+
 bool mb_json_truthy(const json_t *value)
 {
     if (mb_json_is_number(value))

@@ -92,6 +92,9 @@ const char *mb_json_get_string(const json_t *object, const char *key);
 /* Adds the strings in the list `value`, and passes over all else. */
 void mb_json_to_strv(const json_t *value, struct mb_strv *strings);
 
+/* Whether the list `value` has this string. */
+bool mb_json_lists(const json_t *value, const char *text);
+
 /* Python's truth: NULL, null, false, zero and the empty string, list and mapping are false. */
 bool mb_json_truthy(const json_t *value);
 

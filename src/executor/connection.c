@@ -45,10 +45,11 @@ static mb_waits int find_delegate(struct mb_task_connection *connection,
 /* A Windows host, say, can still take part in `debug` or `set_fact`. */
 static bool can_do_without_target(const struct mb_task_plan *plan, const struct mb_error *cause)
 {
+    struct mb_search search = mb_plan_search(plan);
+
     return cause->code == MB_ERR_UNSUPPORTED &&
            mb_module_contacts_no_host(plan->vars->project->options.runtime, plan->task->module,
-                                      &(struct mb_search){.module_dirs = &plan->module_dirs,
-                                                          .collections = &plan->collections});
+                                      &search);
 }
 
 /* The keywords are evaluated for the task's own host, and the variables for the one contacted. */

@@ -6,6 +6,11 @@
 #include "executor/results.h"
 #include "executor/task_keywords.h"
 
+static bool is_stopping(const struct mb_task_plan *plan)
+{
+    return plan->stop->raised || mb_runtime_cancelled(plan->vars->project->options.runtime);
+}
+
 /* Adds what the item's result leads to: handlers to notify, or a failure that is not ignored. Takes
  * over `value`, and returns it. */
 static mb_waits json_t *apply_status(struct mb_item *item, json_t *value)
@@ -26,7 +31,7 @@ static mb_waits json_t *apply_status(struct mb_item *item, json_t *value)
         return value;
     if (mb_is_failure(status) && mb_evaluate_flag(task, ignoring, item->scope, &ignored, &err) < 0)
         value = mb_mark_failed(task, value, &err);
-    item->progress->failure_counts |= !ignored || mb_plan_stopping(item->plan);
+    item->progress->failure_counts |= !ignored || is_stopping(item->plan);
     item->ends_loop |= status == MB_STATUS_UNREACHABLE && !ignored;
     return value;
 }
@@ -177,19 +182,14 @@ void mb_task_outcome_free(struct mb_task_outcome *outcome)
     json_decref(outcome->includes);
 }
 
-bool mb_plan_stopping(const struct mb_task_plan *plan)
-{
-    return plan->stop->raised || mb_runtime_cancelled(plan->vars->project->options.runtime);
-}
-
 mb_waits bool mb_plan_pause(const struct mb_task_plan *plan, double seconds)
 {
     struct mb_runtime *runtime = plan->vars->project->options.runtime;
     double deadline_ms = mb_now_ms() + seconds * 1000;
 
-    while (!mb_plan_stopping(plan) &&
+    while (!is_stopping(plan) &&
            mb_wait_until(mb_runtime_scheduler(runtime), &plan->stop->sleepers, deadline_ms))
         ;
     mb_runtime_admit(runtime);
-    return !mb_plan_stopping(plan);
+    return !is_stopping(plan);
 }

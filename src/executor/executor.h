@@ -29,6 +29,13 @@ struct mb_task_plan {
     void *owner;
 };
 
+/* Where the task's module and files are sought. It borrows from the plan. */
+static inline struct mb_search mb_plan_search(const struct mb_task_plan *plan)
+{
+    return (struct mb_search){plan->task->play->dir, &plan->dirs, &plan->module_dirs,
+                              &plan->collections};
+}
+
 /* What became of a task on a host. `{0}` is valid and empty. */
 struct mb_task_outcome {
     struct mb_report report; /* points into the members below */
@@ -47,8 +54,5 @@ void mb_task_outcome_free(struct mb_task_outcome *outcome);
  */
 mb_waits int mb_execute_task(const struct mb_task_plan *plan, struct mb_host_state *state,
                              struct mb_task_outcome *outcome, struct mb_error *err);
-
-/* Whether the stop has been raised or the run cancelled. */
-bool mb_plan_stopping(const struct mb_task_plan *plan);
 
 #endif

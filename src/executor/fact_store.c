@@ -62,13 +62,9 @@ static struct fact *hold(struct mb_fact_store *store, const char *name, const js
 static int ready_tables(struct mb_facts *facts, struct mb_error *err)
 {
     struct mb_table *all = &facts->store->facts;
-    char token[MB_TOKEN_SIZE];
 
-    if (!all->borrows_names) {
-        if (mb_random_token(token, err) < 0)
-            return -1;
-        all->seed = strtoull(token, NULL, 16);
-    }
+    if (!all->borrows_names && mb_random_bytes(&all->seed, sizeof all->seed, err) < 0)
+        return -1;
     all->borrows_names = facts->by_key.borrows_names = facts->displaced.borrows_names = true;
     facts->by_key.seed = facts->displaced.seed = all->seed;
     return 0;

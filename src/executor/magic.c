@@ -73,11 +73,6 @@ static json_t *remaining_batch(void *play_hosts, struct mb_error *err)
                         err);
 }
 
-static json_t *groups(void *inventory, struct mb_error *err)
-{
-    return json_incref(mb_inventory_groups(inventory, err));
-}
-
 static json_t *all_role_names(void *context, struct mb_error *err)
 {
     const struct mb_play *play = context;
@@ -86,14 +81,9 @@ static json_t *all_role_names(void *context, struct mb_error *err)
     json_t *name;
     int failed = !names;
 
-    json_array_foreach(play->dependency_names, index, name) {
-        bool listed = false;
-
-        for (size_t i = 0; i < json_array_size(play->role_names); i++)
-            listed |= json_equal(json_array_get(play->role_names, i), name);
-        if (!listed)
+    json_array_foreach(play->dependency_names, index, name)
+        if (!mb_json_lists(play->role_names, json_string_value(name)))
             failed |= json_array_append(names, name);
-    }
     return mb_allocated(failed ? NULL : mb_take(&names), err);
 }
 
@@ -137,7 +127,7 @@ void mb_magic_add_play(struct mb_scope *scope, struct mb_variable_manager *vars,
     struct mb_play_hosts *play_hosts = &vars->play_hosts;
 
     if (!has_host)
-        mb_scope_set_lazy(scope, "groups", groups, vars->project->options.inventory);
+        mb_inventory_push_groups(vars->project->options.inventory, scope);
     if (play_hosts->play_name) {
         mb_scope_set(scope, "ansible_play_name", json_incref(play_hosts->play_name));
         mb_scope_set_lazy(scope, "ansible_play_hosts_all", all_hosts, play_hosts);

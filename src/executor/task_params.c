@@ -277,7 +277,7 @@ mb_waits int mb_task_params_prepare(struct mb_task_params *params, struct mb_sco
         .target = params->connection.target,
         .scope = scope,
         .describe = describe_task,
-        .search = {node->play->dir, &plan->dirs, &plan->module_dirs, &plan->collections},
+        .search = mb_plan_search(plan),
     };
     if ((mb_names_module_by_template(node) && evaluate_module(params, node, err) < 0) ||
         read_keywords(params, node, &plan->vars->project->options, err) < 0 ||

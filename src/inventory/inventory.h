@@ -109,6 +109,9 @@ size_t mb_inventory_listed(const struct mb_inventory *inventory);
 /* The `groups` variable: each group's name, and a list of its hosts' names. Borrowed. */
 json_t *mb_inventory_groups(struct mb_inventory *inventory, struct mb_error *err);
 
+/* Gives `scope` that variable. */
+void mb_inventory_push_groups(struct mb_inventory *inventory, struct mb_scope *scope);
+
 /* Reads the group_vars/ and host_vars/ of these hosts now, to find a bad file before work starts.
  */
 int mb_inventory_read_vars(struct mb_inventory *inventory, const struct mb_hosts *hosts,

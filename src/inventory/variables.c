@@ -66,6 +66,11 @@ static json_t *compute_groups(void *inventory, struct mb_error *err)
     return json_incref(mb_inventory_groups(inventory, err));
 }
 
+void mb_inventory_push_groups(struct mb_inventory *inventory, struct mb_scope *scope)
+{
+    mb_scope_set_lazy(scope, "groups", compute_groups, inventory);
+}
+
 static json_t *compute_group_names(void *context, struct mb_error *err)
 {
     struct mb_host *host = context;
@@ -210,6 +215,6 @@ int mb_inventory_push_vars(struct mb_inventory *inventory, struct mb_host *host,
     mb_scope_set(scope, "inventory_hostname", json_incref(host->name));
     mb_scope_set_lazy(scope, "inventory_hostname_short", compute_short_name, host);
     mb_scope_set_lazy(scope, "group_names", compute_group_names, host);
-    mb_scope_set_lazy(scope, "groups", compute_groups, inventory);
+    mb_inventory_push_groups(inventory, scope);
     return 0;
 }

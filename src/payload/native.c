@@ -3,14 +3,6 @@
 
 #include "base/text.h"
 
-static bool has_string(const json_t *list, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (mb_streq(json_string_value(json_array_get(list, i)), text))
-            return true;
-    return false;
-}
-
 static const json_t *find_option(const json_t *module, const char *name)
 {
     const json_t *option;
@@ -31,7 +23,7 @@ static bool has_members(const json_t *members, const json_t *value)
         mb_strv_split(&wanted, json_string_value(value), ",");
     mb_json_to_strv(value, &wanted);
     for (size_t i = 0; i < wanted.count; i++)
-        if (wanted.items[i][0] != '!' && !has_string(members, wanted.items[i]))
+        if (wanted.items[i][0] != '!' && !mb_json_lists(members, wanted.items[i]))
             return false;
     return !wanted.failed;
 }

@@ -201,12 +201,8 @@ const json_t *mb_stubs_modules(struct mb_stubs *stubs, struct mb_error *err)
 
 bool mb_native_goes_by(const json_t *entry, const char *name)
 {
-    const json_t *aliases = json_object_get(entry, "aliases");
-
-    for (size_t i = 0; i < json_array_size(aliases); i++)
-        if (mb_streq(json_string_value(json_array_get(aliases, i)), name))
-            return true;
-    return mb_streq(mb_json_get_string(entry, "name"), name);
+    return mb_json_lists(json_object_get(entry, "aliases"), name) ||
+           mb_streq(mb_json_get_string(entry, "name"), name);
 }
 
 /* Each line is a bracket or a comma, and one module, whose names come before its summary. */

@@ -19,14 +19,10 @@ static void swap(struct mb_hosts *hosts, size_t a, size_t b)
 
 static int shuffle(struct mb_hosts *hosts, struct mb_error *err)
 {
-    char token[MB_TOKEN_SIZE];
     unsigned short state[3];
 
-    if (mb_random_token(token, err) < 0)
+    if (mb_random_bytes(state, sizeof state, err) < 0)
         return -1;
-
-    unsigned long long seed = strtoull(token, NULL, 16);
-    memcpy(state, &seed, sizeof state);
     for (size_t left = hosts->count; left > 1; left--)
         swap(hosts, left - 1, (size_t)nrand48(state) % left);
     return 0;

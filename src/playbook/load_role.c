@@ -194,12 +194,13 @@ static void refuse_missing(struct mb_loader *loader, const struct mb_node *node,
 
 static char *make_uuid(void)
 {
-    char high[MB_TOKEN_SIZE], low[MB_TOKEN_SIZE];
+    uint16_t parts[8];
     struct mb_error ignored;
 
-    if (mb_random_token(high, &ignored) < 0 || mb_random_token(low, &ignored) < 0)
+    if (mb_random_bytes(parts, sizeof parts, &ignored) < 0)
         return NULL;
-    return mb_format("%.8s-%.4s-%s-%.4s-%s", high, high + 8, high + 12, low, low + 4);
+    return mb_format("%04x%04x-%04x-%04x-%04x-%04x%04x%04x", parts[0], parts[1], parts[2], parts[3],
+                     parts[4], parts[5], parts[6], parts[7]);
 }
 
 /* Gives the node its role, still empty. */
@@ -293,10 +294,8 @@ mb_waits struct mb_node *mb_load_role_call(struct mb_loader *loader, struct mb_n
 
 static void add_name(struct mb_loader *loader, json_t *names, const struct mb_role *role)
 {
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (mb_streq(json_string_value(json_array_get(names, i)), role->name))
-            return;
-    mb_loader_allocated(loader, json_array_append_new(names, mb_json_string(role->name)) == 0);
+    if (!mb_json_lists(names, role->name))
+        mb_loader_allocated(loader, json_array_append_new(names, mb_json_string(role->name)) == 0);
 }
 
 static void add_dependency_names(struct mb_loader *loader, const struct mb_node *node)

@@ -87,11 +87,6 @@ int mb_tags_select(const struct mb_config *config, const struct mb_node *task, s
 
     if (task->is_handler)
         return 1;
-    for (; task; task = mb_node_above(task)) {
-        json_t *written = mb_node_own(task, MB_KW_TAGS);
-
-        if (written && add_tags(written, &tags, err) < 0)
-            return -1;
-    }
-    return mb_strv_check(&tags, err) < 0 ? -1 : mb_tags_wanted(config, &tags);
+    /* With no scope, this does not wait. */
+    return mb_tags_of(task, NULL, &tags, err) < 0 ? -1 : mb_tags_wanted(config, &tags);
 }

@@ -242,8 +242,7 @@ static mb_waits int ask_plugin(struct mb_dispatch *dispatch, const struct mb_sco
 {
     const struct mb_task_plan *plan = &dispatch->plan;
     const struct mb_run *run = dispatch->run;
-    struct mb_search search = {.module_dirs = &plan->module_dirs,
-                               .collections = &plan->collections};
+    struct mb_search search = mb_plan_search(plan);
     double timeout = mb_config_number(run->options->config, MB_CFG_TASK_TIMEOUT);
     json_auto_t *name = plan->task->kind == MB_NODE_TASK ? module_for_any_host(plan) : NULL;
     const char *module = mb_json_is_string(name) ? json_string_value(name) : NULL;

@@ -1,5 +1,6 @@
 #include "strategy/effects.h"
 
+#include "data/json_merge.h"
 #include "executor/fact_cache.h"
 
 #define WHOLE_RUN "_run"
@@ -40,13 +41,6 @@ static int add_group(struct mb_run *run, struct mb_host *host, const json_t *eff
     return mb_inventory_group_host(run->options->inventory, host, mb_buf_str(&name), &parents, err);
 }
 
-static json_t *merge(json_t *old, json_t *more)
-{
-    json_auto_t *both = json_deep_copy(old);
-
-    return json_object_update_recursive(both, more) < 0 ? NULL : mb_take(&both);
-}
-
 /* A new reference. A value of another kind than the old one is dropped, as in Ansible. */
 static json_t *aggregate(json_t *old, json_t *more)
 {
@@ -59,13 +53,13 @@ static json_t *aggregate(json_t *old, json_t *more)
         return json_real(json_real_value(old) + json_real_value(more));
     if (mb_json_is_string(old) && mb_json_is_string(more))
         return mb_json_format("%s%s", json_string_value(old), json_string_value(more));
-    if (json_is_object(old) && json_is_object(more))
-        return merge(old, more);
-    if (!json_is_array(old) || !json_is_array(more))
+    if (json_typeof(old) != json_typeof(more) || !(json_is_object(old) || json_is_array(old)))
         return json_incref(old);
 
     json_auto_t *both = json_copy(old);
-    return json_array_extend(both, more) < 0 ? NULL : mb_take(&both);
+    int status =
+        json_is_array(old) ? json_array_extend(both, more) : mb_json_combine(both, more, true);
+    return status < 0 ? NULL : mb_take(&both);
 }
 
 static int add_stats_for(struct mb_run *run, const char *owner, const json_t *wanted)

@@ -7,8 +7,9 @@
 #include <fnmatch.h>
 #include <math.h>
 
-mb_waits int mb_task_tags(struct mb_run *run, const struct mb_node *task, struct mb_strv *tags,
-                          struct mb_error *err)
+/* Adds the task's tags, with those that it inherits. Returns whether they let it run, or -1. */
+static mb_waits int select_by_tags(struct mb_run *run, const struct mb_node *task,
+                                   struct mb_strv *tags, struct mb_error *err)
 {
     mb_auto_scope struct mb_scope *scope = NULL;
 
@@ -29,7 +30,7 @@ mb_waits int mb_each_task(struct mb_run *run, const struct mb_node *node,
     int status = 0;
 
     if (node->module && node->kind != MB_NODE_BLOCK && !node->implicit &&
-        (status = mb_task_tags(run, node, &tags, err)) > 0)
+        (status = select_by_tags(run, node, &tags, err)) > 0)
         return visit(arg, node, &tags);
     for (size_t i = 0; i < MB_COUNT(lists); i++)
         for (size_t j = 0; j < lists[i]->count && status == 0; j++)
@@ -92,7 +93,7 @@ mb_waits int mb_select_task(struct mb_run *run, const struct mb_node *task,
             set->items[i]->in_batch.before_start = false;
     }
 
-    int wanted = task->is_handler ? 1 : mb_task_tags(run, task, &tags, err);
+    int wanted = task->is_handler ? 1 : select_by_tags(run, task, &tags, err);
     if (wanted <= 0 || !run->stepping || task->kind == MB_NODE_META)
         return wanted;
 

@@ -4,10 +4,6 @@
 
 #include "strategy/run.h"
 
-/* Adds the task's tags, with those that it inherits. Returns whether they let it run, or -1. */
-mb_waits int mb_task_tags(struct mb_run *run, const struct mb_node *task, struct mb_strv *tags,
-                          struct mb_error *err);
-
 /* Calls `visit` for each task that the user wrote at or below `node`, and that its tags let run,
  * but for those in a `rescue`. Stops at, and returns, the first value that is not 0. */
 mb_waits int mb_each_task(struct mb_run *run, const struct mb_node *node,
