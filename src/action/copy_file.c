@@ -1,14 +1,12 @@
 #include "action/copy_file.h"
 
 #include "action/checksum.h"
+#include "action/copy_diff.h"
 #include "action/module.h"
 #include "base/text.h"
 
 #include <sha1.h>
 #include <sys/stat.h>
-
-/* Ansible's default for max_diff_size. */
-#define MAX_DIFF_SIZE 104448
 
 /* The mode that content has in Ansible, which writes it to a temporary file first. */
 #define CONTENT_MODE 0600
@@ -208,60 +206,6 @@ mb_waits int mb_list_file(struct mb_action_context *context, const struct mb_fil
     return mb_comparison_add(comparison, &entry, err);
 }
 
-/* Sets one side of the diff, or else the key that says why it cannot be shown. */
-static int set_side(json_t *diff, bool after, const struct mb_buf *text, const char *header)
-{
-    if (text->len > MAX_DIFF_SIZE)
-        return mb_json_set(diff, after ? "src_larger" : "dst_larger", json_integer(MAX_DIFF_SIZE));
-    if (memchr(mb_buf_str(text), '\0', text->len))
-        return mb_json_set(diff, after ? "src_binary" : "dst_binary", json_integer(1));
-    if (header &&
-        mb_json_set(diff, after ? "after_header" : "before_header", mb_json_string(header)) < 0)
-        return -1;
-    return mb_json_set(diff, after ? "after" : "before", mb_json_from_buf(text));
-}
-
-static mb_waits int add_old_side(struct mb_action_context *context, const struct survey *survey,
-                                 json_t *diff, struct mb_error *err)
-{
-    mb_auto_buf struct mb_buf before = {0};
-    int failed = 0;
-
-    if (mb_json_to_double(json_object_get(survey->old, "size")) > MAX_DIFF_SIZE) {
-        failed = mb_json_set(diff, "dst_larger", json_integer(MAX_DIFF_SIZE));
-    } else if (!mb_member_true(survey->old, "isreg")) {
-        failed = mb_json_set(diff, "before", mb_json_string(""));
-    } else {
-        struct mb_module_run slurp = {.name = "ansible.legacy.slurp",
-                                      .args =
-                                          json_pack("{s:o}", "src", mb_json_string(survey->path)),
-                                      .is_probe = true};
-        json_auto_t *result = mb_execute_module(context, &slurp, err);
-        const char *encoded = mb_json_get_string(result, "content");
-
-        if (!result)
-            return -1;
-        if (encoded && mb_decode_base64(&before, encoded, strlen(encoded)))
-            failed = set_side(diff, false, &before, survey->path);
-    }
-    return failed ? mb_fail_memory(err) : 0;
-}
-
-static mb_waits json_t *make_diff(struct mb_action_context *context,
-                                  const struct mb_file_copy *file, const struct survey *survey,
-                                  struct mb_error *err)
-{
-    mb_auto_buf struct mb_buf start = {0};
-    json_auto_t *diff = json_object();
-
-    if (!file->content && mb_read_start(file->source, MAX_DIFF_SIZE + 1, &start, err) < 0)
-        return NULL;
-    if (set_side(diff, true, file->content ? file->content : &start,
-                 file->source ? file->source : survey->path) < 0)
-        return mb_fail_memory_null(err);
-    return add_old_side(context, survey, diff, err) < 0 ? NULL : mb_take(&diff);
-}
-
 static mb_waits json_t *upload(struct mb_action_context *context, const struct mb_file_copy *file,
                                const struct survey *survey, struct mb_error *err)
 {
@@ -296,7 +240,8 @@ static mb_waits json_t *replace(struct mb_action_context *context, const struct 
     const struct mb_task *task = context->task;
     json_auto_t *diff = NULL;
 
-    if (task->diff && !task->no_log && !(diff = make_diff(context, file, survey, err)))
+    if (task->diff && !task->no_log &&
+        !(diff = mb_copy_diff(context, file, survey->path, survey->old, err)))
         return NULL;
 
     json_auto_t *result = task->check_mode ? mb_json_pack(err, "{s:b}", "changed", true)

@@ -31,6 +31,8 @@ libcore_la_SOURCES += \
 	src/action/console.h \
 	src/action/copy_batch.c \
 	src/action/copy_batch.h \
+	src/action/copy_diff.c \
+	src/action/copy_diff.h \
 	src/action/copy_file.c \
 	src/action/copy_file.h \
 	src/action/defaults.c \

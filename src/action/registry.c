@@ -166,3 +166,31 @@ bool mb_module_contacts_no_host(struct mb_runtime *runtime, const char *module,
 
     return action && action->contacts_no_host;
 }
+
+const char *mb_task_resolve(struct mb_runtime *runtime, const char *module,
+                            const struct mb_search *search)
+{
+    struct mb_error unused;
+    const struct mb_module *found = mb_runtime_find_module(runtime, module, search, &unused);
+
+    return found ? found->name : module;
+}
+
+const char *mb_task_expression_argument(const char *module)
+{
+    const char *name = mb_args_short_name(module);
+
+    return mb_streq(name, "assert") ? "that" : mb_streq(name, "debug") ? "var" : NULL;
+}
+
+int mb_task_check(struct mb_runtime *runtime, const char *module, const json_t *args,
+                  const struct mb_search *search, struct mb_error *err)
+{
+    const struct mb_action *action =
+        mb_action_for(runtime, module, args, search ? search : &(struct mb_search){0}, err);
+
+    if (!action)
+        return -1;
+    mb_action_warn_of_ignored(action, module, args, runtime->hooks.log);
+    return 0;
+}

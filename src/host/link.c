@@ -3,31 +3,13 @@
 #include "base/text.h"
 #include "host/peer.h"
 
-#include <time.h>
-
-/* A link is given up after this many pulses, which span the heartbeat, with nothing heard. */
-#define BEATS 4
-
 /* Seconds for a runner to end a task that is cut short: TERM, KILL a second later, the removal. */
 #define GRACE 5
 
 /* A runner is silent on stderr, but sudo and ssh may have a little to say. */
 #define MAX_STRAY_BYTES MB_MIB
 
-/* A power cycle, or a NAT that forgets, takes longer than this. */
-#define QUIET_MS 500
-#define PROBE_SECONDS 10 /* unless the login has a limit of its own */
-
-/* Unlike the loop's clock, this one goes on while the machine sleeps. */
-static double uptime_ms(void)
-{
-    struct timespec now = {0};
-
-    clock_gettime(CLOCK_BOOTTIME, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
-static void tell_owner(struct mb_link *link)
+void mb_link_tell_owner(struct mb_link *link)
 {
     link->owner->changed(link->owner, link);
 }
@@ -88,7 +70,7 @@ void mb_link_drop_tempdir(struct mb_request *tempdir)
 
     forget_tempdir(tempdir);
     if (link)
-        tell_owner(link);
+        mb_link_tell_owner(link);
 }
 
 static struct mb_request *take_request(struct mb_link *link)
@@ -114,7 +96,7 @@ void mb_link_close(struct mb_link *link)
     mb_list_foreach(node, &link->tempdirs)
         forget_tempdir(MB_CONTAINER(node, struct mb_request, held));
     mb_shell_close(mb_take(&link->shell));
-    tell_owner(link);
+    mb_link_tell_owner(link);
     mb_link_discard(link);
 }
 
@@ -125,7 +107,7 @@ static void note_departure(uv_timer_t *deadline)
     uv_timer_stop(&link->deadline);
     mb_shell_close(mb_take(&link->shell));
     link->state = MB_LINK_LEFT;
-    tell_owner(link);
+    mb_link_tell_owner(link);
 }
 
 void mb_link_dismiss(struct mb_link *link)
@@ -182,9 +164,9 @@ void mb_link_finish(struct mb_link *link)
     if (request->job.kind == MB_JOB_MKTEMP && !request->made_dir)
         forget_tempdir(request);
     if (request->report)
-        link->proven_ms = uptime_ms();
+        mb_link_note_alive(link);
     mb_engine_finish(request);
-    tell_owner(link);
+    mb_link_tell_owner(link);
 }
 
 void mb_link_decline(struct mb_link *link)
@@ -193,7 +175,7 @@ void mb_link_decline(struct mb_link *link)
 
     forget_tempdir(request);
     mb_engine_retry(request);
-    tell_owner(link);
+    mb_link_tell_owner(link);
 }
 
 void mb_link_send(struct mb_link *link, const struct mb_buf *frames)
@@ -241,82 +223,12 @@ void mb_link_cancel(struct mb_link *link)
         mb_link_close(link);
 }
 
-static void send_pulse(struct mb_link *link)
-{
-    const char pulse[MB_FRAME_HEADER] = {MB_FRAME_PULSE};
-
-    link->unanswered_pulses++;
-    mb_shell_write(link->shell, pulse, sizeof pulse);
-}
-
-bool mb_link_is_quiet(const struct mb_link *link)
-{
-    return uptime_ms() - link->proven_ms > QUIET_MS;
-}
-
-static void on_probe_overdue(uv_timer_t *timer)
-{
-    struct mb_link *link = timer->data;
-
-    mb_peer_fell_silent(link);
-    mb_link_fail(link, MB_ERR_UNREACHABLE, "the host did not answer");
-}
-
-void mb_link_probe(struct mb_link *link)
-{
-    const struct mb_endpoint *endpoint = &link->target->endpoint;
-
-    if (link->probing)
-        return;
-    link->probing = true;
-    send_pulse(link);
-    if (endpoint->kind != MB_TRANSPORT_LOCAL) {
-        uv_update_time(link->owner->settings->loop);
-        uv_timer_start(&link->deadline, on_probe_overdue,
-                       (endpoint->timeout ? endpoint->timeout : PROBE_SECONDS) * 1000ULL, 0);
-    }
-    tell_owner(link);
-}
-
-/* The answer to an earlier pulse may have lain here unread, so only the last ends a probe. */
-static void on_pulse(struct mb_link *link, const struct mb_frame *frame)
-{
-    if (frame->len && !link->in_peer.stale && mb_peer_renews(link->in_peer.peer)) {
-        mb_link_trace(link, "STALE %.*s has changed", (int)(frame->len < 200 ? frame->len : 200),
-                      frame->body);
-        mb_peer_went_stale(link);
-    }
-    if (!link->unanswered_pulses || --link->unanswered_pulses || !link->probing)
-        return;
-    uv_timer_stop(&link->deadline);
-    link->probing = false;
-    link->proven_ms = uptime_ms();
-    tell_owner(link);
-}
-
-/* Counting beats, not time, keeps a controller that was itself held up from blaming the host. */
-static void on_beat(uv_timer_t *timer)
-{
-    struct mb_link *link = timer->data;
-
-    if (++link->silent_beats > BEATS) {
-        mb_peer_fell_silent(link);
-        mb_link_fail(link, MB_ERR_UNREACHABLE, "the host %s for %u s",
-                     link->state == MB_LINK_READY ? "has been silent" : "has not started a runner",
-                     mb_target_heartbeat(link->target));
-    } else if (link->state == MB_LINK_READY) {
-        send_pulse(link);
-    }
-}
-
 static void on_started(void *owner)
 {
     struct mb_link *link = owner;
     const struct mb_job *job = &link->request->job;
-    uint64_t interval = mb_target_heartbeat(link->target) * 1000ULL / BEATS;
 
-    link->silent_beats = 0;
-    uv_timer_start(&link->heartbeat, on_beat, interval, interval);
+    mb_link_start_heartbeat(link);
     if (job->events && job->events->starting)
         job->events->starting(job->owner);
 }
@@ -344,7 +256,7 @@ static int on_frame(struct mb_link *link, const struct mb_frame *frame, struct m
         return 0;
     }
     if (link->state == MB_LINK_READY && frame->type == MB_FRAME_PULSE) {
-        on_pulse(link, frame);
+        mb_link_on_pulse(link, frame);
         return 0;
     }
     if (link->state == MB_LINK_READY && link->request && !link->request->assigned)
@@ -465,7 +377,7 @@ void mb_link_start(struct mb_link *link, struct mb_request *request)
         request->holder = link;
         mb_list_append(&link->tempdirs, &request->held);
     }
-    tell_owner(link);
+    mb_link_tell_owner(link);
     if (link->state == MB_LINK_READY)
         mb_request_send(link);
     else if ((request->job.kind == MB_JOB_RAW ? mb_raw_start : mb_bootstrap_start)(link, &err) < 0)

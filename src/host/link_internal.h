@@ -1,6 +1,7 @@
 /* What the parts of a link share.
  *
- *   link.c       its life: its frames, its heartbeat and its end
+ *   link.c       its life: its frames and its end
+ *   heartbeat.c  whether its host is still there
  *   link_query.c what others ask of it
  *   bootstrap.c  from a shell to a runner that is ready; bootstrap.h has its parts
  *   send.c       sends a request
@@ -66,6 +67,7 @@ int mb_link_open_shell(struct mb_link *link, const struct mb_shell_events *event
                        const char *script, struct mb_error *err);
 void mb_link_send(struct mb_link *link, const struct mb_buf *frames);
 void mb_link_finish(struct mb_link *link);
+void mb_link_tell_owner(struct mb_link *link);
 
 /* Hands the request back, to be given to another link. The host must not have carried it out. */
 void mb_link_decline(struct mb_link *link);
@@ -78,6 +80,11 @@ void mb_link_fail(struct mb_link *link, enum mb_code code, const char *format, .
 void mb_link_set_deadline(struct mb_link *link, uint64_t seconds);
 
 extern const struct mb_shell_events mb_link_events;
+
+/* heartbeat.c */
+void mb_link_start_heartbeat(struct mb_link *link);
+void mb_link_on_pulse(struct mb_link *link, const struct mb_frame *frame);
+void mb_link_note_alive(struct mb_link *link);
 
 /* The rest return -1 when the link cannot go on. */
 

@@ -12,6 +12,7 @@ libcore_la_SOURCES += \
 	src/host/carry.c \
 	src/host/engine.c \
 	src/host/engine.h \
+	src/host/heartbeat.c \
 	src/host/link.c \
 	src/host/link.h \
 	src/host/link_internal.h \

@@ -1,4 +1,5 @@
 libcore_la_SOURCES += \
+	src/strategy/adhoc.c \
 	src/strategy/callbacks.c \
 	src/strategy/callbacks.h \
 	src/strategy/dispatch.c \
@@ -13,11 +14,13 @@ libcore_la_SOURCES += \
 	src/strategy/includes.c \
 	src/strategy/includes.h \
 	src/strategy/linear.c \
+	src/strategy/listing.c \
 	src/strategy/meta.c \
 	src/strategy/meta.h \
 	src/strategy/play.c \
 	src/strategy/playbook_executor.c \
 	src/strategy/playbook_executor.h \
+	src/strategy/playbook_internal.h \
 	src/strategy/run.h \
 	src/strategy/selection.c \
 	src/strategy/selection.h \

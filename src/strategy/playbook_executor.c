@@ -1,18 +1,9 @@
-#include "strategy/playbook_executor.h"
+#include "strategy/playbook_internal.h"
 
 #include "config/config.h"
 #include "executor/fact_cache.h"
 #include "strategy/failure.h"
-#include "strategy/selection.h"
 #include "strategy/vars_prompt.h"
-
-struct mb_playbook {
-    struct mb_project project;
-    struct mb_variable_manager vars;
-    struct mb_run run;
-    struct mb_nodes files;                /* the roots of their trees */
-    struct mb_inventory *first_inventory; /* a refresh gives the project another */
-};
 
 struct mb_playbook *mb_playbook_new(const struct mb_run_options *options,
                                     const struct mb_play_events *events, void *context,
@@ -108,42 +99,6 @@ static mb_waits int run_plays(struct mb_run *run, struct mb_node *node, bool is_
     return name ? mb_run_play(run, node, name, &hosts, err) : -1;
 }
 
-static mb_waits int list_plays(struct mb_run *run, const struct mb_nodes *nodes,
-                               const struct mb_lister *lister, struct mb_error *err)
-{
-    for (size_t i = 0; i < nodes->count; i++) {
-        const struct mb_node *node = nodes->items[i];
-        mb_auto_hosts struct mb_hosts hosts = {0};
-        json_auto_t *name = NULL;
-
-        if (node->kind == MB_NODE_PLAYBOOK) {
-            if (list_plays(run, &node->body, lister, err) < 0)
-                return -1;
-            continue;
-        }
-        if (!(name = mb_play_select_hosts(run->vars, node, &hosts, err)))
-            return -1;
-        lister->begin_play(lister->context, node, json_string_value(name), &hosts);
-        if (lister->task && mb_each_task(run, node, lister->task, lister->context, err) < 0)
-            return -1;
-        lister->end_play(lister->context);
-    }
-    return 0;
-}
-
-mb_waits int mb_playbook_list(struct mb_playbook *playbook, const struct mb_lister *lister,
-                              struct mb_error *err)
-{
-    for (size_t i = 0; i < playbook->files.count; i++) {
-        const struct mb_nodes *plays = &playbook->files.items[i]->body;
-
-        lister->begin_file(lister->context, plays->items[0]->origin.file);
-        if (list_plays(&playbook->run, plays, lister, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 static size_t count_plays(const struct mb_node *node)
 {
     size_t count = node->kind == MB_NODE_PLAY;
@@ -175,7 +130,7 @@ static int compare_names(const void *a, const void *b)
                   (*(struct mb_host_state *const *)b)->name);
 }
 
-static mb_waits int recap(const struct mb_run *run, struct mb_error *err)
+mb_waits int mb_run_recap(const struct mb_run *run, struct mb_error *err)
 {
     mb_auto_host_set struct mb_host_set set = {0};
 
@@ -189,8 +144,7 @@ static mb_waits int recap(const struct mb_run *run, struct mb_error *err)
     return 0;
 }
 
-/* Those that last as long as the run. */
-static mb_waits int start_plugins(struct mb_run *run, struct mb_error *err)
+mb_waits int mb_run_start_plugins(struct mb_run *run, struct mb_error *err)
 {
     const struct mb_strv *dirs = mb_templar_plugin_dirs(run->options->templar);
 
@@ -203,7 +157,7 @@ mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome 
     const struct mb_nodes *files = &playbook->files;
 
     *outcome = MB_PLAY_SUCCEEDED;
-    if (start_plugins(&playbook->run, err) < 0)
+    if (mb_run_start_plugins(&playbook->run, err) < 0)
         return -1;
     for (size_t i = 0; i < files->count && *outcome == MB_PLAY_SUCCEEDED; i++) {
         mb_callbacks_start_playbook(playbook->run.callbacks, files->items[i]);
@@ -215,82 +169,10 @@ mb_waits int mb_playbook_run(struct mb_playbook *playbook, enum mb_play_outcome 
         mb_log(playbook->run.options->log, MB_LOG_WARNING, NULL,
                "no task is named '%s'; one within an include cannot be started at",
                playbook->run.start_at);
-    return recap(&playbook->run, err);
+    return mb_run_recap(&playbook->run, err);
 }
 
 mb_waits bool mb_playbook_show_error(struct mb_playbook *playbook, const struct mb_error *failure)
 {
     return mb_callbacks_show_error(playbook->run.callbacks, failure->message);
-}
-
-struct adhoc_run {
-    struct mb_playbook *playbook;
-    const struct mb_adhoc *adhoc;
-    struct mb_node *play; /* held */
-};
-
-static int prepare_module(struct adhoc_run *run, struct mb_error *err)
-{
-    struct mb_project *project = &run->playbook->project;
-    const struct mb_adhoc *adhoc = run->adhoc;
-    mb_auto_strv struct mb_strv dirs = {0};
-
-    project->is_adhoc = true;
-    mb_strv_add(&dirs, adhoc->dir);
-    if (mb_strv_check(&dirs, err) < 0 ||
-        mb_task_check(project->options.runtime, adhoc->module, adhoc->args,
-                      &(struct mb_search){.module_dirs = &dirs}, err) < 0 ||
-        mb_project_enter(project, adhoc->dir, err) < 0)
-        return -1;
-    return (run->play = mb_adhoc_play(adhoc, err)) ? 0 : -1;
-}
-
-/* A role or a file of tasks needs all that a playbook does, so it is given one. */
-static mb_waits int prepare_include(struct adhoc_run *run, struct mb_error *err)
-{
-    mb_auto_free char *path = mb_path_join(run->adhoc->dir, "(command line)");
-    mb_auto_strv struct mb_strv refusals = {0};
-    mb_auto_buf struct mb_buf text = {.failed = !path};
-
-    mb_adhoc_write_playbook(run->adhoc, &text);
-    if (mb_buf_check(&text, err) < 0 ||
-        mb_playbook_load_text(run->playbook, path, text.data, text.len, &refusals, err) < 0)
-        return -1;
-    if (refusals.count > 0)
-        return mb_fail(err, MB_ERR_INPUT, "%s", refusals.items[0]);
-    mb_node_hold(run->play = run->playbook->files.items[0]->body.items[0]);
-    return 0;
-}
-
-static mb_waits int run_adhoc(void *arg, struct mb_error *err)
-{
-    struct adhoc_run *run = arg;
-    json_auto_t *name = mb_allocated(mb_json_string("Ansible Ad-Hoc"), err);
-
-    run->playbook->run.keeps_links = run->adhoc->keep_links;
-    if (!name || (mb_is_part_of_language(run->adhoc->module) ? prepare_include
-                                                             : prepare_module)(run, err) < 0)
-        return -1;
-    if (start_plugins(&run->playbook->run, err) < 0)
-        return -1;
-    mb_callbacks_start_playbook(run->playbook->run.callbacks, NULL);
-    if (mb_run_play(&run->playbook->run, run->play, name, run->adhoc->hosts, err) < 0)
-        return -1;
-    return run->playbook->run.callbacks ? recap(&run->playbook->run, err) : 0;
-}
-
-int mb_adhoc_run(const struct mb_run_options *options, const struct mb_adhoc *adhoc,
-                 const struct mb_play_events *events, void *context, enum mb_play_outcome *outcome,
-                 struct mb_error *err)
-{
-    struct adhoc_run run = {mb_playbook_new(options, events, context, err), adhoc, NULL};
-
-    if (!run.playbook)
-        return -1;
-
-    int status = mb_scheduler_run(run.playbook->run.scheduler, run_adhoc, &run, err);
-    *outcome = mb_failure_outcome(&run.playbook->run);
-    mb_node_release(run.play);
-    mb_playbook_free(run.playbook);
-    return status;
 }

@@ -1,4 +1,4 @@
-/* Evaluation of whole values: which strings are templates, loops, and what becomes of markers. */
+/* Evaluation of whole values: which strings are templates, and the limits on loops and sizes. */
 #include "template/internal.h"
 
 #include "base/limits.h"
@@ -6,10 +6,6 @@
 
 /* Values that refer to themselves as a whole would otherwise take factorial time. */
 #define MAX_LOOPS_TOLERATED 1000
-
-/* Sets *result to what takes the place of `part`, or to NULL to drop it. */
-typedef int change_fn(const void *context, const json_t *part, json_t **result,
-                      struct mb_error *err);
 
 bool mb_is_template(const json_t *value)
 {
@@ -38,9 +34,8 @@ bool mb_has_template(const json_t *source)
     return mb_is_template(source) || mb_json_is_literal(source);
 }
 
-/* Applies `change` to each part of a mapping or list, which is copied only if a part changes. */
-static json_t *change_parts(const json_t *container, change_fn *change, const void *context,
-                            struct mb_error *err)
+json_t *mb_change_parts(const json_t *container, mb_change_fn *change, const void *context,
+                        struct mb_error *err)
 {
     json_t *original = (json_t *)container, *part, *result;
     json_auto_t *copy = NULL;
@@ -161,7 +156,7 @@ struct whole {
     struct total *total;
 };
 
-static change_fn evaluate_part;
+static mb_change_fn evaluate_part;
 
 static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const json_t *source,
                                              struct mb_error *err)
@@ -174,7 +169,7 @@ static mb_waits json_t *evaluate_untemplated(const struct whole *whole, const js
     if (mb_json_is_literal(source))
         return mb_allocated(mb_json_bytes(json_string_value(source), mb_json_text_length(source)),
                             err);
-    return change_parts(source, evaluate_part, whole, err);
+    return mb_change_parts(source, evaluate_part, whole, err);
 }
 
 /* Whether an error can wait until the part that it is in is used. */
@@ -205,84 +200,4 @@ mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
     if (mb_is_template(source))
         return evaluate_template(scope, source, err);
     return evaluate_untemplated(&(struct whole){scope, &(struct total){0}}, source, err);
-}
-
-static int finalize_part(const void *templar, const json_t *part, json_t **result,
-                         struct mb_error *err)
-{
-    *result = json_incref(mb_marker_source(templar, part));
-    if (*result || mb_marker_is(templar, part, MB_MARKER_OMIT))
-        return 0;
-    *result = mb_finalize(templar, json_incref((json_t *)part), err);
-    return *result ? 0 : -1;
-}
-
-json_t *mb_finalize(const struct mb_templar *templar, json_t *value, struct mb_error *err)
-{
-    json_auto_t *owned = value;
-
-    if (!owned || mb_marker_raise(templar, owned, err) < 0)
-        return NULL;
-    return change_parts(owned, finalize_part, templar, err);
-}
-
-/* What is evaluated is the user's own template, whoever else may have sent the same text. */
-static mb_waits int finish_part(const void *context, const json_t *part, json_t **result,
-                                struct mb_error *err)
-{
-    const struct mb_scope *scope = context;
-    const json_t *source =
-        mb_is_template(part)
-            ? json_object_get(mb_evaluation_of(scope)->unevaluated, json_string_value(part))
-            : NULL;
-
-    *result =
-        source ? mb_evaluate(scope, source, err) : change_parts(part, finish_part, scope, err);
-    if (!*result && source && err->code == MB_ERR_UNDEFINED)
-        *result = json_incref((json_t *)part);
-    return *result ? 0 : -1;
-}
-
-mb_waits json_t *mb_template_to_keep(const struct mb_scope *scope, const json_t *source,
-                                     struct mb_error *err)
-{
-    mb_auto_evaluation struct mb_evaluation evaluation = {0};
-
-    if (mb_evaluation_begin(&evaluation, scope, err) < 0)
-        return NULL;
-
-    json_auto_t *value = mb_evaluate(scope, source, err);
-    if (!value || !mb_evaluation_of(scope)->unevaluated)
-        return mb_finalize(scope->templar, mb_take(&value), err);
-    return mb_finalize(scope->templar, change_parts(value, finish_part, scope, err), err);
-}
-
-struct showing {
-    const struct mb_templar *templar;
-    unsigned *count;
-};
-
-static int show_part(const void *context, const json_t *part, json_t **result, struct mb_error *err)
-{
-    const struct showing *showing = context;
-
-    if (mb_marker_raise(showing->templar, part, err) == 0)
-        *result = change_parts(part, show_part, context, err);
-    else if (err->code == MB_ERR_UNDEFINED)
-        *result = mb_allocated(
-            mb_json_format("<< error %u - %s >>", ++*showing->count, err->message), err);
-    else
-        *result = NULL;
-    return *result ? 0 : -1;
-}
-
-json_t *mb_finalize_for_debug(const struct mb_templar *templar, json_t *value, struct mb_error *err)
-{
-    json_auto_t *owned = value ? value : mb_marker_from_error(templar, err);
-    json_t *shown = NULL;
-    unsigned count = 0;
-
-    if (owned)
-        show_part(&(struct showing){templar, &count}, owned, &shown, err);
-    return mb_finalize(templar, shown, err);
 }

@@ -200,15 +200,25 @@ bool mb_is_template(const json_t *value);
 mb_waits json_t *mb_evaluate(const struct mb_scope *scope, const json_t *source,
                              struct mb_error *err);
 
+/* Fails, naming the limit on the text of one result. */
+int mb_fail_too_long(struct mb_error *err);
+
+/* Sets *result to what takes the place of `part`, or to NULL to drop it. */
+typedef int mb_change_fn(const void *context, const json_t *part, json_t **result,
+                         struct mb_error *err);
+
+/* Applies `change` to each part of a mapping or list, which is copied only if a part changes. */
+json_t *mb_change_parts(const json_t *container, mb_change_fn *change, const void *context,
+                        struct mb_error *err);
+
+/* finalize.c */
+
 /* Takes over `value`, which may be NULL. Drops what is omitted, and fails if any part did. */
 json_t *mb_finalize(const struct mb_templar *templar, json_t *value, struct mb_error *err);
 
 /* The same, but what is undefined, `value` included, becomes text as `debug` shows it. */
 json_t *mb_finalize_for_debug(const struct mb_templar *templar, json_t *value,
                               struct mb_error *err);
-
-/* Fails, naming the limit on the text of one result. */
-int mb_fail_too_long(struct mb_error *err);
 
 /* template.c */
 

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/template/condition.c \
 	src/template/evaluate.c \
 	src/template/file.c \
+	src/template/finalize.c \
 	src/template/forecast.c \
 	src/template/forecast.h \
 	src/template/internal.h \
