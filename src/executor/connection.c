@@ -103,14 +103,24 @@ static mb_waits int find_target(struct mb_task_connection *connection, struct mb
     return theirs ? resolve_target(connection, own, connection->delegate, theirs, err) : -1;
 }
 
-static int describe_target(const struct mb_target *target, struct mb_scope *scope,
+/* As mb_target_var(). With no target, only the default address is known. */
+static json_t *target_var(const struct mb_task_connection *connection, size_t index)
+{
+    if (connection->target)
+        return mb_target_var(connection->target, index);
+    if (!mb_streq(mb_target_var_name(index), "ansible_host"))
+        return json_null();
+    return mb_json_string((connection->delegate ? connection->delegate : connection->state)->name);
+}
+
+static int describe_target(const struct mb_task_connection *connection, struct mb_scope *scope,
                            struct mb_error *err)
 {
     json_auto_t *variables = json_object();
 
     for (size_t i = 0; i < MB_TARGET_VAR_COUNT; i++) {
         const char *name = mb_target_var_name(i);
-        json_t *value = mb_scope_has(scope, name) ? json_null() : mb_target_var(target, i);
+        json_t *value = mb_scope_has(scope, name) ? json_null() : target_var(connection, i);
 
         if (!json_is_null(value) && mb_json_set(variables, name, value) < 0)
             return mb_fail_memory(err);
@@ -150,7 +160,7 @@ mb_waits int mb_task_connection_resolve(struct mb_task_connection *connection,
         return -1;
     if (connection->delegate)
         mb_scope_set_map(scope, "ansible_delegated_vars", &delegated_vars, connection);
-    return connection->target ? describe_target(connection->target, scope, err) : 0;
+    return describe_target(connection, scope, err);
 }
 
 void mb_task_connection_free(struct mb_task_connection *connection)
@@ -172,8 +182,7 @@ static mb_waits json_t *read_early_var(void *context, struct mb_error *err)
     json_t *value = NULL;
 
     if (find_target(&trial, err) == 0)
-        value = trial.target ? mb_allocated(mb_target_var(trial.target, variable->index), err)
-                             : json_null();
+        value = mb_allocated(target_var(&trial, variable->index), err);
     mb_task_connection_free(&trial);
     if (!json_is_null(value))
         return value;
