@@ -265,7 +265,8 @@ static mb_waits json_t *fix_attributes(struct mb_action_context *context,
 
 static json_t *leave_alone(const struct mb_file_copy *file, struct mb_error *err)
 {
-    return mb_json_pack(err, "{s:b, s:o*}", "changed", false, "src",
+    return mb_json_pack(err, "{s:b, s:o, s:o*}", "changed", false, "dest",
+                        mb_json_string(file->dest), "src",
                         file->content ? NULL : mb_json_string(file->source));
 }
 

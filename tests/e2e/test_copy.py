@@ -165,6 +165,13 @@ def test_options_that_need_a_module_for_each_file(play, tmp_path):
     assert [(tmp_path / "spared" / name).read_text() for name in "abc"] == ["a", "mine", "c"]
 
 
+def test_a_file_that_is_left_alone_has_dest_as_it_was_given(play, tmp_path):
+    fill(tmp_path, ["a", "out/a"])
+    dests = [f"{tmp_path}/out", f"{tmp_path}/out/", f"{tmp_path}/out/a"]
+    results, _ = play(*[{"copy": {"src": "a", "dest": dest, "force": False}} for dest in dests])
+    assert [result["dest"] for result in results] == dests
+
+
 def test_a_users_own_module_is_not_passed_over(modball, tmp_path):
     shell_module(tmp_path, f"echo >>{tmp_path}/ran; echo '{{\"stat\": {{}}}}'", "stat")
     fill(tmp_path / "tree", "abc")
