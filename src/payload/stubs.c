@@ -226,8 +226,10 @@ static json_t *parse_module(const char *name)
 
 const json_t *mb_stubs_module(struct mb_stubs *stubs, const char *name)
 {
-    json_t *entry = name ? json_object_get(stubs->by_name, name) : json_null();
+    if (!name)
+        return NULL;
 
+    json_t *entry = json_object_get(stubs->by_name, name);
     if (!entry && mb_json_set(stubs->by_name, name, entry = parse_module(name)) < 0)
         return NULL;
     return json_is_object(entry) ? entry : NULL;
