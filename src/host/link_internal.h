@@ -51,7 +51,6 @@ struct mb_link {
     json_t *ready; /* owns the strings below */
     struct mb_runner runner;
     const char *root, *exec_root, *tag;
-    const char *python;   /* the interpreter's path; NULL for the stub */
     struct mb_stub *stub; /* the stub's image, if that is the runner */
     struct mb_chunk head; /* else the head that names its Python */
     json_t *chunks_held;  /* by digest */
