@@ -1,11 +1,12 @@
 """Frames, and the runner's end of the link."""
+import fcntl
 import json
 import os
 import stat
 import struct
-import sys
 
 from payload.base import MYPY
+from resident.descendants import IS_LINUX, attempt
 from resident.keeper import Keepers
 from resident.system import Waiter, clock, own, read_some, unblock, write_some
 
@@ -15,6 +16,8 @@ if MYPY:
 FRAME_HEADER = struct.Struct(">cL")
 MAX_BODY = 1 << 20
 MAX_BACKLOG = 1 << 18
+PIPE_SIZE, WIDE_PIPE_SIZE = 1 << 16, 1 << 18
+F_SETPIPE_SZ = 1031
 DIGEST_SIZE = 32
 HELLO_SECONDS = 600
 
@@ -82,9 +85,10 @@ class Link(Outlet):
         Outlet.__init__(self)
         self.input, self.output = map(unblock, self.stdio[:2])
         self.watched = [self.input]
-        if sys.platform.startswith("linux") and stat.S_ISFIFO(os.fstat(self.output).st_mode):
+        if IS_LINUX and stat.S_ISFIFO(os.fstat(self.output).st_mode):
             self.watched.append(self.output)  # it turns readable once its reader has gone
         self.inbound, self.outbound = bytearray(), bytearray()
+        self.read_size = PIPE_SIZE
         self.chunks = {}  # type: Dict[bytes, List[bytes]]
         self.heartbeat, self.heard = HELLO_SECONDS, clock()
         self.cancel = False
@@ -108,6 +112,15 @@ class Link(Outlet):
         if self.outbound and not write_some(self.output, self.outbound):
             self.stopped = True
 
+    def read(self):
+        # type: () -> Optional[bytes]
+        """A pipe that is found full is widened, so that an upload needs fewer turns of sshd."""
+        data = read_some(self.input, self.read_size)
+        if IS_LINUX and data and len(data) == self.read_size == PIPE_SIZE:
+            attempt(fcntl.fcntl, self.input, F_SETPIPE_SZ, WIDE_PIPE_SIZE)
+            self.read_size = WIDE_PIPE_SIZE
+        return data
+
     def wait(self, readers, writers, deadline):
         # type: (List[int], List[int], Optional[float]) -> List[int]
         if self.stopped:
@@ -121,7 +134,7 @@ class Link(Outlet):
             deadline = silent
         ready = Outlet.wait(self, readers + self.watched,
                             writers + [self.output] if self.outbound else writers, deadline)
-        data = read_some(self.input, 1 << 16) if self.input in ready else None
+        data = self.read() if self.input in ready else None
         if data:
             self.inbound += data
             self.heard = clock()

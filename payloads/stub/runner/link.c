@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define BACKLOG (256 * MB_KIB)
+#define WIDE_PIPE_SIZE (256 * MB_KIB)
 
 void link_open(struct link *link, int in, int out)
 {
@@ -15,6 +16,7 @@ void link_open(struct link *link, int in, int out)
                           .out = out,
                           .in_flags = fcntl(in, F_GETFL),
                           .out_flags = fcntl(out, F_GETFL),
+                          .read_size = LINK_READ_SIZE,
                           .heard_ms = mb_now_ms()};
     (void)fcntl(in, F_SETFL, link->in_flags | O_NONBLOCK);
     (void)fcntl(out, F_SETFL, link->out_flags | O_NONBLOCK);
@@ -39,13 +41,22 @@ static bool is_passing(int failure)
     return failure == EAGAIN || failure == EINTR;
 }
 
+/* For a pipe that was found full: an upload then needs fewer turns of sshd. */
+static void widen(struct link *link)
+{
+    (void)fcntl(link->in, F_SETPIPE_SZ, (int)WIDE_PIPE_SIZE);
+    link->read_size = WIDE_PIPE_SIZE;
+}
+
 void link_receive(struct link *link)
 {
     if (link->parsed)
         mb_buf_drop_front(&link->received, link->parsed);
     link->parsed = 0;
-    char *room = mb_buf_reserve(&link->received, LINK_READ_SIZE);
-    ssize_t got = room ? read(link->in, room, LINK_READ_SIZE) : 0;
+    char *room = mb_buf_reserve(&link->received, link->read_size);
+    ssize_t got = room ? read(link->in, room, link->read_size) : 0;
+    if (got == LINK_READ_SIZE && link->read_size < WIDE_PIPE_SIZE)
+        widen(link);
     if (got > 0) {
         mb_buf_commit(&link->received, (size_t)got);
         link->heard_ms = mb_now_ms();

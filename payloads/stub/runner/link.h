@@ -10,6 +10,7 @@ struct link {
     int in, out; /* -1 for none */
     int in_flags, out_flags;
     struct mb_buf received, unsent;
+    size_t read_size;
     size_t parsed, sent; /* how much of each is done with */
     double heard_ms;     /* when bytes last came */
     bool ended;          /* one direction has failed, or the stream made no sense */
