@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	build-aux/stub-sdk \
 	build-aux/use-deb
 
+if CONTROLLER
 # Debian packages, in deb/, with the stubs of STUB_ARCHES and always that for this CPU.
 deb: dist
 	$(MAKE) stubs STUB_ARCHES='$(DEB_STUBS)'
@@ -25,3 +26,4 @@ check-deb: deb
 	$(srcdir)/build-aux/check-deb deb
 
 .PHONY: check-deb deb
+endif
