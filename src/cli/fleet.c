@@ -21,6 +21,7 @@ static struct mb_inventory *load_inventory(struct cli_fleet *fleet, struct mb_er
     const struct cli_args *args = fleet->args;
     const struct mb_inventory_options options = {
         .sources = &args->values[CLI_OPT_INVENTORY],
+        .may_be_missing = args->as_ansible,
         .log = &fleet->log,
         .playbooks = args->command == CLI_PLAY ? &args->operands : NULL,
         .extra_vars = fleet->extra_vars,

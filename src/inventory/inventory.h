@@ -29,6 +29,7 @@ void mb_hosts_free(struct mb_hosts *hosts);
 struct mb_inventory_options {
     /* Each is a comma list, a file, a script or a folder. With none, those of the settings. */
     const struct mb_strv *sources;
+    bool may_be_missing;      /* then one that is not there only brings a warning */
     const struct mb_log *log; /* borrowed */
 
     /* The rest is for inventory and vars plugins. */

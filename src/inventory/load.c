@@ -45,15 +45,14 @@ static int read_source(struct mb_inventory *inventory, const char *source, bool 
     if (strchr(source, ','))
         return mb_inventory_read_list(inventory, source, err);
     if (!from_settings && errno == ENOENT && !strchr(source, '/'))
-        return mb_fail(err, MB_ERR_NOT_FOUND,
-                       "there is no inventory file '%s'; if that is a host, put a comma after it",
-                       source);
-    mb_fail_errno(err, "cannot read the inventory %s", path);
-    if (!from_settings)
-        return -1;
-    if (!mb_config_is_set(inventory->config, MB_CFG_INVENTORY))
+        mb_fail(err, MB_ERR_NOT_FOUND,
+                "there is no inventory file '%s'; if that is a host, put a comma after it", source);
+    else
+        mb_fail_errno(err, "cannot read the inventory %s", path);
+    if (from_settings && !mb_config_is_set(inventory->config, MB_CFG_INVENTORY))
         return 0;
-    if (mb_config_bool(inventory->config, MB_CFG_ANY_UNPARSED_IS_FAILED))
+    if (!(from_settings || inventory->options.may_be_missing) ||
+        mb_config_bool(inventory->config, MB_CFG_ANY_UNPARSED_IS_FAILED))
         return -1;
     mb_log(inventory->log, MB_LOG_WARNING, NULL, "%s", err->message);
     return 0;

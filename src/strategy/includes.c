@@ -95,7 +95,7 @@ static mb_waits int load(struct mb_run *run, struct mb_node *include, const char
         return -1;
     /* By Ansible's own rules, a file that is wrongly written ends the run. */
     if (refusals->count > 0 && !loader.only_hosts_fail &&
-        mb_templar_rules(run->options->templar) == MB_RULES_INSTALLED)
+        mb_templar_follows_installed(run->options->templar))
         return mb_fail(err, MB_ERR_INPUT, "%s", refusals->items[0]);
     if (refusals->count > 0 || !*tree)
         return 0;

@@ -31,9 +31,14 @@ enum mb_rules mb_templar_rules(struct mb_templar *templar)
     return mb_templar_installed_before(templar, 19) ? templar->options.rules : MB_RULES_2_20;
 }
 
+bool mb_templar_follows_installed(const struct mb_templar *templar)
+{
+    return templar->options.rules == MB_RULES_INSTALLED;
+}
+
 bool mb_has_older_values(const struct mb_scope *scope)
 {
-    return scope->templar->options.rules == MB_RULES_INSTALLED &&
+    return mb_templar_follows_installed(scope->templar) &&
            mb_templar_rules(scope->templar) == MB_RULES_INSTALLED;
 }
 

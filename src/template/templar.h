@@ -45,6 +45,9 @@ void mb_templar_set_origins(struct mb_templar *templar, const struct mb_origins 
 /* The rules in force: those asked for, or 2.20's if no Ansible before 2.19 is installed. */
 enum mb_rules mb_templar_rules(struct mb_templar *templar);
 
+/* Whether the installed Ansible's were asked for, whatever its version. */
+bool mb_templar_follows_installed(const struct mb_templar *templar);
+
 /* Whether to allow what ansible-core 2.`minor` removed. Never if 2.20's rules were asked for. */
 bool mb_templar_installed_before(struct mb_templar *templar, unsigned minor);
 

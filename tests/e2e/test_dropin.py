@@ -123,6 +123,17 @@ def test_a_wrongly_written_include_is_a_fault_of_syntax(both):
     assert status == 4 or (status == 2 and tools.ansible_version() >= (2, 19))
 
 
+def test_a_missing_inventory_only_brings_a_warning(modball, both):
+    words = "localhost", "-i", "localhost", "-m", "debug"
+    for programs in both:
+        done = programs("ansible", *words)
+        assert done.status == 0 and "localhost | SUCCESS" in done.stdout
+        assert "inventory" in done.stderr
+        assert programs("ansible", *words,
+                        env={"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "1"}).status == 1
+    assert modball("run", *words).status == 1
+
+
 def test_a_missing_callback_is_no_fault_of_syntax(both):
     done = both[0]("ansible-playbook", "site.yml", env={"ANSIBLE_STDOUT_CALLBACK": "absent"})
     assert done.status == 1 and "absent" in done.stderr
