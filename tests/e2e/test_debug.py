@@ -88,7 +88,7 @@ def test_a_python_module_from_a_failed_play_to_a_patch(web, server):
     as_bob = ["-i", "hosts.ini", "-b", "--become-user", "bob"]
     listed = web("kept", "web1", *as_bob).stdout
     assert re.search(rf"^web1 +Set the quota +{QUOTA} +bob +\d+[sm]  {path}$", listed, re.M), listed
-    assert "give its -b" in web("kept", "web1", "-i", "hosts.ini").stdout
+    assert "add -b and --become-user" in web("kept", "web1", "-i", "hosts.ini").stdout
     assert "only what belongs to alice" in web("clean", "web1", "-i", "hosts.ini").stdout
     denied = web("inspect", f"web1:{path}", "-i", "hosts.ini")
     assert denied.status == 2 and "give the -b and --become-user" in denied.stderr
