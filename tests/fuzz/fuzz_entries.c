@@ -9,6 +9,7 @@
 #include "native/full/http.h"
 #include "payload/unpack.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -49,7 +50,8 @@ static void unarchive(void)
 
     if (pid == 0 && dup2(out, STDOUT_FILENO) >= 0)
         native_run(&unarchive_module, args, -1);
-    REQUIRE(pid > 0 && waitpid(pid, &status, 0) == pid && WIFEXITED(status));
+    /* libFuzzer's alarm interrupts the wait. */
+    REQUIRE(pid > 0 && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid && WIFEXITED(status));
     REQUIRE(lseek(out, 0, SEEK_SET) == 0 && mb_read_fd(out, "result", SIZE_MAX, &text, &err) == 0);
 
     json_auto_t *result = mb_json_parse(mb_buf_str(&text), text.len, &err);
